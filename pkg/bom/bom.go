@@ -1,0 +1,138 @@
+// Package bom reads the BOM format: a list of independently published provider bundles.
+package bom
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// The header of a BOM.
+const (
+	APIVersion = "lcm/v1"
+	Kind       = "BOM"
+)
+
+// MaxProviders is the limit of providers in a BOM, with those that it includes.
+const MaxProviders = 10_000
+
+// A BOM is one file, with its includes unresolved.
+type BOM struct {
+	APIVersion string   `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string   `json:"kind" yaml:"kind"`
+	Metadata   Metadata `json:"metadata" yaml:"metadata"`
+	Spec       Spec     `json:"spec" yaml:"spec"`
+}
+
+// Metadata names a BOM.
+type Metadata struct {
+	Name string `json:"name" yaml:"name"`
+}
+
+// Spec is a BOM's content.
+type Spec struct {
+	// Include lists other BOMs. A later entry replaces an earlier one of its name.
+	Include []string `json:"include,omitempty" yaml:"include,omitempty"`
+	// Exclude names included entries to drop.
+	Exclude   []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
+	Providers []Entry  `json:"providers,omitempty" yaml:"providers,omitempty"`
+}
+
+// An Entry says where one provider's bundle is.
+type Entry struct {
+	Name    string `json:"name" yaml:"name"`
+	Version string `json:"version" yaml:"version"`
+	// Source is oci://REF, a release's URL, builtin://NAME, or a folder relative to the BOM.
+	Source string `json:"source" yaml:"source"`
+	// Digest pins an image's manifest, or the names and contents of a release's files.
+	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
+	// PublicKey is a path or PEM text. The bundle must be signed with it.
+	PublicKey string `json:"publicKey,omitempty" yaml:"publicKey,omitempty"`
+	// Base replaces or pins the base that the bundle names.
+	Base *Base `json:"base,omitempty" yaml:"base,omitempty"`
+	// Components names the components file, where a bundle has several.
+	Components string `json:"components,omitempty" yaml:"components,omitempty"`
+}
+
+// A Base is a source whose files show through where a bundle has none of that name.
+type Base struct {
+	Source string `json:"source,omitempty" yaml:"source,omitempty"`
+	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
+}
+
+// Parse reads a BOM in YAML or JSON. It reports all mistakes at once, each with file and line.
+func Parse(file string, data []byte) (*BOM, error) {
+	root, err := yamldoc.One(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := yamldoc.CheckHeader(file, root, APIVersion, Kind); err != nil {
+		return nil, err
+	}
+	entries := yamldoc.Field(yamldoc.Field(root, "spec"), "providers")
+	if entries != nil && len(entries.Content) > MaxProviders {
+		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", file, MaxProviders)
+	}
+	var parsed BOM
+	if err := yamldoc.Decode(file, root, &parsed); err != nil {
+		return nil, err
+	}
+	if err := parsed.check(file, root, entries); err != nil {
+		return nil, err
+	}
+	return &parsed, nil
+}
+
+func (b *BOM) check(file string, root, entries *yaml.Node) error {
+	var problems []error
+	for _, include := range b.Spec.Include {
+		if err := source.CheckSecretless(include); err != nil {
+			problems = append(problems, fmt.Errorf("%s: include: %w", file, err))
+		}
+	}
+	lines := make(map[string]int, len(b.Spec.Providers))
+	for i, entry := range b.Spec.Providers {
+		line := root.Line
+		if entries != nil && len(entries.Content) == len(b.Spec.Providers) {
+			line = entries.Content[i].Line
+		}
+		if first, repeated := lines[entry.Name]; repeated {
+			problems = append(problems, fmt.Errorf("%s:%d: duplicate provider %s, first listed on line %d", file, line, entry.Name, first))
+		} else if err := entry.check(); err != nil {
+			problems = append(problems, fmt.Errorf("%s:%d: %w", file, line, err))
+		}
+		lines[entry.Name] = line
+	}
+	return errors.Join(problems...)
+}
+
+func (e Entry) check() error {
+	if err := label.Check(e.Name); err != nil {
+		return err
+	}
+	if _, err := label.ParseVersion(e.Version); err != nil {
+		return fmt.Errorf("%s: %w", e.Name, err)
+	}
+	if e.Source == "" {
+		return fmt.Errorf("%s: source is missing", e.Name)
+	}
+	places := []Base{{Source: e.Source, Digest: e.Digest}}
+	if e.Base != nil {
+		places = append(places, *e.Base)
+	}
+	for _, place := range places {
+		if err := source.CheckSecretless(place.Source); err != nil {
+			return fmt.Errorf("%s: %w", e.Name, err)
+		}
+		if place.Digest != "" && digest.Digest(place.Digest).Validate() != nil {
+			return fmt.Errorf("%s: digest %q is not sha256: and 64 hexadecimal digits", e.Name, place.Digest)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+// Package bundle reads provider.yaml, the metadata of a bundle. A bundle itself is any fs.FS.
+package bundle
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// The name and header of provider.yaml.
+const (
+	ProviderFile = "provider.yaml"
+	APIVersion   = "lcm/v1"
+	Kind         = "Provider"
+)
+
+// Provider is provider.yaml.
+type Provider struct {
+	APIVersion string       `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string       `json:"kind" yaml:"kind"`
+	Metadata   bom.Metadata `json:"metadata" yaml:"metadata"`
+	Spec       Spec         `json:"spec" yaml:"spec"`
+}
+
+// Spec describes a bundle. Every field is optional.
+type Spec struct {
+	Version     string `json:"version,omitempty" yaml:"version,omitempty"`
+	Description string `json:"description,omitempty" yaml:"description,omitempty"`
+	// Base is a source whose files show through where the bundle has none of that name.
+	Base *bom.Base `json:"base,omitempty" yaml:"base,omitempty"`
+	// Components names the components file, where the bundle has several.
+	Components  string `json:"components,omitempty" yaml:"components,omitempty"`
+	DefaultPlan string `json:"defaultPlan,omitempty" yaml:"defaultPlan,omitempty"`
+	// Requires maps names of providers to ranges of versions, such as ">=1.11".
+	Requires map[string]string `json:"requires,omitempty" yaml:"requires,omitempty"`
+	// AppliesTo limits an overlay bundle to these providers.
+	AppliesTo []string `json:"appliesTo,omitempty" yaml:"appliesTo,omitempty"`
+	// ActivatedBy lists variables. The bundle's overlays run only when one of them is set.
+	ActivatedBy []string `json:"activatedBy,omitempty" yaml:"activatedBy,omitempty"`
+}
+
+// ParseProvider reads provider.yaml; file is its name in messages.
+func ParseProvider(file string, data []byte) (*Provider, error) {
+	root, err := yamldoc.One(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := yamldoc.CheckHeader(file, root, APIVersion, Kind); err != nil {
+		return nil, err
+	}
+	var parsed Provider
+	if err := yamldoc.Decode(file, root, &parsed); err != nil {
+		return nil, err
+	}
+	if err := parsed.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return &parsed, nil
+}
+
+func (p *Provider) check() error {
+	var problems []error
+	if p.Metadata.Name != "" {
+		problems = append(problems, label.Check(p.Metadata.Name))
+	}
+	if p.Spec.Version != "" {
+		_, err := label.ParseVersion(p.Spec.Version)
+		problems = append(problems, err)
+	}
+	if base := p.Spec.Base; base != nil {
+		problems = append(problems, source.CheckSecretless(base.Source))
+		if base.Source == "" {
+			problems = append(problems, errors.New("base.source is missing"))
+		}
+		if base.Digest != "" && digest.Digest(base.Digest).Validate() != nil {
+			problems = append(problems, fmt.Errorf("base.digest %q is not sha256: and 64 hexadecimal digits", base.Digest))
+		}
+	}
+	for name, versions := range p.Spec.Requires {
+		if _, err := semver.NewConstraint(versions); err != nil {
+			problems = append(problems, fmt.Errorf("requires.%s: %q is not a range of versions such as \">=1.11\"", name, versions))
+		}
+	}
+	return errors.Join(problems...)
+}

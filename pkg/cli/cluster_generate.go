@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+type clusterGenerateOptions struct {
+	clusterFlags
+	listVariables bool
+	output        string
+}
+
+func (a *app) clusterGenerate() *cobra.Command {
+	var o clusterGenerateOptions
+	cmd := &cobra.Command{
+		Use:   "generate [NAME]",
+		Short: "Print a cluster's manifest",
+		Long: `Print a cluster's manifest, checked against the CRDs of the BOM's providers.
+No cluster is contacted, and the same inputs give the same bytes.
+
+Values come from flags, then the environment, then -f files, then the plan's defaults.`,
+		Example: `  # A development cluster
+  lcm cluster generate demo -i docker
+
+  # See what a plan takes, then give it values and an overlay
+  lcm cluster generate demo -i gcp -p prod --list-variables
+  lcm cluster generate demo -i gcp -p prod -f values.yaml --overlay labels.yaml`,
+		Args:              arguments(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(o.run),
+	}
+	o.add(a, cmd)
+	listVariablesFlags(cmd, &o.listVariables, &o.output)
+	return cmd
+}
+
+func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
+	options, err := o.options(args)
+	if err != nil {
+		return err
+	}
+	if o.listVariables {
+		variables, err := client.ClusterVariables(cmd.Context(), options)
+		return showVariables(cmd, o.output, variables, err)
+	}
+	if o.output == "json" {
+		return usagef("a manifest is YAML; -o json goes with --list-variables")
+	}
+	manifest, err := client.GenerateCluster(cmd.Context(), options)
+	return write(cmd, manifest, err)
+}
+
+func listVariablesFlags(cmd *cobra.Command, list *bool, output *string) {
+	cmd.Flags().BoolVar(list, "list-variables", false, "list the variables instead, in the format of -o")
+	outputFlag(cmd, output)
+}
+
+func showVariables(cmd *cobra.Command, format string, variables []lcm.Variable, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(cmd, format, variables, func(row func(...string)) {
+		row("NAME", "TYPE", "DEFAULT", "SOURCE", "DESCRIPTION")
+		for _, variable := range variables {
+			if variable.Required {
+				variable.Default = "(required)"
+			}
+			row(variable.Name, variable.Type, cmp.Or(variable.Default, `""`), cmp.Or(variable.Source, "missing"), variable.Description)
+		}
+	})
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func complete(cmd *cobra.Command, flag string, completion cobra.CompletionFunc) {
+	// This fails only for a flag that does not exist.
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completion))
+}
+
+// completing returns a completion that uses only the cache: a shell must never wait for a server.
+// After a failure it offers nothing.
+func (a *app) completing(list func(cmd *cobra.Command, client *lcm.Client) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		options := a.options
+		options.Offline = true
+		var words []string
+		if client, err := lcm.New(options); err == nil {
+			for _, word := range list(cmd, client) {
+				if strings.HasPrefix(word, prefix) {
+					words = append(words, word)
+				}
+			}
+		}
+		return words, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeProviders offers the short names of the providers of a type, or for "" all full names.
+func (a *app) completeProviders(kind string) cobra.CompletionFunc {
+	return a.completing(func(cmd *cobra.Command, client *lcm.Client) (names []string) {
+		providers, _ := client.ListProviders(cmd.Context())
+		for _, provider := range providers {
+			if kind == "" || provider.Type == kind {
+				names = append(names, strings.TrimPrefix(provider.Name, kind+"-"))
+			}
+		}
+		return names
+	})
+}
+
+func (a *app) completePlans(provider *string) cobra.CompletionFunc {
+	return a.completing(func(cmd *cobra.Command, client *lcm.Client) []string {
+		const prefix = "infrastructure-"
+		details, err := client.GetProvider(cmd.Context(), prefix+strings.TrimPrefix(*provider, prefix))
+		if err != nil {
+			return nil
+		}
+		return details.Plans
+	})
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// A console writes messages to stderr and, on a terminal, keeps one line of progress below them.
+type console struct {
+	out        io.Writer
+	isTerminal bool
+
+	mu      sync.Mutex
+	showing bool
+}
+
+func newConsole(out *os.File) *console {
+	return &console{out: out, isTerminal: term.IsTerminal(int(out.Fd()))}
+}
+
+func (c *console) print(message string) {
+	c.clear()
+	fmt.Fprintln(c.out, message)
+}
+
+func (c *console) warn(message string) { c.print("Warning: " + message) }
+
+func (c *console) progress(task string, done, total int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isTerminal {
+		fmt.Fprintf(c.out, "\r\x1b[K%s: %d of %d", task, done, total)
+		c.showing = true
+	}
+}
+
+func (c *console) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.showing {
+		fmt.Fprint(c.out, "\r\x1b[K")
+		c.showing = false
+	}
+}
+
+// before returns a writer that clears the progress line first, since stdout may be the same terminal.
+func (c *console) before(out io.Writer) io.Writer { return clearingWriter{console: c, out: out} }
+
+type clearingWriter struct {
+	console *console
+	out     io.Writer
+}
+
+func (w clearingWriter) Write(p []byte) (int, error) {
+	w.console.clear()
+	return w.out.Write(p)
+}

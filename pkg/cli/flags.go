@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// A choice is a flag that takes one of a few words.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c choice) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = value
+	return nil
+}
+
+// choiceFlag adds a flag whose default is its first choice.
+func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
+	*value = allowed[0]
+	cmd.Flags().VarP(choice{value: value, allowed: allowed}, name, shorthand, usage)
+	complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// countFlag adds a flag for a number of machines, which stays nil unless it is given.
+func countFlag(cmd *cobra.Command, count **int, name, shorthand, usage string) {
+	cmd.Flags().FuncP(name, shorthand, usage, func(value string) error {
+		number, err := strconv.ParseUint(value, 10, 31)
+		if err != nil {
+			return errors.New("want a whole number, 0 or more")
+		}
+		*count = new(int(number))
+		return nil
+	})
+}
+
+// aliasFlags accepts the names that clusterctl and tanzu have for lcm's flags.
+func aliasFlags(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if ours, ok := map[string]string{
+		"flavor": "plan", "target-namespace": "namespace", "controlplane-machine-count": "control-plane-machine-count",
+	}[name]; ok {
+		name = ours
+	}
+	return pflag.NormalizedName(name)
+}
+
+// inputFlags are the flags for values and overlays.
+type inputFlags struct {
+	files, set, setFile, overlays []string
+}
+
+func (f *inputFlags) addValues(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "YAML or JSON `FILE` of values (repeatable; a later one wins)")
+	flags.StringArrayVar(&f.set, "set", nil, "set a variable, as `KEY=VALUE` (repeatable)")
+	flags.StringArrayVar(&f.setFile, "set-file", nil, "set a variable to a file's content, as `KEY=PATH` (repeatable)")
+}
+
+func (f *inputFlags) add(cmd *cobra.Command) {
+	f.addValues(cmd)
+	cmd.Flags().StringArrayVar(&f.overlays, "overlay", nil, "`PATH` of a ytt overlay, or of a folder of them (repeatable)")
+}
+
+func (f *inputFlags) inputs() (lcm.Inputs, error) {
+	set, setErr := pairs("--set", f.set)
+	setFile, fileErr := pairs("--set-file", f.setFile)
+	return lcm.Inputs{Files: f.files, Set: set, SetFile: setFile, Env: os.LookupEnv, Overlays: f.overlays}, errors.Join(setErr, fileErr)
+}
+
+// pairs splits KEY=VALUE arguments. It runs after pflag, whose messages would repeat a malformed secret.
+func pairs(flag string, arguments []string) (map[string]string, error) {
+	result := map[string]string{}
+	for i, argument := range arguments {
+		key, value, ok := strings.Cut(argument, "=")
+		if !ok || key == "" {
+			return nil, usagef("%s takes KEY=VALUE, which its argument number %d is not", flag, i+1)
+		}
+		result[key] = value
+	}
+	return result, nil
+}
+
+// clusterFlags describe a cluster to generate.
+type clusterFlags struct {
+	inputFlags
+	cluster    lcm.ClusterOptions
+	validation string
+}
+
+func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SetNormalizeFunc(aliasFlags)
+	flags.StringVarP(&f.cluster.Infrastructure, "infrastructure", "i", "", "infrastructure provider, as `NAME[:VERSION]`")
+	flags.StringVarP(&f.cluster.Plan, "plan", "p", "", "the `PLAN` to render (also --flavor; default: the provider's)")
+	flags.StringVarP(&f.cluster.Namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (also --target-namespace; default \"default\")")
+	flags.StringVar(&f.cluster.KubernetesVersion, "kubernetes-version", "", "Kubernetes `VERSION`")
+	countFlag(cmd, &f.cluster.ControlPlaneMachineCount, "control-plane-machine-count", "c", "`NUMBER` of control plane machines")
+	countFlag(cmd, &f.cluster.WorkerMachineCount, "worker-machine-count", "w", "`NUMBER` of worker machines")
+	f.inputFlags.add(cmd)
+	validateFlag(cmd, &f.validation)
+	complete(cmd, "infrastructure", a.completeProviders("infrastructure"))
+	complete(cmd, "plan", a.completePlans(&f.cluster.Infrastructure))
+}
+
+func (f *clusterFlags) options(args []string) (options lcm.ClusterOptions, err error) {
+	options = f.cluster
+	if len(args) > 0 {
+		options.Name = args[0]
+	}
+	options.Validation = lcm.Validation(f.validation)
+	options.Inputs, err = f.inputs()
+	return options, err
+}
+
+func validateFlag(cmd *cobra.Command, mode *string) {
+	choiceFlag(cmd, mode, "validate", "", "on: errors fail; strict: warnings fail too; off: no checks",
+		string(lcm.ValidateOn), string(lcm.ValidateStrict), string(lcm.ValidateOff))
+}
+
+// selectionFlags select the providers of a management cluster.
+type selectionFlags struct {
+	inputFlags
+	selection lcm.ManagementOptions
+}
+
+func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
+	for _, flag := range []struct {
+		name, shorthand, note string
+		target                *[]string
+	}{
+		{"infrastructure", "i", "", &f.selection.Infrastructure},
+		{"bootstrap", "b", "; - leaves kubeadm out", &f.selection.Bootstrap},
+		{"control-plane", "c", "; - leaves kubeadm out", &f.selection.ControlPlane},
+		{"ipam", "", "", &f.selection.IPAM},
+		{"addon", "", "", &f.selection.Addon},
+		{"runtime-extension", "", "", &f.selection.RuntimeExtension},
+	} {
+		cmd.Flags().StringSliceVarP(flag.target, flag.name, flag.shorthand, nil, fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note))
+		complete(cmd, flag.name, a.completeProviders(flag.name))
+	}
+	f.inputFlags.add(cmd)
+}
+
+func (f *selectionFlags) options() (options lcm.ManagementOptions, err error) {
+	options = f.selection
+	options.Inputs, err = f.inputs()
+	return options, err
+}
+
+// identityFlags adds --name and --version, for a bundle that does not state them.
+func identityFlags(cmd *cobra.Command, source *lcm.BundleSource) {
+	cmd.Flags().StringVar(&source.Name, "name", "", "the provider's `NAME`, such as infrastructure-acme")
+	cmd.Flags().StringVar(&source.Version, "version", "", "the provider's `VERSION`, such as v1.2.3")
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+type managementGenerateOptions struct {
+	selectionFlags
+	listVariables bool
+	output        string
+}
+
+func (a *app) managementGenerate() *cobra.Command {
+	var o managementGenerateOptions
+	cmd := &cobra.Command{
+		Use:   "generate",
+		Short: "Print the CRDs and controllers of a management cluster",
+		Long: `Print the merged CRDs and controllers of cert-manager, core, kubeadm and the selected
+providers, with clusterctl's labels and inventory, in an order that can be applied.`,
+		Example: `  # Two infrastructure providers side by side
+  lcm management-cluster generate -i gcp -i vsphere -f credentials.yaml`,
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(o.run),
+	}
+	o.add(a, cmd)
+	listVariablesFlags(cmd, &o.listVariables, &o.output)
+	return cmd
+}
+
+func (o *managementGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, _ []string) error {
+	options, err := o.options()
+	if err != nil {
+		return err
+	}
+	if o.listVariables {
+		variables, err := client.ManagementVariables(cmd.Context(), options)
+		return showVariables(cmd, o.output, variables, err)
+	}
+	if o.output == "json" {
+		return usagef("a manifest is YAML; -o json goes with --list-variables")
+	}
+	manifest, err := client.GenerateManagementCluster(cmd.Context(), options)
+	return write(cmd, manifest, err)
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func (a *app) providerList() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the BOM's providers",
+		Example: `  lcm provider list --bom oci://registry.example/acme/bom:v3`,
+		Args:    arguments(0, 0),
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
+			providers, err := client.ListProviders(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return showProviders(cmd, output, providers)
+		}),
+	}
+	outputFlag(cmd, &output)
+	return cmd
+}
+
+func showProviders(cmd *cobra.Command, format string, providers []lcm.Provider) error {
+	return show(cmd, format, providers, func(row func(...string)) {
+		row("NAME", "TYPE", "VERSION", "SOURCE", "DIGEST")
+		for _, provider := range providers {
+			row(provider.Name, provider.Type, provider.Version, provider.Source, short(provider.Digest))
+		}
+	})
+}

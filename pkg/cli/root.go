@@ -1,0 +1,174 @@
+// Package cli is lcm's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
+	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// The exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// version is set by the linker in a release.
+var version = "v0.0.0-dev"
+
+// Main runs the program with the process's arguments, and returns its exit code.
+func Main() int {
+	lcm.Isolate()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	app := &app{console: newConsole(os.Stderr)}
+	root, err := app.root(os.Args[0])
+	var cmd *cobra.Command
+	if err == nil {
+		cmd, err = root.ExecuteContextC(ctx)
+	}
+	if err == nil {
+		return 0
+	}
+	app.console.print("Error: " + err.Error())
+	if _, wrongCall := errors.AsType[usageError](err); cmd != nil && (wrongCall || !app.started || errors.Is(err, lcm.ErrNoClusterName)) {
+		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// A usageError is a wrong call that only a running command can see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// An app holds what all commands share.
+type app struct {
+	options lcm.Options
+	console *console
+	// started says that cobra has accepted the call, so that a later error is a failure.
+	started bool
+}
+
+func (a *app) root(program string) (*cobra.Command, error) {
+	p, err := plugin.NewPlugin(&plugin.PluginDescriptor{
+		Name:        "lcm",
+		Description: "Generate and run Cluster API clusters with any provider",
+		Target:      types.TargetGlobal,
+		Group:       plugin.ManageCmdGroup,
+		Version:     version,
+	})
+	if err != nil {
+		return nil, err
+	}
+	root := p.Cmd
+	root.Long = `lcm makes any Cluster API provider pluggable. A BOM lists provider bundles; lcm
+pulls and caches them, merges their CRDs and templates, and checks what it prints.`
+	root.Example = `  # Print a cluster's manifest; this needs no network and no values
+  lcm cluster generate demo -i docker`
+	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.HiddenDefaultCmd = true, true, underTanzu()
+	// The runtime's template calls every command `tanzu lcm`, and leaves out the global flags.
+	root.SetUsageTemplate(new(cobra.Command).UsageTemplate())
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "version" {
+			cmd.Hidden, cmd.Short = false, "Print lcm's version"
+		}
+	}
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.options.BOM, "bom", "", "the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
+	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
+	root.AddCommand(
+		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate()),
+		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate()),
+		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerPull()),
+		group("bundle", "Build, check and publish a provider's bundle", a.bundlePush(), a.bundlePull()),
+	)
+	rename(root, program)
+	return root, nil
+}
+
+// underTanzu reports whether the tanzu CLI started this process.
+func underTanzu() bool { return os.Getenv("TANZU_BIN") != "" }
+
+// rename makes the help show the name by which the program was called.
+func rename(root *cobra.Command, program string) {
+	name := strings.TrimSuffix(filepath.Base(program), ".exe")
+	if underTanzu() {
+		name = "tanzu lcm"
+	}
+	for _, host := range []string{"tanzu", "kubectl", "clusterctl"} {
+		if strings.HasPrefix(name, host+"-lcm") {
+			name = host + " lcm"
+		}
+	}
+	if !strings.Contains(name, " ") {
+		root.Use = name
+	}
+	root.Annotations[cobra.CommandDisplayNameAnnotation] = name
+	var visit func(cmd *cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		cmd.Example = strings.ReplaceAll(cmd.Example, "  lcm ", "  "+name+" ")
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(root)
+}
+
+// group returns a command that only holds others. cobra would answer a misspelt one with help and exit 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, SuggestionsMinimumDistance: 2, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		hint := ""
+		if suggestions := cmd.SuggestionsFor(args[0]); len(suggestions) > 0 {
+			hint = fmt.Sprintf("; did you mean %q?", suggestions[0])
+		}
+		return usagef("unknown command %q for %q%s", args[0], cmd.CommandPath(), hint)
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// action makes a command's RunE out of a function that gets a client.
+func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		options := a.options
+		options.Warn, options.Step, options.Progress = a.console.warn, a.console.print, a.console.progress
+		client, err := lcm.New(options)
+		if err != nil {
+			return err
+		}
+		cmd.SetOut(a.console.before(os.Stdout))
+		defer a.console.clear()
+		return do(cmd, client, args)
+	}
+}
+
+// arguments checks the number of a command's arguments, and names them in its message.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return usagef("wrong number of arguments; want: %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,168 @@
+// Package catalog resolves a BOM with its includes, and opens its providers' bundles on demand.
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	builtin "github.com/capi-lcm/lcm/bom"
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// BOMFile is the name of a BOM in a folder or an image.
+const BOMFile = "bom.yaml"
+
+const maxIncludeDepth = 16
+
+// A Catalog is a resolved BOM.
+type Catalog struct {
+	Name, Source string
+	// Providers are in BOM order; an entry that replaces another takes its place.
+	Providers []*Provider
+
+	// depth is the number of levels of includes below this BOM.
+	depth int
+}
+
+// Load reads a BOM and all that it includes. It opens no bundle.
+func Load(ctx context.Context, fetcher *fetch.Fetcher, from string) (*Catalog, error) {
+	loader := loader{fetcher: fetcher, loaded: map[string]*Catalog{}}
+	return loader.load(ctx, from, nil)
+}
+
+type loader struct {
+	fetcher *fetch.Fetcher
+	// loaded keeps a BOM that many others include from being resolved once for each way to it.
+	loaded map[string]*Catalog
+}
+
+// A document is one BOM's bytes and whereabouts.
+type document struct {
+	name string
+	data []byte
+	// dir is the folder against which its paths resolve, or "" if it may name none.
+	dir string
+}
+
+func (l *loader) load(ctx context.Context, from string, chain []string) (*Catalog, error) {
+	key := from
+	if source.IsPath(from) && from != source.BuiltinBOM {
+		key, _ = filepath.Abs(from)
+	}
+	if slices.Contains(chain, key) {
+		return nil, fmt.Errorf("includes form a cycle: %s", strings.Join(append(chain, key), " -> "))
+	}
+	catalog, seen := l.loaded[key]
+	if len(chain) > maxIncludeDepth || seen && len(chain)+catalog.depth > maxIncludeDepth {
+		return nil, fmt.Errorf("%s: includes are nested deeper than the limit of %d levels", from, maxIncludeDepth)
+	}
+	if seen {
+		return catalog, nil
+	}
+	doc, err := l.read(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	if catalog, err = l.resolve(ctx, doc, append(chain, key)); err == nil {
+		l.loaded[key] = catalog
+	}
+	return catalog, err
+}
+
+func (l *loader) read(ctx context.Context, from string) (document, error) {
+	if from == source.BuiltinBOM {
+		return document{name: from, data: builtin.Builtin}, nil
+	}
+	if source.IsPath(from) {
+		if info, err := os.Stat(from); err == nil && info.IsDir() {
+			from = filepath.Join(from, BOMFile)
+		}
+		data, err := fileset.ReadFile(from)
+		if err != nil {
+			return document{}, fmt.Errorf("BOM: %w", err)
+		}
+		return document{name: from, data: data, dir: filepath.Dir(from)}, nil
+	}
+	if source.IsRelease(from) {
+		return document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
+	}
+	files, err := l.fetcher.Files(ctx, fetch.Request{Source: from})
+	if err != nil {
+		return document{}, fmt.Errorf("BOM: %w", err)
+	}
+	name := BOMFile
+	if len(files) == 1 {
+		name = files.Names()[0]
+	} else if !files.Has(name) {
+		return document{}, fmt.Errorf("%s is not a BOM: it has no %s, only %s", from, name, text.List(files.Names()))
+	}
+	data, err := files.Read(name)
+	return document{name: from, data: data}, err
+}
+
+func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Catalog, error) {
+	parsed, err := bom.Parse(doc.name, doc.data)
+	if err != nil {
+		return nil, err
+	}
+	catalog := &Catalog{Name: parsed.Metadata.Name, Source: doc.name}
+	positions := map[string]int{}
+	add := func(provider *Provider) {
+		if at, ok := positions[provider.Name]; ok {
+			catalog.Providers[at] = provider
+			return
+		}
+		positions[provider.Name] = len(catalog.Providers)
+		catalog.Providers = append(catalog.Providers, provider)
+	}
+	for _, include := range parsed.Spec.Include {
+		included, err := l.include(ctx, doc, include, chain)
+		if err != nil {
+			return nil, fmt.Errorf("%s: include: %w", doc.name, err)
+		}
+		catalog.depth = max(catalog.depth, included.depth+1)
+		for _, provider := range included.Providers {
+			add(provider)
+		}
+	}
+	for _, name := range parsed.Spec.Exclude {
+		if at, ok := positions[name]; ok {
+			catalog.Providers[at] = nil
+			delete(positions, name)
+		} else {
+			l.fetcher.Notify.Warnf("%s: exclude: no included BOM has %q%s", doc.name, name, text.DidYouMean(name, slices.Collect(maps.Keys(positions))))
+		}
+	}
+	for _, entry := range parsed.Spec.Providers {
+		provider, err := NewProvider(l.fetcher, entry, doc.dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", doc.name, entry.Name, err)
+		}
+		provider.Origin = doc.name
+		add(provider)
+	}
+	catalog.Providers = slices.DeleteFunc(catalog.Providers, func(provider *Provider) bool { return provider == nil })
+	if len(catalog.Providers) > bom.MaxProviders {
+		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.name, bom.MaxProviders)
+	}
+	return catalog, nil
+}
+
+func (l *loader) include(ctx context.Context, doc document, include string, chain []string) (*Catalog, error) {
+	if include != source.BuiltinBOM {
+		var err error
+		if include, err = source.Resolve(doc.dir, include); err != nil {
+			return nil, err
+		}
+	}
+	return l.load(ctx, include, chain)
+}

@@ -1,0 +1,88 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"sync"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/transport"
+)
+
+// errAltered says that downloaded bytes are not the ones that were asked for.
+var errAltered = errors.New("the content does not match its digest")
+
+// transfers is how often a download is tried that breaks off or arrives altered.
+const transfers = 3
+
+// An opener starts a download, and returns the digest that its bytes must have, or "".
+type opener func() (digest.Digest, io.ReadCloser, error)
+
+// download reads and verifies a whole stream of up to limit bytes.
+func download(limit int64, open opener) (data []byte, err error) {
+	for range transfers {
+		data, err = readOnce(limit, open)
+		// A request that got no answer was already retried by the transport.
+		if _, unanswered := errors.AsType[*url.Error](err); unanswered || !transport.Dropped(err) && !errors.Is(err, errAltered) {
+			break
+		}
+	}
+	return data, err
+}
+
+func readOnce(limit int64, open opener) ([]byte, error) {
+	want, body, err := open()
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, limit+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case int64(len(data)) > limit:
+		return nil, fmt.Errorf("the server sent more than the expected %d bytes", limit)
+	case want != "" && want.Algorithm().FromBytes(data) != want:
+		return nil, fmt.Errorf("%w %s", errAltered, want)
+	}
+	return data, nil
+}
+
+// cached returns a file that is read from the cache, and got anew when it is missing or damaged there.
+func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)) fileset.File {
+	return fileset.File{Size: size, Digest: d, Read: sync.OnceValues(func() ([]byte, error) {
+		if data, ok := f.Cache.Blob(d); ok {
+			return data, nil
+		}
+		f.wanted.Add(1)
+		f.progress(0)
+		defer f.progress(1)
+		data, err := get()
+		if err != nil {
+			return nil, err
+		}
+		return data, f.stored(f.Cache.PutBlob(d, data))
+	})}
+}
+
+func (f *Fetcher) progress(finished int64) {
+	f.Notify.Progress("Pulling files", int(f.done.Add(finished)), int(f.wanted.Load()))
+}
+
+// pull gets the files that the cache lacks, in parallel. The others are verified when they are
+// read, or now, if the point of the operation is a whole cache.
+func (f *Fetcher) pull(files []fileset.File) error {
+	var missing []fileset.File
+	for _, file := range files {
+		if size, ok := f.Cache.Size(file.Digest); !ok || size != file.Size || f.MustCache {
+			missing = append(missing, file)
+		}
+	}
+	_, err := parallel.Map(parallel.Network, missing, func(file fileset.File) ([]byte, error) { return file.Read() })
+	return err
+}

@@ -1,0 +1,163 @@
+// Package fetch reads bundles and BOMs from their sources, through the cache.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/opencontainers/go-digest"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/memo"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/transport"
+	"github.com/capi-lcm/lcm/providers"
+)
+
+// ErrNotCached says that content would take a request where none may be made.
+var ErrNotCached = errors.New("not in the cache")
+
+// A Fetcher serves one operation: it resolves each source once, however often it is asked.
+type Fetcher struct {
+	Config  *config.Config
+	Cache   cache.Cache
+	Notify  *notify.Notifier
+	Offline bool
+	// MustCache makes a failed write to the cache an error instead of a warning.
+	MustCache bool
+
+	clientOnce   sync.Once
+	hosts        *transport.Hosts
+	http         *http.Client
+	registry     *auth.Client
+	opened       memo.Map[Request, *Content]
+	done, wanted atomic.Int64
+}
+
+// A Request names content.
+type Request struct {
+	Source string
+	// Version is the tag of an oci:// source that has none.
+	Version string
+	// Digest pins the content.
+	Digest digest.Digest
+	// CachedOnly asks for the content only if it takes no request.
+	CachedOnly bool
+}
+
+// Content is what a source holds.
+type Content struct {
+	// Digest is what pins this content; folders and embedded bundles have none.
+	Digest digest.Digest
+	// Annotations and Listed come from the manifest of one of lcm's own artifacts, and take no download.
+	Annotations map[string]string
+	Listed      fileset.Set
+	// Files returns all files, and pulls what the cache lacks.
+	Files func() (fileset.Set, error)
+}
+
+// Open resolves a source. Of an image it reads only the manifest.
+func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
+	request.CachedOnly = request.CachedOnly || f.Offline
+	return f.opened.Get(request, func() (*Content, error) {
+		if err := source.CheckSecretless(request.Source); err != nil {
+			return nil, err
+		}
+		place := f.Config.Mirror(request.Source)
+		switch scheme, rest := source.Split(place); scheme {
+		case source.OCI:
+			return f.openImage(ctx, place, request)
+		case source.Builtin:
+			return local(request)(builtin(rest))
+		case "":
+			return local(request)(fileset.FromFolder(place))
+		default:
+			return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
+		}
+	})
+}
+
+// Files returns all files of a source.
+func (f *Fetcher) Files(ctx context.Context, request Request) (fileset.Set, error) {
+	content, err := f.Open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return content.Files()
+}
+
+// local checks files that need no download against a request's pin.
+func local(request Request) func(fileset.Set, error) (*Content, error) {
+	return func(files fileset.Set, err error) (*Content, error) {
+		if err == nil {
+			err = checkHash(request, files)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return &Content{Digest: request.Digest, Files: func() (fileset.Set, error) { return files, nil }}, nil
+	}
+}
+
+func checkHash(request Request, files fileset.Set) error {
+	if request.Digest == "" {
+		return nil
+	}
+	hash, err := files.Hash()
+	if err == nil && hash != request.Digest {
+		err = fmt.Errorf("%s: the files have digest %s, but the pin is %s; if the change is expected, run `lcm bom lock --update`",
+			request.Source, hash, request.Digest)
+	}
+	return err
+}
+
+func builtin(name string) (fileset.Set, error) {
+	if info, err := fs.Stat(providers.FS, name); err != nil || !info.IsDir() || name == "." {
+		return nil, fmt.Errorf("builtin://%s: no such built-in bundle; see `lcm provider list --bom builtin`", name)
+	}
+	sub, err := fs.Sub(providers.FS, name)
+	if err != nil {
+		return nil, err
+	}
+	return fileset.FromFS(sub)
+}
+
+func (f *Fetcher) clients() (*http.Client, *auth.Client) {
+	f.clientOnce.Do(func() {
+		f.hosts = transport.New(f.Config)
+		f.http = f.hosts.Client()
+		f.registry = &auth.Client{Client: f.http, Cache: auth.NewCache(), Credential: dockerCredentials(f.Notify)}
+		f.registry.SetUserAgent("lcm")
+	})
+	return f.http, f.registry
+}
+
+// Close drops the connections that the operation left open.
+func (f *Fetcher) Close() {
+	if f.hosts != nil {
+		f.hosts.Close()
+	}
+}
+
+// stored decides what a failed write to the cache means: the content is in memory, so most
+// operations can go on.
+func (f *Fetcher) stored(err error) error {
+	if err == nil || f.MustCache {
+		return err
+	}
+	f.Notify.Warnf("%v; going on without it", err)
+	return nil
+}
+
+func notCached(place string) error {
+	return fmt.Errorf("%s: %w; run `lcm provider pull` while online", place, ErrNotCached)
+}

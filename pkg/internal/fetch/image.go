@@ -1,0 +1,187 @@
+package fetch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+
+	"github.com/capi-lcm/lcm/pkg/internal/artifact"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+)
+
+const (
+	// maxManifestSize is what registries must accept, by the distribution specification.
+	maxManifestSize = 4 << 20
+	maxIndexDepth   = 4
+)
+
+// An image is one reference being read through the cache.
+type image struct {
+	*Fetcher
+	ref        registry.Reference
+	cachedOnly bool
+}
+
+// A document is a manifest or an index.
+type document struct {
+	ocispec.Manifest
+	Manifests []ocispec.Descriptor `json:"manifests"`
+}
+
+func (f *Fetcher) openImage(ctx context.Context, place string, request Request) (*Content, error) {
+	ref, err := source.Reference(place, request.Version)
+	if err != nil {
+		return nil, err
+	}
+	im := &image{Fetcher: f, ref: ref, cachedOnly: request.CachedOnly}
+	top, data, err := im.resolve(ctx, request.Digest)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := im.descend(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := artifact.CheckLayers(manifest); err != nil {
+		return nil, fmt.Errorf("oci://%s: %w", ref, err)
+	}
+	layers := make([]fileset.File, len(manifest.Layers))
+	for i, layer := range manifest.Layers {
+		layers[i] = im.blob(ctx, layer)
+	}
+	files := sync.OnceValues(func() (fileset.Set, error) {
+		set, err := artifact.Files(manifest, layers)
+		if err != nil {
+			return nil, fmt.Errorf("oci://%s: %w", ref, err)
+		}
+		return set, nil
+	})
+	content := &Content{Digest: top, Files: sync.OnceValues(func() (fileset.Set, error) {
+		if err := f.pull(layers); err != nil {
+			return nil, err
+		}
+		return files()
+	})}
+	if manifest.ArtifactType == artifact.BundleType {
+		content.Annotations = manifest.Annotations
+		content.Listed, err = files()
+	}
+	return content, err
+}
+
+// resolve returns the digest and bytes of the manifest or index that the reference stands for.
+func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest, []byte, error) {
+	if named, err := im.ref.Digest(); err == nil {
+		if pin != "" && pin != named {
+			return "", nil, fmt.Errorf("oci://%s: the pin is another digest, %s; keep one of the two", im.ref, pin)
+		}
+		pin = named
+	}
+	if pin != "" {
+		data, err := im.manifest(ctx, pin)
+		if errors.Is(err, errdef.ErrNotFound) && im.ref.Reference != pin.String() {
+			err = fmt.Errorf("oci://%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`", im.ref, pin, errdef.ErrNotFound)
+		}
+		if err == nil {
+			// The ref only describes the cache's content; a pinned run never reads it.
+			_ = im.Cache.PutRef(fmt.Sprintf("oci://%s/%s@%s", im.ref.Registry, im.ref.Repository, pin), pin)
+		}
+		return pin, data, err
+	}
+	return im.latest("oci://"+im.ref.String(), im.cachedOnly, func() ([]byte, error) { return im.pullManifest(ctx, im.ref.Reference) })
+}
+
+// latest asks a server what an unpinned name stands for now, and falls back to the last answer
+// when the server is away.
+func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error)) (digest.Digest, []byte, error) {
+	known, isKnown := f.Cache.Get(name)
+	if cachedOnly {
+		if !isKnown {
+			return "", nil, notCached(name)
+		}
+		return digest.FromBytes(known), known, nil
+	}
+	data, err := ask()
+	switch {
+	case err == nil && isKnown && slices.Equal(data, known):
+	case err == nil:
+		err = f.stored(f.Cache.Put(name, data))
+	case isKnown && away(err) && !f.MustCache:
+		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
+		data, err = known, nil
+	}
+	return digest.FromBytes(data), data, err
+}
+
+func (im *image) manifest(ctx context.Context, d digest.Digest) ([]byte, error) {
+	if err := d.Validate(); err != nil {
+		return nil, fmt.Errorf("oci://%s: digest %q: %w", im.ref, d, err)
+	}
+	return im.cached(d, 0, func() ([]byte, error) { return im.pullManifest(ctx, d.String()) }).Read()
+}
+
+func (im *image) pullManifest(ctx context.Context, reference string) ([]byte, error) {
+	return im.transfer(maxManifestSize, func(repository *remote.Repository) (digest.Digest, io.ReadCloser, error) {
+		descriptor, body, err := repository.FetchReference(ctx, reference)
+		return descriptor.Digest, body, err
+	})
+}
+
+func (im *image) blob(ctx context.Context, layer ocispec.Descriptor) fileset.File {
+	return im.cached(layer.Digest, layer.Size, func() ([]byte, error) {
+		if layer.Size == 0 && layer.Digest == digest.FromBytes(nil) {
+			return nil, nil
+		}
+		return im.transfer(layer.Size, func(repository *remote.Repository) (digest.Digest, io.ReadCloser, error) {
+			body, err := repository.Blobs().Fetch(ctx, layer)
+			return layer.Digest, body, err
+		})
+	})
+}
+
+func (im *image) transfer(limit int64, open func(*remote.Repository) (digest.Digest, io.ReadCloser, error)) ([]byte, error) {
+	if im.cachedOnly {
+		return nil, notCached("oci://" + im.ref.String())
+	}
+	repository, err := im.Repository(im.ref)
+	if err != nil {
+		return nil, err
+	}
+	data, err := download(limit, func() (digest.Digest, io.ReadCloser, error) { return open(repository) })
+	if err != nil {
+		return nil, Explain(im.ref, err)
+	}
+	return data, nil
+}
+
+// descend follows indexes to the manifest that holds the files.
+func (im *image) descend(ctx context.Context, data []byte) (ocispec.Manifest, error) {
+	for range maxIndexDepth {
+		var parsed document
+		if err := json.Unmarshal(data, &parsed); err != nil {
+			return ocispec.Manifest{}, fmt.Errorf("oci://%s: malformed manifest: %w", im.ref, err)
+		}
+		if parsed.Manifests == nil {
+			return parsed.Manifest, nil
+		}
+		chosen, err := artifact.Choose(parsed.Manifests)
+		if err != nil {
+			return ocispec.Manifest{}, fmt.Errorf("oci://%s: %w", im.ref, err)
+		}
+		if data, err = im.manifest(ctx, chosen.Digest); err != nil {
+			return ocispec.Manifest{}, err
+		}
+	}
+	return ocispec.Manifest{}, fmt.Errorf("oci://%s: indexes are nested more than %d deep", im.ref, maxIndexDepth)
+}

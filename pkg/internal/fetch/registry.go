@@ -1,0 +1,97 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"sync"
+
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/capi-lcm/lcm/pkg/internal/memo"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/transport"
+)
+
+// Repository returns a client for a reference's repository.
+func (f *Fetcher) Repository(ref registry.Reference) (*remote.Repository, error) {
+	if f.Offline {
+		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
+	}
+	_, client := f.clients()
+	return &remote.Repository{Reference: ref, Client: client, PlainHTTP: f.Config.Registry(ref.Registry).Plain(), SkipReferrersGC: true}, nil
+}
+
+// dockerCredentials asks Docker's config, and so each credential helper, once for each host.
+// Public images must stay readable with a broken Docker setup, so its faults are warnings.
+func dockerCredentials(notifier *notify.Notifier) auth.CredentialFunc {
+	store := sync.OnceValues(func() (*credentials.DynamicStore, error) {
+		return credentials.NewStoreFromDocker(credentials.StoreOptions{})
+	})
+	var byHost memo.Map[string, auth.Credential]
+	return func(ctx context.Context, host string) (auth.Credential, error) {
+		return byHost.Get(host, func() (auth.Credential, error) {
+			credential := auth.EmptyCredential
+			docker, err := store()
+			if err == nil {
+				credential, err = credentials.Credential(docker)(ctx, host)
+			}
+			if err != nil {
+				notifier.Warnf("no Docker credentials for %s (%s); going on without", host, credentialFault(err))
+				return auth.EmptyCredential, nil
+			}
+			notifier.Hide(credential.Password)
+			return credential, nil
+		})
+	}
+}
+
+// credentialFault words an error of the credential store, whose own text may quote the stored secret.
+func credentialFault(err error) string {
+	if missing, ok := errors.AsType[*exec.Error](err); ok {
+		return "the credential helper " + missing.Name + " is not installed"
+	}
+	if unreadable, ok := errors.AsType[*os.PathError](err); ok {
+		return unreadable.Error()
+	}
+	return "Docker's config.json is empty or malformed, or its credential helper failed"
+}
+
+// away reports whether a server is out of service, so that cached content may stand in.
+func away(err error) bool {
+	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		return transport.Busy(response.StatusCode)
+	}
+	return transport.Unreachable(err)
+}
+
+// Explain adds the next step to a registry's error.
+func Explain(ref registry.Reference, err error) error {
+	response, answered := errors.AsType[*errcode.ErrorResponse](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, errdef.ErrNotFound):
+		return fmt.Errorf("oci://%s: %w in the registry; check the repository, tag and digest", ref, errdef.ErrNotFound)
+	case errors.Is(err, auth.ErrBasicCredentialNotFound),
+		answered && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden):
+		return fmt.Errorf("oci://%s: unauthorized: the registry denied access; run `docker login %s`", ref, ref.Registry)
+	case untrusted:
+		return fmt.Errorf("oci://%s: %w; give the host a caFile in config.yaml", ref, err)
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return fmt.Errorf("oci://%s: %w; give the host plainHTTP: true in config.yaml", ref, err)
+	case answered && response.StatusCode == http.StatusBadRequest && response.URL.Scheme == "http":
+		return fmt.Errorf("oci://%s: %w; if the registry speaks TLS, give the host a caFile in config.yaml", ref, err)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("oci://%s: the transfer stalled: %w; stallTimeout in config.yaml sets the limit", ref, err)
+	}
+	return fmt.Errorf("oci://%s: %w", ref, err)
+}

@@ -1,0 +1,126 @@
+// Package fileset holds a bundle's files, wherever they came from, within lcm's limits.
+package fileset
+
+import (
+	"bytes"
+	_ "crypto/sha256" // go-digest needs the algorithm linked in
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// The limits of one bundle.
+const (
+	MaxFileSize = 64 << 20
+	MaxSize     = 256 << 20
+	MaxFiles    = 10_000
+)
+
+// A File is read only when it is needed.
+type File struct {
+	Size int64
+	// Digest is set where the source states it, which saves reading the file to identify it.
+	Digest digest.Digest
+	Read   func() ([]byte, error)
+}
+
+// Bytes returns a File that holds data.
+func Bytes(data []byte) File {
+	return File{Size: int64(len(data)), Read: func() ([]byte, error) { return data, nil }}
+}
+
+// Sum returns the SHA-256 digest of the file's content.
+func (f File) Sum() (digest.Digest, error) {
+	if f.Digest != "" && f.Digest.Algorithm() == digest.SHA256 {
+		return f.Digest, nil
+	}
+	data, err := f.Read()
+	return digest.FromBytes(data), err
+}
+
+// A Set maps slash-separated paths to files.
+type Set map[string]File
+
+// Names returns the sorted paths.
+func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Has reports whether the set holds a file.
+func (s Set) Has(name string) bool {
+	_, ok := s[name]
+	return ok
+}
+
+// Under returns the sorted paths that start with prefix.
+func (s Set) Under(prefix string) []string {
+	var names []string
+	for name := range s {
+		if strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Sub returns the files whose paths start with prefix, without it.
+func (s Set) Sub(prefix string) Set {
+	sub := Set{}
+	for name, file := range s {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			sub[rest] = file
+		}
+	}
+	return sub
+}
+
+// Read returns a file's bytes.
+func (s Set) Read(name string) ([]byte, error) {
+	file, ok := s[name]
+	if !ok {
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	return file.Read()
+}
+
+// Text returns a file as UTF-8 with LF line ends.
+func (s Set) Text(name string) ([]byte, error) {
+	data, err := s.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	return text.Source(name, data)
+}
+
+// Over returns the files of s, and those of base whose names s lacks.
+func (s Set) Over(base Set) Set {
+	merged := make(Set, len(s)+len(base))
+	maps.Copy(merged, base)
+	maps.Copy(merged, s)
+	return merged
+}
+
+// Listing returns what sha256sum prints for the files in byte order of their names. Its digest
+// is the pin of a release, so this format can never change.
+func (s Set) Listing() ([]byte, error) {
+	var listing bytes.Buffer
+	for _, name := range s.Names() {
+		sum, err := s[name].Sum()
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&listing, "%s  %s\n", sum.Encoded(), name)
+	}
+	return listing.Bytes(), nil
+}
+
+// Hash returns the digest of the files' names and contents.
+func (s Set) Hash() (digest.Digest, error) {
+	listing, err := s.Listing()
+	return digest.FromBytes(listing), err
+}

@@ -1,0 +1,22 @@
+package label
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// ParseVersion reads a full semantic version, with or without its v.
+func ParseVersion(version string) (*semver.Version, error) {
+	parsed, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
+	if err != nil {
+		return nil, fmt.Errorf("version %q is not a semantic version such as v1.2.3", version)
+	}
+	return parsed, nil
+}
+
+// SameVersion reports whether two versions differ at most in their v.
+func SameVersion(a, b string) bool {
+	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
+}

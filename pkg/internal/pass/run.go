@@ -1,0 +1,90 @@
+package pass
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+)
+
+// Run renders the pass over objects, which are nil for a plan. A template reports a warning by
+// emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
+func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
+	job := p.job
+	if len(objects) > 0 {
+		// One file, because ytt's order of documents is fixed only within a file.
+		data, err := manifest.Encode(objects)
+		if err != nil {
+			return nil, nil, err
+		}
+		job.Files = append([]ytt.File{{Name: "lcm-manifest.yaml", Data: data, Mark: ytt.YAMLPlain}}, job.Files...)
+	}
+	output, err := p.runner.Run(ctx, job)
+	if err == nil {
+		result, warnings, err = Decode(output.Documents)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if objects != nil {
+		p.trace(objects, result)
+	}
+	for i := range warnings {
+		warnings[i] = p.Name + ": " + warnings[i]
+	}
+	return result, warnings, nil
+}
+
+// Decode reads ytt's output as objects and warnings.
+func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []string, err error) {
+	for _, document := range documents {
+		var value any
+		if err := kjson.Unmarshal(document.JSON, &value); err != nil {
+			return nil, nil, err
+		}
+		found, err := manifest.FromValue(value)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w (an overlay needs #@overlay/match above its ---)", document.Place, err)
+		}
+		for _, object := range found {
+			if object.GetAPIVersion() == bundle.APIVersion && object.GetKind() == "Warning" {
+				warnings = append(warnings, object.Text("message"))
+				continue
+			}
+			object.File = document.Place
+			objects = append(objects, object)
+		}
+	}
+	return objects, warnings, nil
+}
+
+// trace links each changed object to what it was, so that a finding can name the overlay at fault.
+func (p *Pass) trace(before, after []*manifest.Object) {
+	earlier := make(map[manifest.Key]*manifest.Object, len(before))
+	for _, object := range before {
+		earlier[object.Key()] = object
+	}
+	for i, object := range after {
+		previous := earlier[object.Key()]
+		if previous != nil && reflect.DeepEqual(previous.Object, object.Object) {
+			after[i] = previous
+			delete(earlier, object.Key())
+			continue
+		}
+		object.Overlay, object.Before, object.File = p.Name, previous, ""
+	}
+}
+
+// Fingerprint returns bytes that differ wherever the files or values of two passes do.
+func (p *Pass) Fingerprint() []byte {
+	fingerprint := fmt.Appendf(nil, "%q", p.job.Values)
+	for _, file := range p.job.Files {
+		fingerprint = fmt.Appendf(fingerprint, "%q%q", file.Name, file.Data)
+	}
+	return fingerprint
+}

@@ -1,0 +1,135 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/subst"
+)
+
+// A class is the template of a ClusterClass that a plan names and does not hold.
+type class struct {
+	template  *subst.Template
+	namespace string
+}
+
+// noCRDs is the Finder for renderings whose field types do not matter.
+func noCRDs(schema.GroupKind) (*kinds.Definition, error) { return nil, nil }
+
+func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]class, error) {
+	held := map[string]bool{}
+	for _, object := range objects {
+		if object.GroupKind() == kinds.ClusterClass {
+			held[object.GetName()] = true
+		}
+	}
+	var classes []class
+	for _, object := range objects {
+		name, namespace := kinds.ClassOf(object)
+		if name == "" || held[name] {
+			continue
+		}
+		held[name] = true
+		files, file := b.plan.files, layout.ClassFile(name)
+		if !files.Has(file) {
+			var err error
+			if files, err = b.plan.bundle.Files(ctx, catalog.Remote); err != nil {
+				return nil, err
+			}
+		}
+		// A class that the bundle lacks may be on the management cluster; validation warns of it.
+		if files.Has(file) {
+			template, err := b.template(b.plan.bundle, files, file)
+			if err != nil {
+				return nil, err
+			}
+			classes = append(classes, class{template: template, namespace: cmp.Or(namespace, b.result.Namespace)})
+		}
+	}
+	return classes, nil
+}
+
+// declareClasses adds the variables of the classes to a report. Only a rendered plan names its
+// class, and this one may lack values, so a failure just leaves the report shorter.
+func (b *build) declareClasses(ctx context.Context) {
+	objects, _ := b.base(subst.Inputs{Find: noCRDs, Notify: new(notify.Notifier)})
+	classes, _ := b.classes(ctx, objects)
+	for _, found := range classes {
+		b.declare(b.plan.bundle.Name, found.template)
+	}
+}
+
+// withClasses puts the classes that objects need before them.
+func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]*manifest.Object, error) {
+	classes, err := b.classes(ctx, objects)
+	if err != nil {
+		return nil, err
+	}
+	var added []*manifest.Object
+	for _, found := range classes {
+		lookup := b.declare(b.plan.bundle.Name, found.template)
+		if err := b.check(); err != nil {
+			return nil, err
+		}
+		rendered, err := found.template.Render(subst.Inputs{Lookup: lookup, Find: b.find, Notify: b.Notify})
+		if err != nil {
+			return nil, b.plan.bundle.Wrap(err)
+		}
+		if found.namespace != b.result.Namespace {
+			for _, object := range rendered {
+				object.Put(found.namespace, "metadata", "namespace")
+				b.elsewhere[object.Key()] = true
+			}
+		}
+		added = append(added, rendered...)
+	}
+	objects = slices.Concat(added, objects)
+	typeTopologyVariables(objects)
+	return objects, nil
+}
+
+// typeTopologyVariables restores values such as 123 to text where the ClusterClass wants a string.
+// The Cluster's CRD leaves these fields open, so the slot was read without a type.
+func typeTopologyVariables(objects []*manifest.Object) {
+	schemas := map[[2]string]any{}
+	for _, object := range objects {
+		if object.GroupKind() == kinds.ClusterClass {
+			for _, variable := range object.Maps("spec", "variables") {
+				schemas[[2]string{object.GetName(), manifest.New(variable).Text("name")}] = manifest.Path{"schema", "openAPIV3Schema"}.In(variable)
+			}
+		}
+	}
+	for _, object := range objects {
+		name, _ := kinds.ClassOf(object)
+		for _, slot := range object.Slots {
+			at := slices.Index(slot.Path, "value")
+			if name == "" || slot.Untyped == "" || at < 0 {
+				continue
+			}
+			want := schemas[[2]string{name, object.Text(slot.Path[:at].With("name")...)}]
+			for _, step := range slot.Path[at+1:] {
+				want = childSchema(want, step)
+			}
+			if (manifest.Path{"type"}).In(want) == "string" {
+				slot.Path.Set(object.Object, slot.Untyped)
+			}
+		}
+	}
+}
+
+func childSchema(parent any, step string) any {
+	for _, path := range []manifest.Path{{"properties", step}, {"items"}, {"additionalProperties"}} {
+		if child := path.In(parent); child != nil {
+			return child
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// A Request asks for one cluster.
+type Request struct {
+	Provider *catalog.Provider
+	// Plan is "" for the provider's default.
+	Plan     string
+	Set      *values.Set
+	Overlays []*Overlay
+}
+
+// A Cluster is a rendered cluster.
+type Cluster struct {
+	Name, Namespace string
+	Objects         []*manifest.Object
+	// Warnings are those that plans and overlays emitted.
+	Warnings []string
+	// Reach says how far rendering went for bases, which validation may go too.
+	Reach catalog.Reach
+}
+
+// A build is one cluster on its way.
+type build struct {
+	scope
+	plan *plan
+	// find gives the CRDs on which the output may depend.
+	find kinds.Finder
+	// base renders the plan with the given inputs; a ytt plan ignores them.
+	base     func(in subst.Inputs) ([]*manifest.Object, error)
+	overlays []*pass.Pass
+	result   Cluster
+	// elsewhere holds the objects of a ClusterClass that the Cluster seeks in another namespace.
+	elsewhere map[manifest.Key]bool
+}
+
+// Cluster renders a plan, its ClusterClass and the overlays.
+func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, error) {
+	b, err := r.prepare(ctx, request, false)
+	if err != nil {
+		return nil, err
+	}
+	if b.check() != nil {
+		b.declareClasses(ctx)
+		return nil, b.check()
+	}
+	objects, err := b.base(subst.Inputs{Find: b.find, Notify: r.Notify})
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) == 0 {
+		return nil, b.plan.bundle.Wrap(fmt.Errorf("plan %s gives no objects", b.plan.Name))
+	}
+	if objects, err = b.withClasses(ctx, objects); err != nil {
+		return nil, err
+	}
+	retarget(objects, b.result.Namespace)
+	if err := b.place(ctx, objects); err != nil {
+		return nil, err
+	}
+	for _, overlay := range b.overlays {
+		var warnings []string
+		if objects, warnings, err = overlay.Run(ctx, objects); err != nil {
+			return nil, err
+		}
+		b.result.Warnings = append(b.result.Warnings, warnings...)
+	}
+	b.result.Objects = objects
+	return &b.result, b.place(ctx, objects)
+}
+
+// Variables lists what a cluster's plan, class and overlays read, also the overlays that no value activates.
+func (r *Renderer) Variables(ctx context.Context, request Request) ([]values.Variable, error) {
+	b, err := r.prepare(ctx, request, true)
+	if err != nil {
+		return nil, err
+	}
+	b.declareClasses(ctx)
+	return values.Merge(b.variables), nil
+}
+
+// prepare chooses the plan and the overlays, and gives each its values.
+func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bool) (*build, error) {
+	chosen, err := r.choosePlan(ctx, request.Provider, request.Plan)
+	if err != nil {
+		return nil, err
+	}
+	b := &build{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Reach: chosen.reach},
+		elsewhere: map[manifest.Key]bool{}}
+	b.find = r.CRDs(ctx, CRDOptions{Selected: request.Provider, Reach: catalog.Remote, Set: request.Set}).Find
+	if err := b.preparePlan(ctx); err != nil {
+		return nil, err
+	}
+	sources, err := b.overlaySources(ctx, request.Overlays, everyOverlay)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		overlay, err := b.bind(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		b.overlays = append(b.overlays, overlay)
+	}
+	return b, nil
+}
+
+func (b *build) preparePlan(ctx context.Context) error {
+	bundle := b.plan.bundle
+	if b.plan.source != nil {
+		declares, err := b.plan.source.Declares(ctx, b.Runner, values.Namespace)
+		if err != nil {
+			return err
+		}
+		b.fix(declares)
+		bound, err := b.bind(ctx, b.plan.source)
+		if err != nil {
+			return err
+		}
+		b.Inherited = bound.Values
+		b.base = func(subst.Inputs) (objects []*manifest.Object, err error) {
+			objects, b.result.Warnings, err = bound.Run(ctx, nil)
+			return objects, err
+		}
+		return nil
+	}
+	template, err := b.template(bundle, b.plan.files, b.plan.Template)
+	if err != nil {
+		return err
+	}
+	b.fix(slices.ContainsFunc(template.Variables(), func(variable subst.Variable) bool { return variable.Name == values.Namespace }))
+	lookup := b.declare(bundle.Name, template)
+	b.base = func(in subst.Inputs) ([]*manifest.Object, error) {
+		in.Lookup = lookup
+		objects, err := template.Render(in)
+		return objects, bundle.Wrap(err)
+	}
+	return nil
+}
+
+// fix settles the values that every pass must agree on. The environment's NAMESPACE counts only
+// for a plan that declares it.
+func (b *build) fix(declaresNamespace bool) {
+	namespace, _ := b.Set.Given(values.Namespace)
+	if declaresNamespace {
+		namespace, _ = b.Set.Lookup(values.Namespace)
+	}
+	if namespace.Text == "" {
+		namespace = values.Value{Text: "default", Source: values.Default}
+	}
+	b.Fixed = map[string]values.Value{
+		values.Namespace: namespace,
+		providerName:     {Text: b.plan.bundle.Name, Source: "BOM"},
+		providerVersion:  {Text: b.plan.bundle.Version, Source: "BOM"},
+	}
+	name, isSet := b.Set.Lookup(values.ClusterName)
+	if isSet {
+		b.Fixed[values.ClusterName] = name
+	}
+	b.result.Name, b.result.Namespace = name.Text, namespace.Text
+}
+
+// overlaySources returns the provider's own overlays, then those of the BOM, then the user's.
+func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool) ([]*pass.Source, error) {
+	bundles, err := b.overlayBundles(ctx, b.plan.bundle.Name)
+	if err != nil {
+		return nil, err
+	}
+	var sources []*pass.Source
+	for i, bundle := range append([]*catalog.Bundle{b.plan.bundle}, bundles...) {
+		if !active(bundle, b.Set) && !every {
+			continue
+		}
+		reach := catalog.Remote
+		if i == 0 {
+			reach = b.plan.reach
+		}
+		source, err := b.bundleSource(ctx, bundle, layout.ClusterOverlays, reach)
+		if err != nil {
+			return nil, err
+		}
+		if source != nil {
+			sources = append(sources, source)
+		}
+	}
+	own, err := b.userSources(user, layout.ClusterOverlays)
+	return append(sources, own...), err
+}

@@ -1,0 +1,189 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// A Selection asks for the components of some providers.
+type Selection struct {
+	Providers []*catalog.Provider
+	Set       *values.Set
+	Overlays  []*Overlay
+	// Namespaces replaces the namespaces of the providers that it names.
+	Namespaces map[string]string
+	// Sketch leaves variables without a value as ${NAME}, for callers that only inspect the result.
+	Sketch bool
+}
+
+// A Component is one provider's CRDs and controllers.
+type Component struct {
+	Bundle    *catalog.Bundle
+	Namespace string
+	Objects   []*manifest.Object
+
+	name     string
+	file     fileset.File
+	template *subst.Template
+	lookup   subst.Lookup
+}
+
+// Defaults returns those of cert-manager, core and the kubeadm providers that a BOM has.
+func Defaults(bom *catalog.Catalog) []*catalog.Provider {
+	var providers []*catalog.Provider
+	for _, name := range []string{label.CertManagerName, label.CoreName, label.KubeadmBootstrap, label.KubeadmControlPlane} {
+		if provider := bom.Get(name); provider != nil {
+			providers = append(providers, provider)
+		}
+	}
+	return providers
+}
+
+// An assembly is a selection on its way.
+type assembly struct {
+	scope
+	selection  Selection
+	components []*Component
+	overlays   []componentOverlay
+}
+
+// Components renders the selected providers in the order of installation, with their overlays.
+func (r *Renderer) Components(ctx context.Context, selection Selection) ([]*Component, error) {
+	a, err := r.assemble(ctx, selection, catalog.Remote, nil)
+	if err != nil {
+		return nil, err
+	}
+	return a.run(ctx)
+}
+
+// ComponentVariables lists what the selected providers and their overlays read.
+func (r *Renderer) ComponentVariables(ctx context.Context, selection Selection) ([]values.Variable, error) {
+	a, err := r.assemble(ctx, selection, catalog.Remote, nil)
+	if err != nil {
+		return nil, err
+	}
+	return values.Merge(a.variables), nil
+}
+
+// assemble reads the components, and gives them and the overlays their values. With words, it
+// keeps only the overlays that hold one, and leaves out the providers that are beyond the reach.
+func (r *Renderer) assemble(ctx context.Context, selection Selection, reach catalog.Reach, words []string) (*assembly, error) {
+	providers := slices.Clone(selection.Providers)
+	slices.SortStableFunc(providers, func(a, b *catalog.Provider) int {
+		return cmp.Or(slices.Index(label.Types, a.Type())-slices.Index(label.Types, b.Type()), cmp.Compare(a.Name, b.Name))
+	})
+	components, errs := parallel.Each(parallel.Network, slices.Compact(providers), func(provider *catalog.Provider) (*Component, error) {
+		return r.openComponent(ctx, provider, reach)
+	})
+	a := &assembly{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: selection.Set}}, selection: selection}
+	var bundles []*catalog.Bundle
+	for i, component := range components {
+		if errs[i] != nil && (words == nil || reach == catalog.Remote) {
+			return nil, errs[i]
+		}
+		if errs[i] == nil {
+			component.lookup = a.declare(component.Bundle.Name, component.template)
+			a.components, bundles = append(a.components, component), append(bundles, component.Bundle)
+		}
+	}
+	if selection.Sketch {
+		a.variables = nil
+	}
+	return a, a.bindOverlays(ctx, bundles, reach, words)
+}
+
+func (r *Renderer) openComponent(ctx context.Context, provider *catalog.Provider, reach catalog.Reach) (*Component, error) {
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, name, err := bundle.FindComponents(ctx, reach)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, bundle.Wrap(fmt.Errorf("the bundle has no components file, such as %s-components.yaml; name one with `components` in the BOM's entry", provider.Type()))
+	}
+	template, err := r.template(bundle, files, name)
+	return &Component{Bundle: bundle, name: name, file: files[name], template: template}, err
+}
+
+func (a *assembly) run(ctx context.Context) ([]*Component, error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	_, err := parallel.Map(parallel.Cores(), a.components, func(component *Component) (struct{}, error) {
+		return struct{}{}, component.Bundle.Wrap(a.render(component))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkOwners(a.components); err != nil {
+		return nil, err
+	}
+	for _, overlay := range a.overlays {
+		if err := a.apply(ctx, overlay); err != nil {
+			return nil, err
+		}
+	}
+	for _, component := range a.components {
+		component.label()
+	}
+	return a.components, checkOwners(a.components)
+}
+
+func (a *assembly) render(component *Component) (err error) {
+	if a.selection.Sketch {
+		component.Objects, err = Sketch(component.template, component.lookup)
+	} else {
+		component.Objects, err = component.template.Render(subst.Inputs{Lookup: component.lookup, Find: a.ownCRDs(component), Notify: a.Notify})
+	}
+	if err != nil {
+		return err
+	}
+	return component.settle(a.selection.Namespaces[component.Bundle.Name])
+}
+
+// ownCRDs returns a Finder over the selected components, which starts at one of them.
+func (a *assembly) ownCRDs(component *Component) kinds.Finder {
+	return func(kind schema.GroupKind) (*kinds.Definition, error) {
+		for _, other := range append([]*Component{component}, a.components...) {
+			definitions, err := a.fileDefinitions(other.file, other.name)
+			if definition := kinds.Lookup(definitions, kind); definition != nil || err != nil {
+				return definition, err
+			}
+		}
+		return nil, nil
+	}
+}
+
+// fingerprint identifies all on which the CRDs of a provider depend.
+func (a *assembly) fingerprint(provider *catalog.Provider) (digest.Digest, error) {
+	inputs := []byte(provider.Name)
+	for _, component := range a.components {
+		sum, err := component.file.Sum()
+		if err != nil {
+			return "", err
+		}
+		inputs = fmt.Appendf(inputs, " %s %s", component.Bundle.Name, sum)
+	}
+	for _, overlay := range a.overlays {
+		inputs = append(fmt.Appendf(inputs, " %q", overlay.targets), overlay.bound.Fingerprint()...)
+	}
+	return digest.FromBytes(inputs), nil
+}

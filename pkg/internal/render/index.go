@@ -1,0 +1,150 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// indexPrefix starts the cache's name for the CRDs of a components file. It changes with kinds.Encode.
+const indexPrefix = "crds/1/"
+
+// crdWords are those of which an overlay that changes a CRD's schema must hold one.
+var crdWords = []string{"CustomResourceDefinition", "openAPIV3Schema", "apiextensions", "served"}
+
+// Definitions returns a provider's CRDs as component overlays leave them.
+func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, reach catalog.Reach, set *values.Set) ([]*kinds.Definition, error) {
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := r.plainCRDs.Get(fileKey{bundle: bundle, reach: reach}, func() ([]*kinds.Definition, error) {
+		files, name, err := bundle.FindComponents(ctx, reach)
+		if err != nil || name == "" {
+			return nil, err
+		}
+		definitions, err := r.fileDefinitions(files[name], name)
+		return definitions, bundle.Wrap(err)
+	})
+	if err != nil || plain == nil {
+		return nil, err
+	}
+	if changes, err := r.overlaysTouchCRDs(ctx, bundle, reach); err != nil || !changes {
+		return plain, err
+	}
+	return r.overlaidDefinitions(ctx, provider, reach, set)
+}
+
+func (r *Renderer) fileDefinitions(file fileset.File, name string) ([]*kinds.Definition, error) {
+	sum, err := file.Sum()
+	if err != nil {
+		return nil, err
+	}
+	return r.index(sum, func() ([]*manifest.Object, error) { return ReadCRDs(fileset.Set{name: file}, name) })
+}
+
+// index returns the definitions among some objects, from the cache if key was seen before.
+// Parsing a components file takes many times as long as the rest of a run.
+func (r *Renderer) index(key digest.Digest, objects func() ([]*manifest.Object, error)) ([]*kinds.Definition, error) {
+	name := indexPrefix + key.String()
+	return r.indexes.Get(name, func() ([]*kinds.Definition, error) {
+		if data, ok := r.Cache.Get(name); ok {
+			if definitions, err := kinds.Decode(data); err == nil {
+				return definitions, nil
+			}
+		}
+		found, err := objects()
+		if err != nil {
+			return nil, err
+		}
+		definitions, err := kinds.Define(found)
+		if err != nil {
+			return nil, err
+		}
+		data, err := kinds.Encode(definitions)
+		if err == nil {
+			_ = r.Cache.Put(name, data) // without the cache, the next run is only slower
+		}
+		return definitions, err
+	})
+}
+
+// ReadCRDs parses only the CRDs of a components file, with its variables at their defaults.
+func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {
+	source, err := files.Text(name)
+	if err != nil {
+		return nil, err
+	}
+	chunks := slices.DeleteFunc(yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) bool { return !strings.Contains(chunk.Text, kinds.CRD.Kind) })
+	template, err := subst.ParseChunks(name, chunks)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := Sketch(template, nil)
+	return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return object.GroupKind() != kinds.CRD }), err
+}
+
+// Sketch renders a template whatever values there are: a required variable that lookup lacks stays
+// as ${NAME}. lookup may be nil.
+func Sketch(template *subst.Template, lookup subst.Lookup) ([]*manifest.Object, error) {
+	return template.Render(subst.Inputs{Lookup: placeholders(template, lookup), Find: noCRDs, Notify: new(notify.Notifier), Sketch: true})
+}
+
+func placeholders(template *subst.Template, lookup subst.Lookup) subst.Lookup {
+	required := map[string]bool{}
+	for _, variable := range template.Variables() {
+		required[variable.Name] = variable.Required
+	}
+	return func(name string) (values.Value, bool) {
+		if lookup != nil {
+			if value, isSet := lookup(name); isSet {
+				return value, true
+			}
+		}
+		if required[name] {
+			return values.Value{Text: "${" + name + "}"}, true
+		}
+		return values.Value{}, false
+	}
+}
+
+// overlaysTouchCRDs reports whether a component overlay for a bundle may change its CRDs.
+func (r *Renderer) overlaysTouchCRDs(ctx context.Context, bundle *catalog.Bundle, reach catalog.Reach) (bool, error) {
+	overlays, err := r.componentOverlays(ctx, []*catalog.Bundle{bundle}, reach)
+	return slices.ContainsFunc(overlays, func(overlay componentOverlay) bool { return overlay.source.Mentions(crdWords...) }), err
+}
+
+// overlaidDefinitions runs those overlays as an installation of the provider would.
+func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Provider, reach catalog.Reach, set *values.Set) ([]*kinds.Definition, error) {
+	providers := Defaults(r.Catalog)
+	if !slices.Contains(providers, provider) {
+		providers = append(providers, provider)
+	}
+	job, err := r.assemble(ctx, Selection{Providers: providers, Set: set, Sketch: true}, reach, crdWords)
+	if err != nil {
+		return nil, err
+	}
+	key, err := job.fingerprint(provider)
+	if err != nil {
+		return nil, err
+	}
+	return r.index(key, func() ([]*manifest.Object, error) {
+		components, err := job.run(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("the CRDs of %s depend on component overlays: %w", provider.Name, err)
+		}
+		return components[slices.IndexFunc(components, func(component *Component) bool { return component.Bundle.Provider == provider })].Objects, nil
+	})
+}

@@ -1,0 +1,89 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// The values that lcm gives to every pass of a cluster, beside its name and namespace.
+const (
+	providerName    = "LCM_PROVIDER_NAME"
+	providerVersion = "LCM_PROVIDER_VERSION"
+)
+
+// A scope gathers the variables of one rendering, and the faults in their values.
+type scope struct {
+	*Renderer
+	pass.Inputs
+	variables []values.Variable
+	problems  []error
+}
+
+// lookup returns a template's variable.
+func (s *scope) lookup(name string) (values.Value, bool) {
+	if value, ok := s.Fixed[name]; ok {
+		return value, true
+	}
+	return s.Set.Lookup(name)
+}
+
+// declare adds a template's variables, and returns the lookup to render it with.
+func (s *scope) declare(owner string, template *subst.Template) subst.Lookup {
+	found := map[string]values.Value{}
+	for _, declared := range template.Variables() {
+		variable := values.Variable{Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required, Description: declared.Hint, Owner: owner}
+		value, isSet := s.lookup(declared.Name)
+		if declared.Name == values.ControlPlaneCount || declared.Name == values.WorkerCount {
+			variable.Type = "integer"
+			if !isSet && (declared.Required || values.IsInteger(declared.Default)) {
+				variable.Default, variable.Required = cmp.Or(declared.Default, "1"), false
+				value, isSet = values.Value{Text: variable.Default}, true
+			}
+		}
+		variable.Source = value.Source
+		s.variables = append(s.variables, variable)
+		if isSet {
+			found[declared.Name] = value
+			s.inherit(declared.Name, pass.Untyped(value))
+		} else if !declared.Required && !strings.Contains(declared.Default, "${") {
+			s.inherit(declared.Name, pass.Untyped(values.Value{Text: strings.Trim(declared.Default, `"'`)}))
+		}
+	}
+	return func(name string) (values.Value, bool) {
+		value, isSet := found[name]
+		return value, isSet
+	}
+}
+
+func (s *scope) inherit(name string, value any) {
+	if s.Inherited == nil {
+		s.Inherited = map[string]any{}
+	}
+	s.Inherited[name] = value
+}
+
+// bind gives a pass its values, and adds its variables.
+func (s *scope) bind(ctx context.Context, source *pass.Source) (*pass.Pass, error) {
+	bound, err := source.Bind(ctx, s.Runner, s.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	s.variables = append(s.variables, bound.Variables...)
+	// A provider's plan and overlays share a schema, and so its faults.
+	if bound.Problems != nil && !slices.ContainsFunc(s.problems, func(err error) bool { return err.Error() == bound.Problems.Error() }) {
+		s.problems = append(s.problems, bound.Problems)
+	}
+	return bound, nil
+}
+
+// check reports every missing variable and bad value at once.
+func (s *scope) check() error {
+	return errors.Join(append([]error{s.Set.Missing(s.variables)}, s.problems...)...)
+}

@@ -1,0 +1,29 @@
+// Package text turns files into text and helps to word messages.
+package text
+
+import (
+	"bytes"
+	"fmt"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as UTF-8. A byte order mark selects the encoding and is dropped.
+func Decode(file string, data []byte) ([]byte, error) {
+	out, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte order mark", file)
+	}
+	return out, nil
+}
+
+// Source is Decode for YAML and templates, in which CRLF means the same as LF.
+func Source(file string, data []byte) ([]byte, error) {
+	out, err := Decode(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.ReplaceAll(out, []byte("\r\n"), []byte("\n")), nil
+}

@@ -1,0 +1,168 @@
+// Package values gathers the user's values from flags, the environment and files, as they were typed.
+package values
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// The variables that have flags of their own.
+const (
+	ClusterName       = "CLUSTER_NAME"
+	Namespace         = "NAMESPACE"
+	Infrastructure    = "INFRASTRUCTURE_PROVIDER"
+	Plan              = "CLUSTER_PLAN"
+	KubernetesVersion = "KUBERNETES_VERSION"
+	ControlPlaneCount = "CONTROL_PLANE_MACHINE_COUNT"
+	WorkerCount       = "WORKER_MACHINE_COUNT"
+)
+
+// The sources of a value that came from neither a flag nor a file.
+const (
+	Environment = "environment"
+	Default     = "default"
+)
+
+var (
+	// ambient lists variables that a workstation sets for its own use.
+	ambient = []string{"HOME", "USER", "USERNAME", "LOGNAME", "HOSTNAME", "PATH", "PWD", "SHELL", "LANG", "TERM", "TMPDIR", "TZ", "EDITOR",
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "KUBECONFIG"}
+	// clusterctlSettings lists the keys of clusterctl.yaml that are not variables.
+	clusterctlSettings = []string{"PROVIDERS", "IMAGES", "CERT-MANAGER", "OVERRIDESFOLDER"}
+
+	secretName  = regexp.MustCompile(`(?i)PASSW|PASS$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|(PRIVATE|API|ACCESS)_?KEY|B64|BASE64`)
+	publicName  = regexp.MustCompile(`(?i)_(NAME|NAMESPACE|KIND|TYPE)$`)
+	urlPassword = regexp.MustCompile(`://[^/@:\s]*:([^\s]+)@`)
+)
+
+// A Value is the text that a user gave for a variable.
+type Value struct {
+	// Key is the variable's name as the user spelt it.
+	Key  string
+	Text string
+	// Structured is set for a list or map from a file; Text then holds it in YAML's flow style.
+	Structured bool
+	// Source is a flag, FILE:LINE or Environment.
+	Source string
+}
+
+// A Layer holds values by their upper-case names. A nil value unsets one from an earlier layer.
+type Layer map[string]*Value
+
+// Put adds a value.
+func (l Layer) Put(key, text, source string) {
+	l[strings.ToUpper(key)] = &Value{Key: key, Text: text, Source: source}
+}
+
+// Over returns l on top of base.
+func (l Layer) Over(base Layer) Layer {
+	merged := make(Layer, len(l)+len(base))
+	maps.Copy(merged, base)
+	maps.Copy(merged, l)
+	return merged
+}
+
+// A Set looks variables up in flags, then the environment, then files, and remembers which were asked for.
+type Set struct {
+	flags, files Layer
+	env          func(name string) (string, bool)
+	notify       *notify.Notifier
+
+	mu    sync.Mutex
+	asked map[string]string
+}
+
+// New returns a Set. env may be nil.
+func New(flags Layer, env func(name string) (string, bool), files Layer, notifier *notify.Notifier) *Set {
+	if env == nil {
+		env = func(string) (string, bool) { return "", false }
+	}
+	set := &Set{flags: flags, env: env, files: files, notify: notifier, asked: map[string]string{}}
+	for _, layer := range []Layer{flags, files} {
+		for _, value := range layer {
+			set.hide(value)
+		}
+	}
+	return set
+}
+
+// IsSecret reports whether a variable's or a field's name says that it holds a secret.
+func IsSecret(name string) bool { return secretName.MatchString(name) && !publicName.MatchString(name) }
+
+func (s *Set) hide(value *Value) {
+	if value == nil {
+		return
+	}
+	if _, isText := yamldoc.Plain(value.Text).(string); IsSecret(value.Key) && (isText || len(value.Text) > len("false")) {
+		s.notify.Hide(value.Text)
+	}
+	if match := urlPassword.FindStringSubmatch(value.Text); match != nil {
+		s.notify.Hide(match[1])
+	}
+}
+
+// Given returns a variable from the flags or files, and never from the environment.
+func (s *Set) Given(name string) (Value, bool) {
+	key := strings.ToUpper(name)
+	s.mu.Lock()
+	s.asked[key] = name
+	s.mu.Unlock()
+	if value := cmp.Or(s.flags[key], s.files[key]); value != nil {
+		return *value, true
+	}
+	return Value{}, false
+}
+
+// Lookup returns a variable that a plan declares. Names in the environment are exact.
+func (s *Set) Lookup(name string) (Value, bool) {
+	given, isGiven := s.Given(name)
+	fromEnv, inEnv := s.env(name)
+	if !inEnv || s.flags[strings.ToUpper(name)] != nil {
+		return given, isGiven
+	}
+	value := Value{Key: name, Text: fromEnv, Source: Environment}
+	s.hide(&value)
+	switch {
+	case isGiven && given.Text != fromEnv:
+		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
+	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
+		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)
+	}
+	return value, true
+}
+
+// Unused returns the given values that nothing has asked for, by name.
+func (s *Set) Unused() []Value {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var unused []Value
+	all := s.flags.Over(s.files)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if _, asked := s.asked[key]; !asked && all[key] != nil {
+			unused = append(unused, *all[key])
+		}
+	}
+	return unused
+}
+
+// WarnUnused warns of each value that nothing has asked for, with the nearest name that something did.
+func (s *Set) WarnUnused(unused []Value) {
+	s.mu.Lock()
+	known := slices.Collect(maps.Values(s.asked))
+	s.mu.Unlock()
+	for _, value := range unused {
+		if slices.Contains(clusterctlSettings, strings.ToUpper(value.Key)) {
+			s.notify.Warnf("%s: %s is a setting of clusterctl, and is ignored; lcm takes providers from its BOM", value.Source, value.Key)
+			continue
+		}
+		s.notify.Warnf("%s: %s is not used by anything%s", value.Source, value.Key, text.DidYouMean(value.Key, known))
+	}
+}

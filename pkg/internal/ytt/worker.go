@@ -1,0 +1,72 @@
+package ytt
+
+import (
+	"encoding/gob"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+	"time"
+)
+
+// The limits of one pass.
+const (
+	timeLimit   = 30 * time.Second
+	memoryLimit = 1 << 30
+	stackLimit  = 64 << 20
+)
+
+// workerArgument turns a run of this program into a worker.
+const workerArgument = "__lcm-ytt-worker"
+
+// The exit codes with which a worker reports a limit.
+const (
+	exitTime   = 70
+	exitMemory = 71
+)
+
+// isolated says that this program called Isolate, so that a copy of it can serve as a worker.
+var isolated atomic.Bool
+
+// Isolate lets passes run in child processes. In such a child it does not return.
+func Isolate() {
+	if len(os.Args) == 2 && os.Args[1] == workerArgument {
+		serve()
+		os.Exit(0)
+	}
+	isolated.Store(true)
+}
+
+// serve answers jobs until stdin closes. The worker enforces the limits itself, so that it also
+// ends when its parent has been killed.
+func serve() {
+	debug.SetMaxStack(stackLimit)
+	// ytt makes much short-lived garbage; collecting seldom takes a third off a large plan.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(memoryLimit / 2)
+	limitData(memoryLimit)
+	go watchMemory()
+	decoder, encoder := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	for {
+		var job Job
+		if decoder.Decode(&job) != nil {
+			return
+		}
+		timer := time.AfterFunc(timeLimit, func() { os.Exit(exitTime) })
+		result := execute(job)
+		timer.Stop()
+		if encoder.Encode(result) != nil {
+			return
+		}
+	}
+}
+
+// watchMemory is the limit on systems whose kernel does not set one.
+func watchMemory() {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	for range time.Tick(20 * time.Millisecond) {
+		if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
+			os.Exit(exitMemory)
+		}
+	}
+}

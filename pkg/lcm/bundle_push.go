@@ -1,0 +1,85 @@
+package lcm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/artifact"
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+)
+
+// A BundleSource names a bundle that no BOM has to list.
+type BundleSource struct {
+	// Source is a folder, oci://REF, a release's URL or builtin://NAME.
+	Source string
+	// Name and Version are needed where neither provider.yaml nor a NAME/VERSION folder states them.
+	Name, Version string
+}
+
+func (op *operation) openBundle(ctx context.Context, from BundleSource) (*catalog.Bundle, error) {
+	bundle, err := catalog.OpenSource(ctx, op.fetcher, bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version})
+	if err != nil {
+		return nil, err
+	}
+	return bundle, bundle.Identified()
+}
+
+// PushBundle publishes a bundle, with its base folded in, to oci://REF and returns oci://REF@DIGEST.
+// The same files always give the same digest. A reference without a tag gets the version.
+func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference string) (string, error) {
+	return run(c, func(op *operation) (string, error) {
+		bundle, err := op.openBundle(ctx, from)
+		if err != nil {
+			return "", err
+		}
+		files, err := bundle.Folded(ctx)
+		if err != nil {
+			return "", err
+		}
+		packed, err := artifact.Pack(artifact.BundleType, files, annotate(bundle, files))
+		if err != nil {
+			return "", bundle.Wrap(err)
+		}
+		return op.fetcher.Push(ctx, packed, reference, bundle.Version)
+	})
+}
+
+// annotate returns what a bundle's manifest says of it.
+func annotate(bundle *catalog.Bundle, files fileset.Set) map[string]string {
+	contract, _ := layout.Contract(files, bundle.Version) // a bundle may have none; `bundle check` judges that
+	annotations := map[string]string{
+		artifact.NameAnnotation:        bundle.Name,
+		artifact.VersionAnnotation:     bundle.Version,
+		artifact.DescriptionAnnotation: bundle.Spec.Description,
+		artifact.ContractAnnotation:    contract,
+		artifact.PlansAnnotation:       strings.Join(layout.PlanNames(layout.Plans(files, bundle.Name)), ","),
+		artifact.DefaultPlanAnnotation: bundle.Spec.DefaultPlan,
+	}
+	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
+	return annotations
+}
+
+// PullBundle writes the files of oci://REF, or of any other source, to a new or empty folder.
+func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
+	_, err := run(c, func(op *operation) (struct{}, error) {
+		if source.IsPath(reference) {
+			return struct{}{}, fmt.Errorf("%s: want a reference such as oci://HOST/REPOSITORY:TAG", reference)
+		}
+		files, err := op.fetcher.Files(ctx, fetch.Request{Source: reference})
+		if err == nil {
+			err = catalog.CheckIsBundle(files, reference)
+		}
+		if err == nil {
+			err = files.WriteTo(dir)
+		}
+		return struct{}{}, err
+	})
+	return err
+}

@@ -1,0 +1,114 @@
+// Package lcm is the Go API of lcm: each command of the program is a method of [Client].
+//
+// A program that renders other people's templates should call [Isolate] at the top of main.
+// Without it ytt runs in the program's own process, one pass at a time, with no limit on its time
+// or memory.
+package lcm
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+)
+
+// Isolate makes ytt run in child processes, each pass within 30 seconds and 1 GiB. Call it first in
+// main: a child is a copy of the program, and in it Isolate does not return.
+func Isolate() { ytt.Isolate() }
+
+// Options configure a Client. The zero value behaves as the lcm program does, but prints nothing.
+type Options struct {
+	// BOM is a file, oci://REF or "builtin". The default is LCM_BOM, else bom.yaml in the config
+	// folder, else "builtin".
+	BOM string
+	// CacheDir and ConfigDir default to LCM_CACHE_DIR and LCM_CONFIG_DIR, else to lcm/ in the user's folders.
+	CacheDir, ConfigDir string
+	// Offline forbids requests to registries and release servers.
+	Offline bool
+
+	// Warn receives warnings, Step says what a long operation is doing, and Progress how far it has
+	// come. One operation calls them one at a time. Each may be nil.
+	Warn     func(message string)
+	Step     func(message string)
+	Progress func(task string, done, total int)
+}
+
+// A Client runs operations. It is safe for concurrent use. Each operation loads the BOM anew, wholly
+// or not at all.
+type Client struct {
+	options Options
+	config  *config.Config
+}
+
+// New reads the user's config.yaml, and returns a Client.
+func New(options Options) (*Client, error) {
+	options.CacheDir = config.Dir(options.CacheDir, "LCM_CACHE_DIR", os.UserCacheDir)
+	options.ConfigDir = config.Dir(options.ConfigDir, "LCM_CONFIG_DIR", os.UserConfigDir)
+	options.BOM = cmp.Or(options.BOM, os.Getenv("LCM_BOM"))
+	settings, err := config.Load(options.ConfigDir)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{options: options, config: settings}, nil
+}
+
+// userBOM returns the path of the user's own BOM, which may not exist.
+func (c *Client) userBOM() string { return filepath.Join(c.options.ConfigDir, catalog.BOMFile) }
+
+// bomSource returns the BOM in use.
+func (c *Client) bomSource() string {
+	if c.options.BOM != "" {
+		return c.options.BOM
+	}
+	if _, err := os.Lstat(c.userBOM()); err == nil && c.options.ConfigDir != "" {
+		return c.userBOM()
+	}
+	return source.BuiltinBOM
+}
+
+// An operation holds what lives as long as one call of the API.
+type operation struct {
+	*Client
+	notify  *notify.Notifier
+	fetcher *fetch.Fetcher
+	runner  *ytt.Runner
+}
+
+// run calls do within a new operation, and keeps secrets out of its error.
+func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
+	notifier := &notify.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
+	op := &operation{
+		Client:  c,
+		notify:  notifier,
+		fetcher: &fetch.Fetcher{Config: c.config, Cache: cache.Cache{Dir: c.options.CacheDir}, Notify: notifier, Offline: c.options.Offline},
+		runner:  &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
+	}
+	defer op.fetcher.Close()
+	defer op.runner.Close()
+	result, err := do(op)
+	return result, notifier.RedactError(err)
+}
+
+// withBOM is run for an operation on the BOM in use.
+func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
+	return run(c, func(op *operation) (result T, err error) {
+		bom, err := catalog.Load(ctx, op.fetcher, c.bomSource())
+		if err != nil {
+			return result, err
+		}
+		return do(op, op.renderer(bom))
+	})
+}
+
+func (op *operation) renderer(bom *catalog.Catalog) *render.Renderer {
+	return &render.Renderer{Catalog: bom, Runner: op.runner, Cache: op.fetcher.Cache, Notify: op.notify}
+}

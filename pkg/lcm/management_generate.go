@@ -1,0 +1,99 @@
+package lcm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+)
+
+// ManagementOptions select providers for a management cluster, each by NAME or NAME:VERSION.
+// cert-manager, core and kubeadm are always selected where the BOM has them; "-" among Bootstrap
+// or ControlPlane leaves that kubeadm provider out.
+type ManagementOptions struct {
+	Infrastructure, Bootstrap, ControlPlane, IPAM, Addon, RuntimeExtension []string
+
+	Inputs
+}
+
+// GenerateManagementCluster returns the CRDs and controllers of the selected providers, with
+// clusterctl's labels and inventory, in an order in which they can be applied.
+func (c *Client) GenerateManagementCluster(ctx context.Context, options ManagementOptions) ([]byte, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]byte, error) {
+		components, err := op.components(ctx, renderer, options)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := render.Merge(components)
+		if err != nil {
+			return nil, err
+		}
+		return manifest.Encode(objects)
+	})
+}
+
+// ManagementVariables lists the variables of the selected providers and their overlays, without their values.
+func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
+		selection, err := op.selection(renderer.Catalog, options)
+		if err != nil {
+			return nil, err
+		}
+		variables, err := renderer.ComponentVariables(ctx, selection)
+		return publicVariables(variables), err
+	})
+}
+
+func (op *operation) components(ctx context.Context, renderer *render.Renderer, options ManagementOptions) ([]*render.Component, error) {
+	selection, err := op.selection(renderer.Catalog, options)
+	if err != nil {
+		return nil, err
+	}
+	components, err := renderer.Components(ctx, selection)
+	if err == nil {
+		selection.Set.WarnUnused(selection.Set.Unused())
+	}
+	return components, err
+}
+
+func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) (render.Selection, error) {
+	inputs, err := options.load()
+	if err != nil {
+		return render.Selection{}, err
+	}
+	providers, err := op.selectProviders(bom, options)
+	return render.Selection{Providers: providers, Set: op.values(inputs), Overlays: inputs.overlays}, err
+}
+
+func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOptions) ([]*catalog.Provider, error) {
+	providers := render.Defaults(bom)
+	selectors := map[label.Type][]string{
+		label.Infrastructure: options.Infrastructure, label.Bootstrap: options.Bootstrap, label.ControlPlane: options.ControlPlane,
+		label.IPAM: options.IPAM, label.Addon: options.Addon, label.RuntimeExtension: options.RuntimeExtension,
+	}
+	for _, kind := range label.Types {
+		for _, selector := range selectors[kind] {
+			if selector == "-" {
+				providers = slices.DeleteFunc(providers, func(p *catalog.Provider) bool { return p.Name == string(kind)+"-kubeadm" })
+				continue
+			}
+			provider, err := bom.Find(kind, selector)
+			if err != nil {
+				return nil, err
+			}
+			providers = append(providers, provider)
+		}
+	}
+	if len(providers) == 0 {
+		return nil, fmt.Errorf("nothing is selected: the BOM %s has no %s; choose providers with -i", bom.Source, label.CoreName)
+	}
+	if absent := slices.DeleteFunc([]string{label.CertManagerName, label.CoreName}, func(name string) bool { return bom.Get(name) != nil }); len(absent) > 0 {
+		op.notify.Warnf("the BOM has no %s, so the management cluster must have that already", strings.Join(absent, " and no "))
+	}
+	return providers, nil
+}

@@ -1,0 +1,129 @@
+package lcm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/capi-lcm/lcm/pkg/internal/artifact"
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+)
+
+// A Provider is an entry of the resolved BOM.
+type Provider struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Version string `json:"version"`
+	Source  string `json:"source"`
+	// Digest is the BOM's pin in a listing, and the content's digest after a fetch.
+	Digest string `json:"digest,omitempty"`
+	// Origin is the BOM that lists the provider.
+	Origin string `json:"origin"`
+}
+
+// ProviderDetails describe a provider's bundle.
+type ProviderDetails struct {
+	Provider
+	Description string   `json:"description,omitempty"`
+	Contract    string   `json:"contract,omitempty"`
+	Plans       []string `json:"plans"`
+	DefaultPlan string   `json:"defaultPlan,omitempty"`
+	Base        string   `json:"base,omitempty"`
+}
+
+func publicProvider(p *catalog.Provider) Provider {
+	return Provider{Name: p.Name, Type: string(p.Type()), Version: p.Version, Source: p.Source, Digest: p.Digest, Origin: p.Origin}
+}
+
+// ListProviders returns the BOM's providers. It opens no bundle.
+func (c *Client) ListProviders(ctx context.Context) ([]Provider, error) {
+	return withBOM(ctx, c, func(_ *operation, renderer *render.Renderer) ([]Provider, error) {
+		providers := make([]Provider, len(renderer.Catalog.Providers))
+		for i, provider := range renderer.Catalog.Providers {
+			providers[i] = publicProvider(provider)
+		}
+		return providers, nil
+	})
+}
+
+// GetProvider describes one provider. Of a bundle that lcm pushed it needs only the manifest, and it
+// does not fetch a base.
+func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*ProviderDetails, error) {
+		provider, err := renderer.Catalog.Find("", name)
+		if err != nil {
+			return nil, err
+		}
+		content, err := provider.Content(ctx)
+		if err != nil {
+			return nil, err
+		}
+		details := &ProviderDetails{Provider: publicProvider(provider)}
+		details.Digest = content.Digest.String()
+		files, annotations := content.Listed, content.Annotations
+		if files == nil || provider.Base != nil {
+			if files, annotations, err = op.describe(ctx, provider, details); err != nil {
+				return nil, err
+			}
+		}
+		plans := layout.Plans(files, provider.Name)
+		plan, _ := layout.ChoosePlan(plans, annotations[artifact.DefaultPlanAnnotation]) // there may be no default
+		details.Plans, details.DefaultPlan = layout.PlanNames(plans), plan.Name
+		details.Description, details.Contract = annotations[artifact.DescriptionAnnotation], annotations[artifact.ContractAnnotation]
+		return details, nil
+	})
+}
+
+// describe reads from a bundle's files what the manifest of an lcm artifact would state.
+func (op *operation) describe(ctx context.Context, provider *catalog.Provider, details *ProviderDetails) (fileset.Set, map[string]string, error) {
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if bundle.BaseRequest != nil {
+		details.Base = bundle.BaseRequest.Source
+	}
+	files, err := bundle.Files(ctx, catalog.Cached)
+	if errors.Is(err, fetch.ErrNotCached) {
+		op.notify.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`", provider.Name)
+		files, err = bundle.Own, nil
+	}
+	return files, annotate(bundle, files), err
+}
+
+// PullProviders fills the cache with the named providers and their bases, or with all of the BOM's.
+// One that fails does not stop the others; the result lists those that were pulled.
+func (c *Client) PullProviders(ctx context.Context, names ...string) ([]Provider, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Provider, error) {
+		op.fetcher.MustCache = true
+		providers := renderer.Catalog.Providers
+		if len(names) > 0 {
+			var err error
+			if providers, err = parallel.Map(1, names, func(name string) (*catalog.Provider, error) { return renderer.Catalog.Find("", name) }); err != nil {
+				return nil, err
+			}
+		}
+		results, errs := parallel.Each(parallel.Network, providers, func(provider *catalog.Provider) (Provider, error) {
+			bundle, err := provider.Open(ctx)
+			if err != nil {
+				return Provider{}, err
+			}
+			pulled := publicProvider(provider)
+			pulled.Digest = cmp.Or(bundle.Pin().String(), pulled.Digest)
+			_, err = bundle.Files(ctx, catalog.Remote)
+			return pulled, err
+		})
+		pulled := []Provider{}
+		for i, result := range results {
+			if errs[i] == nil {
+				pulled = append(pulled, result)
+			}
+		}
+		return pulled, errors.Join(errs...)
+	})
+}

@@ -1,0 +1,9 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: cert-manager
+spec:
+  version: v1.18.0
+  description: Certificates for the providers' webhooks
+  base:
+    source: https://github.com/cert-manager/cert-manager/releases/tag/v1.18.0

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Installs the real servers and peers of the end-to-end tests, and the linter, into a folder.
+# It needs Go, micromamba, and apt-get unless docker-registry is installed already.
+set -euo pipefail
+tools=${1:?usage: install-tools.sh DIR}
+root=$(cd "$(dirname "$0")/.." && pwd)
+mkdir -p "$tools/bin"
+
+if ! command -v docker-registry >/dev/null; then
+  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+  $sudo apt-get update -q
+  $sudo apt-get install -qy docker-registry
+fi
+
+packages="kubernetes-server=1.34 kubernetes-client=1.34 etcd cosign=3 oras golangci-lint=2"
+if [ "$(cat "$tools/conda.done" 2>/dev/null)" != "$packages" ]; then
+  command -v micromamba >/dev/null || { echo "install micromamba first; it fetches: $packages" >&2; exit 1; }
+  # shellcheck disable=SC2086
+  micromamba create -qy -p "$tools/conda" -c conda-forge $packages
+  echo "$packages" >"$tools/conda.done"
+fi
+
+# The peers are tools of a module of their own, so that they add nothing to lcm's dependencies.
+go -C "$root/test/peers" build -o "$tools/bin/" tool
