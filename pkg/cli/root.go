@@ -94,7 +94,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	flags.StringVar(&a.options.BOM, "bom", "", "the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
 	root.AddCommand(
-		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate()),
+		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerPull()),
 		group("bundle", "Build, check and publish a provider's bundle", a.bundlePush(), a.bundlePull()),

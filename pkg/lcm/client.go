@@ -18,6 +18,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
@@ -81,6 +82,8 @@ type operation struct {
 	notify  *notify.Notifier
 	fetcher *fetch.Fetcher
 	runner  *ytt.Runner
+
+	validator validate.Validator
 }
 
 // run calls do within a new operation, and keeps secrets out of its error.

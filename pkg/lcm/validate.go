@@ -1,10 +1,19 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // Validation says which findings fail an operation. The zero value is ValidateOn.
@@ -27,9 +36,98 @@ func (v Validation) check() error {
 	return nil
 }
 
-func (op *operation) accept(_ context.Context, _ *render.Renderer, _ render.Request, cluster *render.Cluster, _ Validation) error {
+// ValidateOptions name the manifests to check.
+type ValidateOptions struct {
+	// Files are checked as one manifest. "-" stands for Stdin.
+	Files []string
+	Stdin io.Reader
+	// Values is for component overlays that change CRDs. Its Overlays are not used.
+	Values     Inputs
+	Validation Validation
+}
+
+// ValidateManifests checks manifests against the BOM's CRDs, and contacts no cluster. The error is
+// for what kept it from checking; the report says whether they pass.
+func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions) (*Report, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		inputs, err := options.Values.load()
+		if err = cmp.Or(err, options.Validation.check()); err != nil {
+			return nil, err
+		}
+		objects, findings, err := readManifests(options.Files, options.Stdin)
+		if err != nil || options.Validation == ValidateOff {
+			return op.report(nil, false), err
+		}
+		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(inputs), Lenient: true})
+		found, err := op.validator.Manifest(ctx, objects, crds)
+		return op.report(append(findings, found...), options.Validation == ValidateStrict), err
+	})
+}
+
+// reach returns how far validation goes for CRDs in a base, given how far the caller went.
+func (v Validation) reach(gone catalog.Reach) catalog.Reach {
+	if v == ValidateStrict {
+		return catalog.Remote
+	}
+	return max(gone, catalog.Cached)
+}
+
+func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
+	for _, file := range files {
+		var data []byte
+		if file == "-" && stdin != nil {
+			file = "stdin"
+			data, err = fileset.ReadAll(file, stdin)
+		} else {
+			data, err = fileset.ReadFile(file)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		found, err := manifest.Parse(file, data, func(key *yaml.Node) {
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
+				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value)})
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		objects = append(objects, found...)
+	}
+	// An empty pipe usually means that the command before it failed.
+	if len(objects) == 0 {
+		return nil, nil, fmt.Errorf("there are no objects in %s", text.List(files))
+	}
+	return objects, findings, nil
+}
+
+// judge returns the findings on a rendered cluster.
+func (op *operation) judge(ctx context.Context, renderer *render.Renderer, request render.Request, cluster *render.Cluster, mode Validation) (*Report, error) {
+	var findings []validate.Finding
 	for _, warning := range cluster.Warnings {
-		op.notify.Warnf("%s", warning)
+		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
+	}
+	if mode != ValidateOff {
+		crds := renderer.CRDs(ctx, render.CRDOptions{Selected: request.Provider, Reach: mode.reach(cluster.Reach), Set: request.Set, Lenient: true})
+		found, err := op.validator.Manifest(ctx, cluster.Objects, crds)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, found...)
+	}
+	return op.report(findings, mode == ValidateStrict), nil
+}
+
+// accept returns a *ValidationError for a cluster that does not pass, and else passes its warnings on.
+func (op *operation) accept(ctx context.Context, renderer *render.Renderer, request render.Request, cluster *render.Cluster, mode Validation) error {
+	report, err := op.judge(ctx, renderer, request, cluster, mode)
+	if err != nil {
+		return err
+	}
+	if !report.Passed {
+		return &ValidationError{Report: report}
+	}
+	for _, finding := range report.Findings {
+		op.notify.Warnf("%s", finding)
 	}
 	return nil
 }

@@ -59,10 +59,7 @@ func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)
 		if data, ok := f.Cache.Blob(d); ok {
 			return data, nil
 		}
-		f.wanted.Add(1)
-		f.progress(0)
-		defer f.progress(1)
-		data, err := get()
+		data, err := f.counted(get)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +67,12 @@ func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)
 	})}
 }
 
-func (f *Fetcher) progress(finished int64) {
-	f.Notify.Progress("Pulling files", int(f.done.Add(finished)), int(f.wanted.Load()))
+// counted runs a download as part of the progress that the user sees.
+func (f *Fetcher) counted(get func() ([]byte, error)) ([]byte, error) {
+	const task = "Pulling files"
+	f.Notify.Progress(task, int(f.done.Load()), int(f.wanted.Add(1)))
+	defer func() { f.Notify.Progress(task, int(f.done.Add(1)), int(f.wanted.Load())) }()
+	return get()
 }
 
 // pull gets the files that the cache lacks, in parallel. The others are verified when they are

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/memo"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/release"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/transport"
 	"github.com/capi-lcm/lcm/providers"
@@ -32,6 +34,8 @@ type Fetcher struct {
 	Cache   cache.Cache
 	Notify  *notify.Notifier
 	Offline bool
+	// Loaders read the schemes that a host program adds.
+	Loaders map[string]func(ctx context.Context, source string) (fs.FS, error)
 	// MustCache makes a failed write to the cache an error instead of a warning.
 	MustCache bool
 
@@ -40,6 +44,7 @@ type Fetcher struct {
 	http         *http.Client
 	registry     *auth.Client
 	opened       memo.Map[Request, *Content]
+	releases     memo.Map[string, fileset.Set]
 	done, wanted atomic.Int64
 }
 
@@ -75,12 +80,20 @@ func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 		place := f.Config.Mirror(request.Source)
 		switch scheme, rest := source.Split(place); scheme {
 		case source.OCI:
+			if source.IsRelease(request.Source) {
+				return f.openMirroredRelease(ctx, place, request)
+			}
 			return f.openImage(ctx, place, request)
+		case source.HTTPS, source.HTTP:
+			return f.openRelease(ctx, place, request)
 		case source.Builtin:
 			return local(request)(builtin(rest))
 		case "":
 			return local(request)(fileset.FromFolder(place))
 		default:
+			if load := f.Loaders[scheme]; load != nil {
+				return local(request)(loadFS(ctx, load, place))
+			}
 			return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
 		}
 	})
@@ -98,26 +111,38 @@ func (f *Fetcher) Files(ctx context.Context, request Request) (fileset.Set, erro
 // local checks files that need no download against a request's pin.
 func local(request Request) func(fileset.Set, error) (*Content, error) {
 	return func(files fileset.Set, err error) (*Content, error) {
-		if err == nil {
-			err = checkHash(request, files)
-		}
 		if err != nil {
 			return nil, err
 		}
-		return &Content{Digest: request.Digest, Files: func() (fileset.Set, error) { return files, nil }}, nil
+		content := &Content{Files: func() (fileset.Set, error) { return files, nil }}
+		// A release has the same files and the same pin wherever a mirror keeps it.
+		if source.IsRelease(request.Source) {
+			files = maps.Clone(files)
+			maps.DeleteFunc(files, func(name string, _ fileset.File) bool { return !release.IsYAML(name) })
+		} else if request.Digest == "" {
+			return content, nil
+		}
+		if content.Digest, err = files.Hash(); err != nil {
+			return nil, err
+		}
+		return content, checkPin(request, content.Digest)
 	}
 }
 
-func checkHash(request Request, files fileset.Set) error {
-	if request.Digest == "" {
-		return nil
-	}
-	hash, err := files.Hash()
-	if err == nil && hash != request.Digest {
-		err = fmt.Errorf("%s: the files have digest %s, but the pin is %s; if the change is expected, run `lcm bom lock --update`",
+func checkPin(request Request, hash digest.Digest) error {
+	if request.Digest != "" && hash != request.Digest {
+		return fmt.Errorf("%s: the files have digest %s, but the pin is %s; if the change is expected, run `lcm bom lock --update`",
 			request.Source, hash, request.Digest)
 	}
-	return err
+	return nil
+}
+
+func loadFS(ctx context.Context, load func(context.Context, string) (fs.FS, error), place string) (fileset.Set, error) {
+	fsys, err := load(ctx, place)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", place, err)
+	}
+	return fileset.FromFS(fsys)
 }
 
 func builtin(name string) (fileset.Set, error) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/memo"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/release"
 	"github.com/capi-lcm/lcm/pkg/internal/transport"
 )
 
@@ -70,6 +71,9 @@ func credentialFault(err error) string {
 func away(err error) bool {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		return transport.Busy(response.StatusCode)
+	}
+	if refusal, ok := errors.AsType[*release.StatusError](err); ok {
+		return refusal.Temporary
 	}
 	return transport.Unreachable(err)
 }

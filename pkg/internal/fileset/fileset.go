@@ -119,6 +119,20 @@ func (s Set) Listing() ([]byte, error) {
 	return listing.Bytes(), nil
 }
 
+// ParseListing returns the digests in a listing by name, or nothing if it is not one.
+func ParseListing(listing []byte) map[string]digest.Digest {
+	sums := map[string]digest.Digest{}
+	for line := range strings.Lines(string(listing)) {
+		encoded, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "  ")
+		sum := digest.NewDigestFromEncoded(digest.SHA256, encoded)
+		if cleaned, err := Clean(name); err != nil || cleaned != name || sum.Validate() != nil {
+			return nil
+		}
+		sums[name] = sum
+	}
+	return sums
+}
+
 // Hash returns the digest of the files' names and contents.
 func (s Set) Hash() (digest.Digest, error) {
 	listing, err := s.Listing()

@@ -38,12 +38,16 @@ type Version struct {
 	JSON []byte
 
 	once       sync.Once
+	props      apiextensions.JSONSchemaProps
 	structural *structural.Structural
 	err        error
 }
 
 // A Finder returns the definition of a kind, or nil where no CRD at hand has it.
 type Finder func(kind schema.GroupKind) (*Definition, error)
+
+// NoCRDs is the Finder that knows only Kubernetes' own kinds.
+var NoCRDs Finder = func(schema.GroupKind) (*Definition, error) { return nil, nil }
 
 // Define reads the CRDs among objects.
 func Define(objects []*manifest.Object) ([]*Definition, error) {
@@ -160,10 +164,12 @@ func (v *Version) Schema() (*structural.Structural, error) {
 				return
 			}
 		}
-		var internal apiextensions.JSONSchemaProps
-		if v.err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, &internal, nil); v.err == nil {
-			v.structural, v.err = structural.NewStructural(&internal)
+		if v.err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, &v.props, nil); v.err == nil {
+			v.structural, v.err = structural.NewStructural(&v.props)
 		}
 	})
 	return v.structural, v.err
 }
+
+// Props returns the schema in its OpenAPI form. Schema must have succeeded.
+func (v *Version) Props() *apiextensions.JSONSchemaProps { return &v.props }

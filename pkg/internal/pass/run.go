@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
@@ -33,6 +35,8 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	}
 	if objects != nil {
 		p.trace(objects, result)
+	} else {
+		p.attribute(result)
 	}
 	for i := range warnings {
 		warnings[i] = p.Name + ": " + warnings[i]
@@ -61,6 +65,30 @@ func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []st
 		}
 	}
 	return objects, warnings, nil
+}
+
+// attribute notes the fields of a plan that hold exactly what the user gave for a variable. ytt
+// does not say where a value went, so this is all that can be known.
+func (p *Pass) attribute(objects []*manifest.Object) {
+	given := map[any][]string{}
+	for _, variable := range p.Variables {
+		switch value := p.Values[variable.Name]; value.(type) {
+		case string, int64:
+			if variable.Source != "" && variable.Source != values.Default {
+				given[value] = append(given[value], variable.Name)
+			}
+		}
+	}
+	for _, object := range objects {
+		manifest.Walk(object.Object, func(path manifest.Path, value any) {
+			switch value.(type) {
+			case string, int64:
+				if names := given[value]; names != nil {
+					object.Slots = append(object.Slots, manifest.Slot{Path: slices.Clone(path), Variables: names})
+				}
+			}
+		})
+	}
 }
 
 // trace links each changed object to what it was, so that a finding can name the overlay at fault.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
@@ -20,9 +18,6 @@ type class struct {
 	template  *subst.Template
 	namespace string
 }
-
-// noCRDs is the Finder for renderings whose field types do not matter.
-func noCRDs(schema.GroupKind) (*kinds.Definition, error) { return nil, nil }
 
 func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]class, error) {
 	held := map[string]bool{}
@@ -60,7 +55,7 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 // declareClasses adds the variables of the classes to a report. Only a rendered plan names its
 // class, and this one may lack values, so a failure just leaves the report shorter.
 func (b *build) declareClasses(ctx context.Context) {
-	objects, _ := b.base(subst.Inputs{Find: noCRDs, Notify: new(notify.Notifier)})
+	objects, _ := b.base(subst.Inputs{Find: kinds.NoCRDs, Notify: new(notify.Notifier)})
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {
 		b.declare(b.plan.bundle.Name, found.template)

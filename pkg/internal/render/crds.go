@@ -37,16 +37,16 @@ type CRDs struct {
 	found   memo.Map[schema.GroupKind, *kinds.Definition]
 
 	mu          sync.Mutex
-	seen        []*kinds.Definition
+	seen        map[schema.GroupKind][]*kinds.Definition
 	unavailable map[schema.GroupKind][]string
 }
 
 // CRDs returns the CRDs of the BOM's providers, as component overlays leave them.
 func (r *Renderer) CRDs(ctx context.Context, options CRDOptions) *CRDs {
 	var indexes memo.Map[*catalog.Provider, []*kinds.Definition]
-	return &CRDs{options: options, catalog: r.Catalog, unavailable: map[schema.GroupKind][]string{},
+	return &CRDs{options: options, catalog: r.Catalog, unavailable: map[schema.GroupKind][]string{}, seen: map[schema.GroupKind][]*kinds.Definition{},
 		index: func(provider *catalog.Provider) ([]*kinds.Definition, error) {
-			return indexes.Get(provider, func() ([]*kinds.Definition, error) { return r.Definitions(ctx, provider, options.Reach, options.Set) })
+			return indexes.Get(provider, func() ([]*kinds.Definition, error) { return r.Definitions(ctx, provider, options) })
 		}}
 }
 
@@ -72,7 +72,7 @@ func (c *CRDs) Find(kind schema.GroupKind) (*kinds.Definition, error) {
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.seen, c.unavailable[kind] = append(c.seen, seen...), unavailable
+		c.seen[kind], c.unavailable[kind] = seen, unavailable
 		return nil, failure
 	})
 }
@@ -84,11 +84,11 @@ func (c *CRDs) Unavailable(kind schema.GroupKind) []string {
 	return c.unavailable[kind]
 }
 
-// Seen returns the definitions that failed searches went through.
-func (c *CRDs) Seen() []*kinds.Definition {
+// Seen returns the definitions that Find went through when it looked for a kind in vain.
+func (c *CRDs) Seen(kind schema.GroupKind) []*kinds.Definition {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.seen)
+	return c.seen[kind]
 }
 
 // candidates yields the providers that may define a kind, the likely ones first.

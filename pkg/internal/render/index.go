@@ -1,8 +1,8 @@
 package render
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
 	"github.com/capi-lcm/lcm/pkg/internal/subst"
@@ -25,7 +26,8 @@ const indexPrefix = "crds/1/"
 var crdWords = []string{"CustomResourceDefinition", "openAPIV3Schema", "apiextensions", "served"}
 
 // Definitions returns a provider's CRDs as component overlays leave them.
-func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, reach catalog.Reach, set *values.Set) ([]*kinds.Definition, error) {
+func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, options CRDOptions) ([]*kinds.Definition, error) {
+	reach := options.Reach
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -44,7 +46,15 @@ func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, 
 	if changes, err := r.overlaysTouchCRDs(ctx, bundle, reach); err != nil || !changes {
 		return plain, err
 	}
-	return r.overlaidDefinitions(ctx, provider, reach, set)
+	overlaid, err := r.overlaidDefinitions(ctx, provider, options)
+	if err == nil || ctx.Err() != nil {
+		return overlaid, err
+	}
+	// An overlay fails where it finds no match, and it may be meant for a provider that is not selected.
+	if provider.Type() == label.Infrastructure {
+		r.Notify.Warnf("using the CRDs of %s without their component overlays: %v", provider.Name, err)
+	}
+	return plain, nil
 }
 
 func (r *Renderer) fileDefinitions(file fileset.File, name string) ([]*kinds.Definition, error) {
@@ -99,7 +109,7 @@ func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {
 // Sketch renders a template whatever values there are: a required variable that lookup lacks stays
 // as ${NAME}. lookup may be nil.
 func Sketch(template *subst.Template, lookup subst.Lookup) ([]*manifest.Object, error) {
-	return template.Render(subst.Inputs{Lookup: placeholders(template, lookup), Find: noCRDs, Notify: new(notify.Notifier), Sketch: true})
+	return template.Render(subst.Inputs{Lookup: placeholders(template, lookup), Find: kinds.NoCRDs, Notify: new(notify.Notifier), Sketch: true})
 }
 
 func placeholders(template *subst.Template, lookup subst.Lookup) subst.Lookup {
@@ -127,12 +137,9 @@ func (r *Renderer) overlaysTouchCRDs(ctx context.Context, bundle *catalog.Bundle
 }
 
 // overlaidDefinitions runs those overlays as an installation of the provider would.
-func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Provider, reach catalog.Reach, set *values.Set) ([]*kinds.Definition, error) {
-	providers := Defaults(r.Catalog)
-	if !slices.Contains(providers, provider) {
-		providers = append(providers, provider)
-	}
-	job, err := r.assemble(ctx, Selection{Providers: providers, Set: set, Sketch: true}, reach, crdWords)
+func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Provider, options CRDOptions) ([]*kinds.Definition, error) {
+	providers := append(Defaults(r.Catalog), provider, cmp.Or(options.Selected, provider))
+	job, err := r.assemble(ctx, Selection{Providers: providers, Set: options.Set, Sketch: true}, options.Reach, crdWords)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +150,7 @@ func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Pr
 	return r.index(key, func() ([]*manifest.Object, error) {
 		components, err := job.run(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("the CRDs of %s depend on component overlays: %w", provider.Name, err)
+			return nil, err
 		}
 		return components[slices.IndexFunc(components, func(component *Component) bool { return component.Bundle.Provider == provider })].Objects, nil
 	})

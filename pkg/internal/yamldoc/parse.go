@@ -20,8 +20,7 @@ var (
 	errorLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?(?:line (\d+): )?`)
 	// quotedInput matches the parts of the parser's messages that repeat the input, which may be a secret.
 	quotedInput = regexp.MustCompile("( `[^`]*`)|( '.*' referenced)")
-	// jsonEscape matches one escape at a time, so that an escaped backslash never starts a match.
-	jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u....|\\.`)
+	jsonString  = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 )
 
 // Read returns the root of each document of a file that has content.
@@ -55,17 +54,16 @@ func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// portableJSON rewrites what JSON allows and the YAML parser does not: surrogate pairs, "\/" and tabs.
+// portableJSON rewrites what JSON allows and the YAML parser does not: tabs, and in strings
+// surrogate pairs and raw control characters.
 func portableJSON(source []byte) []byte {
 	if !json.Valid(source) {
 		return source
 	}
-	return jsonEscape.ReplaceAllFunc(bytes.ReplaceAll(source, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
-		var char string
-		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal([]byte(`"`+string(escape)+`"`), &char) == nil {
-			return []byte(char)
-		}
-		return escape
+	return jsonString.ReplaceAllFunc(bytes.ReplaceAll(source, []byte("\t"), []byte(" ")), func(quoted []byte) []byte {
+		var content string
+		_ = json.Unmarshal(quoted, &content) // the whole is valid
+		return []byte(Quote(content))
 	})
 }
 

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+type clusterValidateOptions struct {
+	inputFlags
+	validation, output string
+}
+
+func (a *app) clusterValidate() *cobra.Command {
+	var o clusterValidateOptions
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check any manifest against the BOM's CRDs, offline",
+		Long: `Check manifests as an API server and Cluster API's webhooks would, without a cluster.
+The files count as one manifest, and - is standard input. Values are needed only
+where a component overlay changes CRDs.`,
+		Example: `  # Check what clusterctl printed, and fail on warnings too
+  lcm cluster validate cluster.yaml --validate strict
+
+  # A report for a script
+  lcm cluster validate - -o json < cluster.yaml`,
+		Args: arguments(1, -1),
+		RunE: a.action(o.run),
+	}
+	o.addValues(cmd)
+	validateFlag(cmd, &o.validation)
+	outputFlag(cmd, &o.output)
+	return cmd
+}
+
+func (o *clusterValidateOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
+	inputs, err := o.inputs()
+	if err != nil {
+		return err
+	}
+	report, err := client.ValidateManifests(cmd.Context(), lcm.ValidateOptions{Files: args, Stdin: cmd.InOrStdin(), Values: inputs, Validation: lcm.Validation(o.validation)})
+	if err != nil {
+		return err
+	}
+	return showReport(cmd, o.output, report)
+}

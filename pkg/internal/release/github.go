@@ -1,0 +1,72 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/opencontainers/go-digest"
+)
+
+// gitHubPageSize is the least number of assets at which GitHub's pages can end.
+const gitHubPageSize = 30
+
+type gitHubAsset struct {
+	ID          int64         `json:"id"`
+	Name        string        `json:"name"`
+	Size        int64         `json:"size"`
+	Digest      digest.Digest `json:"digest"`
+	UpdatedAt   string        `json:"updated_at"`
+	APIURL      string        `json:"url"`
+	DownloadURL string        `json:"browser_download_url"`
+}
+
+type gitHubRelease struct {
+	Tag       string        `json:"tag_name"`
+	AssetsURL string        `json:"assets_url"`
+	Assets    []gitHubAsset `json:"assets"`
+}
+
+// Latest returns the tag of the project's newest release.
+func (r *Release) Latest(ctx context.Context, client *http.Client) (string, error) {
+	address := fmt.Sprintf("%s/repos/%s/releases/latest", r.api, r.Project)
+	if r.isGitLab {
+		address = r.gitLabReleases() + "permalink/latest"
+	}
+	var found gitHubRelease
+	_, err := getJSON(ctx, r, client, address, &found)
+	return found.Tag, err
+}
+
+func (r *Release) gitHubAssets(ctx context.Context, client *http.Client) ([]Asset, error) {
+	if r.Tag == "latest" {
+		return nil, errors.New("a source names one release; replace latest with its tag")
+	}
+	var found gitHubRelease
+	_, err := getJSON(ctx, r, client, fmt.Sprintf("%s/repos/%s/releases/tags/%s", r.api, r.Project, url.PathEscape(r.Tag)), &found)
+	// Only the paged list is documented to be whole.
+	if err == nil && found.AssetsURL != "" && (len(found.Assets) == 0 || len(found.Assets) >= gitHubPageSize) {
+		found.Assets, err = getAll[gitHubAsset](ctx, r, client, found.AssetsURL+"?per_page=100")
+	}
+	if err != nil {
+		return nil, err
+	}
+	assets := make([]Asset, len(found.Assets))
+	for i, asset := range found.Assets {
+		// Downloads from the browser's address do not count against the rate limit, but only the API serves a private project.
+		assets[i] = Asset{Name: asset.Name, Size: asset.Size, URL: cmp.Or(asset.DownloadURL, asset.APIURL)}
+		if r.token() != "" {
+			assets[i].URL = cmp.Or(asset.APIURL, asset.DownloadURL)
+		}
+		if asset.Digest.Validate() == nil {
+			assets[i].Digest = asset.Digest
+		}
+		if asset.UpdatedAt != "" {
+			assets[i].Revision = fmt.Sprint(asset.ID, " ", asset.UpdatedAt, " ", asset.Size)
+		}
+	}
+	return assets, nil
+}

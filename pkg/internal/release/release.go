@@ -1,0 +1,153 @@
+// Package release lists and downloads the files of GitHub and GitLab releases.
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+)
+
+var (
+	gitLabPath = regexp.MustCompile(`^/(.+)/-/releases/([^/]+)/?$`)
+	// Beside a release's page, GitHub's form takes the address of one of its files, and clusterctl's.
+	gitHubPath = regexp.MustCompile(`^/([^/]+/[^/]+)/releases/(?:tag/(.+?)|(?:download/)?([^/]+)(?:/[^/]+\.ya?ml)?)/?$`)
+	nextLink   = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
+)
+
+// A Release is one tag of one project.
+type Release struct {
+	// Tag is "latest" for GitHub's newest release.
+	Project, Tag string
+
+	site, api *url.URL
+	isGitLab  bool
+}
+
+// An Asset is one file of a release.
+type Asset struct {
+	Name, URL string
+	// Size is 0 and Digest is "" where the server does not state them.
+	Size   int64
+	Digest digest.Digest
+	// Revision changes whenever the content does. It is "" where nothing tells.
+	Revision string
+}
+
+// IsYAML reports whether a file of a release belongs to its bundle. The pins of releases depend on
+// this choice, so it can never change.
+func IsYAML(name string) bool {
+	return !strings.Contains(name, "/") && !fileset.Hidden(name) && (path.Ext(name) == ".yaml" || path.Ext(name) == ".yml")
+}
+
+// Parse reads the URL of a release's page. Its form, not its host, says whose API to use, so
+// GitHub Enterprise and self-managed GitLab work too.
+func Parse(address string) (*Release, error) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{site: &url.URL{Scheme: parsed.Scheme, Host: parsed.Host}}
+	if match := gitLabPath.FindStringSubmatch(parsed.EscapedPath()); match != nil {
+		r.Project, r.Tag, r.isGitLab, r.api = match[1], match[2], true, r.site.JoinPath("api/v4")
+	} else if match := gitHubPath.FindStringSubmatch(parsed.EscapedPath()); match != nil && match[3] != "tag" {
+		r.Project, r.Tag, r.api = match[1], match[2]+match[3], r.site.JoinPath("api/v3")
+		if strings.EqualFold(parsed.Host, "github.com") {
+			r.api = &url.URL{Scheme: "https", Host: "api.github.com"}
+		}
+	} else {
+		return nil, fmt.Errorf("%s is not the address of a release; want https://HOST/OWNER/REPO/releases/tag/TAG or https://HOST/GROUP/PROJECT/-/releases/TAG", address)
+	}
+	r.Tag, err = url.PathUnescape(r.Tag)
+	return r, err
+}
+
+// Page returns the address of the page of another of the project's releases.
+func (r *Release) Page(tag string) string {
+	if r.isGitLab {
+		return fmt.Sprintf("%s/%s/-/releases/%s", r.site, r.Project, url.PathEscape(tag))
+	}
+	return fmt.Sprintf("%s/%s/releases/tag/%s", r.site, r.Project, tag)
+}
+
+// Assets lists the release's YAML files.
+func (r *Release) Assets(ctx context.Context, client *http.Client) ([]Asset, error) {
+	list := r.gitHubAssets
+	if r.isGitLab {
+		list = r.gitLabAssets
+	}
+	assets, err := list(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	var budget fileset.Budget
+	assets = slices.DeleteFunc(assets, func(asset Asset) bool { return !IsYAML(asset.Name) })
+	for _, asset := range assets {
+		if _, err := fileset.Clean(asset.Name); err != nil {
+			return nil, err
+		}
+		if err := budget.Spend(asset.Name, asset.Size); err != nil {
+			return nil, err
+		}
+	}
+	if len(assets) == 0 {
+		return nil, errors.New("the release has no YAML files")
+	}
+	return assets, nil
+}
+
+// getJSON reads an answer of the API, and returns the address of its next page, or "".
+func getJSON[T any](ctx context.Context, r *Release, client *http.Client, address string, target *T) (next string, err error) {
+	accept := "application/vnd.github+json"
+	if r.isGitLab {
+		accept = "application/json"
+	}
+	response, err := r.get(ctx, client, address, accept)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(io.LimitReader(response.Body, fileset.MaxFileSize)).Decode(target); err != nil {
+		return "", fmt.Errorf("the server's answer is not a release: %w", err)
+	}
+	if match := nextLink.FindStringSubmatch(strings.Join(response.Header.Values("Link"), ",")); match != nil {
+		if link, err := response.Request.URL.Parse(match[1]); err == nil {
+			next = link.String()
+		}
+	}
+	return next, nil
+}
+
+// getAll reads every page of a list.
+func getAll[T any](ctx context.Context, r *Release, client *http.Client, address string) ([]T, error) {
+	var all []T
+	for address != "" && len(all) <= fileset.MaxFiles {
+		var page []T
+		var err error
+		if address, err = getJSON(ctx, r, client, address, &page); err != nil || len(page) == 0 {
+			return all, err
+		}
+		all = append(all, page...)
+	}
+	return all, nil
+}
+
+// Open starts the download of an asset.
+func (r *Release) Open(ctx context.Context, client *http.Client, asset Asset) (io.ReadCloser, error) {
+	response, err := r.get(ctx, client, asset.URL, "application/octet-stream")
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}

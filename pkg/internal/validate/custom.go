@@ -1,0 +1,137 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// custom takes a custom resource through the steps of the API server's create, with the server's
+// own code, in its order.
+func (c *check) custom(ctx context.Context, v *Validator, crds *render.CRDs) error {
+	gvk := c.object.GroupVersionKind()
+	definition, err := crds.Find(gvk.GroupKind())
+	if err != nil {
+		return err
+	}
+	c.metadata(definition == nil || definition.Namespaced, apivalidation.NameIsDNSSubdomain)
+	if definition == nil {
+		c.unknownKind(crds)
+		return nil
+	}
+	version := definition.Version(gvk.Version)
+	if version == nil || !version.Served {
+		var served []string
+		for _, other := range definition.Versions {
+			if other.Served {
+				served = append(served, other.Name)
+			}
+		}
+		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, text.List(served))).Nearest = text.Nearest(gvk.Version, served)
+		return nil
+	}
+	schema, err := v.schemas.Get(version, func() (*compiled, error) { return compile(version) })
+	if err != nil {
+		return fmt.Errorf("the CRD of %s has an invalid schema: %w", gvk.GroupKind(), err)
+	}
+	content := c.stored.Object
+	unknown := pruning.PruneWithOptions(content, schema.structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	defaulting.PruneNonNullableNullsWithoutDefaults(content, schema.structural)
+	malformed, embedded := objectmeta.CoerceWithOptions(nil, content, schema.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	c.unknownFields(append(unknown, embedded...), crds.Find)
+	defaulting.Default(content, schema.structural)
+	if version.HasStatus {
+		delete(content, "status")
+	}
+
+	errs := slices.DeleteFunc(validation.ValidateCustomResource(nil, content, schema.validator), c.outOfRange)
+	if malformed != nil {
+		errs = append(errs, malformed)
+	}
+	errs = append(errs, objectmeta.Validate(nil, content, schema.structural, false)...)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, schema.structural, content)...)
+	errs = append(errs, checkReplicas(content, version.ReplicasPath)...)
+	errs = append(errs, schema.rules(ctx, content, len(errs) > 0)...)
+	c.reportAll(Error, RuleSchema, errs)
+	c.dropMistyped(errs)
+	return nil
+}
+
+var rangeError = regexp.MustCompile(`^Checked value must be of type (\w+ with format \w+) in (.+)$`)
+
+// outOfRange turns an error about a number too large for its format into a warning: Kubernetes 1.34
+// stores such a number, and the linked, newer code refuses it.
+func (c *check) outOfRange(err *field.Error) bool {
+	match := rangeError.FindStringSubmatch(err.Detail)
+	if match != nil {
+		c.report(Warning, RuleSchema, match[2], "does not fit the type "+match[1]+"; newer API servers refuse it")
+	}
+	return match != nil
+}
+
+// checkReplicas is the server's check of a kind with a scale subresource.
+func checkReplicas(content map[string]any, jsonPath string) field.ErrorList {
+	path := manifest.Path(strings.Split(strings.TrimPrefix(jsonPath, "."), "."))
+	if replicas, ok := path.In(content).(int64); ok && (replicas < 0 || replicas > math.MaxInt32) {
+		return field.ErrorList{field.Invalid(field.NewPath(path.String()), replicas, "should be a non-negative 32-bit integer")}
+	}
+	return nil
+}
+
+// dropMistyped clears the fields of a wrong type, which would hide the whole object from the webhooks.
+func (c *check) dropMistyped(errs field.ErrorList) {
+	for _, err := range errs {
+		if path, found := resolve(c.stored.Object, err.Field); found && len(path) > 0 && err.Type == field.ErrorTypeTypeInvalid {
+			path.Set(c.stored.Object, nil)
+		}
+	}
+}
+
+func (c *check) unknownFields(fieldPaths []string, find kinds.Finder) {
+	slices.Sort(fieldPaths)
+	for _, fieldPath := range fieldPaths {
+		finding := c.report(Error, RuleUnknownField, fieldPath, "unknown field")
+		if path, found := resolve(c.object.Object, fieldPath); found && len(path) > 0 {
+			parent, _ := find.Field(c.object.GroupVersionKind(), path[:len(path)-1]) // the kind was found before
+			finding.Nearest = text.Nearest(path[len(path)-1], parent.Names())
+		}
+	}
+}
+
+func (c *check) unknownKind(crds *render.CRDs) {
+	kind := c.object.GroupKind()
+	if c.unchecked = crds.Unavailable(kind); len(c.unchecked) > 0 {
+		return
+	}
+	var sameGroup, groups []string
+	for _, definition := range crds.Seen(kind) {
+		if definition.Group == kind.Group {
+			sameGroup = append(sameGroup, definition.Kind)
+		} else if definition.Kind == kind.Kind {
+			groups = append(groups, definition.Group)
+		}
+	}
+	message := fmt.Sprintf("no CRD of the BOM's providers defines %s, so its fields were not checked", kind)
+	if len(groups) > 0 {
+		c.report(Warning, RuleUnknownKind, "apiVersion", message).Nearest = groups[0]
+		return
+	}
+	c.report(Warning, RuleUnknownKind, "kind", message).Nearest = text.Nearest(kind.Kind, sameGroup)
+}

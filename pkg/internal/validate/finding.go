@@ -1,0 +1,196 @@
+package validate
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// The levels of a finding.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// The rules. Their names are part of the output format.
+const (
+	RuleUnknownField = "unknown-field"
+	RuleSchema       = "schema"
+	RuleMetadata     = "metadata"
+	RuleVersion      = "api-version"
+	RuleWebhook      = "webhook"
+	RuleUnknownKind  = "unknown-kind"
+	RuleReference    = "reference"
+	RuleDuplicate    = "duplicate"
+	RulePayload      = "payload"
+	RuleOverlay      = "overlay"
+	RuleUnchecked    = "unchecked"
+)
+
+// A Finding is one thing that is wrong.
+type Finding struct {
+	Level, Rule string
+	// Object is KIND/NAME or a provider's name, and Place is FILE or FILE:LINE.
+	Object, Place  string
+	Field, Message string
+	// Nearest is the valid name that was probably meant.
+	Nearest string
+	// Cause names the variable or overlay that set the field.
+	Cause string
+}
+
+// report adds a finding on the field at a path as the API server writes it, and returns it.
+func (c *check) report(level, rule, fieldPath, message string) *Finding {
+	path, _ := resolve(c.object.Object, fieldPath)
+	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: place(c.object, path),
+		Field: fieldPath, Message: message, Cause: cause(c.object, path)})
+	return &c.findings[len(c.findings)-1]
+}
+
+// reportAll adds the errors of the API server's code.
+func (c *check) reportAll(level, rule string, errs field.ErrorList) {
+	// The server's code walks maps, and the same input must give the same report.
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	for _, err := range errs {
+		fieldPath := strings.TrimPrefix(err.Field, "<nil>")
+		detail := strings.TrimPrefix(err.Detail, fieldPath+" in body ")
+		subject := strings.ToLower(err.Type.String())
+		given, isText := err.BadValue.(string)
+		switch kind := reflect.ValueOf(err.BadValue).Kind(); {
+		case c.isSecret(fieldPath):
+			if isText && given != "" {
+				detail = strings.ReplaceAll(detail, strconv.Quote(given), "(hidden)")
+			}
+		case err.Type == field.ErrorTypeRequired, err.Type == field.ErrorTypeForbidden, err.Type == field.ErrorTypeTypeInvalid:
+		case isText && len(given) <= 80 && !strings.ContainsAny(given, "\n{"):
+			subject += " " + strconv.Quote(given)
+		case kind == reflect.Int64 || kind == reflect.Int32 || kind == reflect.Float64 || err.Type == field.ErrorTypeDuplicate && kind == reflect.Map:
+			subject += fmt.Sprintf(" %v", err.BadValue)
+		}
+		finding := c.report(level, rule, fieldPath, strings.TrimSuffix(subject+": "+detail, ": "))
+		if _, supported, ok := strings.Cut(detail, "supported values: "); ok && isText && !c.isSecret(fieldPath) {
+			finding.Nearest = text.Nearest(given, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", "))
+		}
+	}
+}
+
+// isSecret reports whether a field's value must stay out of messages.
+func (c *check) isSecret(fieldPath string) bool {
+	if c.object.GroupKind() == kinds.Secret {
+		return !strings.HasPrefix(fieldPath, "metadata")
+	}
+	path, _ := resolve(c.object.Object, fieldPath)
+	if len(path) == 0 {
+		return false
+	}
+	last := path[len(path)-1]
+	// In a list of names and values, the name says what the value is.
+	return values.IsSecret(last) && !strings.HasSuffix(last, "Name") || last == "value" && values.IsSecret(c.object.Text(path[:len(path)-1].With("name")...))
+}
+
+// resolve reads a path as the API server writes it. A key may hold dots, and a list's item may go
+// by its name, so only the object can tell where a step ends. Past what the object has, resolve
+// adds one more step and reports false.
+func resolve(value any, fieldPath string) (manifest.Path, bool) {
+	var path manifest.Path
+	for rest := fieldPath; rest != ""; {
+		rest = strings.TrimPrefix(rest, ".")
+		step, length := "", 0
+		try := func(name, written string) {
+			for _, form := range []string{written, "[" + written + "]"} {
+				if after, ok := strings.CutPrefix(rest, form); ok && len(form) > length && (after == "" || after[0] == '.' || after[0] == '[') {
+					step, length = name, len(form)
+				}
+			}
+		}
+		switch parent := value.(type) {
+		case map[string]any:
+			for key := range parent {
+				try(key, key)
+			}
+		case []any:
+			written, _, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
+			if index, err := strconv.Atoi(written); err == nil && index >= 0 && index < len(parent) {
+				try(written, written)
+			} else if index := slices.IndexFunc(parent, func(item any) bool { return manifest.Path{"name"}.In(item) == written }); index >= 0 {
+				try(strconv.Itoa(index), written)
+			}
+		}
+		if length == 0 {
+			missing, _, _ := strings.Cut(rest, ".")
+			return append(path, missing), false
+		}
+		path, value, rest = append(path, step), manifest.Path{step}.In(value), rest[length:]
+	}
+	return path, true
+}
+
+// place returns the file and line nearest to a field.
+func place(object *manifest.Object, path manifest.Path) string {
+	for object.Before != nil && !changed(object, path) {
+		object = object.Before
+	}
+	node := object.Node
+	if node == nil {
+		return object.File
+	}
+	line := node.Line
+	for _, step := range path {
+		index, err := strconv.Atoi(step)
+		if node.Kind == yaml.SequenceNode && err == nil && index < len(node.Content) {
+			node = node.Content[index]
+			line = node.Line
+			continue
+		}
+		index = -1
+		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+			if node.Content[i].Value == step {
+				index = i
+			}
+		}
+		if index < 0 {
+			break
+		}
+		line, node = node.Content[index].Line, node.Content[index+1]
+	}
+	return fmt.Sprintf("%s:%d", object.File, line)
+}
+
+func changed(object *manifest.Object, path manifest.Path) bool {
+	return object.Before == nil || !reflect.DeepEqual(path.In(object.Object), path.In(object.Before.Object))
+}
+
+// cause returns the last overlay that changed a field, else the variables that filled it.
+func cause(object *manifest.Object, path manifest.Path) string {
+	for ; object.Overlay != ""; object = object.Before {
+		if changed(object, path) {
+			return object.Overlay
+		}
+	}
+	var at, below []string
+	for _, slot := range object.Slots {
+		if path.Within(slot.Path) {
+			at = append(at, slot.Variables...)
+		} else if slot.Path.Within(path) {
+			below = append(below, slot.Variables...)
+		}
+	}
+	// Of many variables below a field, none can be blamed.
+	if len(at) == 0 && len(below) == 1 {
+		at = below
+	}
+	if len(at) == 0 {
+		return ""
+	}
+	return "variable " + strings.Join(at, " or ")
+}

@@ -1,0 +1,97 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
+	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// topology checks a Cluster against its ClusterClass, where the manifest holds that.
+func (c *check) topology(ctx context.Context, index *index) {
+	name, namespace := kinds.ClassOf(c.object)
+	if name == "" {
+		return
+	}
+	cluster := toHub(ctx, c.stored, conversion.ConvertClusterV1Beta1ToHub)
+	if cluster == nil {
+		return
+	}
+	path := field.NewPath("spec", "topology")
+	if _, err := label.ParseVersion(cluster.Spec.Topology.Version); err != nil {
+		c.refusal(path.Child("version").String(), err.Error())
+	}
+	found := index.find(reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(namespace, c.object.GetNamespace())})
+	if found == nil {
+		return
+	}
+	class := toHub(ctx, found.stored, conversion.ConvertClusterClassV1Beta1ToHub)
+	if class == nil {
+		return
+	}
+	c.stackedEtcd(cluster, class, index)
+	for _, err := range coreadmission.ValidateClusterForClusterClass(cluster, class) {
+		c.refusal(err.Field, err.ErrorBody())
+	}
+	// An extension declares its variables only on a running cluster.
+	if slices.ContainsFunc(class.Spec.Patches, func(patch clusterv1.ClusterClassPatch) bool {
+		return patch.External != nil && patch.External.DiscoverVariablesExtension != ""
+	}) {
+		return
+	}
+	// The webhook reads the definitions from the status, which the class's controller would fill.
+	var declared []string
+	class.Status.Variables = nil
+	for _, variable := range class.Spec.Variables {
+		declared = append(declared, variable.Name)
+		class.Status.Variables = append(class.Status.Variables, clusterv1.ClusterClassStatusVariable{Name: variable.Name,
+			Definitions: []clusterv1.ClusterClassStatusVariableDefinition{{From: clusterv1.VariableDefinitionFromInline, Required: variable.Required, Schema: variable.Schema}}})
+	}
+	errs := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, nil, class)
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	for _, err := range slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field && a.Detail == b.Detail }) {
+		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+name+": "+strings.TrimSpace(cmp.Or(err.Detail, err.Type.String())))
+		if at, ok := resolve(c.object.Object, err.Field); ok {
+			if given := c.object.Text(at.With("name")...); given != "" && !slices.Contains(declared, given) {
+				finding.Nearest = text.Nearest(given, declared)
+			}
+		}
+	}
+}
+
+// stackedEtcd applies kubeadm's rule to the control plane that core would make from the class. On a
+// server that refusal comes only later, in a controller's log.
+func (c *check) stackedEtcd(cluster *clusterv1.Cluster, class *clusterv1.ClusterClass, index *index) {
+	replicas, ref := cluster.Spec.Topology.ControlPlane.Replicas, class.Spec.ControlPlane.TemplateRef
+	if replicas == nil || *replicas%2 == 1 || ref.Kind != "KubeadmControlPlaneTemplate" {
+		return
+	}
+	template := index.find(reference{kind: ref.Kind, name: ref.Name, namespace: class.Namespace})
+	if template == nil || (manifest.Path{"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"}).In(template.object.Object) != nil {
+		return
+	}
+	for _, patch := range class.Spec.Patches {
+		for _, definition := range patch.Definitions {
+			for _, change := range definition.JSONPatches {
+				if strings.Contains(change.Path, "/etcd/external") || strings.HasSuffix(change.Path, "/etcd") && strings.Contains(fmt.Sprint(change.Value, change.ValueFrom), "external") {
+					return
+				}
+			}
+		}
+		if patch.External != nil {
+			return
+		}
+	}
+	c.report(Error, RuleWebhook, "spec.topology.controlPlane.replicas", "forbidden: cannot be an even number when etcd is stacked")
+}

@@ -1,0 +1,148 @@
+package validate
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	bootstrapadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
+	bootstrapconversion "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
+	kcpadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
+	kcpconversion "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
+	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
+	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
+	"sigs.k8s.io/cluster-api/feature"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+)
+
+// certain matches the fields whose webhook rules hold in every version of Cluster API. The BOM's
+// core may be another version than the one linked here, so any other refusal is a warning.
+var certain = regexp.MustCompile(`^spec\.replicas$|^spec\.(topology\.|template\.spec\.)?version$|\.cidrBlocks\[|^spec\.topology\..*variables`)
+
+// enableGates assumes the feature gates that a manifest needs: lcm cannot see the cluster's.
+var enableGates = sync.OnceValue(func() error {
+	return feature.MutableGates.SetFromMap(map[string]bool{
+		string(feature.ClusterTopology): true, string(feature.KubeadmBootstrapFormatIgnition): true,
+		string(feature.RuntimeSDK): true, string(feature.MachineTaintPropagation): true,
+	})
+})
+
+// webhooks runs the admission code of core and kubeadm on the kinds that have some.
+func (c *check) webhooks(ctx context.Context) {
+	ctx = admission.NewContextWithRequest(logr.NewContext(ctx, logr.Discard()), admission.Request{})
+	switch kind := c.object.GroupKind(); kind.Group + "/" + kind.Kind {
+	case kinds.CoreGroup + "/Cluster":
+		admit(ctx, c, conversion.ConvertClusterV1Beta1ToHub, nil, validateCluster)
+	case kinds.CoreGroup + "/ClusterClass":
+		admit(ctx, c, conversion.ConvertClusterClassV1Beta1ToHub, nil, new(coreadmission.ClusterClass).ValidateCreate)
+	case kinds.CoreGroup + "/MachineDeployment":
+		hook := new(coreadmission.MachineDeployment)
+		admit(ctx, c, conversion.ConvertMachineDeploymentV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.CoreGroup + "/MachinePool":
+		hook := new(coreadmission.MachinePool)
+		admit(ctx, c, conversion.ConvertMachinePoolV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.CoreGroup + "/MachineSet":
+		hook := new(coreadmission.MachineSet)
+		admit(ctx, c, conversion.ConvertMachineSetV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.CoreGroup + "/Machine":
+		hook := new(coreadmission.Machine)
+		admit(ctx, c, conversion.ConvertMachineV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.CoreGroup + "/MachineHealthCheck":
+		hook := new(coreadmission.MachineHealthCheck)
+		admit(ctx, c, conversion.ConvertMachineHealthCheckV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.AddonsGroup + "/ClusterResourceSet":
+		hook := new(coreadmission.ClusterResourceSet)
+		admit(ctx, c, conversion.ConvertClusterResourceSetV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.ControlPlaneGroup + "/KubeadmControlPlane":
+		hook := new(kcpadmission.KubeadmControlPlane)
+		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+	case kinds.ControlPlaneGroup + "/KubeadmControlPlaneTemplate":
+		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, nil, new(kcpadmission.KubeadmControlPlaneTemplate).ValidateCreate)
+	case kinds.BootstrapGroup + "/KubeadmConfig":
+		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigV1Beta1ToHub, nil, new(bootstrapadmission.KubeadmConfig).ValidateCreate)
+	case kinds.BootstrapGroup + "/KubeadmConfigTemplate":
+		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil, new(bootstrapadmission.KubeadmConfigTemplate).ValidateCreate)
+	}
+}
+
+// toHub returns an object as the Go type of the current API version, which the webhooks take. It
+// is nil for an object that does not convert; the check of its schema says why.
+func toHub[Old, Hub any](ctx context.Context, object *manifest.Object, convert func(context.Context, *Old, *Hub) error) *Hub {
+	var old Old
+	var hub Hub
+	switch converter := runtime.DefaultUnstructuredConverter; object.GroupVersionKind().Version {
+	case clusterv1.GroupVersion.Version:
+		if converter.FromUnstructured(object.Object, &hub) == nil {
+			return &hub
+		}
+	case "v1beta1":
+		if converter.FromUnstructured(object.Object, &old) == nil && convert(ctx, &old, &hub) == nil {
+			return &hub
+		}
+	}
+	return nil
+}
+
+func admit[Old, Hub any](ctx context.Context, c *check, convert func(context.Context, *Old, *Hub) error,
+	setDefaults func(context.Context, *Hub) error, validate func(context.Context, *Hub) (admission.Warnings, error),
+) {
+	hub := toHub(ctx, c.stored, convert)
+	if hub == nil {
+		return
+	}
+	err := enableGates()
+	if err == nil && setDefaults != nil {
+		err = setDefaults(ctx, hub)
+	}
+	if err == nil {
+		_, err = validate(ctx, hub)
+	}
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		for _, cause := range status.ErrStatus.Details.Causes {
+			c.refusal(cause.Field, cause.Message)
+		}
+	} else if err != nil {
+		c.refusal("", err.Error())
+	}
+}
+
+// structuredValue matches a value in a webhook's message that is too large to help, and may hold a secret.
+var structuredValue = regexp.MustCompile(`^(Invalid value): ([\[{].*[\]}]|".{80,}"): `)
+
+func (c *check) refusal(fieldPath, message string) {
+	// The check of the schema has said all that is useful about a field that it refuses.
+	for _, finding := range c.findings {
+		if finding.Field == fieldPath && finding.Rule == RuleSchema {
+			return
+		}
+	}
+	// On an object that fails its schema, the webhooks mostly restate that in other fields' names.
+	if !certain.MatchString(fieldPath) && slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Level == Error && finding.Rule != RuleWebhook }) {
+		return
+	}
+	message = structuredValue.ReplaceAllString(message, "$1: ")
+	message = strings.ToLower(message[:1]) + message[1:]
+	if certain.MatchString(fieldPath) {
+		c.report(Error, RuleWebhook, fieldPath, message)
+		return
+	}
+	c.report(Warning, RuleWebhook, fieldPath, "Cluster API's webhook would refuse this: "+message)
+}
+
+// validateCluster runs the webhook without the topology, for which it would ask a server for the class.
+func validateCluster(ctx context.Context, cluster *clusterv1.Cluster) (admission.Warnings, error) {
+	if cluster.Spec.Topology.IsDefined() {
+		cluster.Spec.Topology, cluster.Spec.InfrastructureRef.Name = clusterv1.Topology{}, cluster.Name
+	}
+	return new(coreadmission.Cluster).ValidateCreate(ctx, cluster)
+}
