@@ -4,6 +4,8 @@ package bundle
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/opencontainers/go-digest"
@@ -44,6 +46,19 @@ type Spec struct {
 	AppliesTo []string `json:"appliesTo,omitempty" yaml:"appliesTo,omitempty"`
 	// ActivatedBy lists variables. The bundle's overlays run only when one of them is set.
 	ActivatedBy []string `json:"activatedBy,omitempty" yaml:"activatedBy,omitempty"`
+	// Roles gives a kind its role in the contract where its name or use would mislead: InfraCluster,
+	// InfraMachine, InfraMachinePool, BootstrapConfig, ControlPlane or None.
+	Roles map[string]string `json:"roles,omitempty" yaml:"roles,omitempty"`
+	// Waivers lists the rules of `lcm bundle check` whose findings do not count.
+	Waivers []Waiver `json:"waivers,omitempty" yaml:"waivers,omitempty"`
+}
+
+// A Waiver sets one rule aside.
+type Waiver struct {
+	Rule   string `json:"rule" yaml:"rule"`
+	Reason string `json:"reason" yaml:"reason"`
+	// Object limits the waiver to findings whose object or place holds this text.
+	Object string `json:"object,omitempty" yaml:"object,omitempty"`
 }
 
 // ParseProvider reads provider.yaml; file is its name in messages.
@@ -81,6 +96,17 @@ func (p *Provider) check() error {
 		}
 		if base.Digest != "" && digest.Digest(base.Digest).Validate() != nil {
 			problems = append(problems, fmt.Errorf("base.digest %q is not sha256: and 64 hexadecimal digits", base.Digest))
+		}
+	}
+	roles := []string{"InfraCluster", "InfraMachine", "InfraMachinePool", "BootstrapConfig", "ControlPlane", "None"}
+	for kind, role := range p.Spec.Roles {
+		if !slices.Contains(roles, role) {
+			problems = append(problems, fmt.Errorf("roles.%s: %q is none of %s", kind, role, strings.Join(roles, ", ")))
+		}
+	}
+	for i, waiver := range p.Spec.Waivers {
+		if waiver.Rule == "" || strings.TrimSpace(waiver.Reason) == "" {
+			problems = append(problems, fmt.Errorf("waivers[%d] needs both a rule and a reason", i))
 		}
 	}
 	for name, versions := range p.Spec.Requires {

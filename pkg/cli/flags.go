@@ -136,7 +136,8 @@ func validateFlag(cmd *cobra.Command, mode *string) {
 // selectionFlags select the providers of a management cluster.
 type selectionFlags struct {
 	inputFlags
-	selection lcm.ManagementOptions
+	selection  lcm.ManagementOptions
+	validation string
 }
 
 func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
@@ -154,11 +155,13 @@ func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
 		cmd.Flags().StringSliceVarP(flag.target, flag.name, flag.shorthand, nil, fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note))
 		complete(cmd, flag.name, a.completeProviders(flag.name))
 	}
+	validateFlag(cmd, &f.validation)
 	f.inputFlags.add(cmd)
 }
 
 func (f *selectionFlags) options() (options lcm.ManagementOptions, err error) {
 	options = f.selection
+	options.Validation = lcm.Validation(f.validation)
 	options.Inputs, err = f.inputs()
 	return options, err
 }

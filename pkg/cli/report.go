@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/xml"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -9,20 +10,78 @@ import (
 )
 
 // showReport prints a check's findings, and returns an error if it did not pass.
-func showReport(cmd *cobra.Command, format string, report *lcm.Report) error {
-	err := show(cmd, format, report, func(row func(...string)) {
-		if len(report.Findings) > 0 {
-			row("LEVEL", "RULE", "FINDING")
-		}
-		for _, finding := range report.Findings {
-			row(finding.Level, finding.Rule, finding.String())
-		}
-		if report.Passed {
-			row("Passed with " + report.Summary() + ".")
-		}
-	})
+func showReport(cmd *cobra.Command, format string, report *lcm.Report) (err error) {
+	if format == "junit" {
+		data, marshalErr := xml.MarshalIndent(junit(cmd.CommandPath(), report), "", "  ")
+		err = write(cmd, []byte(xml.Header+string(data)+"\n"), marshalErr)
+	} else {
+		err = show(cmd, format, report, func(row func(...string)) { reportRows(report, row) })
+	}
 	if err == nil && !report.Passed {
 		err = fmt.Errorf("failed with %s", report.Summary())
 	}
 	return err
+}
+
+func reportRows(report *lcm.Report, row func(...string)) {
+	if len(report.Findings) > 0 {
+		row("LEVEL", "RULE", "FINDING")
+	}
+	for _, finding := range report.Findings {
+		if row(finding.Level, finding.Rule, finding.String()); finding.Fix != "" {
+			row("", "", "-> "+finding.Fix)
+		}
+	}
+	if report.Passed {
+		row("Passed with " + report.Summary() + ".")
+	}
+}
+
+type junitSuites struct {
+	XMLName xml.Name   `xml:"testsuites"`
+	Suite   junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Failure *junitFailure `xml:"failure"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitFailure struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// junit makes a test case of each rule.
+func junit(name string, report *lcm.Report) junitSuites {
+	suite := junitSuite{Name: name, Tests: len(report.Rules)}
+	// A report without errors fails only where warnings count.
+	strict := !report.Passed && report.Errors == 0
+	for _, rule := range report.Rules {
+		test := junitCase{Name: rule, Class: name}
+		for _, finding := range report.Findings {
+			line := fmt.Sprintf("%s: %s -> %s\n", finding.Level, finding, finding.Fix)
+			switch {
+			case finding.Rule != rule:
+			case finding.Level != "error" && (!strict || finding.Level != "warning"):
+				test.Output += line
+			case test.Failure == nil:
+				test.Failure = &junitFailure{Message: finding.String(), Text: line}
+				suite.Failures++
+			default:
+				test.Failure.Text += line
+			}
+		}
+		suite.Cases = append(suite.Cases, test)
+	}
+	return junitSuites{Suite: suite}
 }

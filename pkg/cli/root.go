@@ -96,8 +96,9 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate()),
-		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerPull()),
-		group("bundle", "Build, check and publish a provider's bundle", a.bundlePush(), a.bundlePull()),
+		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerRemove(), a.providerPull()),
+		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomPush()),
+		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundlePush(), a.bundlePull()),
 	)
 	rename(root, program)
 	return root, nil

@@ -72,12 +72,19 @@ func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
 		if source.IsPath(reference) {
 			return struct{}{}, fmt.Errorf("%s: want a reference such as oci://HOST/REPOSITORY:TAG", reference)
 		}
-		files, err := op.fetcher.Files(ctx, fetch.Request{Source: reference})
+		content, err := op.fetcher.Open(ctx, fetch.Request{Source: reference})
+		if err != nil {
+			return struct{}{}, err
+		}
+		files, err := content.Files()
 		if err == nil {
 			err = catalog.CheckIsBundle(files, reference)
 		}
 		if err == nil {
 			err = files.WriteTo(dir)
+		}
+		if name := content.Annotations[artifact.NameAnnotation]; err == nil && name != "" {
+			op.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[artifact.VersionAnnotation], dir)
 		}
 		return struct{}{}, err
 	})

@@ -8,13 +8,19 @@ package lcm
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
@@ -36,12 +42,30 @@ type Options struct {
 	// Offline forbids requests to registries and release servers.
 	Offline bool
 
+	// Loaders read sources of the program's own schemes: the key "s3" serves s3://... They cannot
+	// replace oci, http, https and builtin.
+	Loaders map[string]Loader
+	// Bundles are added to the BOM, each in the place of any entry of its name.
+	Bundles []Bundle
+
 	// Warn receives warnings, Step says what a long operation is doing, and Progress how far it has
 	// come. One operation calls them one at a time. Each may be nil.
 	Warn     func(message string)
 	Step     func(message string)
 	Progress func(task string, done, total int)
 }
+
+// A Loader returns the bundle or BOM at a source. Operations may call it concurrently.
+type Loader = func(ctx context.Context, source string) (fs.FS, error)
+
+// A Bundle is a provider that the program holds itself, such as an embed.FS.
+type Bundle struct {
+	Name, Version string
+	Files         fs.FS
+}
+
+// memoryScheme is that of the sources of Options.Bundles.
+const memoryScheme = "memory"
 
 // A Client runs operations. It is safe for concurrent use. Each operation loads the BOM anew, wholly
 // or not at all.
@@ -59,6 +83,27 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaders, bundles := map[string]Loader{}, map[string]fs.FS{}
+	loaders[memoryScheme] = func(_ context.Context, from string) (fs.FS, error) {
+		if bundles[from] == nil {
+			return nil, errors.New("the program holds no such bundle")
+		}
+		return bundles[from], nil
+	}
+	for scheme, loader := range options.Loaders {
+		if scheme = strings.ToLower(scheme); source.IsRemote(scheme+"://") || scheme == source.Builtin || source.Scheme(scheme+"://") != scheme {
+			return nil, fmt.Errorf("a loader cannot have the scheme %q", scheme)
+		}
+		loaders[scheme] = loader
+	}
+	for _, bundle := range options.Bundles {
+		_, err := label.ParseVersion(bundle.Version)
+		if err = cmp.Or(label.Check(bundle.Name), err); err != nil {
+			return nil, fmt.Errorf("bundle: %w", err)
+		}
+		bundles[memoryScheme+"://"+bundle.Name] = bundle.Files
+	}
+	options.Loaders = loaders
 	return &Client{options: options, config: settings}, nil
 }
 
@@ -92,7 +137,7 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 	op := &operation{
 		Client:  c,
 		notify:  notifier,
-		fetcher: &fetch.Fetcher{Config: c.config, Cache: cache.Cache{Dir: c.options.CacheDir}, Notify: notifier, Offline: c.options.Offline},
+		fetcher: &fetch.Fetcher{Config: c.config, Cache: cache.Cache{Dir: c.options.CacheDir}, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
 		runner:  &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
 	}
 	defer op.fetcher.Close()
@@ -104,11 +149,19 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 // withBOM is run for an operation on the BOM in use.
 func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
 	return run(c, func(op *operation) (result T, err error) {
-		bom, err := catalog.Load(ctx, op.fetcher, c.bomSource())
+		loaded, err := catalog.Load(ctx, op.fetcher, c.bomSource(), "")
 		if err != nil {
 			return result, err
 		}
-		return do(op, op.renderer(bom))
+		for _, bundle := range c.options.Bundles {
+			provider, err := catalog.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
+			if err != nil {
+				return result, err
+			}
+			provider.Origin = "program"
+			loaded.Put(provider)
+		}
+		return do(op, op.renderer(loaded))
 	})
 }
 

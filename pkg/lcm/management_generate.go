@@ -1,6 +1,7 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // ManagementOptions select providers for a management cluster, each by NAME or NAME:VERSION.
@@ -19,6 +21,8 @@ type ManagementOptions struct {
 	Infrastructure, Bootstrap, ControlPlane, IPAM, Addon, RuntimeExtension []string
 
 	Inputs
+	// Validation checks what values and overlays put into the components.
+	Validation Validation
 }
 
 // GenerateManagementCluster returns the CRDs and controllers of the selected providers, with
@@ -55,10 +59,36 @@ func (op *operation) components(ctx context.Context, renderer *render.Renderer, 
 		return nil, err
 	}
 	components, err := renderer.Components(ctx, selection)
-	if err == nil {
-		selection.Set.WarnUnused(selection.Set.Unused())
+	if err != nil {
+		return nil, err
 	}
-	return components, err
+	selection.Set.WarnUnused(selection.Set.Unused())
+	return components, op.acceptComponents(ctx, renderer, selection, components, options.Validation)
+}
+
+// acceptComponents checks what the user put into components. The rest is the vendors', and may use
+// fields of a newer Kubernetes than lcm knows. A value that does not fit is a warning, since
+// pipelines generate with placeholders for credentials.
+func (op *operation) acceptComponents(ctx context.Context, renderer *render.Renderer, selection render.Selection, components []*render.Component, mode Validation) error {
+	var touched []*manifest.Object
+	for _, component := range components {
+		for _, object := range component.Objects {
+			if mode != ValidateOff && (object.Overlay != "" || len(object.Slots) > 0) {
+				touched = append(touched, object)
+			}
+		}
+	}
+	findings, err := op.validator.Manifest(ctx, touched, renderer.CRDs(ctx, render.CRDOptions{Selected: components[len(components)-1].Bundle.Provider, Reach: catalog.Cached, Set: selection.Set, Lenient: true}))
+	if err = cmp.Or(err, mode.check()); err != nil {
+		return err
+	}
+	findings = slices.DeleteFunc(findings, func(finding validate.Finding) bool { return finding.Cause == "" || finding.Level != validate.Error })
+	for i, finding := range findings {
+		if strings.HasPrefix(finding.Cause, "variable ") {
+			findings[i].Level = validate.Warning
+		}
+	}
+	return op.enforce(op.report(findings, mode == ValidateStrict))
 }
 
 func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) (render.Selection, error) {

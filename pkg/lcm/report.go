@@ -11,7 +11,7 @@ import (
 
 // A Finding is one result of a check.
 type Finding struct {
-	// Level is "error" or "warning".
+	// Level is "error", "warning" or, for a rule that a bundle waives, "waived".
 	Level string `json:"level"`
 	Rule  string `json:"rule"`
 	// Object is KIND/NAME or a provider's name, and Place is FILE or FILE:LINE.
@@ -23,6 +23,8 @@ type Finding struct {
 	Nearest string `json:"nearest,omitempty"`
 	// Cause names the variable or overlay that set the field.
 	Cause string `json:"cause,omitempty"`
+	// Fix says what satisfies the rule, or why it is waived.
+	Fix string `json:"fix,omitempty"`
 }
 
 // String returns the finding, without its level, on one line.
@@ -48,6 +50,8 @@ type Report struct {
 	Errors   int       `json:"errors"`
 	Warnings int       `json:"warnings"`
 	Findings []Finding `json:"findings"`
+	// Rules names all that a check of a bundle applied.
+	Rules []string `json:"rules,omitempty"`
 }
 
 // Summary returns the counts, such as "1 error, 2 warnings".

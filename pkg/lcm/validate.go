@@ -117,12 +117,17 @@ func (op *operation) judge(ctx context.Context, renderer *render.Renderer, reque
 	return op.report(findings, mode == ValidateStrict), nil
 }
 
-// accept returns a *ValidationError for a cluster that does not pass, and else passes its warnings on.
+// accept judges a cluster, and enforces the verdict.
 func (op *operation) accept(ctx context.Context, renderer *render.Renderer, request render.Request, cluster *render.Cluster, mode Validation) error {
 	report, err := op.judge(ctx, renderer, request, cluster, mode)
 	if err != nil {
 		return err
 	}
+	return op.enforce(report)
+}
+
+// enforce returns a *ValidationError for a report that did not pass, and else passes its warnings on.
+func (op *operation) enforce(report *Report) error {
 	if !report.Passed {
 		return &ValidationError{Report: report}
 	}

@@ -93,6 +93,8 @@ func TestRefusedValues(t *testing.T) {
 		{"region: ${P:=}", "", "missing 1 required variable"},
 		{"region: ${P$Q}", "", "cluster-template.yaml:1: malformed"},
 		{"region: ${P}", "P: a\np: b", "values.yaml:2: duplicate key: p repeats P on line 1"},
+		{"region: ${P}", "P: &hunter2 rest", "put the value in quotes"},
+		{"region: ${P}", "P: @hunter2", "quote a value that starts with @"},
 		{"region: ${P}", "P: !hunter2", "put the value in quotes"},
 		{"region: ${P}", "P: *hunter2", "quote a value that starts with *"},
 		{"region: ${P}", "P=hunter2", "not KEY=value"},

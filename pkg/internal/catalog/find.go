@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/label"
@@ -16,6 +17,15 @@ func (c *Catalog) Get(name string) *Provider {
 		}
 	}
 	return nil
+}
+
+// Put adds a provider, in the place of any other of its name.
+func (c *Catalog) Put(provider *Provider) {
+	if index := slices.Index(c.Providers, c.Get(provider.Name)); index >= 0 {
+		c.Providers[index] = provider
+		return
+	}
+	c.Providers = append(c.Providers, provider)
 }
 
 // OfType returns the providers of a type, or all of them for "".

@@ -28,15 +28,28 @@ type Catalog struct {
 	Name, Source string
 	// Providers are in BOM order; an entry that replaces another takes its place.
 	Providers []*Provider
+	// Text is the BOM's own file, and Included names the providers that its includes bring.
+	Text     []byte
+	Included map[string]bool
 
 	// depth is the number of levels of includes below this BOM.
 	depth int
 }
 
 // Load reads a BOM and all that it includes. It opens no bundle.
-func Load(ctx context.Context, fetcher *fetch.Fetcher, from string) (*Catalog, error) {
+func Load(ctx context.Context, fetcher *fetch.Fetcher, from, _ string) (*Catalog, error) {
 	loader := loader{fetcher: fetcher, loaded: map[string]*Catalog{}}
 	return loader.load(ctx, from, nil)
+}
+
+// LoadEdited is Load for the content that a file is about to get.
+func LoadEdited(ctx context.Context, fetcher *fetch.Fetcher, path string, data []byte) (*Catalog, error) {
+	key, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	loader := loader{fetcher: fetcher, loaded: map[string]*Catalog{}}
+	return loader.resolve(ctx, document{name: path, data: data, dir: filepath.Dir(path)}, []string{key})
 }
 
 type loader struct {
@@ -114,7 +127,7 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Ca
 	if err != nil {
 		return nil, err
 	}
-	catalog := &Catalog{Name: parsed.Metadata.Name, Source: doc.name}
+	catalog := &Catalog{Name: parsed.Metadata.Name, Source: doc.name, Text: doc.data, Included: map[string]bool{}}
 	positions := map[string]int{}
 	add := func(provider *Provider) {
 		if at, ok := positions[provider.Name]; ok {
@@ -132,6 +145,7 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Ca
 		catalog.depth = max(catalog.depth, included.depth+1)
 		for _, provider := range included.Providers {
 			add(provider)
+			catalog.Included[provider.Name] = !slices.Contains(parsed.Spec.Exclude, provider.Name)
 		}
 	}
 	for _, name := range parsed.Spec.Exclude {

@@ -39,6 +39,11 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 		}
 		entry.Base = &base
 	}
+	if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
+		if entry.PublicKey, err = source.Resolve(dir, entry.PublicKey); err != nil {
+			return nil, fmt.Errorf("publicKey: %w", err)
+		}
+	}
 	return &Provider{Entry: entry, fetcher: fetcher}, nil
 }
 
@@ -105,7 +110,7 @@ func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*
 	if err != nil {
 		return nil, err
 	}
-	name, version := guess(entry.Source)
+	name, version := guess(ctx, entry.Source, opened.Own)
 	provider.Name = cmp.Or(entry.Name, opened.stated.Name, opened.content.Annotations[artifact.NameAnnotation], name)
 	provider.Version = cmp.Or(entry.Version, opened.Spec.Version, opened.content.Annotations[artifact.VersionAnnotation], version)
 	return opened, nil

@@ -67,6 +67,9 @@ func credentialFault(err error) string {
 	return "Docker's config.json is empty or malformed, or its credential helper failed"
 }
 
+// Unavailable reports whether content is neither in the cache nor within reach, though nothing is wrong with it.
+func Unavailable(err error) bool { return errors.Is(err, ErrNotCached) || away(err) }
+
 // away reports whether a server is out of service, so that cached content may stand in.
 func away(err error) bool {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {

@@ -22,6 +22,8 @@ var CRD = schema.GroupKind{Group: apiextensions.GroupName, Kind: "CustomResource
 // A Definition is what lcm needs of a CRD.
 type Definition struct {
 	schema.GroupKind
+	// Name is the CRD's own.
+	Name       string
 	Namespaced bool
 	Versions   []*Version
 }
@@ -76,9 +78,15 @@ func Define(objects []*manifest.Object) ([]*Definition, error) {
 	return definitions, nil
 }
 
+// DefinedBy returns the kind that a CRD defines.
+func DefinedBy(crd *manifest.Object) schema.GroupKind {
+	return schema.GroupKind{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")}
+}
+
 func outline(crd *manifest.Object) *Definition {
 	return &Definition{
-		GroupKind:  schema.GroupKind{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")},
+		GroupKind:  DefinedBy(crd),
+		Name:       crd.GetName(),
 		Namespaced: crd.Text("spec", "scope") != string(apiextensions.ClusterScoped),
 	}
 }

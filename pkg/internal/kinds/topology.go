@@ -3,6 +3,8 @@ package kinds
 import (
 	"cmp"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -14,4 +16,10 @@ func ClassOf(object *manifest.Object) (name, namespace string) {
 	}
 	return cmp.Or(object.Text("spec", "topology", "classRef", "name"), object.Text("spec", "topology", "class")),
 		cmp.Or(object.Text("spec", "topology", "classRef", "namespace"), object.Text("spec", "topology", "classNamespace"))
+}
+
+// Referent returns the kind that a reference of either contract names. It is empty for other maps.
+func Referent(reference map[string]any) schema.GroupKind {
+	fields := manifest.New(reference)
+	return schema.GroupKind{Group: cmp.Or(fields.Text("apiGroup"), fields.GroupKind().Group), Kind: fields.GetKind()}
 }

@@ -20,6 +20,7 @@ const (
 	ExampleFile        = "example.yaml"
 	PlansDir           = "plans/"
 	LibDir             = "lib/"
+	TKGDir             = "tkg/"
 	ClusterOverlays    = "overlays/cluster/"
 	ComponentsOverlays = "overlays/components/"
 )

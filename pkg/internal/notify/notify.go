@@ -3,6 +3,7 @@ package notify
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func (n *Notifier) Progress(task string, done, total int) {
 	}
 }
 
-// Hide keeps a value, in plain or in quoted form, out of all later messages.
+// Hide keeps a value out of all later messages: as it is, quoted, and into or out of base64.
 func (n *Notifier) Hide(secret string) {
 	secret = strings.TrimSpace(secret)
 	if len(secret) < shortestSecret {
@@ -70,6 +71,10 @@ func (n *Notifier) Hide(secret string) {
 	}
 	quoted := fmt.Sprintf("%q", secret)
 	n.secrets[secret], n.secrets[quoted[1:len(quoted)-1]] = true, true
+	n.secrets[base64.StdEncoding.EncodeToString([]byte(secret))] = true
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(decoded) > 2*shortestSecret {
+		n.secrets[string(decoded)] = true
+	}
 }
 
 // Redact returns message without the hidden values.

@@ -57,7 +57,7 @@ func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass
 	return p, p.check(ctx)
 }
 
-// bindUntyped gives a pass without a schema the plan's values, and the given ones that it names.
+// bindUntyped gives a pass without a schema the plan's values, and the others that it names.
 func (p *Pass) bindUntyped(in Inputs) (err error) {
 	p.Values = map[string]any{}
 	maps.Copy(p.Values, in.Inherited)
@@ -68,11 +68,12 @@ func (p *Pass) bindUntyped(in Inputs) (err error) {
 		if _, known := p.Values[name]; known {
 			continue
 		}
-		value, isGiven := in.Set.Given(name)
+		value, isGiven := in.Set.Lookup(name)
 		if isGiven {
 			p.Values[name] = Untyped(value)
 		}
-		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name})
+		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name,
+			Required: !p.Mentions("#@data/values", "hasattr(", "getattr(", " in data.values")})
 	}
 	p.job.Values, err = yamldoc.Encode(p.Values)
 	return err

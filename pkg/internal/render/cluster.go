@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
@@ -21,6 +24,9 @@ type Request struct {
 	Plan     string
 	Set      *values.Set
 	Overlays []*Overlay
+	// Trial says that the result is only inspected, so it may do without the CRDs of bases that are
+	// not in the cache.
+	Trial bool
 }
 
 // A Cluster is a rendered cluster.
@@ -56,6 +62,9 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 	if b.check() != nil {
 		b.declareClasses(ctx)
 		return nil, b.check()
+	}
+	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
+		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
 	}
 	objects, err := b.base(subst.Inputs{Find: b.find, Notify: r.Notify})
 	if err != nil {
@@ -100,7 +109,12 @@ func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bo
 	}
 	b := &build{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Reach: chosen.reach},
 		elsewhere: map[manifest.Key]bool{}}
-	b.find = r.CRDs(ctx, CRDOptions{Selected: request.Provider, Reach: catalog.Remote, Set: request.Set}).Find
+	options := CRDOptions{Selected: request.Provider, Reach: catalog.Remote, Set: request.Set}
+	if request.Trial {
+		options.Reach, options.Lenient, b.result.Reach = catalog.Cached, true, catalog.Cached
+	}
+	b.find = r.CRDs(ctx, options).Find
+	r.warnUnmet(chosen.bundle)
 	if err := b.preparePlan(ctx); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterctlconfig "sigs.k8s.io/cluster-api/cmd/clusterctl/config"
 
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
@@ -95,6 +96,15 @@ func InventoryCRD() (*manifest.Object, error) {
 	objects[0].Put("", "metadata", "labels", ClusterctlLabel)
 	objects[0].Put("inventory", "metadata", "labels", CoreLabel)
 	return objects[0], nil
+}
+
+func inventoryDefinition(kind schema.GroupKind) (*kinds.Definition, error) {
+	crd, err := InventoryCRD()
+	if err != nil {
+		return nil, err
+	}
+	definitions, err := kinds.Define([]*manifest.Object{crd})
+	return kinds.Lookup(definitions, kind), err
 }
 
 // checkOwners refuses CRDs that two providers define: each would overwrite the other's.

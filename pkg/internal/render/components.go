@@ -119,6 +119,7 @@ func (r *Renderer) openComponent(ctx context.Context, provider *catalog.Provider
 	if name == "" {
 		return nil, bundle.Wrap(fmt.Errorf("the bundle has no components file, such as %s-components.yaml; name one with `components` in the BOM's entry", provider.Type()))
 	}
+	r.warnUnmet(bundle)
 	template, err := r.template(bundle, files, name)
 	return &Component{Bundle: bundle, name: name, file: files[name], template: template}, err
 }

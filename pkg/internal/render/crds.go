@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ type CRDOptions struct {
 	Reach    catalog.Reach
 	// Set has the values for component overlays.
 	Set *values.Set
-	// Lenient treats a bundle that is not in the cache as unavailable, not as an error.
+	// Lenient treats a bundle that is not in the cache, and cannot be reached, as unavailable and not as an error.
 	Lenient bool
 }
 
@@ -54,6 +53,9 @@ func (r *Renderer) CRDs(ctx context.Context, options CRDOptions) *CRDs {
 // one broken vendor must not block another.
 func (c *CRDs) Find(kind schema.GroupKind) (*kinds.Definition, error) {
 	return c.found.Get(kind, func() (*kinds.Definition, error) {
+		if kind.Group == ClusterctlLabel {
+			return inventoryDefinition(kind)
+		}
 		var failure error
 		var unavailable []string
 		var seen []*kinds.Definition
@@ -66,7 +68,7 @@ func (c *CRDs) Find(kind schema.GroupKind) (*kinds.Definition, error) {
 			if err != nil {
 				unavailable = append(unavailable, provider.Name)
 			}
-			if failure == nil && likely && (!c.options.Lenient || !errors.Is(err, fetch.ErrNotCached)) {
+			if failure == nil && likely && (!c.options.Lenient || !fetch.Unavailable(err)) {
 				failure = err
 			}
 		}

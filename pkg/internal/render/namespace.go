@@ -12,7 +12,8 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
-const injectCA = "cert-manager.io/inject-ca-from"
+// InjectCA is the annotation by which an object asks cert-manager for the CA of NAMESPACE/CERTIFICATE.
+const InjectCA = "cert-manager.io/inject-ca-from"
 
 // contractKind matches the kinds that Cluster API's contract requires to be namespaced.
 var contractKind = regexp.MustCompile(`(Cluster|ClusterClass|Machine|Pool|Deployment|HealthCheck|ResourceSet|Config|ControlPlane|Template)$`)
@@ -89,7 +90,7 @@ func retargetWebhook(object *manifest.Object, namespace string, webhook any) {
 	if service, ok := (manifest.Path{"clientConfig", "service"}).In(webhook).(map[string]any); ok {
 		service["namespace"] = namespace
 	}
-	if _, certificate, ok := strings.Cut(object.Text("metadata", "annotations", injectCA), "/"); ok {
-		object.Put(namespace+"/"+certificate, "metadata", "annotations", injectCA)
+	if _, certificate, ok := strings.Cut(object.Text("metadata", "annotations", InjectCA), "/"); ok {
+		object.Put(namespace+"/"+certificate, "metadata", "annotations", InjectCA)
 	}
 }

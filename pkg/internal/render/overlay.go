@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
@@ -52,14 +54,26 @@ func (o *Overlay) source(dir string) (*pass.Source, error) {
 		}
 		return pass.FromFile(name, file, data)
 	}
-	if len(o.Files.Under(layout.ClusterOverlays))+len(o.Files.Under(layout.ComponentsOverlays)) == 0 {
+	if !hasOverlays(o.Files) && !o.Files.Has(bundle.ProviderFile) {
 		dir = ""
 	}
 	source, err := pass.FromBundle(name, o.Files, dir)
 	if source == nil && err == nil {
-		err = fmt.Errorf("%s has no files in %s", name, filepath.Join(o.Path, dir))
+		err = fmt.Errorf("%s has no overlay files in %s/", name, filepath.Join(o.Path, dir))
 	}
 	return source, err
+}
+
+func hasOverlays(files fileset.Set) bool {
+	return len(files.Under(layout.ClusterOverlays))+len(files.Under(layout.ComponentsOverlays)) > 0
+}
+
+// warnUnmet warns of required providers that the BOM has in another version. An absent one may be
+// on the cluster already.
+func (r *Renderer) warnUnmet(bundle *catalog.Bundle) {
+	for _, unmet := range bundle.Unmet(r.Catalog.VersionOf, true) {
+		r.Notify.Warnf("%s %s", bundle.Name, unmet)
+	}
 }
 
 func (r *Renderer) userSources(overlays []*Overlay, dir string) ([]*pass.Source, error) {
@@ -96,7 +110,21 @@ func (r *Renderer) overlayBundles(ctx context.Context, providers ...string) ([]*
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(bundles, func(bundle *catalog.Bundle) bool { return !slices.ContainsFunc(providers, bundle.AppliesTo) }), nil
+	return slices.DeleteFunc(bundles, func(bundle *catalog.Bundle) bool {
+		applies := slices.ContainsFunc(providers, bundle.AppliesTo)
+		for _, name := range bundle.Spec.AppliesTo {
+			if short := label.Short(name); !applies && r.Catalog.Get(name) == nil && text.Nearest(short, []string{label.Short(providers[0])}) != "" {
+				r.Notify.Warnf("%s applies to %s, which the BOM does not have; did you mean %s?", bundle.Name, name, providers[0])
+			}
+		}
+		if applies && bundle.BaseRequest == nil && !hasOverlays(bundle.Own) {
+			r.Notify.Warnf("%s does nothing: it has no files in %s or %s", bundle.Name, layout.ClusterOverlays, layout.ComponentsOverlays)
+		}
+		if applies {
+			r.warnUnmet(bundle)
+		}
+		return !applies
+	}), nil
 }
 
 // active reports whether a bundle's overlays are to run, by its activatedBy.

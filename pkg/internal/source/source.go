@@ -4,6 +4,7 @@ package source
 import (
 	"fmt"
 	"net/url"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -46,6 +47,23 @@ func IsRelease(source string) bool { return Scheme(source) == HTTPS || Scheme(so
 
 // IsRemote reports whether reading source may take a request.
 func IsRemote(source string) bool { return Scheme(source) == OCI || IsRelease(source) }
+
+// IsArchive reports whether source is a file that `bom copy` wrote.
+func IsArchive(source string) bool {
+	return IsPath(source) && strings.EqualFold(filepath.Ext(source), ".tar")
+}
+
+// IsPEM reports whether a public key is given as its text, and not as a path.
+func IsPEM(key string) bool { return strings.Contains(key, "-----BEGIN ") }
+
+// Unpin splits oci://REPOSITORY:TAG@DIGEST. Any other source comes back whole, with no pin.
+func Unpin(source string) (tagged, pin string) {
+	tagged, pin, _ = strings.Cut(source, "@")
+	if Scheme(source) != OCI || !strings.Contains(path.Base(tagged), ":") || !strings.HasPrefix(pin, "sha") {
+		return source, ""
+	}
+	return tagged, pin
+}
 
 // Resolve returns source as seen from the folder dir. An empty dir stands for a file that did not
 // come from this machine, and so must not reach into it.

@@ -43,6 +43,8 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 		keepStrings(value, field)
 	case fieldType == kinds.IntOrString && values.IsInteger(text):
 		value = values.AsYAML(text)
+	case fieldType == kinds.String && whole && s.Structured:
+		f.Notify.Warnf("%s:%d: %s is a list or a map, but %s takes a string, and gets it as JSON", f.file, s.line, s.Key, path)
 	case fieldType == kinds.Undefined:
 		value = values.Untyped(text)
 		f.filled[len(f.filled)-1].Untyped = text

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	apiversion "k8s.io/apimachinery/pkg/version"
 
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -44,7 +45,8 @@ func (c *check) custom(ctx context.Context, v *Validator, crds *render.CRDs) err
 				served = append(served, other.Name)
 			}
 		}
-		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, text.List(served))).Nearest = text.Nearest(gvk.Version, served)
+		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, text.List(served))).Nearest =
+			slices.MaxFunc(append(served, ""), apiversion.CompareKubeAwareVersionStrings)
 		return nil
 	}
 	schema, err := v.schemas.Get(version, func() (*compiled, error) { return compile(version) })

@@ -47,12 +47,13 @@ type Finding struct {
 	Nearest string
 	// Cause names the variable or overlay that set the field.
 	Cause string
+	Fix   string
 }
 
 // report adds a finding on the field at a path as the API server writes it, and returns it.
 func (c *check) report(level, rule, fieldPath, message string) *Finding {
 	path, _ := resolve(c.object.Object, fieldPath)
-	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: place(c.object, path),
+	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: Place(c.object, path),
 		Field: fieldPath, Message: message, Cause: cause(c.object, path)})
 	return &c.findings[len(c.findings)-1]
 }
@@ -135,8 +136,8 @@ func resolve(value any, fieldPath string) (manifest.Path, bool) {
 	return path, true
 }
 
-// place returns the file and line nearest to a field.
-func place(object *manifest.Object, path manifest.Path) string {
+// Place returns the file and line nearest to a field.
+func Place(object *manifest.Object, path manifest.Path) string {
 	for object.Before != nil && !changed(object, path) {
 		object = object.Before
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -56,6 +55,21 @@ func (x *index) find(ref reference) *check {
 	return nil
 }
 
+// Dangling returns the references among objects that lead to none of them.
+func Dangling(objects []*manifest.Object) []Finding {
+	checks := make([]*check, len(objects))
+	for i, object := range objects {
+		checks[i] = &check{object: object}
+	}
+	var findings []Finding
+	x := newIndex(checks)
+	for _, c := range checks {
+		c.references(x)
+		findings = append(findings, c.findings...)
+	}
+	return slices.DeleteFunc(findings, func(finding Finding) bool { return finding.Rule != RuleReference })
+}
+
 // references warns of each reference that leads nowhere in the manifest. Its target may exist on
 // the cluster, so that is no error.
 func (c *check) references(x *index) {
@@ -81,7 +95,7 @@ func (c *check) references(x *index) {
 		}
 		target, last := manifest.New(fields), path[len(path)-1]
 		ref := reference{kind: target.GetKind(), name: target.Text("name"), namespace: cmp.Or(target.Text("namespace"), namespace),
-			group: cmp.Or(target.Text("apiGroup"), schema.FromAPIVersionAndKind(target.GetAPIVersion(), "").Group)}
+			group: kinds.Referent(fields).Group}
 		if ref.name == "" || !isResourceSet && last != "ref" && !strings.HasSuffix(last, "Ref") {
 			return
 		}

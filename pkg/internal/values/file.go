@@ -21,7 +21,7 @@ func ParseFile(file string, data []byte) (Layer, error) {
 
 // FromNodes reads values from the roots of documents.
 func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
-	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}}
+	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}, aliased: map[*yaml.Node]bool{}}
 	for _, root := range roots {
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
@@ -30,6 +30,7 @@ func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
 		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
 			return nil, err
 		}
+		yamldoc.Walk(root, func(node *yaml.Node) { reader.aliased[node.Alias] = true })
 		reader.read(root)
 	}
 	return reader.layer, errors.Join(reader.problems...)
@@ -39,6 +40,7 @@ type fileReader struct {
 	file     string
 	layer    Layer
 	keys     map[string]*yaml.Node
+	aliased  map[*yaml.Node]bool
 	problems []error
 }
 
@@ -53,7 +55,7 @@ func (r *fileReader) read(root *yaml.Node) {
 		switch {
 		case node.Kind != yaml.ScalarNode:
 			r.layer[name] = &Value{Key: key.Value, Text: flow(node), Structured: true, Source: place}
-		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && yamldoc.IsNull(node):
+		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
 			r.problems = append(r.problems, fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
 		case yamldoc.IsNull(node):
 			r.layer[name] = nil

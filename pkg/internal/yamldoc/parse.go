@@ -71,8 +71,14 @@ func portableJSON(source []byte) []byte {
 func locate(file string, offset int, err error) error {
 	match := errorLine.FindStringSubmatch(err.Error())
 	message := quotedInput.ReplaceAllString(err.Error()[len(match[0]):], "")
-	if strings.HasPrefix(message, "unknown anchor") {
-		message += "; quote a value that starts with *"
+	for start, hint := range map[string]string{
+		"unknown anchor":               "; quote a value that starts with *",
+		"found character that cannot":  "; indent with spaces, not tabs, and quote a value that starts with @, % or `",
+		"control characters are not a": "; if the file is UTF-16, save it with a byte order mark, or as UTF-8",
+	} {
+		if strings.HasPrefix(message, start) {
+			message += hint
+		}
 	}
 	// The parser leaves the number out for the first line.
 	line, _ := strconv.Atoi(match[1])

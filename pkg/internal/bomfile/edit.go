@@ -1,0 +1,102 @@
+package bomfile
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+func scalar(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+// child returns the list or map at a key, and makes it where it is missing or null.
+func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
+	node := yamldoc.Field(mapping, key)
+	if node == nil {
+		node = &yaml.Node{}
+		mapping.Content = append(mapping.Content, scalar(key), node)
+	}
+	if node.Kind == yaml.AliasNode {
+		// The edit must not reach the other users of the anchor.
+		*node = yaml.Node{Kind: node.Alias.Kind, Content: slices.Clone(node.Alias.Content)}
+	}
+	if len(node.Content) == 0 {
+		node.Kind, node.Tag, node.Value, node.Style = kind, "", "", 0
+	}
+	return node
+}
+
+// set gives a key a value, or for "" removes it. The key's comments stay.
+func set(mapping *yaml.Node, key, value string) {
+	switch node := yamldoc.Field(mapping, key); {
+	case value == "":
+		yamldoc.Delete(mapping, key)
+	case node == nil:
+		mapping.Content = append(mapping.Content, scalar(key), scalar(value))
+	case node.Kind == yaml.AliasNode && node.Alias.Value == value:
+	case node.Kind == yaml.AliasNode || node.Value != value:
+		index := slices.Index(mapping.Content, node)
+		mapping.Content[index] = scalar(value)
+		mapping.Content[index].LineComment, mapping.Content[index].Style = node.LineComment, node.Style
+	}
+}
+
+func (f *File) spec() *yaml.Node { return child(f.document.Content[0], "spec", yaml.MappingNode) }
+
+func isEntry(name string) func(*yaml.Node) bool {
+	return func(node *yaml.Node) bool { return yamldoc.Text(node, "name") == name }
+}
+
+// Put writes an entry over the one of its name, or else adds it last.
+func (f *File) Put(entry bom.Entry) {
+	list := child(f.spec(), "providers", yaml.SequenceNode)
+	index := slices.IndexFunc(list.Content, isEntry(entry.Name))
+	if index < 0 {
+		index, list.Content = len(list.Content), append(list.Content, &yaml.Node{Kind: yaml.MappingNode})
+	}
+	node := list.Content[index]
+	for _, field := range [][2]string{
+		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest},
+		{"publicKey", entry.PublicKey}, {"components", entry.Components},
+	} {
+		set(node, field[0], field[1])
+	}
+	if entry.Base == nil || *entry.Base == (bom.Base{}) {
+		yamldoc.Delete(node, "base")
+		return
+	}
+	base := child(node, "base", yaml.MappingNode)
+	set(base, "source", entry.Base.Source)
+	set(base, "digest", entry.Base.Digest)
+}
+
+// Remove drops the file's own entry of a name, if it has one.
+func (f *File) Remove(name string) {
+	if list := yamldoc.Field(f.spec(), "providers"); list != nil {
+		list.Content = slices.DeleteFunc(list.Content, isEntry(name))
+	}
+}
+
+// Exclude adds a name to exclude.
+func (f *File) Exclude(name string) {
+	list := child(f.spec(), "exclude", yaml.SequenceNode)
+	list.Content = append(list.Content, scalar(name))
+}
+
+// Admit takes a name out of exclude.
+func (f *File) Admit(name string) {
+	if list := yamldoc.Field(f.spec(), "exclude"); list != nil && slices.Contains(f.BOM.Spec.Exclude, name) {
+		if list.Content = slices.DeleteFunc(list.Content, func(node *yaml.Node) bool { return node.Value == name }); len(list.Content) == 0 {
+			yamldoc.Delete(f.spec(), "exclude")
+		}
+	}
+}
+
+// SetInclude replaces one of the includes.
+func (f *File) SetInclude(index int, source string) {
+	child(f.spec(), "include", yaml.SequenceNode).Content[index].Value = source
+}

@@ -1,0 +1,29 @@
+package fetch
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// ReadKey returns the PEM text of a public key that is given inline or as a path.
+func (f *Fetcher) ReadKey(key string) (string, error) {
+	if source.IsPEM(key) {
+		return key, nil
+	}
+	data, err := fileset.ReadFile(key)
+	if err == nil {
+		data, err = text.Source(key, data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("public key: %w", err)
+	}
+	// What is read here may be published with the BOM.
+	if !bytes.Contains(data, []byte("PUBLIC KEY-----")) || bytes.Contains(data, []byte("PRIVATE KEY")) {
+		return "", fmt.Errorf("%s is not a PEM public key, such as cosign.pub", key)
+	}
+	return string(data), nil
+}

@@ -1,0 +1,70 @@
+// Package upstream looks providers up in clusterctl's own catalogue.
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/config"
+
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/release"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// catalogue maps full names to addresses of releases. The user's clusterctl.yaml is not read.
+func catalogue(ctx context.Context) (map[string]string, error) {
+	reader := config.NewMemoryReader()
+	if err := reader.Init(ctx, ""); err != nil {
+		return nil, err
+	}
+	client, err := config.New(ctx, "", config.InjectReader(reader))
+	if err != nil {
+		return nil, err
+	}
+	providers, err := client.Providers().List()
+	addresses := map[string]string{label.CertManagerName: config.CertManagerDefaultURL}
+	for _, provider := range providers {
+		addresses[provider.ManifestLabel()] = provider.URL()
+	}
+	return addresses, err
+}
+
+// Find returns the full name and the project of a provider.
+func Find(ctx context.Context, name string) (string, *release.Release, error) {
+	addresses, err := catalogue(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	names := slices.Sorted(maps.Keys(addresses))
+	matches := label.Match(name, names)
+	if len(matches) == 0 {
+		for _, full := range names {
+			names = append(names, label.Short(full))
+		}
+		return "", nil, fmt.Errorf("%q is neither a folder nor a provider in clusterctl's catalogue%s", name, text.DidYouMean(name, names))
+	}
+	if len(matches) > 1 {
+		return "", nil, fmt.Errorf("%q is ambiguous: name one of %s", name, text.List(matches))
+	}
+	project, err := release.Parse(addresses[matches[0]])
+	return matches[0], project, err
+}
+
+// NameOf returns the name of the provider that a project releases, or "" unless there is just one.
+func NameOf(ctx context.Context, project string) string {
+	addresses, _ := catalogue(ctx) // without the catalogue, the user is asked for the name
+	var names []string
+	for name, address := range addresses {
+		if known, err := release.Parse(address); err == nil && strings.EqualFold(known.Project, project) {
+			names = append(names, name)
+		}
+	}
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}

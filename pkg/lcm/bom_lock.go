@@ -1,0 +1,92 @@
+package lcm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/bomfile"
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+)
+
+// LockOptions say which pins LockBOM writes.
+type LockOptions struct {
+	// Update moves the file's existing pins to what their tags now name.
+	Update bool
+}
+
+// LockBOM pins every image, release, base and include of the BOM that AddProvider edits. An included
+// entry that lacks a pin is copied into the file with one. It returns the entries that it changed.
+func (c *Client) LockBOM(ctx context.Context, options LockOptions) ([]Provider, error) {
+	return run(c, func(op *operation) ([]Provider, error) {
+		changed := []Provider{}
+		err := op.edit(ctx, false, func(file *bomfile.File, _ *catalog.Catalog) error {
+			resolved, err := op.lockIncludes(ctx, file, options.Update)
+			if err != nil {
+				return err
+			}
+			own := map[string]bom.Entry{}
+			for _, entry := range file.BOM.Spec.Providers {
+				own[entry.Name] = entry
+			}
+			entries, errs := parallel.Each(parallel.Network, resolved.Providers, func(provider *catalog.Provider) (bom.Entry, error) {
+				if _, isOwn := own[provider.Name]; isOwn && options.Update {
+					provider = provider.Unpinned()
+				}
+				return provider.Pinned(ctx)
+			})
+			for i, provider := range resolved.Providers {
+				entry := entries[i]
+				if errs[i] != nil || reflect.DeepEqual(entry, provider.Entry) {
+					continue
+				}
+				provider.Digest = entry.Digest
+				changed = append(changed, publicProvider(provider))
+				if written, isOwn := own[entry.Name]; isOwn {
+					file.Put(withPins(written, entry))
+				} else {
+					file.Put(relativeTo(file, entry, false))
+				}
+			}
+			return errors.Join(errs...)
+		})
+		return changed, err
+	})
+}
+
+// withPins returns an entry as its author wrote it, with the pins of a resolved one.
+func withPins(written, pinned bom.Entry) bom.Entry {
+	if written.Digest = pinned.Digest; source.IsRemote(written.Source) {
+		written.Source = pinned.Source
+	}
+	if pinned.Base != nil && (written.Base == nil || !source.IsPath(written.Base.Source) || written.Base.Source == "") {
+		written.Base = pinned.Base
+	}
+	return written
+}
+
+// lockIncludes pins the includes in registries, and returns the BOM that results.
+func (op *operation) lockIncludes(ctx context.Context, file *bomfile.File, update bool) (*catalog.Catalog, error) {
+	for i, include := range file.BOM.Spec.Include {
+		tagged, pin := source.Unpin(include)
+		if source.Scheme(include) != source.OCI || strings.Contains(tagged, "@") || pin != "" && !update {
+			continue
+		}
+		content, err := op.fetcher.Open(ctx, fetch.Request{Source: tagged})
+		if err != nil {
+			return nil, fmt.Errorf("include: %w", err)
+		}
+		file.SetInclude(i, tagged+"@"+content.Digest.String())
+	}
+	data, err := file.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	return catalog.LoadEdited(ctx, op.fetcher, file.Path, data)
+}

@@ -1,0 +1,32 @@
+package lcm
+
+import (
+	"context"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+)
+
+// A ResolvedBOM is a BOM with its includes and excludes applied.
+type ResolvedBOM struct {
+	Name      string          `json:"name"`
+	Source    string          `json:"source"`
+	Providers []ResolvedEntry `json:"providers"`
+}
+
+// A ResolvedEntry is an entry with its paths resolved, and the BOM that it came from.
+type ResolvedEntry struct {
+	bom.Entry
+	Origin string `json:"origin"`
+}
+
+// ShowBOM resolves the BOM. It opens no bundle.
+func (c *Client) ShowBOM(ctx context.Context) (*ResolvedBOM, error) {
+	return withBOM(ctx, c, func(_ *operation, renderer *render.Renderer) (*ResolvedBOM, error) {
+		resolved := &ResolvedBOM{Name: renderer.Catalog.Name, Source: renderer.Catalog.Source, Providers: []ResolvedEntry{}}
+		for _, provider := range renderer.Catalog.Providers {
+			resolved.Providers = append(resolved.Providers, ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin})
+		}
+		return resolved, nil
+	})
+}

@@ -1,0 +1,103 @@
+package lcm
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// CheckOptions name a bundle to check.
+type CheckOptions struct {
+	BundleSource
+	// Values go over the bundle's example.yaml. With either, every plan is rendered and validated.
+	// Its Env and Overlays are not used.
+	Values Inputs
+	// Validation is ValidateStrict to fail on warnings, and ValidateOff to render no plan.
+	Validation Validation
+}
+
+// CheckBundle judges a bundle by Cluster API's provider contract and clusterctl's release rules.
+// The CRDs of core and kubeadm come from the BOM. The error is for what kept it from checking.
+func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource, options.Values)
+		if err = cmp.Or(err, options.Validation.check()); err != nil {
+			return nil, err
+		}
+		var findings []validate.Finding
+		if options.Validation != ValidateOff && (len(options.Values.Files) > 0 || len(given) > 0 || survey.Files.Has(layout.ExampleFile)) {
+			if findings, err = op.checkPlans(ctx, renderer, survey, given, options.Validation); err != nil {
+				return nil, err
+			}
+		}
+		report := op.report(contract.Check(survey, findings), options.Validation == ValidateStrict)
+		for _, rule := range contract.Rules() {
+			report.Rules = append(report.Rules, rule.ID)
+		}
+		return report, nil
+	})
+}
+
+// surveySource reads a bundle as if it were in the BOM, without the BOM's overlay bundles.
+func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer, from BundleSource, in Inputs) (*render.Survey, values.Layer, error) {
+	inputs, err := in.load()
+	if err != nil {
+		return nil, nil, err
+	}
+	bundle, err := op.openBundle(ctx, from)
+	if err != nil {
+		return nil, nil, err
+	}
+	renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *catalog.Provider) bool { return p.Type() == label.Overlay })
+	renderer.Catalog.Put(bundle.Provider)
+	given := inputs.flags.Over(inputs.files)
+	survey, err := renderer.Survey(ctx, bundle.Provider, given)
+	return survey, given, err
+}
+
+func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, survey *render.Survey, given values.Layer, mode Validation) ([]validate.Finding, error) {
+	var findings []validate.Finding
+	var unchecked *validate.Finding
+	for _, plan := range survey.Plans {
+		place := cmp.Or(plan.Template, plan.Dir())
+		if slices.ContainsFunc(survey.Faults, func(fault render.Fault) bool { return fault.File == place }) {
+			continue
+		}
+		var cluster *render.Cluster
+		request, err := renderer.ExampleRequest(ctx, survey, plan.Name, given)
+		if err == nil {
+			cluster, err = renderer.Cluster(ctx, request)
+		}
+		if err != nil {
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: contract.RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
+			continue
+		}
+		report, err := op.judge(ctx, renderer, request, cluster, mode)
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range report.Findings {
+			finding := validate.Finding(found)
+			finding.Rule, finding.Place = contract.RuleValid, cmp.Or(found.Place, place)
+			if found.Rule == validate.RuleUnchecked {
+				unchecked = &finding
+				continue
+			}
+			finding.Object = strings.TrimSuffix("plan "+plan.Name+": "+found.Object, ": ")
+			findings = append(findings, finding)
+		}
+	}
+	if unchecked != nil {
+		findings = append(findings, *unchecked)
+	}
+	return findings, ctx.Err()
+}

@@ -1,0 +1,30 @@
+package lcm
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/scaffold"
+)
+
+// InitBundle writes a small, working infrastructure or overlay bundle to a new or empty folder, and
+// returns the provider's name. The name defaults to the folder's, and the version to v0.1.0.
+func InitBundle(dir, name, version string) (string, error) {
+	if name == "" {
+		absolute, err := filepath.Abs(dir)
+		if err != nil {
+			return "", err
+		}
+		name = strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(filepath.Base(absolute)))
+	}
+	if label.TypeOf(name) == "" {
+		name = string(label.Infrastructure) + "-" + name
+	}
+	files, err := scaffold.New(name, cmp.Or(version, "v0.1.0"))
+	if err != nil {
+		return "", err
+	}
+	return name, files.WriteTo(dir)
+}

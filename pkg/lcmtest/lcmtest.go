@@ -1,0 +1,53 @@
+// Package lcmtest runs `lcm bundle check` from a provider's own Go tests.
+package lcmtest
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"testing"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// Options adjust a check. The zero value suits a bundle that has a provider.yaml.
+type Options struct {
+	// Name and Version are for a bundle without a provider.yaml.
+	Name, Version string
+	// Values go over the bundle's example.yaml.
+	Values lcm.Inputs
+	// BOM gives the CRDs of core and kubeadm, against which plans are validated. The default is
+	// "builtin", whose CRDs are fetched only under Strict.
+	BOM string
+	// Strict fails the test on warnings too.
+	Strict bool
+}
+
+// Check judges a bundle by the provider contract. Each error fails the test, and warnings are
+// logged. It uses an empty cache and none of the user's configuration.
+func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
+	t.Helper()
+	client, err := lcm.New(lcm.Options{
+		BOM: cmp.Or(options.BOM, "builtin"), CacheDir: t.TempDir(), ConfigDir: t.TempDir(),
+		Loaders: map[string]lcm.Loader{"test": func(context.Context, string) (fs.FS, error) { return bundle, nil }},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := lcm.CheckOptions{BundleSource: lcm.BundleSource{Source: "test://bundle", Name: options.Name, Version: options.Version}, Values: options.Values}
+	if options.Strict {
+		check.Validation = lcm.ValidateStrict
+	}
+	report, err := client.CheckBundle(t.Context(), check)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, finding := range report.Findings {
+		say := t.Logf
+		if finding.Level == "error" || options.Strict && finding.Level == "warning" {
+			say = t.Errorf
+		}
+		say("%s: %s: %s; fix: %s", finding.Level, finding.Rule, finding, finding.Fix)
+	}
+	return report
+}

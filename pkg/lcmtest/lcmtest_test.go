@@ -1,0 +1,36 @@
+package lcmtest_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+	"github.com/capi-lcm/lcm/pkg/lcmtest"
+)
+
+// A recorder notes errors instead of failing the test.
+type recorder struct {
+	testing.TB
+	errors string
+}
+
+func (r *recorder) Errorf(format string, args ...any) { r.errors += fmt.Sprintf(format, args...) }
+
+func TestCheck(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := lcm.InitBundle(dir, "my-cloud", ""); err != nil {
+		t.Fatal(err)
+	}
+	if report := lcmtest.Check(t, os.DirFS(dir), lcmtest.Options{}); !report.Passed {
+		t.Errorf("a new bundle fails: %v", report.Findings)
+	}
+
+	failing := &recorder{TB: t}
+	lcmtest.Check(failing, fstest.MapFS{"metadata.yaml": {Data: []byte("kind: Metadata")}}, lcmtest.Options{Name: "addon-a", Version: "v1.0.0"})
+	if !strings.Contains(failing.errors, "md-series") {
+		t.Errorf("want the rule md-series in %q", failing.errors)
+	}
+}
