@@ -110,6 +110,9 @@ func (p *Provider) check() error {
 		}
 	}
 	for name, versions := range p.Spec.Requires {
+		if err := label.Check(name); err != nil {
+			problems = append(problems, fmt.Errorf("requires: %w", err))
+		}
 		if _, err := semver.NewConstraint(versions); err != nil {
 			problems = append(problems, fmt.Errorf("requires.%s: %q is not a range of versions such as \">=1.11\"", name, versions))
 		}

@@ -34,7 +34,8 @@ func (op *operation) edit(ctx context.Context, mayCreate bool, change func(file 
 		return fmt.Errorf("the BOM %s cannot be edited; include it in a file of your own, and pass that as --bom", path)
 	case err == nil && info.IsDir():
 		path = filepath.Join(path, catalog.BOMFile)
-	case mayCreate:
+	case mayCreate && err != nil:
+		op.notify.Stepf("Starting the new BOM %s, which includes no other.", path)
 		initial = fmt.Sprintf(emptyBOM, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
 	file, err := bomfile.Open(path, initial)

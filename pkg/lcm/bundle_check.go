@@ -3,6 +3,7 @@ package lcm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -38,6 +39,8 @@ func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report
 			if findings, err = op.checkPlans(ctx, renderer, survey, given, options.Validation); err != nil {
 				return nil, err
 			}
+		} else if options.Validation != ValidateOff && len(survey.Plans) > 0 {
+			op.notify.Stepf("No plan was rendered; for that, add %s or pass -f.", layout.ExampleFile)
 		}
 		report := op.report(contract.Check(survey, findings), options.Validation == ValidateStrict)
 		for _, rule := range contract.Rules() {
@@ -67,6 +70,8 @@ func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer
 func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, survey *render.Survey, given values.Layer, mode Validation) ([]validate.Finding, error) {
 	var findings []validate.Finding
 	var unchecked *validate.Finding
+	var unused []values.Value
+	var last *values.Set
 	for _, plan := range survey.Plans {
 		place := cmp.Or(plan.Template, plan.Dir())
 		if slices.ContainsFunc(survey.Faults, func(fault render.Fault) bool { return fault.File == place }) {
@@ -77,10 +82,24 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 		if err == nil {
 			cluster, err = renderer.Cluster(ctx, request)
 		}
+		// example.yaml answers for the bundle's own plans, and not for those of its base.
+		if errors.Is(err, values.ErrMissing) && len(given) == 0 && plan.Template != "" && !survey.Bundle.Own.Has(plan.Template) {
+			op.notify.Warnf("some plans of the base were not rendered; pass their values with -f")
+			continue
+		}
 		if err != nil {
 			findings = append(findings, validate.Finding{Level: validate.Error, Rule: contract.RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
 			continue
 		}
+		// A value is misspelt only if no plan reads it.
+		if ignored := request.Set.Unused(); last == nil {
+			unused = slices.DeleteFunc(ignored, func(value values.Value) bool {
+				return slices.ContainsFunc(survey.ComponentVariables, func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
+			})
+		} else {
+			unused = slices.DeleteFunc(unused, func(value values.Value) bool { return !slices.Contains(ignored, value) })
+		}
+		last = request.Set
 		report, err := op.judge(ctx, renderer, request, cluster, mode)
 		if err != nil {
 			return nil, err
@@ -95,6 +114,9 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 			finding.Object = strings.TrimSuffix("plan "+plan.Name+": "+found.Object, ": ")
 			findings = append(findings, finding)
 		}
+	}
+	if last != nil {
+		last.WarnUnused(unused)
 	}
 	if unchecked != nil {
 		findings = append(findings, *unchecked)

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 )
@@ -42,6 +43,11 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		files, err := bundle.Folded(ctx)
 		if err != nil {
 			return "", err
+		}
+		if ref, err := source.Reference(reference, bundle.Version); err == nil {
+			if tagged, err := label.ParseVersion(ref.Reference); err == nil && tagged.Prerelease() == "" && !label.SameVersion(ref.Reference, bundle.Version) {
+				op.notify.Warnf("the tag is %s, but the bundle's version is %s", ref.Reference, bundle.Version)
+			}
 		}
 		packed, err := artifact.Pack(artifact.BundleType, files, annotate(bundle, files))
 		if err != nil {

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/capi-lcm/lcm/test/internal/harness"
@@ -42,6 +43,9 @@ func TestReleases(t *testing.T) {
 			harness.Contains(t, user.LCM(unpinned...).Stderr, "rate limit is used up until 2033", "using the cached copy")
 
 			server.Limit(false)
+			// A pin that was left behind does not pass for another version.
+			user.Write("bumped.yaml", strings.ReplaceAll(user.Read("pinned.yaml"), "v1.0.0", "v1.0.7"))
+			user.Refused("v1.0.7", generate("bumped.yaml")...)
 			server.Publish(key, map[string]string{"cluster-template-p59.yaml": template("changed")})
 			harness.Contains(t, user.LCM(unpinned...).Stdout, "changed")
 			harness.Contains(t, user.LCM(generate("pinned.yaml")...).Stdout, "plan59")

@@ -30,13 +30,14 @@ func newUser(t *testing.T) *harness.User {
 
 // TestScripts runs each script with an empty home, a registry at $REGISTRY, and the fixtures in ./fixtures.
 func TestScripts(t *testing.T) {
+	features := harness.Must(filepath.Abs("../../providers/overlay-features"))(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			registry := harness.NewRegistry()
 			env.Defer(registry.Close)
 			env.Values["registry"] = registry
-			env.Vars = append(append(env.Vars, harness.Isolation(env.WorkDir)...), "REGISTRY="+registry.Host)
+			env.Vars = append(append(env.Vars, harness.Isolation(env.WorkDir)...), "REGISTRY="+registry.Host, "FEATURES="+features)
 			return os.CopyFS(filepath.Join(env.WorkDir, "fixtures"), os.DirFS(fixtures))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -32,12 +32,12 @@ func startAPIServer(t testing.TB) *apiServer {
 	needTools(t, "kube-apiserver", "etcd", "kubectl")
 	log.SetLogger(logr.Discard())
 	environment := &envtest.Environment{UseExistingCluster: new(false), BinaryAssetsDirectory: filepath.Dir(harness.Must(exec.LookPath("kube-apiserver"))(t)),
-		ControlPlaneStartTimeout: time.Minute}
+		ControlPlaneStartTimeout: time.Minute, ControlPlaneStopTimeout: time.Second}
 	// With these the server dials no service's address for a webhook.
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("enable-aggregator-routing", "true")
 	config := rest.CopyConfig(harness.Must(environment.Start())(t))
-	t.Cleanup(func() { harness.Check(t, environment.Stop()) })
+	t.Cleanup(func() { _ = environment.Stop() }) // a server that is slow to stop is killed
 	config.WarningHandler = rest.NoWarnings{}
 	return &apiServer{Environment: environment, config: config, Client: harness.Must(client.New(config, client.Options{}))(t)}
 }

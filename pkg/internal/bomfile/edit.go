@@ -2,6 +2,7 @@ package bomfile
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -74,11 +75,19 @@ func (f *File) Put(entry bom.Entry) {
 	set(base, "digest", entry.Base.Digest)
 }
 
-// Remove drops the file's own entry of a name, if it has one.
+// Remove drops the file's own entry of a name, if it has one. Comments that only follow it stay.
 func (f *File) Remove(name string) {
-	if list := yamldoc.Field(f.spec(), "providers"); list != nil {
-		list.Content = slices.DeleteFunc(list.Content, isEntry(name))
+	list := yamldoc.Field(f.spec(), "providers")
+	if list == nil || !slices.ContainsFunc(list.Content, isEntry(name)) {
+		return
 	}
+	index, following := slices.IndexFunc(list.Content, isEntry(name)), ""
+	yamldoc.Walk(list.Content[index], func(node *yaml.Node) { following = strings.TrimSpace(following + "\n" + node.FootComment) })
+	heir := &f.document.FootComment
+	if list.Content = slices.Delete(list.Content, index, index+1); index < len(list.Content) {
+		heir = &list.Content[index].HeadComment
+	}
+	*heir = strings.TrimSpace(following + "\n" + *heir)
 }
 
 // Exclude adds a name to exclude.

@@ -77,7 +77,11 @@ func (p *Provider) agree(name, version string) error {
 	// On another base, the version is that of the base.
 	rebased := p.Base != nil && p.Base.Source != ""
 	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !rebased {
-		return fmt.Errorf("the bundle at %s has version %s, not %s; correct the version or the source", p.Source, version, p.Version)
+		next := "correct the version or the source"
+		if p.Digest != "" {
+			next += ", or move the pin with `lcm bom lock --update`"
+		}
+		return fmt.Errorf("the bundle at %s has version %s, not %s; %s", p.Source, version, p.Version, next)
 	}
 	return nil
 }

@@ -89,7 +89,11 @@ func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 		case source.Builtin:
 			return local(request)(builtin(rest))
 		case "":
-			return local(request)(fileset.FromFolder(place))
+			files, err := fileset.FromFolder(place)
+			if err != nil && place != request.Source {
+				err = fmt.Errorf("the mirror of %s: %w", request.Source, err)
+			}
+			return local(request)(files, err)
 		default:
 			if load := f.Loaders[scheme]; load != nil {
 				return local(request)(loadFS(ctx, load, place))

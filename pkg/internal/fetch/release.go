@@ -46,11 +46,8 @@ func (f *Fetcher) openRelease(ctx context.Context, place string, request Request
 	var err error
 	if pin == "" {
 		pin, listing, err = f.latest(place, request.CachedOnly, ask)
-	} else if listing, err = f.cached(pin, 0, func() ([]byte, error) {
-		listing, err := ask()
-		return listing, cmp.Or(err, checkPin(request, digest.FromBytes(listing)))
-	}).Read(); err == nil {
-		_ = f.Cache.PutRef(place+"@"+pin.String(), pin) // it only describes the cache's content
+	} else {
+		listing, err = f.pinnedListing(place, request, ask)
 	}
 	if err != nil {
 		return nil, err
@@ -75,6 +72,23 @@ func (f *Fetcher) openRelease(ctx context.Context, place string, request Request
 	return &Content{Digest: pin, Files: sync.OnceValues(func() (fileset.Set, error) {
 		return files, f.pull(slices.Collect(maps.Values(files)))
 	})}, nil
+}
+
+// pinnedListing returns the listing that a pin names. The server is asked unless the cache saw that
+// pin at this very place: a pin left over from another version must not stand in for the new one.
+func (f *Fetcher) pinnedListing(place string, request Request, ask func() ([]byte, error)) ([]byte, error) {
+	name := place + "@" + request.Digest.String()
+	cached, isCached := f.Cache.Blob(request.Digest)
+	_, seen := f.Cache.Resolve(name)
+	if last, _ := f.Cache.Resolve(place); !isCached || !seen && last != request.Digest {
+		listing, err := ask()
+		if err = cmp.Or(err, checkPin(request, digest.FromBytes(listing))); err != nil {
+			return nil, err
+		}
+		return listing, f.stored(f.Cache.Put(name, listing))
+	}
+	_ = f.Cache.PutRef(name, request.Digest) // a read-only cache still serves
+	return cached, nil
 }
 
 // pullRelease asks the server for a release's files, and downloads those that the cache lacks.

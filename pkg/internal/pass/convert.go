@@ -44,7 +44,7 @@ func convert(value values.Value, want *property) (any, error) {
 // Untyped returns a value for a template that declares no type for it.
 func Untyped(value values.Value) any {
 	if node := values.Untyped(value.Text); node != nil {
-		if converted, err := new(yamldoc.Converter).Value(node); err == nil {
+		if converted, err := asTyped(node); err == nil {
 			return converted
 		}
 	}
@@ -57,7 +57,7 @@ func convertNode(node *yaml.Node, want *property, path string) (any, error) {
 	}
 	switch {
 	case want == nil || want.Type == "":
-		return new(yamldoc.Converter).Value(node)
+		return asTyped(node)
 	case yamldoc.IsNull(node) && want.Nullable:
 		return nil, nil
 	case want.Type == "array" && node.Kind == yaml.SequenceNode:
@@ -122,4 +122,15 @@ func convertScalar(scalar, want string) (any, bool) {
 		return boolean || trimmed == "1", ok || trimmed == "1" || trimmed == "0"
 	}
 	return nil, false
+}
+
+// asTyped converts a node that has no declared type. A scalar that would not be written back the
+// same, such as 1.30, 0123 or no, stays text.
+func asTyped(root *yaml.Node) (any, error) {
+	yamldoc.Walk(root, func(node *yaml.Node) {
+		if node.Kind == yaml.ScalarNode && node.Style == 0 && !yamldoc.IsNull(node) && fmt.Sprint(yamldoc.Plain(node.Value)) != node.Value {
+			*node = *yamldoc.String(node.Value)
+		}
+	})
+	return new(yamldoc.Converter).Value(root)
 }

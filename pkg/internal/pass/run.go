@@ -2,6 +2,7 @@ package pass
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,6 +15,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
+// manifestFile is the list of all objects, for an overlay that must look at several at once.
+const manifestFile = "lcm-manifest.json"
+
 // Run renders the pass over objects, which are nil for a plan. A template reports a warning by
 // emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
 func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
@@ -25,6 +29,17 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 			return nil, nil, err
 		}
 		job.Files = append([]ytt.File{{Name: "lcm-manifest.yaml", Data: data, Mark: ytt.YAMLPlain}}, job.Files...)
+	}
+	if p.Mentions(manifestFile) {
+		contents := make([]map[string]any, len(objects))
+		for i, object := range objects {
+			contents[i] = object.Object
+		}
+		data, err := json.Marshal(contents)
+		if err != nil {
+			return nil, nil, err
+		}
+		job.Files = append(slices.Clip(job.Files), ytt.File{Name: manifestFile, Data: data, Mark: ytt.Data})
 	}
 	output, err := p.runner.Run(ctx, job)
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
@@ -98,4 +99,22 @@ func isEmpty(value any) bool {
 		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(field any) bool { return !isEmpty(field) })
 	}
 	return value == nil || value == "" || value == int64(0)
+}
+
+// Lint finds, without running a template, syntax errors and values that the schema does not declare.
+// Those in implicit need no declaration.
+func (s *Source) Lint(ctx context.Context, runner *ytt.Runner, implicit ...string) error {
+	if _, err := runner.Run(ctx, ytt.Job{Operation: ytt.Parse, Files: s.files}); err != nil || !s.hasSchema {
+		return err
+	}
+	described, err := s.describe(ctx, runner)
+	if err != nil {
+		return err
+	}
+	for _, name := range s.used() {
+		if described.properties[name] == nil && !slices.Contains(implicit, name) && !s.Mentions("hasattr(", "getattr(") {
+			return fmt.Errorf("data.values.%s is not in the schema%s", name, text.DidYouMean(name, described.names()))
+		}
+	}
+	return nil
 }

@@ -101,6 +101,9 @@ func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, g
 	template := Template{File: plan.Dir(), Plan: plan.Name, IsYtt: true}
 	request, err := r.ExampleRequest(ctx, s, plan.Name, given)
 	if err == nil {
+		_, err = r.linted(ctx, s.Bundle, plan.Dir())
+	}
+	if err == nil {
 		template.Variables, err = r.Variables(ctx, request)
 		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool { return variable.Owner != s.Bundle.Name })
 	}
@@ -118,8 +121,8 @@ func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, g
 func (r *Renderer) surveyOverlays(ctx context.Context, s *Survey, set *values.Set) {
 	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays} {
 		local := scope{Renderer: r, Inputs: pass.Inputs{Set: set}}
-		source, err := r.bundleSource(ctx, s.Bundle, dir, catalog.Remote)
-		if source != nil {
+		source, err := r.linted(ctx, s.Bundle, dir)
+		if source != nil && err == nil {
 			_, err = local.bind(ctx, source)
 		}
 		if err != nil {
@@ -127,6 +130,14 @@ func (r *Renderer) surveyOverlays(ctx context.Context, s *Survey, set *values.Se
 		}
 		s.OverlayVariables = values.Merge(append(s.OverlayVariables, local.variables...))
 	}
+}
+
+func (r *Renderer) linted(ctx context.Context, bundle *catalog.Bundle, dir string) (*pass.Source, error) {
+	source, err := r.bundleSource(ctx, bundle, dir, catalog.Remote)
+	if source == nil {
+		return nil, err
+	}
+	return source, source.Lint(ctx, r.Runner, values.ClusterName, values.Namespace, providerName, providerVersion)
 }
 
 // ExampleRequest asks for a plan with the bundle's example.yaml under the given values, and with

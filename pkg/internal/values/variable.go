@@ -1,6 +1,7 @@
 package values
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func Merge(variables []Variable) []Variable {
 	return merged
 }
 
+// ErrMissing marks the error of Missing.
+var ErrMissing = errors.New("missing")
+
 // Missing reports all required variables that nothing sets, or returns nil. A given value that
 // nothing uses may be the misspelling of one.
 func (s *Set) Missing(variables []Variable) error {
@@ -59,5 +63,5 @@ func (s *Set) Missing(variables []Variable) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return fmt.Errorf("missing %s; give values with --set, -f FILE or the environment:%s", text.Count(len(lines), "required variable"), strings.Join(lines, ""))
+	return fmt.Errorf("%w %s; give values with --set, -f FILE or the environment:%s", ErrMissing, text.Count(len(lines), "required variable"), strings.Join(lines, ""))
 }

@@ -53,6 +53,8 @@ const (
 	Check
 	// Describe is Check, and also exports the schema.
 	Describe
+	// Parse only checks the templates' syntax.
+	Parse
 )
 
 // A Job is one pass.
@@ -93,9 +95,12 @@ func execute(job Job) (result Result) {
 	}()
 	version.Version = libraryVersion
 	var err error
-	if job.Operation == Render {
+	switch job.Operation {
+	case Render:
 		result.Documents, err = run(job, func(*template.Options) {})
-	} else {
+	case Parse:
+		err = parse(job.Files)
+	default:
 		err = inspect(job, &result)
 	}
 	if err != nil {

@@ -1,0 +1,9 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: infrastructure-aws
+spec:
+  version: v2.11.1
+  description: Amazon Web Services
+  base:
+    source: https://github.com/kubernetes-sigs/cluster-api-provider-aws/releases/tag/v2.11.1

@@ -1,0 +1,9 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: infrastructure-azure
+spec:
+  version: v1.26.0
+  description: Microsoft Azure
+  base:
+    source: https://github.com/kubernetes-sigs/cluster-api-provider-azure/releases/tag/v1.26.0

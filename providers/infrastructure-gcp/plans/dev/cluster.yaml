@@ -1,0 +1,4 @@
+#@ load("@ytt:template", "template")
+#@ load("lib/cluster.lib.yaml", "cluster")
+
+--- #@ template.replace(cluster())

@@ -1,0 +1,12 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: infrastructure-gcp
+spec:
+  version: v1.12.0
+  description: Google Cloud
+  base:
+    source: https://github.com/kubernetes-sigs/cluster-api-provider-gcp/releases/tag/v1.12.0
+  defaultPlan: dev
+  requires:
+    cluster-api: ">=1.11"

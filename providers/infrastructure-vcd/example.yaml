@@ -1,0 +1,8 @@
+KUBERNETES_VERSION: v1.34.0
+VCD_SITE: https://vcd.example.com
+VCD_ORGANIZATION: example
+VCD_ORGANIZATION_VDC: example-vdc
+VCD_ORGANIZATION_VDC_NETWORK: example-network
+VCD_CATALOG: kubernetes
+VCD_TEMPLATE_NAME: ubuntu-2404-kube-v1.34.0
+VCD_REFRESH_TOKEN_B64: ZXhhbXBsZS10b2tlbg==

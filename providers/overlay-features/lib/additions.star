@@ -1,0 +1,114 @@
+# Says what the features add to a kubeadm config. Each addition is the features' names, a field, and
+# the items for that field.
+load("@ytt:base64", "base64")
+load("@ytt:json", "json")
+load("@ytt:regexp", "regexp")
+load("@ytt:yaml", "yaml")
+load("lib/objects.star", "core", "find", "get")
+load("lib/rules.star", "flags", "pem")
+
+ARGS = "clusterConfiguration.apiServer.extraArgs"
+_REGISTRIES = "/etc/containerd/certs.d"
+_AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml"
+_AUDIT_LOGS = "/var/log/kubernetes/audit"
+
+def _file(path, content, permissions="0644"):
+  file = {"path": path, "owner": "root:root", "permissions": permissions, "content": content}
+  # cloud-init would read these as its own template's.
+  if regexp.match(r"\{[{%#]", content):
+    file.update(content=base64.encode(content), encoding="base64")
+  end
+  return file
+end
+
+def _own_addresses(objects):
+  addresses = ["localhost", "127.0.0.1", "169.254.169.254", ".svc"]
+  for cluster in core(objects, "Cluster"):
+    network = get(cluster, "spec.clusterNetwork", {})
+    addresses.append("." + get(network, "serviceDomain", "cluster.local"))
+    addresses += get(network, "pods.cidrBlocks", []) + get(network, "services.cidrBlocks", ["10.96.0.0/12"])
+    infrastructure = find(objects, get(cluster, "spec.infrastructureRef.kind"), get(cluster, "spec.infrastructureRef.name"))
+    addresses += [get(object, "spec.controlPlaneEndpoint.host") for object in [cluster, infrastructure]]
+  end
+  return [address for address in addresses if address]
+end
+
+def _proxy(objects, values):
+  bypass = {address: True for address in list(values.NODE_NO_PROXY) + _own_addresses(objects)}
+  unit = "[Service]\n"
+  for name, value in [("HTTP_PROXY", values.NODE_HTTP_PROXY), ("HTTPS_PROXY", values.NODE_HTTPS_PROXY), ("NO_PROXY", ",".join(bypass.keys()))]:
+    if value:
+      unit += 'Environment="' + name + "=" + value.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"\n'
+    end
+  end
+  return [_file("/etc/systemd/system/%s.service.d/http-proxy.conf" % service, unit, "0600") for service in ["containerd", "kubelet"]]
+end
+
+def _registry(values):
+  files, ca = [], ""
+  if values.REGISTRY_CA:
+    files.append(_file(_REGISTRIES + "/_default/ca.crt", pem(values.REGISTRY_CA)))
+    ca = 'ca = "%s"\n' % files[0]["path"]
+  end
+  if values.REGISTRY_MIRROR:
+    url = (values.REGISTRY_MIRROR if "://" in values.REGISTRY_MIRROR else "https://" + values.REGISTRY_MIRROR).rstrip("/")
+    hosts = ca + "[host." + json.encode(url) + ']\ncapabilities = ["pull", "resolve"]\n' + ca
+    # Without this, containerd would add a /v2 of its own to such a path.
+    hosts += "override_path = true\n" if "/v2/" in url else ""
+    files.append(_file(_REGISTRIES + "/_default/hosts.toml", hosts))
+  end
+  return files
+end
+
+def for_nodes(objects, values):
+  proxy = [name for name in ["NODE_HTTP_PROXY", "NODE_HTTPS_PROXY"] if values[name]]
+  registry = [name for name in ["REGISTRY_MIRROR", "REGISTRY_CA"] if values[name]]
+  additions = []
+  if proxy:
+    additions.append((proxy, "files", _proxy(objects, values)))
+  end
+  if registry:
+    use_hosts = "sed -i -E 's|^( *config_path = )(\"\"|\\x27\\x27)$|\\1\"" + _REGISTRIES + "\"|' /etc/containerd/config.toml || true"
+    additions += [(registry, "files", _registry(values)), (registry, "preKubeadmCommands", [use_hosts])]
+  end
+  if proxy or registry:
+    additions.append((proxy + registry, "preKubeadmCommands", ["systemctl daemon-reload && systemctl restart containerd"]))
+  end
+  if values.NTP_SERVERS:
+    additions.append((["NTP_SERVERS"], "ntp.servers", list(values.NTP_SERVERS)))
+  end
+  return additions
+end
+
+def _audit_policy():
+  return yaml.encode({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+    {"level": "None", "nonResourceURLs": ["/healthz*", "/livez*", "/readyz*", "/version"]},
+    {"level": "None", "resources": [{"group": "coordination.k8s.io", "resources": ["leases"]}, {"group": "", "resources": ["events"]}]},
+    # Bodies are never logged, since they may hold secrets.
+    {"level": "Metadata"},
+  ]})
+end
+
+def _arguments(pairs):
+  return [{"name": name, "value": value} for name, value in pairs.items()]
+end
+
+def for_control_plane(values):
+  additions, own = [], flags(values.APISERVER_EXTRA_ARGS)
+  if values.ENABLE_AUDIT_LOGGING:
+    audit = ["ENABLE_AUDIT_LOGGING"]
+    defaults = {"audit-policy-file": _AUDIT_POLICY, "audit-log-path": _AUDIT_LOGS + "/audit.log", "audit-log-maxage": "30", "audit-log-maxbackup": "10", "audit-log-maxsize": "100"}
+    additions += [
+      (audit, "files", [_file(_AUDIT_POLICY, _audit_policy(), "0600")]),
+      (audit, ARGS, _arguments({name: value for name, value in defaults.items() if name not in own})),
+      (audit, "clusterConfiguration.apiServer.extraVolumes", [
+        {"name": "audit-policy", "hostPath": _AUDIT_POLICY, "mountPath": _AUDIT_POLICY, "readOnly": True, "pathType": "File"},
+        {"name": "audit-logs", "hostPath": _AUDIT_LOGS, "mountPath": _AUDIT_LOGS, "pathType": "DirectoryOrCreate"},
+      ]),
+    ]
+  end
+  if own:
+    additions.append((["APISERVER_EXTRA_ARGS"], ARGS, _arguments(own)))
+  end
+  return additions
+end

@@ -1,0 +1,64 @@
+# Reads and changes a manifest, which is a list of plain maps.
+
+def get(value, path, default=None):
+  for key in path.split("."):
+    if type(value) != "dict" or value.get(key) == None:
+      return default
+    end
+    value = value[key]
+  end
+  return value
+end
+
+# ensure returns the value at a path. Where there is none it puts empty, and makes the maps on the way.
+def ensure(value, path, empty):
+  keys = path.split(".")
+  for i, key in enumerate(keys):
+    if value.get(key) == None:
+      value[key] = empty if i == len(keys) - 1 else {}
+    end
+    value = value[key]
+  end
+  return value
+end
+
+def copy(value):
+  if type(value) == "dict":
+    return {key: copy(item) for key, item in value.items()}
+  end
+  return [copy(item) for item in value] if type(value) == "list" else value
+end
+
+def core(objects, *kinds):
+  return [o for o in objects if o["kind"] in kinds and o["apiVersion"].startswith("cluster.x-k8s.io/")]
+end
+
+def find(objects, kind, name):
+  found = [o for o in objects if o["kind"] == kind and get(o, "metadata.name") == name]
+  return found[0] if found else None
+end
+
+def title(object):
+  return "%s/%s" % (object["kind"], get(object, "metadata.name"))
+end
+
+def is_v1beta1(object):
+  return object["apiVersion"].endswith("/v1beta1")
+end
+
+# class_of returns a Cluster's ClusterClass, if the manifest holds it.
+def class_of(objects, cluster):
+  return find(objects, "ClusterClass", get(cluster, "spec.topology.classRef.name", get(cluster, "spec.topology.class")))
+end
+
+# topology_workers returns the entries of machineDeployments or machinePools in all Clusters.
+def topology_workers(objects, field):
+  return [entry for cluster in core(objects, "Cluster") for entry in get(cluster, "spec.topology.workers." + field, [])]
+end
+
+def warn(objects, features, reason):
+  warning = {"apiVersion": "lcm/v1", "kind": "Warning", "message": ", ".join(features) + ": " + reason}
+  if features and warning not in objects:
+    objects.append(warning)
+  end
+end

@@ -1,0 +1,100 @@
+# Spreads workers over zones, and hands them to the cluster autoscaler.
+load("@ytt:assert", "assert")
+load("@ytt:regexp", "regexp")
+load("@ytt:sha256", "sha256")
+load("lib/objects.star", "copy", "core", "ensure", "get", "topology_workers", "warn")
+
+DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
+_AUTOSCALER = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-%s-size"
+
+# _zoned returns a name that is valid as a label's value, and differs for any two zones.
+def _zoned(name, zone):
+  plain = name + "-" + regexp.replace(r"[^a-z0-9]+", zone.lower(), "-").strip("-")
+  return plain if plain == name + "-" + zone and len(plain) <= 63 else plain[:56].rstrip("-.") + "-" + sha256.sum(name + " " + zone)[:6]
+end
+
+def _share(fields, i, zones):
+  if fields.get("replicas") != None:
+    fields["replicas"] = (int(fields["replicas"]) + len(zones) - 1 - i) // len(zones)
+  end
+end
+
+def _split_deployment(objects, deployment, zones):
+  at, old = objects.index(deployment), deployment["metadata"]["name"]
+  objects.pop(at)
+  for i, zone in enumerate(zones):
+    part = copy(deployment)
+    part["metadata"]["name"] = _zoned(old, zone)
+    ensure(part, "spec.template.spec", {})["failureDomain"] = zone
+    # Each must select only its own machines.
+    for labels in ["spec.selector.matchLabels", "spec.template.metadata.labels"]:
+      ensure(part, labels, {})[DEPLOYMENT_LABEL] = _zoned(old, zone)
+    end
+    _share(part["spec"], i, zones)
+    objects.insert(at + i, part)
+  end
+  for check in core(objects, "MachineHealthCheck"):
+    selector = get(check, "spec.selector", {})
+    if get(selector, "matchLabels", {}).get(DEPLOYMENT_LABEL) == old:
+      selector["matchLabels"].pop(DEPLOYMENT_LABEL)
+      ensure(selector, "matchExpressions", []).append({"key": DEPLOYMENT_LABEL, "operator": "In", "values": [old]})
+    end
+    for expression in get(selector, "matchExpressions", []):
+      if expression["key"] == DEPLOYMENT_LABEL and old in get(expression, "values", []):
+        expression["values"] = [name for name in expression["values"] if name != old] + [_zoned(old, zone) for zone in zones]
+      end
+    end
+  end
+end
+
+def _split_entry(entry, zones):
+  parts = [dict(copy(entry), name=_zoned(entry["name"], zone), failureDomain=zone) for zone in zones]
+  for i, part in enumerate(parts):
+    _share(part, i, zones)
+  end
+  return parts
+end
+
+def spread(objects, values):
+  zones = list(values.WORKER_ZONES)
+  if not zones:
+    return
+  end
+  deployments, entries = core(objects, "MachineDeployment"), topology_workers(objects, "machineDeployments")
+  pools = [ensure(pool, "spec", {}) for pool in core(objects, "MachinePool")] + topology_workers(objects, "machinePools")
+  taken = {domain: True for domain in [get(d, "spec.template.spec.failureDomain") for d in deployments] + [get(e, "failureDomain") for e in entries] if domain}
+  if len(taken) > 1 or not deployments + entries + pools:
+    warn(objects, ["WORKER_ZONES"], "not applied: " + ("the plan already spreads its workers over " + ", ".join(taken.keys()) if taken else "the plan has no workers"))
+    return
+  end
+  for deployment in deployments:
+    _split_deployment(objects, deployment, zones)
+  end
+  for workers in [get(cluster, "spec.topology.workers") for cluster in core(objects, "Cluster")]:
+    if get(workers, "machineDeployments"):
+      workers["machineDeployments"] = [part for entry in workers["machineDeployments"] for part in _split_entry(entry, zones)]
+    end
+  end
+  for pool in pools:
+    pool["failureDomains"] = list(zones)
+  end
+end
+
+def autoscale(objects, values):
+  least, most = values.AUTOSCALER_MIN_SIZE, values.AUTOSCALER_MAX_SIZE
+  if least == None and most == None:
+    return
+  elif least == None or most == None or least > most:
+    assert.fail("give both AUTOSCALER_MIN_SIZE and AUTOSCALER_MAX_SIZE, the first no larger than the second")
+  end
+  groups = [(o, ensure(o, "spec", {})) for o in core(objects, "MachineDeployment", "MachinePool")]
+  groups += [(entry, entry) for entry in topology_workers(objects, "machineDeployments") + topology_workers(objects, "machinePools")]
+  if not groups:
+    warn(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "not applied: the plan has no workers")
+  end
+  for group, spec in groups:
+    ensure(group, "metadata.annotations", {}).update({_AUTOSCALER % "min": str(least), _AUTOSCALER % "max": str(most)})
+    # A fixed count would undo the autoscaler's work on every apply.
+    spec.pop("replicas", None)
+  end
+end

@@ -1,0 +1,22 @@
+#@ load("@ytt:data", "data")
+#@ load("@ytt:json", "json")
+#@ load("@ytt:overlay", "overlay")
+#@ load("lib/health.star", "check_health")
+#@ load("lib/kubeadm.star", "configure_nodes")
+#@ load("lib/workers.star", "autoscale", "spread")
+
+#! A feature looks at several objects at once, so all of them are read, changed, and put back.
+#@ objects = json.decode(data.read("/lcm-manifest.json"))
+#@ for feature in [configure_nodes, spread, autoscale, check_health]:
+#@   feature(objects, data.values)
+#@ end
+
+#@overlay/match by=overlay.all, expects="0+"
+#@overlay/remove
+---
+
+#@ for object in objects:
+#@overlay/match by=overlay.all, expects="0+"
+#@overlay/append
+--- #@ object
+#@ end

@@ -1,0 +1,20 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: overlay-features
+spec:
+  version: v1.0.0
+  description: Proxies, mirrors, audit logs, health checks, autoscaling and zones for any provider
+  activatedBy:
+    - NODE_HTTP_PROXY
+    - NODE_HTTPS_PROXY
+    - NODE_NO_PROXY
+    - REGISTRY_MIRROR
+    - REGISTRY_CA
+    - ENABLE_AUDIT_LOGGING
+    - APISERVER_EXTRA_ARGS
+    - NTP_SERVERS
+    - ENABLE_MHC
+    - AUTOSCALER_MIN_SIZE
+    - AUTOSCALER_MAX_SIZE
+    - WORKER_ZONES

@@ -1,0 +1,56 @@
+#@ load("/lib/rules.star", "address", "arguments", "certificates", "distinct", "word")
+
+#@data/values-schema
+---
+#@schema/desc "Proxy of containerd and the kubelet, for HTTP."
+#@schema/validation address
+NODE_HTTP_PROXY: ""
+
+#@schema/desc "Proxy of containerd and the kubelet, for HTTPS."
+#@schema/validation address
+NODE_HTTPS_PROXY: ""
+
+#@schema/desc "Hosts and ranges that bypass the proxy. The cluster's own are added."
+NODE_NO_PROXY:
+  #@schema/validation word
+  - ""
+
+#@schema/desc "Registry that containerd asks first for every image."
+#@schema/validation address
+REGISTRY_MIRROR: ""
+
+#@schema/desc "CA certificates that containerd trusts, as PEM or PEM in base64."
+#@schema/validation certificates
+REGISTRY_CA: ""
+
+#@schema/desc "Have the API server write an audit log to /var/log/kubernetes/audit."
+ENABLE_AUDIT_LOGGING: false
+
+#@schema/desc "Flags of the API server: a map, or name=value;name=value."
+#@schema/type any=True
+#@schema/validation arguments
+APISERVER_EXTRA_ARGS: null
+
+#@schema/desc "Time servers of the machines."
+NTP_SERVERS:
+  #@schema/validation word
+  - ""
+
+#@schema/desc "Replace machines whose nodes are not ready."
+ENABLE_MHC: false
+
+#@schema/desc "Fewest machines to which the cluster autoscaler takes each group of workers."
+#@schema/nullable
+#@schema/validation min=0
+AUTOSCALER_MIN_SIZE: 0
+
+#@schema/desc "Most machines to which the cluster autoscaler takes each group of workers."
+#@schema/nullable
+#@schema/validation min=1
+AUTOSCALER_MAX_SIZE: 0
+
+#@schema/desc "Failure domains over which the workers are spread."
+#@schema/validation distinct
+WORKER_ZONES:
+  #@schema/validation min_len=1
+  - ""

@@ -1,0 +1,165 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+const allFeatures = `
+NODE_HTTP_PROXY: http://proxy.test:3128
+NODE_HTTPS_PROXY: http://secure.test:3128
+NODE_NO_PROXY: [.corp.test]
+REGISTRY_MIRROR: https://mirror.test
+REGISTRY_CA: "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n"
+ENABLE_AUDIT_LOGGING: true
+APISERVER_EXTRA_ARGS: {event-ttl: 7h}
+NTP_SERVERS: [time.test]
+ENABLE_MHC: true
+AUTOSCALER_MIN_SIZE: 2
+AUTOSCALER_MAX_SIZE: 9
+WORKER_ZONES: [zone-a, zone-b]
+`
+
+func (s *apiServer) accepts(t testing.TB, manifest string) []*unstructured.Unstructured {
+	t.Helper()
+	objects := harness.Objects(t, manifest)
+	for _, object := range objects {
+		if err := s.dryRun(t.Context(), object); err != nil {
+			t.Error(err)
+		}
+	}
+	return objects
+}
+
+func asJSON(t testing.TB, value any) string { return string(harness.Must(json.Marshal(value))(t)) }
+
+func TestBuiltinPlans(t *testing.T) {
+	server, user := startAPIServer(t), builtinUser(t)
+	harness.Contains(t, user.LCM("bom", "check").Stdout, "Passed with 0 errors")
+	harness.Contains(t, user.LCM("provider", "get", "gcp").Stdout, "default, dev, gke")
+	server.installCRDs(user, "-i", "docker,gcp,vcd")
+	features := user.Write("features.yaml", allFeatures)
+	example := func(provider string) string {
+		return harness.Must(filepath.Abs("../../providers/infrastructure-" + provider + "/example.yaml"))(t)
+	}
+	for _, provider := range []string{"docker", "gcp", "vcd"} {
+		harness.Contains(t, user.LCM("bundle", "check", "builtin://infrastructure-"+provider).Stdout, "Passed with 0 errors")
+		for plan, healthChecks := range map[string]int{"dev": 0, "prod": 2} {
+			args := []string{"cluster", "generate", "demo", "-i", provider, "-p", plan, "-f", example(provider), "--validate", "strict"}
+			if got := len(harness.OfKind(server.accepts(t, user.LCM(args...).Stdout), "MachineHealthCheck")); got != healthChecks {
+				t.Errorf("%s %s has %d health checks, want %d", provider, plan, got, healthChecks)
+			}
+			checkFeatures(t, server.accepts(t, user.LCM(append(args, "-f", features)...).Stdout), "")
+		}
+	}
+
+	server = startAPIServer(t)
+	user = user.With("LCM_BOM=" + user.Write("zones.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin], providers: [
+  {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`, corpus(t, "providers", "infrastructure-vcd", "v1.4.0-main"))))
+	server.installCRDs(user, "-i", "vcd")
+	for _, plan := range []string{"dev", "prod"} {
+		args := []string{"cluster", "generate", "demo", "-i", "vcd", "-p", plan, "-f", example("vcd"), "--validate", "strict"}
+		server.accepts(t, user.LCM(args...).Stdout)
+		objects := server.accepts(t, user.LCM(append(args, "--set", "VCD_ZONES=[{name: a, ovdc: b, network: c}, {name: d, ovdc: e, network: f}]")...).Stdout)
+		for _, payload := range harness.OfKind(objects, "ConfigMap")[0].Object["data"].(map[string]any) {
+			server.accepts(t, payload.(string))
+		}
+		harness.Contains(t, asJSON(t, harness.OfKind(objects, "VCDCluster")), `"ovdcNetworkName":"f"`)
+	}
+}
+
+// TestFeaturesOnEveryTemplate turns all features on for each template that the server accepts without them.
+func TestFeaturesOnEveryTemplate(t *testing.T) {
+	user := harness.NewUser(t)
+	features, kubeadm := user.Write("features.yaml", allFeatures), 0
+	// One server holds each provider's newest CRDs, and one the older.
+	for _, older := range [][]string{nil, {"infrastructure-docker/v1.13.5", "infrastructure-gcp/v1.11.2", "infrastructure-vcd/v1.3.2"}} {
+		server, entries := startAPIServer(t), corpusBOM(t, fromFolder, older...)
+		bom := user.Write("bom.yaml", entries+"  - {name: overlay-features, version: v1.0.0, source: \"builtin://overlay-features\"}\n")
+		server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--addon", "helm", "--ipam", "in-cluster", "--bootstrap", "rke2", "--control-plane", "rke2")
+		for _, r := range rows(t) {
+			if !r.accepted || strings.Contains(r.plan, "supervisor") || !strings.Contains(entries, r.provider+", version: "+r.version) || older != nil && !slices.Contains(older, r.release()) {
+				continue
+			}
+			t.Run(r.String(), func(t *testing.T) {
+				result := user.For(t).LCM(r.args(t, "--bom", bom, "-f", features)...)
+				objects := server.accepts(t, result.Stdout)
+				if !strings.Contains(result.Stdout, "\nkind: KubeadmControlPlane") {
+					harness.Contains(t, result.Stderr, "APISERVER_EXTRA_ARGS: not applied")
+					return
+				}
+				kubeadm++
+				checkFeatures(t, objects, result.Stderr)
+				checkKept(t, harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml"))), objects)
+			})
+		}
+	}
+	if t.Logf("%d kubeadm templates", kubeadm); kubeadm < 100 {
+		t.Error("too few templates ran")
+	}
+}
+
+// checkKept wants every text of the plain kubeadm objects to be in them still.
+func checkKept(t *testing.T, plain, featured []*unstructured.Unstructured) {
+	named := byName(featured)
+	for name, object := range byName(plain) {
+		if !strings.Contains(name, " Kubeadm") {
+			continue
+		}
+		after := asJSON(t, named[name])
+		var visit func(value any)
+		visit = func(value any) {
+			switch value := value.(type) {
+			case string:
+				harness.Contains(t, after, asJSON(t, value))
+			case []any:
+				for _, item := range value {
+					visit(item)
+				}
+			case map[string]any:
+				for _, item := range value {
+					visit(item)
+				}
+			}
+		}
+		visit(object)
+	}
+}
+
+func checkFeatures(t *testing.T, objects []*unstructured.Unstructured, warnings string) {
+	t.Helper()
+	autoscaled := []string{`node-group-min-size":"2"`, `node-group-max-size":"9"`}
+	onNodes := []string{"HTTP_PROXY=http://proxy.test:3128", "HTTPS_PROXY=http://secure.test:3128", "NO_PROXY=.corp.test,", "mirror.test", "BEGIN CERTIFICATE", "restart containerd", `"time.test"`}
+	for _, cluster := range harness.OfKind(objects, "Cluster") {
+		if pods, ok := harness.At(cluster.Object, "spec.clusterNetwork.pods.cidrBlocks.0").(string); ok {
+			onNodes = append(onNodes, ","+pods+",")
+		}
+	}
+	for _, object := range objects {
+		text := asJSON(t, object.Object)
+		switch kind := object.GetKind(); {
+		case strings.HasPrefix(kind, "KubeadmControlPlane"):
+			harness.Contains(t, text, append(onNodes, "audit-policy-file", "audit.k8s.io/v1", `"audit-logs"`, "event-ttl", `"7h"`)...)
+		case strings.HasPrefix(kind, "KubeadmConfig") && !strings.Contains(warnings, object.GetName()+", which is for Windows"):
+			harness.Contains(t, text, onNodes...)
+		case kind == "MachineDeployment":
+			harness.Contains(t, text, append(autoscaled, `"failureDomain":"`+object.GetName()[len(object.GetName())-len("zone-a"):])...)
+		case kind == "MachinePool":
+			harness.Contains(t, text, append(autoscaled, `"failureDomains":["zone-a","zone-b"]`)...)
+		case kind == "Cluster" && harness.At(object.Object, "spec.topology") != nil:
+			harness.Contains(t, text, append(autoscaled, "zone-b", `ealthCheck":{`)...)
+		case kind == "Cluster" && len(harness.OfKind(objects, "MachineHealthCheck")) == 0:
+			t.Error("there is no health check")
+		}
+	}
+}
