@@ -50,6 +50,11 @@ func countFlag(cmd *cobra.Command, count **int, name, shorthand, usage string) {
 	})
 }
 
+func countFlags(cmd *cobra.Command, controlPlane, workers **int) {
+	countFlag(cmd, controlPlane, "control-plane-machine-count", "c", "`NUMBER` of control plane machines")
+	countFlag(cmd, workers, "worker-machine-count", "w", "`NUMBER` of worker machines")
+}
+
 // aliasFlags accepts the names that clusterctl and tanzu have for lcm's flags.
 func aliasFlags(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	if ours, ok := map[string]string{
@@ -110,8 +115,7 @@ func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
 	flags.StringVarP(&f.cluster.Plan, "plan", "p", "", "the `PLAN` to render (also --flavor; default: the provider's)")
 	flags.StringVarP(&f.cluster.Namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (also --target-namespace; default \"default\")")
 	flags.StringVar(&f.cluster.KubernetesVersion, "kubernetes-version", "", "Kubernetes `VERSION`")
-	countFlag(cmd, &f.cluster.ControlPlaneMachineCount, "control-plane-machine-count", "c", "`NUMBER` of control plane machines")
-	countFlag(cmd, &f.cluster.WorkerMachineCount, "worker-machine-count", "w", "`NUMBER` of worker machines")
+	countFlags(cmd, &f.cluster.ControlPlaneMachineCount, &f.cluster.WorkerMachineCount)
 	f.inputFlags.add(cmd)
 	validateFlag(cmd, &f.validation)
 	complete(cmd, "infrastructure", a.completeProviders("infrastructure"))
@@ -133,6 +137,16 @@ func validateFlag(cmd *cobra.Command, mode *string) {
 		string(lcm.ValidateOn), string(lcm.ValidateStrict), string(lcm.ValidateOff))
 }
 
+// providerFlags has a flag for each type of provider that can be selected.
+var providerFlags = []struct{ name, shorthand, note string }{
+	{"infrastructure", "i", ""},
+	{"bootstrap", "b", "; - leaves kubeadm out"},
+	{"control-plane", "c", "; - leaves kubeadm out"},
+	{"ipam", "", ""},
+	{"addon", "", ""},
+	{"runtime-extension", "", ""},
+}
+
 // selectionFlags select the providers of a management cluster.
 type selectionFlags struct {
 	inputFlags
@@ -141,18 +155,10 @@ type selectionFlags struct {
 }
 
 func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
-	for _, flag := range []struct {
-		name, shorthand, note string
-		target                *[]string
-	}{
-		{"infrastructure", "i", "", &f.selection.Infrastructure},
-		{"bootstrap", "b", "; - leaves kubeadm out", &f.selection.Bootstrap},
-		{"control-plane", "c", "; - leaves kubeadm out", &f.selection.ControlPlane},
-		{"ipam", "", "", &f.selection.IPAM},
-		{"addon", "", "", &f.selection.Addon},
-		{"runtime-extension", "", "", &f.selection.RuntimeExtension},
-	} {
-		cmd.Flags().StringSliceVarP(flag.target, flag.name, flag.shorthand, nil, fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note))
+	s := &f.selection
+	targets := []*[]string{&s.Infrastructure, &s.Bootstrap, &s.ControlPlane, &s.IPAM, &s.Addon, &s.RuntimeExtension}
+	for i, flag := range providerFlags {
+		cmd.Flags().StringSliceVarP(targets[i], flag.name, flag.shorthand, nil, fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note))
 		complete(cmd, flag.name, a.completeProviders(flag.name))
 	}
 	validateFlag(cmd, &f.validation)

@@ -8,8 +8,8 @@ import (
 
 type managementGenerateOptions struct {
 	selectionFlags
-	listVariables bool
-	output        string
+	listVariables  bool
+	output, format string
 }
 
 func (a *app) managementGenerate() *cobra.Command {
@@ -20,12 +20,16 @@ func (a *app) managementGenerate() *cobra.Command {
 		Long: `Print the merged CRDs and controllers of cert-manager, core, kubeadm and the selected
 providers, with clusterctl's labels and inventory, in an order that can be applied.`,
 		Example: `  # Two infrastructure providers side by side
-  lcm management-cluster generate -i gcp -i vsphere -f credentials.yaml`,
+  lcm management-cluster generate -i gcp -i vsphere -f credentials.yaml
+
+  # For the Cluster API operator, under Flux or Argo CD
+  lcm management-cluster generate -i gcp -f credentials.yaml --format operator`,
 		Args:              arguments(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
+	choiceFlag(cmd, &o.format, "format", "", "plain objects, or resources of the Cluster API operator", "manifest", "operator")
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
 	return cmd
 }
@@ -42,6 +46,10 @@ func (o *managementGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, 
 	if o.output == "json" {
 		return usagef("a manifest is YAML; -o json goes with --list-variables")
 	}
-	manifest, err := client.GenerateManagementCluster(cmd.Context(), options)
+	generate := client.GenerateManagementCluster
+	if o.format == "operator" {
+		generate = client.GenerateOperatorResources
+	}
+	manifest, err := generate(cmd.Context(), options)
 	return write(cmd, manifest, err)
 }

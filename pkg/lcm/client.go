@@ -129,6 +129,8 @@ type operation struct {
 	runner  *ytt.Runner
 
 	validator validate.Validator
+	// sharedValues says that the values also serve other renderings, so none is reported as unused.
+	sharedValues bool
 }
 
 // run calls do within a new operation, and keeps secrets out of its error.

@@ -38,7 +38,11 @@ type ClusterOptions struct {
 // give the same bytes.
 func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
 	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]byte, error) {
-		cluster, _, err := op.generate(ctx, renderer, options)
+		inputs, err := options.load()
+		if err != nil {
+			return nil, err
+		}
+		cluster, _, err := op.generate(ctx, renderer, inputs, options.Validation)
 		if err != nil {
 			return nil, err
 		}
@@ -66,11 +70,7 @@ func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) (
 }
 
 // generate renders and validates one cluster.
-func (op *operation) generate(ctx context.Context, renderer *render.Renderer, options ClusterOptions) (*render.Cluster, render.Request, error) {
-	inputs, err := options.load()
-	if err != nil {
-		return nil, render.Request{}, err
-	}
+func (op *operation) generate(ctx context.Context, renderer *render.Renderer, inputs *loadedInputs, mode Validation) (*render.Cluster, render.Request, error) {
 	request, err := newRequest(renderer.Catalog, op.values(inputs), inputs.overlays)
 	if err != nil {
 		return nil, request, err
@@ -79,7 +79,7 @@ func (op *operation) generate(ctx context.Context, renderer *render.Renderer, op
 	if err != nil {
 		return nil, request, err
 	}
-	err = op.accept(ctx, renderer, request, cluster, options.Validation)
+	err = op.accept(ctx, renderer, request, cluster, mode)
 	request.Set.WarnUnused(request.Set.Unused())
 	return cluster, request, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/operator"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
@@ -28,12 +29,28 @@ type ManagementOptions struct {
 // GenerateManagementCluster returns the CRDs and controllers of the selected providers, with
 // clusterctl's labels and inventory, in an order in which they can be applied.
 func (c *Client) GenerateManagementCluster(ctx context.Context, options ManagementOptions) ([]byte, error) {
+	return c.generateManagement(ctx, options, render.Merge)
+}
+
+// GenerateOperatorResources returns the same selection, without cert-manager, as resources of the
+// Cluster API operator.
+func (c *Client) GenerateOperatorResources(ctx context.Context, options ManagementOptions) ([]byte, error) {
+	return c.generateManagement(ctx, options, func(components []*render.Component) ([]*manifest.Object, error) {
+		return operator.Resources(ctx, components)
+	})
+}
+
+func (c *Client) generateManagement(ctx context.Context, options ManagementOptions, format func([]*render.Component) ([]*manifest.Object, error)) ([]byte, error) {
 	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]byte, error) {
-		components, err := op.components(ctx, renderer, options)
+		selection, err := op.selection(renderer.Catalog, options)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := render.Merge(components)
+		components, err := op.components(ctx, renderer, selection, options.Validation)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := format(components)
 		if err != nil {
 			return nil, err
 		}
@@ -53,17 +70,15 @@ func (c *Client) ManagementVariables(ctx context.Context, options ManagementOpti
 	})
 }
 
-func (op *operation) components(ctx context.Context, renderer *render.Renderer, options ManagementOptions) ([]*render.Component, error) {
-	selection, err := op.selection(renderer.Catalog, options)
-	if err != nil {
-		return nil, err
-	}
+func (op *operation) components(ctx context.Context, renderer *render.Renderer, selection render.Selection, mode Validation) ([]*render.Component, error) {
 	components, err := renderer.Components(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
-	selection.Set.WarnUnused(selection.Set.Unused())
-	return components, op.acceptComponents(ctx, renderer, selection, components, options.Validation)
+	if !op.sharedValues {
+		selection.Set.WarnUnused(selection.Set.Unused())
+	}
+	return components, op.acceptComponents(ctx, renderer, selection, components, mode)
 }
 
 // acceptComponents checks what the user put into components. The rest is the vendors', and may use

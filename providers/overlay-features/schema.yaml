@@ -1,13 +1,13 @@
-#@ load("/lib/rules.star", "address", "arguments", "certificates", "distinct", "word")
+#@ load("/lib/rules.star", "arguments", "certificates", "distinct", "proxy", "registry", "word", "zone")
 
 #@data/values-schema
 ---
 #@schema/desc "Proxy of containerd and the kubelet, for HTTP."
-#@schema/validation address
+#@schema/validation proxy
 NODE_HTTP_PROXY: ""
 
 #@schema/desc "Proxy of containerd and the kubelet, for HTTPS."
-#@schema/validation address
+#@schema/validation proxy
 NODE_HTTPS_PROXY: ""
 
 #@schema/desc "Hosts and ranges that bypass the proxy. The cluster's own are added."
@@ -16,7 +16,7 @@ NODE_NO_PROXY:
   - ""
 
 #@schema/desc "Registry that containerd asks first for every image."
-#@schema/validation address
+#@schema/validation registry
 REGISTRY_MIRROR: ""
 
 #@schema/desc "CA certificates that containerd trusts, as PEM or PEM in base64."
@@ -52,5 +52,5 @@ AUTOSCALER_MAX_SIZE: 0
 #@schema/desc "Failure domains over which the workers are spread."
 #@schema/validation distinct
 WORKER_ZONES:
-  #@schema/validation min_len=1
+  #@schema/validation zone
   - ""

@@ -23,6 +23,9 @@ var (
 	Cluster            = schema.GroupKind{Group: CoreGroup, Kind: "Cluster"}
 	ClusterClass       = schema.GroupKind{Group: CoreGroup, Kind: "ClusterClass"}
 	ClusterResourceSet = schema.GroupKind{Group: AddonsGroup, Kind: "ClusterResourceSet"}
+	MachineDeployment  = schema.GroupKind{Group: CoreGroup, Kind: "MachineDeployment"}
+	MachinePool        = schema.GroupKind{Group: CoreGroup, Kind: "MachinePool"}
+	Machine            = schema.GroupKind{Group: CoreGroup, Kind: "Machine"}
 	Namespace          = schema.GroupKind{Kind: "Namespace"}
 	Secret             = schema.GroupKind{Kind: "Secret"}
 	ConfigMap          = schema.GroupKind{Kind: "ConfigMap"}

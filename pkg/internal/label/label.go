@@ -2,8 +2,10 @@
 package label
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +58,11 @@ func Split(name string) (Type, string) {
 func TypeOf(name string) Type {
 	kind, _ := Split(name)
 	return kind
+}
+
+// Compare orders names for installation: by type, then by name.
+func Compare(a, b string) int {
+	return cmp.Or(slices.Index(Types, TypeOf(a))-slices.Index(Types, TypeOf(b)), cmp.Compare(a, b))
 }
 
 // Short returns a name without its type.

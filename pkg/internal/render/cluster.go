@@ -31,8 +31,8 @@ type Request struct {
 
 // A Cluster is a rendered cluster.
 type Cluster struct {
-	Name, Namespace string
-	Objects         []*manifest.Object
+	Name, Namespace, Plan string
+	Objects               []*manifest.Object
 	// Warnings are those that plans and overlays emitted.
 	Warnings []string
 	// Reach says how far rendering went for bases, which validation may go too.
@@ -107,7 +107,7 @@ func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bo
 	if err != nil {
 		return nil, err
 	}
-	b := &build{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Reach: chosen.reach},
+	b := &build{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Plan: chosen.Name, Reach: chosen.reach},
 		elsewhere: map[manifest.Key]bool{}}
 	options := CRDOptions{Selected: request.Provider, Reach: catalog.Remote, Set: request.Set}
 	if request.Trial {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,6 +35,10 @@ type Component struct {
 	Bundle    *catalog.Bundle
 	Namespace string
 	Objects   []*manifest.Object
+	// Variables names what its file and the overlays for it read.
+	Variables []string
+	// ChangedBy lists the user's overlays that changed it.
+	ChangedBy []*Overlay
 
 	name     string
 	file     fileset.File
@@ -84,9 +87,7 @@ func (r *Renderer) ComponentVariables(ctx context.Context, selection Selection) 
 // keeps only the overlays that hold one, and leaves out the providers that are beyond the reach.
 func (r *Renderer) assemble(ctx context.Context, selection Selection, reach catalog.Reach, words []string) (*assembly, error) {
 	providers := slices.Clone(selection.Providers)
-	slices.SortStableFunc(providers, func(a, b *catalog.Provider) int {
-		return cmp.Or(slices.Index(label.Types, a.Type())-slices.Index(label.Types, b.Type()), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortStableFunc(providers, func(a, b *catalog.Provider) int { return label.Compare(a.Name, b.Name) })
 	components, errs := parallel.Each(parallel.Network, slices.Compact(providers), func(provider *catalog.Provider) (*Component, error) {
 		return r.openComponent(ctx, provider, reach)
 	})
@@ -98,6 +99,9 @@ func (r *Renderer) assemble(ctx context.Context, selection Selection, reach cata
 		}
 		if errs[i] == nil {
 			component.lookup = a.declare(component.Bundle.Name, component.template)
+			for _, variable := range component.template.Variables() {
+				component.Variables = append(component.Variables, variable.Name)
+			}
 			a.components, bundles = append(a.components, component), append(bundles, component.Bundle)
 		}
 	}

@@ -15,8 +15,10 @@ import (
 // A componentOverlay runs once, over the merged objects of the providers that it is for.
 type componentOverlay struct {
 	source *pass.Source
-	// owner is nil for a user's overlay.
-	owner   *catalog.Bundle
+	// It has either an owner or a user.
+	owner *catalog.Bundle
+	user  *Overlay
+	// targets is nil for all providers.
 	targets []string
 	bound   *pass.Pass
 }
@@ -57,8 +59,8 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*catalog.Bundle, 
 	if err != nil {
 		return err
 	}
-	for _, source := range user {
-		overlays = append(overlays, componentOverlay{source: source})
+	for i, source := range user {
+		overlays = append(overlays, componentOverlay{source: source, user: a.selection.Overlays[i], targets: a.selection.Overlays[i].Providers})
 	}
 	for _, overlay := range overlays {
 		if overlay.owner != nil && !active(overlay.owner, a.Set) || words != nil && !overlay.source.Mentions(words...) {
@@ -76,10 +78,14 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*catalog.Bundle, 
 func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 	var targets []*Component
 	var objects []*manifest.Object
-	owners := map[manifest.Key][]*Component{}
+	owners, before := map[manifest.Key][]*Component{}, map[*Component][]*manifest.Object{}
 	for _, component := range a.components {
-		if overlay.owner != nil && !slices.Contains(overlay.targets, component.Bundle.Name) {
+		if overlay.targets != nil && !slices.Contains(overlay.targets, component.Bundle.Name) {
 			continue
+		}
+		before[component] = component.Objects
+		for _, variable := range overlay.bound.Variables {
+			component.Variables = append(component.Variables, variable.Name)
 		}
 		for _, object := range component.Objects {
 			owners[object.Key()] = append(owners[object.Key()], component)
@@ -105,6 +111,12 @@ func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 			}
 		}
 		owner.Objects = append(owner.Objects, object)
+	}
+	for _, component := range targets {
+		// A pass hands back the very objects that it left unchanged.
+		if overlay.user != nil && !slices.Equal(before[component], component.Objects) {
+			component.ChangedBy = append(component.ChangedBy, overlay.user)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/pass"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
@@ -25,6 +27,8 @@ type Overlay struct {
 	Files fileset.Set
 	// Single says that it is one file.
 	Single bool
+	// Providers limits the components that it sees. It is nil for all.
+	Providers []string
 }
 
 // LoadOverlay reads a file or a folder.
@@ -66,6 +70,29 @@ func (o *Overlay) source(dir string) (*pass.Source, error) {
 
 func hasOverlays(files fileset.Set) bool {
 	return len(files.Under(layout.ClusterOverlays))+len(files.Under(layout.ComponentsOverlays)) > 0
+}
+
+// Overlay runs the user's overlays over objects that no plan rendered.
+func (r *Renderer) Overlay(ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*Overlay) ([]*manifest.Object, error) {
+	sources, err := r.userSources(overlays, layout.ClusterOverlays)
+	if err != nil {
+		return nil, err
+	}
+	s := scope{Renderer: r, Inputs: pass.Inputs{Set: set}}
+	for _, source := range sources {
+		bound, err := s.bind(ctx, source)
+		if err = cmp.Or(err, s.check()); err != nil {
+			return nil, err
+		}
+		var warnings []string
+		if objects, warnings, err = bound.Run(ctx, objects); err != nil {
+			return nil, err
+		}
+		for _, warning := range warnings {
+			r.Notify.Warnf("%s", warning)
+		}
+	}
+	return objects, nil
 }
 
 // warnUnmet warns of required providers that the BOM has in another version. An absent one may be

@@ -29,6 +29,7 @@ const (
 const (
 	Environment = "environment"
 	Default     = "default"
+	Kept        = "the cluster's record"
 )
 
 var (
@@ -78,6 +79,7 @@ type Set struct {
 
 	mu    sync.Mutex
 	asked map[string]string
+	used  Layer
 }
 
 // New returns a Set. env may be nil.
@@ -85,7 +87,7 @@ func New(flags Layer, env func(name string) (string, bool), files Layer, notifie
 	if env == nil {
 		env = func(string) (string, bool) { return "", false }
 	}
-	set := &Set{flags: flags, env: env, files: files, notify: notifier, asked: map[string]string{}}
+	set := &Set{flags: flags, env: env, files: files, notify: notifier, asked: map[string]string{}, used: Layer{}}
 	for _, layer := range []Layer{flags, files} {
 		for _, value := range layer {
 			set.hide(value)
@@ -113,9 +115,10 @@ func (s *Set) hide(value *Value) {
 func (s *Set) Given(name string) (Value, bool) {
 	key := strings.ToUpper(name)
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.asked[key] = name
-	s.mu.Unlock()
 	if value := cmp.Or(s.flags[key], s.files[key]); value != nil {
+		s.used[key] = cmp.Or(s.used[key], value)
 		return *value, true
 	}
 	return Value{}, false
@@ -130,13 +133,23 @@ func (s *Set) Lookup(name string) (Value, bool) {
 	}
 	value := Value{Key: name, Text: fromEnv, Source: Environment}
 	s.hide(&value)
+	s.mu.Lock()
+	s.used[strings.ToUpper(name)] = &value
+	s.mu.Unlock()
 	switch {
-	case isGiven && given.Text != fromEnv:
+	case isGiven && given.Text != fromEnv && given.Source != Default:
 		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
 	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
 		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)
 	}
 	return value, true
+}
+
+// Used returns the values that something has asked for.
+func (s *Set) Used() Layer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.used)
 }
 
 // Unused returns the given values that nothing has asked for, by name.
@@ -146,7 +159,7 @@ func (s *Set) Unused() []Value {
 	var unused []Value
 	all := s.flags.Over(s.files)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if _, asked := s.asked[key]; !asked && all[key] != nil {
+		if _, asked := s.asked[key]; !asked && all[key] != nil && all[key].Source != Kept {
 			unused = append(unused, *all[key])
 		}
 	}

@@ -222,9 +222,16 @@ func plain(value any) any {
 	return value
 }
 
-var goTrace = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
+var (
+	goTrace = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
+	refusal = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n\s+(\S+:\d+) \|`)
+)
 
-// tidy drops the Go trace that ytt adds to some errors, and its blank lines.
+// tidy drops the Go trace that ytt adds to some errors, and its blank lines. A template's own refusal
+// is written for the user, so it needs no trace at all.
 func tidy(message string) string {
+	if match := refusal.FindStringSubmatch(message); match != nil {
+		return match[1] + " (" + match[2] + ")"
+	}
 	return strings.ReplaceAll(strings.TrimSpace(goTrace.ReplaceAllString(message, "")), "\n\n", "\n")
 }

@@ -29,8 +29,13 @@ def _own_addresses(objects):
     addresses += get(network, "pods.cidrBlocks", []) + get(network, "services.cidrBlocks", ["10.96.0.0/12"])
     infrastructure = find(objects, get(cluster, "spec.infrastructureRef.kind"), get(cluster, "spec.infrastructureRef.name"))
     addresses += [get(object, "spec.controlPlaneEndpoint.host") for object in [cluster, infrastructure]]
+    for variable in get(cluster, "spec.topology.variables", []):
+      if regexp.match(r"(?i)(controlPlane|apiServer)(Endpoint(Host)?|Ip|IpAddr|IpAddress|FixedIP)$", variable["name"]):
+        addresses.append(get(variable, "value.host", variable.get("value")))
+      end
+    end
   end
-  return [address for address in addresses if address]
+  return [address for address in addresses if address and type(address) == "string"]
 end
 
 def _proxy(objects, values):

@@ -1,4 +1,5 @@
 # Puts the additions into every kubeadm config, and says where there is none to put them in.
+load("@ytt:regexp", "regexp")
 load("lib/additions.star", "ARGS", "for_control_plane", "for_nodes")
 load("lib/objects.star", "class_of", "copy", "core", "ensure", "get", "is_v1beta1", "title", "warn")
 
@@ -37,7 +38,9 @@ def _merge(objects, owner, names, present, items):
     elif old:
       old[0].update(item)
     else:
-      present.append(item)
+      # A command that pulls images needs the registry's settings in place.
+      pulls = [i for i, other in enumerate(present) if type(other) == "string" and regexp.match(r"\b(images?|crictl) pull\b", other)]
+      present.insert(pulls[0] if pulls else len(present), item)
     end
   end
 end
@@ -64,7 +67,7 @@ def _configure(objects, object, additions):
 end
 
 # A patch of a ClusterClass that sets a whole field would drop the additions, so it gets them too.
-def _mend(objects, cluster_class, definition, additions):
+def _mend(objects, cluster_class, name, definition, additions):
   selector, mended = definition["selector"], []
   for patch in get(definition, "jsonPatches", []):
     mended.append(patch)
@@ -79,7 +82,7 @@ def _mend(objects, cluster_class, definition, additions):
       elif path == patch["path"] and patch["op"] != "remove":
         mended += [{"op": "add", "path": path + "/" + (item["name"] if is_map else "-"), "value": item["value"] if is_map else copy(item)} for item in items]
       else:
-        warn(objects, names, "lost where %s patches %s" % (title(cluster_class), patch["path"]))
+        warn(objects, names, "lost if the patch %s of %s is enabled, which replaces %s" % (name, title(cluster_class), patch["path"]))
       end
     end
   end
@@ -138,7 +141,7 @@ def configure_nodes(objects, values):
   for cluster_class in core(objects, "ClusterClass"):
     for patch in get(cluster_class, "spec.patches", []):
       for definition in [d for d in get(patch, "definitions", []) if get(d, "selector.kind") in _CONFIG_AT]:
-        _mend(objects, cluster_class, definition, on_plane if "ControlPlane" in definition["selector"]["kind"] else on_nodes)
+        _mend(objects, cluster_class, patch["name"], definition, on_plane if "ControlPlane" in definition["selector"]["kind"] else on_nodes)
       end
     end
   end

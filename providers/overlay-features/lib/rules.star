@@ -14,7 +14,7 @@ end
 
 def _split(text):
   pieces = []
-  for part in text.replace("\n", ";").split(";"):
+  for part in regexp.replace(r"\s+--", text, ";--").replace("\n", ";").split(";"):
     # A comma starts another flag only before "name=", so feature-gates=A=true,B=true stays whole.
     for i, piece in enumerate(part.split(",")):
       if i > 0 and not regexp.match(r"^\s*(--)?[a-z][a-z0-9-]*=", piece):
@@ -47,11 +47,23 @@ def flags(value):
       return None
     end
   end
-  return {str(name).lstrip("-"): _text(text) for name, text in pairs}
+  named = {str(name).lstrip("-"): _text(text) for name, text in pairs}
+  return named if len(named) == len(pairs) else None
 end
 
-address = ("an address such as https://host:port, without spaces", lambda v: regexp.match(r"^(\w+://)?[^\s\x00-\x1f/:][^\s\x00-\x1f]*$|^$", v))
-arguments = ("a map of flags, or name=value;name=value", lambda v: flags(v) != None)
-certificates = ("PEM certificates and no private key", lambda v: v == "" or "BEGIN CERTIFICATE" in pem(v) and "PRIVATE KEY" not in pem(v))
+def _is_address(text, schemes):
+  rest = regexp.replace("^(?i)(" + schemes + ")://", text, "")
+  return text == "" or not regexp.match(r"^\w+://", rest) and regexp.match(r"^[^\s\x00-\x1f/:][^\s\x00-\x1f]*$", rest)
+end
+
+def _is_certificates(text):
+  return text.count("BEGIN CERTIFICATE") == text.count("END CERTIFICATE") and "BEGIN CERTIFICATE" in text and "PRIVATE KEY" not in text
+end
+
+proxy = ("an address such as http://host:port, without spaces", lambda v: _is_address(v, "https?|socks5h?"))
+registry = ("an address such as https://host:port, without spaces", lambda v: _is_address(v, "https?"))
+arguments = ("a map of flags, or name=value;name=value, with each name once", lambda v: flags(v) != None)
+certificates = ("PEM certificates and no private key", lambda v: v == "" or _is_certificates(pem(v)))
+zone = ("a name without spaces", lambda v: regexp.match(r"^\S+$", v))
 distinct = ("a list without duplicates", lambda v: len({item: True for item in v}) == len(v))
 word = ("a host, an address or a range", lambda v: regexp.match(r"^[\w.*:/\[\]%-]+$", v))

@@ -2,10 +2,13 @@
 load("@ytt:assert", "assert")
 load("@ytt:regexp", "regexp")
 load("@ytt:sha256", "sha256")
-load("lib/objects.star", "copy", "core", "ensure", "get", "topology_workers", "warn")
+load("lib/objects.star", "copy", "core", "ensure", "find", "get", "title", "topology_workers", "warn")
 
 DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
 _AUTOSCALER = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-%s-size"
+
+# The contract does not name these fields of a pool's infrastructure.
+_POOL_FIELDS = {"zones": "(?i)zones$|locations$", "limits": "(?i)^max(size|count)$|scaling$"}
 
 # _zoned returns a name that is valid as a label's value, and differs for any two zones.
 def _zoned(name, zone):
@@ -55,6 +58,17 @@ def _split_entry(entry, zones):
   return parts
 end
 
+def _warn_of_pools(objects, features, setting):
+  for pool in core(objects, "MachinePool"):
+    infrastructure = find(objects, get(pool, "spec.template.spec.infrastructureRef.kind"), get(pool, "spec.template.spec.infrastructureRef.name"))
+    for field in get(infrastructure, "spec", {}):
+      if regexp.match(_POOL_FIELDS[setting], field):
+        warn(objects, features, "%s has %s of its own in spec.%s; change them with an overlay" % (title(infrastructure), setting, field))
+      end
+    end
+  end
+end
+
 def spread(objects, values):
   zones = list(values.WORKER_ZONES)
   if not zones:
@@ -67,6 +81,10 @@ def spread(objects, values):
     warn(objects, ["WORKER_ZONES"], "not applied: " + ("the plan already spreads its workers over " + ", ".join(taken.keys()) if taken else "the plan has no workers"))
     return
   end
+  for domain in [domain for domain in taken if domain not in zones]:
+    warn(objects, ["WORKER_ZONES"], "the plan's failure domain %s is replaced" % domain)
+  end
+  _warn_of_pools(objects, ["WORKER_ZONES"], "zones")
   for deployment in deployments:
     _split_deployment(objects, deployment, zones)
   end
@@ -92,6 +110,7 @@ def autoscale(objects, values):
   if not groups:
     warn(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "not applied: the plan has no workers")
   end
+  _warn_of_pools(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "limits")
   for group, spec in groups:
     ensure(group, "metadata.annotations", {}).update({_AUTOSCALER % "min": str(least), _AUTOSCALER % "max": str(most)})
     # A fixed count would undo the autoscaler's work on every apply.

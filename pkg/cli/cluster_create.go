@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+type clusterCreateOptions struct {
+	clusterFlags
+	create       lcm.CreateOptions
+	dryRun, wait bool
+	state        string
+}
+
+func (a *app) clusterCreate() *cobra.Command {
+	var o clusterCreateOptions
+	cmd := &cobra.Command{
+		Use:   "create [NAME]",
+		Short: "Create a cluster on the management cluster",
+		Long: `Validate a cluster's manifest, have the server try every object, and apply them.
+The cluster keeps its values and overlays for "cluster upgrade".`,
+		Example: `  lcm cluster create demo -i gcp -p prod -f values.yaml --wait
+
+  # Only print it, as "cluster generate" does
+  lcm cluster create demo -f config.yaml --dry-run`,
+		Args:              arguments(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(o.run),
+	}
+	o.add(a, cmd)
+	targetFlags(cmd, &o.create.Target)
+	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "d", false, "print the manifest, and contact no cluster")
+	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters may use")
+	cmd.Flags().BoolVar(&o.wait, "wait", false, "wait until the cluster has the state of --wait-for")
+	stateFlag(cmd, &o.state)
+	timeoutFlag(cmd, &o.create.Timeout, 30*time.Minute)
+	return cmd
+}
+
+func (o *clusterCreateOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
+	if o.create.ClusterOptions, err = o.options(args); err != nil {
+		return err
+	}
+	if o.dryRun {
+		manifest, err := client.GenerateCluster(cmd.Context(), o.create.ClusterOptions)
+		return write(cmd, manifest, err)
+	}
+	if o.wait || cmd.Flags().Changed("wait-for") {
+		o.create.WaitFor = lcm.ClusterState(o.state)
+	}
+	return client.CreateCluster(cmd.Context(), o.create)
+}

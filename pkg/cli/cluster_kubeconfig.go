@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func (a *app) clusterKubeconfig() *cobra.Command {
+	var ref lcm.ClusterRef
+	var file string
+	cmd := &cobra.Command{
+		Use:     "get NAME",
+		Short:   "Print the kubeconfig of a cluster's administrator",
+		Example: `  lcm cluster kubeconfig get demo --export-file demo.kubeconfig`,
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
+			ref.Name = args[0]
+			kubeconfig, err := client.GetKubeconfig(cmd.Context(), ref)
+			if err != nil || file == "" {
+				return write(cmd, kubeconfig, err)
+			}
+			return fileset.Replace(file, kubeconfig, 0o600)
+		}),
+	}
+	refFlags(cmd, &ref)
+	cmd.Flags().StringVar(&file, "export-file", "", "write it to this `FILE`, readable only by you")
+	cmd.Flags().Bool("admin", true, "accepted as tanzu takes it; there is no other kubeconfig")
+	return group("kubeconfig", "Get access to a cluster", cmd)
+}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func (a *app) clusterList() *cobra.Command {
+	var options lcm.ListOptions
+	var output string
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the clusters of the management cluster",
+		Example: `  lcm cluster list -A`,
+		Args:    arguments(0, 0),
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
+			clusters, err := client.ListClusters(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			return show(cmd, output, clusters, func(row func(...string)) {
+				count := func(replicas lcm.Replicas) string { return fmt.Sprintf("%d/%d", replicas.Ready, replicas.Desired) }
+				row("NAME", "NAMESPACE", "PHASE", "AVAILABLE", "CONTROLPLANE", "WORKERS", "VERSION", "INFRASTRUCTURE", "AGE")
+				for _, c := range clusters {
+					row(c.Name, c.Namespace, c.Phase, strconv.FormatBool(c.Available), count(c.ControlPlane), count(c.Workers),
+						cmp.Or(c.Version, "-"), cmp.Or(c.Infrastructure, "-"), duration.HumanDuration(time.Since(c.Created)))
+				}
+			})
+		}),
+	}
+	namespaceFlag(cmd, &options.Namespace)
+	cmd.Flags().BoolVarP(&options.AllNamespaces, "all-namespaces", "A", false, "list the clusters of all namespaces")
+	targetFlags(cmd, &options.Target)
+	outputFlag(cmd, &output)
+	return cmd
+}

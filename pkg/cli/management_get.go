@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func (a *app) managementGet() *cobra.Command {
+	var target lcm.Target
+	var output string
+	cmd := &cobra.Command{
+		Use:     "get",
+		Short:   "Show the installed providers against the BOM, with their health",
+		Example: `  lcm management-cluster get --context management`,
+		Args:    arguments(0, 0),
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
+			providers, err := client.GetManagementCluster(cmd.Context(), target)
+			if err != nil {
+				return err
+			}
+			return show(cmd, output, providers, func(row func(...string)) {
+				row("NAME", "NAMESPACE", "INSTALLED", "BOM", "HEALTH")
+				for _, p := range providers {
+					row(p.Name, cmp.Or(p.Namespace, "-"), cmp.Or(p.Version, "external"), cmp.Or(p.BOMVersion, "-"), cmp.Or(p.Message, "healthy"))
+				}
+			})
+		}),
+	}
+	targetFlags(cmd, &target)
+	outputFlag(cmd, &output)
+	return cmd
+}

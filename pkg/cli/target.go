@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	tanzu "github.com/vmware-tanzu/tanzu-plugin-runtime/config"
+	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// targetFlags adds the flags that choose the management cluster. Under the tanzu CLI the default is
+// its active Kubernetes context.
+func targetFlags(cmd *cobra.Command, target *lcm.Target) {
+	cmd.Flags().StringVar(&target.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the management cluster (default: as kubectl)")
+	cmd.Flags().StringVar(&target.Context, "context", "", "the kubeconfig's `CONTEXT` to use")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if !underTanzu() || *target != (lcm.Target{}) {
+			return
+		}
+		if active, err := tanzu.GetActiveContext(types.ContextTypeK8s); err == nil && active.ClusterOpts != nil {
+			*target = lcm.Target{Kubeconfig: active.ClusterOpts.Path, Context: active.ClusterOpts.Context}
+		}
+	}
+}
+
+// refFlags makes cmd a command on one live cluster.
+func refFlags(cmd *cobra.Command, ref *lcm.ClusterRef) {
+	cmd.Args, cmd.ValidArgsFunction = arguments(1, 1), cobra.NoFileCompletions
+	cmd.Flags().SetNormalizeFunc(aliasFlags)
+	namespaceFlag(cmd, &ref.Namespace)
+	targetFlags(cmd, &ref.Target)
+}
+
+func namespaceFlag(cmd *cobra.Command, namespace *string) {
+	cmd.Flags().StringVarP(namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (default: the context's)")
+}
+
+func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, fallback time.Duration) {
+	cmd.Flags().DurationVar(timeout, "timeout", fallback, "how long to wait")
+}
+
+// yesFlag adds -y, and returns what asks the user on standard input without it.
+func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation")
+	return func(question string) bool {
+		if *yes {
+			return true
+		}
+		a.console.clear()
+		fmt.Fprint(a.console.out, question+" [y/N] ")
+		answers := make(chan string, 1)
+		go func() {
+			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
+			answers <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case answer := <-answers:
+			return answer == "y" || answer == "yes"
+		case <-cmd.Context().Done():
+			return false
+		}
+	}
+}
+
+func stateFlag(cmd *cobra.Command, state *string) {
+	choiceFlag(cmd, state, "wait-for", "", "the state to wait for; available needs a CNI", string(lcm.Initialized), string(lcm.Provisioned), string(lcm.Available))
+}

@@ -1,0 +1,56 @@
+package install
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// drift lists the settings of a live object that wanted would change. Another installer's values
+// cannot be read back, but a forgotten one shows here.
+func drift(live, wanted *manifest.Object) []string {
+	before, after := settings(live), settings(wanted)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		value, stays := after[name]
+		switch {
+		case !stays || value == before[name]:
+		case live.GroupKind() == kinds.Secret || values.IsSecret(name):
+			lines = append(lines, fmt.Sprintf("%s: %s changes", live, name))
+		default:
+			lines = append(lines, fmt.Sprintf("%s: %s changes from %s to %s", live, name, before[name], value))
+		}
+	}
+	return lines
+}
+
+// settings returns a Secret's entries, or the flags, feature gates and environment of a workload.
+func settings(object *manifest.Object) map[string]string {
+	found := map[string]string{}
+	if object.GroupKind() == kinds.Secret {
+		return kinds.SecretData(object)
+	}
+	for _, container := range object.Maps("spec", "template", "spec", "containers") {
+		arguments, _ := container["args"].([]any)
+		for _, argument := range arguments {
+			name, value, _ := strings.Cut(fmt.Sprint(argument), "=")
+			if name != "--feature-gates" {
+				found[name] = value
+				continue
+			}
+			for gate := range strings.SplitSeq(value, ",") {
+				name, value, _ := strings.Cut(gate, "=")
+				found["feature gate "+name] = value
+			}
+		}
+		for _, variable := range manifest.New(container).Maps("env") {
+			found[fmt.Sprint(variable["name"])] = manifest.New(variable).Text("value")
+		}
+	}
+	return found
+}

@@ -1,0 +1,21 @@
+package kinds
+
+import (
+	"encoding/base64"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+)
+
+// SecretData returns a Secret's entries as the server stores them: all in base64.
+func SecretData(secret *manifest.Object) map[string]string {
+	entries := map[string]string{}
+	encoded, _ := secret.Object["data"].(map[string]any)
+	for key := range encoded {
+		entries[key] = secret.Text("data", key)
+	}
+	plain, _ := secret.Object["stringData"].(map[string]any)
+	for key := range plain {
+		entries[key] = base64.StdEncoding.EncodeToString([]byte(secret.Text("stringData", key)))
+	}
+	return entries
+}

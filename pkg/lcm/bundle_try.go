@@ -1,0 +1,180 @@
+package lcm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/workload"
+)
+
+// The rules of a live test. Their names are part of the output format.
+const (
+	ruleInstall   = "install"
+	ruleAccess    = "core-access"
+	ruleDryRun    = "dry-run"
+	ruleProvision = "provision"
+)
+
+// TestOptions name a bundle to test on a cluster.
+type TestOptions struct {
+	Target
+	BundleSource
+	// Values are for the components, and for the plans go over the bundle's example.yaml.
+	Values Inputs
+	// Provision creates a cluster of Plan, waits until it has reached that state, and deletes it.
+	Provision ClusterState
+	Plan      string
+	// NoWait goes on before the controllers are ready. Timeout bounds each wait.
+	NoWait  bool
+	Timeout time.Duration
+}
+
+// TestBundle installs a provider, with the BOM's cert-manager, core and kubeadm, and leaves it
+// installed. It asks the server whether core may manage the provider's kinds, and to try every plan.
+// The error is for what kept it from testing.
+func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource, options.Values)
+		if err = cmp.Or(err, options.Provision.check()); err != nil {
+			return nil, err
+		}
+		client, err := op.connect(ctx, options.Target)
+		if err != nil {
+			return nil, err
+		}
+		t := &liveTest{operation: op, TestOptions: options, renderer: renderer, survey: survey, given: given, client: client}
+		op.sharedValues = true
+		_, err = op.apply(ctx, renderer, append(render.Defaults(renderer.Catalog), survey.Bundle.Provider),
+			ApplyOptions{Target: options.Target, ManagementOptions: ManagementOptions{Inputs: options.Values}, NoWait: options.NoWait, Timeout: options.Timeout})
+		if t.note(ruleInstall, survey.Bundle.Name, "make the components install and become ready", err); err == nil {
+			if err := cmp.Or(client.Rediscover(), t.checkAccess(ctx)); err != nil {
+				return nil, err
+			}
+			t.tryPlans(ctx)
+			if options.Provision != "" {
+				t.note(ruleProvision, survey.Bundle.Name, "see the logs of the provider's controller", t.provision(ctx))
+			}
+		}
+		report := op.report(t.findings, false)
+		report.Rules = t.rules
+		return report, ctx.Err()
+	})
+}
+
+type liveTest struct {
+	*operation
+	TestOptions
+	renderer *render.Renderer
+	survey   *render.Survey
+	given    values.Layer
+	client   *kube.Client
+
+	rules    []string
+	findings []validate.Finding
+}
+
+// note says that a rule ran, with a finding if err is not nil.
+func (t *liveTest) note(rule, object, fix string, err error) {
+	if !slices.Contains(t.rules, rule) {
+		t.rules = append(t.rules, rule)
+	}
+	if err != nil {
+		t.findings = append(t.findings, validate.Finding{Level: validate.Error, Rule: rule, Object: object, Message: err.Error(), Fix: fix})
+	}
+}
+
+func (t *liveTest) checkAccess(ctx context.Context) error {
+	controllers, err := t.client.List(ctx, kube.Any(kinds.Deployment), "", render.ProviderLabel+"="+label.CoreName)
+	if len(controllers) == 0 {
+		return cmp.Or(err, errors.New("core has no Deployment, so its service account is not known"))
+	}
+	namespace, account := controllers[0].GetNamespace(), cmp.Or(controllers[0].Text("spec", "template", "spec", "serviceAccountName"), "default")
+	// The controller manager needs a moment to aggregate a new role.
+	patience := time.Now().Add(5 * time.Second)
+	for _, needed := range contract.Accesses(t.survey) {
+		var denied []string
+		err := t.client.Wait(ctx, patience, func() (string, error) {
+			denied = nil
+			for _, verb := range needed.Verbs {
+				allowed, err := t.client.Allowed(ctx, namespace, account, kube.Access{Verb: verb, Group: needed.Group, Resource: needed.Resource})
+				if err != nil {
+					return "", err
+				}
+				if !allowed {
+					denied = append(denied, verb)
+				}
+			}
+			if len(denied) == 0 || time.Now().After(patience) {
+				return "", nil
+			}
+			return "core's access to " + needed.Resource, nil
+		})
+		if err != nil && len(denied) == 0 {
+			return err
+		}
+		if len(denied) > 0 {
+			err = fmt.Errorf("the service account %s/%s may not %s", namespace, account, text.List(denied))
+		}
+		t.note(ruleAccess, needed.Resource+"."+needed.Group, "add a ClusterRole with the label cluster.x-k8s.io/aggregate-to-manager: \"true\"", err)
+	}
+	return nil
+}
+
+func (t *liveTest) render(ctx context.Context, plan string) (*render.Cluster, render.Request, error) {
+	// Names of their own keep the test's objects apart from those on the cluster.
+	given := values.Layer{}
+	given.Put(values.ClusterName, "lcm-test-"+rand.String(5), values.Default)
+	given = given.Over(t.given)
+	request, err := t.renderer.ExampleRequest(ctx, t.survey, plan, given)
+	if err != nil {
+		return nil, request, err
+	}
+	request.Trial = false
+	cluster, err := t.renderer.Cluster(ctx, request)
+	return cluster, request, err
+}
+
+func (t *liveTest) tryPlans(ctx context.Context) {
+	for _, plan := range t.survey.Plans {
+		cluster, _, err := t.render(ctx, plan.Name)
+		if errors.Is(err, values.ErrMissing) {
+			t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan.Name, Message: "not tried: " + err.Error()})
+			continue
+		}
+		if err == nil {
+			err = workload.Rehearse(ctx, t.client, cluster.Objects)
+		}
+		t.note(ruleDryRun, "plan "+plan.Name, "correct the plan, or give the components the feature gates that it needs", err)
+	}
+}
+
+func (t *liveTest) provision(ctx context.Context) error {
+	rendered, request, err := t.render(ctx, t.Plan)
+	if err != nil {
+		return err
+	}
+	cluster, err := t.create(ctx, t.client, rendered, request, false)
+	if cluster == nil {
+		return err
+	}
+	err = cmp.Or(err, cluster.Await(ctx, string(t.Provision), deadline(t.Timeout, clusterTimeout)))
+	// Machines cost money, so they go also after a failure or an interrupt.
+	if err := cluster.Delete(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	return errors.Join(err, cluster.AwaitGone(ctx, deadline(t.Timeout, clusterTimeout)))
+}

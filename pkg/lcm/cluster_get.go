@@ -1,0 +1,123 @@
+package lcm
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/workload"
+)
+
+// A Cluster is the summary of a workload cluster.
+type Cluster struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Phase     string `json:"phase"`
+	Available bool   `json:"available"`
+	Version   string `json:"version"`
+	// Infrastructure is the kind of the cluster's infrastructure.
+	Infrastructure string    `json:"infrastructure"`
+	Class          string    `json:"class,omitempty"`
+	ControlPlane   Replicas  `json:"controlPlane"`
+	Workers        Replicas  `json:"workers"`
+	Created        time.Time `json:"created"`
+}
+
+// Replicas counts machines.
+type Replicas struct {
+	Ready   int `json:"ready"`
+	Desired int `json:"desired"`
+}
+
+// ClusterDetails are a cluster with the tree of its objects.
+type ClusterDetails struct {
+	Cluster
+	Tree ObjectStatus `json:"tree"`
+}
+
+// An ObjectStatus is one object of a cluster, with those that belong to it.
+type ObjectStatus struct {
+	Kind       string         `json:"kind"`
+	Name       string         `json:"name"`
+	Phase      string         `json:"phase,omitempty"`
+	Conditions []Condition    `json:"conditions"`
+	Children   []ObjectStatus `json:"children,omitempty"`
+}
+
+// A Condition is one of an object's status.conditions.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// ListOptions say which clusters to list. The default namespace is the context's.
+type ListOptions struct {
+	Target
+	Namespace     string
+	AllNamespaces bool
+}
+
+// ListClusters returns the clusters of a management cluster.
+func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Cluster, error) {
+	return run(c, func(op *operation) ([]Cluster, error) {
+		client, err := op.connect(ctx, options.Target)
+		if err != nil {
+			return nil, err
+		}
+		namespace := cmp.Or(options.Namespace, client.Namespace)
+		if options.AllNamespaces {
+			namespace = ""
+		}
+		live, err := workload.List(ctx, client, namespace)
+		clusters := make([]Cluster, len(live))
+		for i, cluster := range live {
+			clusters[i] = publicCluster(cluster)
+		}
+		return clusters, err
+	})
+}
+
+// GetCluster returns a cluster's objects with their conditions.
+func (c *Client) GetCluster(ctx context.Context, ref ClusterRef) (details *ClusterDetails, err error) {
+	err = withCluster(ctx, c, ref, func(_ *operation, _ *kube.Client, cluster *workload.Cluster) error {
+		tree, err := cluster.Tree(ctx)
+		if err == nil {
+			details = &ClusterDetails{Cluster: publicCluster(cluster), Tree: publicNode(tree)}
+		}
+		return err
+	})
+	return details, err
+}
+
+// GetKubeconfig returns the kubeconfig of a cluster's administrator.
+func (c *Client) GetKubeconfig(ctx context.Context, ref ClusterRef) (kubeconfig []byte, err error) {
+	err = withCluster(ctx, c, ref, func(_ *operation, _ *kube.Client, cluster *workload.Cluster) (err error) {
+		kubeconfig, err = cluster.Kubeconfig(ctx)
+		return err
+	})
+	return kubeconfig, err
+}
+
+func publicCluster(live *workload.Cluster) Cluster {
+	cluster := Cluster{Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"), Version: live.Version(),
+		Available: kube.Find(live.Object, "Available", "Ready").Status == "True", Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC()}
+	cluster.Class, _ = kinds.ClassOf(live.Object)
+	cluster.ControlPlane.Ready, cluster.ControlPlane.Desired = workload.Replicas(live.ControlPlane)
+	cluster.Workers.Ready, cluster.Workers.Desired = workload.Replicas(live.Workers...)
+	return cluster
+}
+
+func publicNode(node *workload.Node) ObjectStatus {
+	status := ObjectStatus{Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{}}
+	for _, condition := range kube.Conditions(node.Object) {
+		status.Conditions = append(status.Conditions, Condition(condition))
+	}
+	for _, child := range node.Children {
+		status.Children = append(status.Children, publicNode(child))
+	}
+	return status
+}

@@ -1,0 +1,58 @@
+package cli_test
+
+import (
+	"compress/gzip"
+	"encoding/base64"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+// TestOperatorFormat substitutes each ConfigMap as the operator does, and gets what generate prints.
+func TestOperatorFormat(t *testing.T) {
+	for name, note := range map[string]string{"plain": "costs $5, ${NOT_A_VARIABLE} and $$", "compressed": strings.Repeat("large ", 200_000)} {
+		t.Run(name, func(t *testing.T) {
+			user := newUser(t).With("ACME_TOKEN=hunter2-$x")
+			args := []string{"management-cluster", "generate", "-i", "acme", "--overlay",
+				user.Write("more.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note, namespace: acme-system}, data: {note: '"+note+"'}}")}
+			plain := harness.Objects(t, user.LCM(args...).Stdout)
+			printed := harness.Objects(t, user.LCM(append(args, "--format", "operator")...).Stdout)
+
+			provider, config := harness.OfKind(printed, "InfrastructureProvider")[0], harness.OfKind(printed, "ConfigMap")[1]
+			if diff := cmp.Diff(harness.At(config.Object, "metadata.labels"), harness.At(provider.Object, "spec.fetchConfig.selector.matchLabels")); diff != "" {
+				t.Errorf("the provider does not select its ConfigMap:\n%s", diff)
+			}
+			components, isPlain := harness.At(config.Object, "data.components").(string)
+			if isPlain != (name == "plain") {
+				t.Fatalf("annotations: %v", config.GetAnnotations())
+			}
+			if !isPlain {
+				packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(harness.At(config.Object, "binaryData.components").(string)))
+				components = string(harness.Must(io.ReadAll(harness.Must(gzip.NewReader(packed))(t)))(t))
+			}
+			token := base64.StdEncoding.EncodeToString([]byte("hunter2-$x"))
+			if strings.Contains(components, token) || strings.Contains(components, "hunter2") {
+				t.Error("the ConfigMap shows the secret")
+			}
+			got := harness.Objects(t, string(harness.Must(yamlprocessor.NewSimpleProcessor().Process([]byte(components), func(variable string) (string, error) {
+				value, _, err := unstructured.NestedString(harness.OfKind(printed, "Secret")[0].Object, "stringData", variable)
+				return value, err
+			}))(t)))
+			if harness.At(harness.OfKind(got, "Secret")[0].Object, "data.token") != token {
+				t.Errorf("the Secret is %v", harness.OfKind(got, "Secret")[0])
+			}
+			for _, kind := range []string{"Deployment", "ConfigMap"} {
+				want := harness.OfKind(plain, kind)
+				if diff := cmp.Diff(want[len(want)-1:], harness.OfKind(got, kind)); diff != "" {
+					t.Errorf("%.2000s", diff)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,140 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+// endpointOverlay gives a cluster an endpoint on loopback, since the controllers dial it.
+const endpointOverlay = `#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.subset({"kind": "Cluster"})
+---
+spec:
+  #@overlay/match missing_ok=True
+  controlPlaneEndpoint: {host: 127.0.0.1, port: 1}
+`
+
+func (m *management) playInfrastructure(t testing.TB) {
+	const group = "infrastructure.cluster.x-k8s.io/"
+	m.play(t, group+"v1beta1", "GCPCluster", func(*unstructured.Unstructured) string { return `{"ready": true}` })
+	m.play(t, group+"v1beta2", "VSphereCluster", func(*unstructured.Unstructured) string { return `{"initialization": {"provisioned": true}}` })
+}
+
+// shows waits until kubectl's output holds want.
+func shows(user *harness.User, want string, args ...string) {
+	user.T.Helper()
+	eventually(user.T, func() error {
+		if got := user.Try("kubectl", args...); !strings.Contains(got.Stdout, want) {
+			return fmt.Errorf("kubectl %s: want %q, got %s%s", args, want, got.Stdout, got.Stderr)
+		}
+		return nil
+	})
+}
+
+// runsVersion says that a control plane's machines have a version. No machine can boot here, so the
+// real controller is paused first.
+func runsVersion(user *harness.User, namespace, version string) {
+	plane := strings.TrimSpace(user.Run("kubectl", "-n", namespace, "get", "kcp", "-o", "name").Stdout)
+	user.Run("kubectl", "-n", namespace, "annotate", "--overwrite", plane, "cluster.x-k8s.io/paused=true")
+	shows(user, "True", "-n", namespace, "get", plane, "-o", `jsonpath={.status.conditions[?(@.type=="Paused")].status}`)
+	user.Run("kubectl", "-n", namespace, "patch", plane, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"version": %q, "versions": null}}`, version))
+}
+
+func remove(user *harness.User, namespace, name string) {
+	user.Run("kubectl", "-n", namespace, "annotate", "kcp", "--all", "cluster.x-k8s.io/paused-")
+	user.Refused("not confirmed", "cluster", "delete", name, "-n", namespace)
+	user.LCM("cluster", "delete", name, "-n", namespace, "-y", "--wait", "--timeout", "2m")
+	user.Refused("not found", "cluster", "get", name, "-n", namespace)
+}
+
+func (m *management) livePlain(t *testing.T, user *harness.User) {
+	create := []string{"cluster", "create", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"),
+		"--kubernetes-version", "v1.33.1", "--overlay", user.Write("endpoint.yaml", endpointOverlay)}
+	user.Refused("infrastructure-docker is not installed", "cluster", "create", "other", "-i", "docker", "-p", "development", "--kubernetes-version", "v1.33.1")
+	user.Refused("nothing was created", append(create, "-c", "2", "--validate", "off")...)
+	if left := user.Run("kubectl", "get", "clusters,gcpclusters,gcpmachinetemplates", "-A", "-o", "name").Stdout; left != "" {
+		t.Errorf("a refused cluster left %s", left)
+	}
+	eventually(t, func() error {
+		if user.Try("kubectl", "get", "namespace", "one").Code == 0 {
+			return fmt.Errorf("the refused cluster's namespace is still there")
+		}
+		return nil
+	})
+	user.LCM(append(create, "--wait-for", "provisioned", "--timeout", "2m")...)
+	user.Refused("already exists", create...)
+	hasRows(t, user.LCM("cluster", "list", "-A").Stdout, "one plain Provisioned")
+	user.Refused("forbidden", "cluster", "list", "--kubeconfig", user.Path("guest.kubeconfig"))
+	shows(user, "secret/plain-kubeconfig", "-n", "one", "get", "secrets", "-o", "name")
+	harness.Contains(t, user.LCM("cluster", "kubeconfig", "get", "plain", "-n", "one").Stdout, "server: https://127.0.0.1:1")
+
+	user.Refused("even number", "cluster", "scale", "plain", "-n", "one", "-c", "2", "-w", "5")
+	user.LCM("cluster", "scale", "plain", "-n", "one", "-c", "3", "-w", "2")
+	shows(user, "3 2", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
+	shows(user, "plain-md-0-", "-n", "one", "get", "machines")
+	harness.Contains(t, user.LCM("cluster", "get", "plain", "-n", "one").Stdout, "GCPCluster/plain", "KubeadmControlPlane/plain-control-plane", "Machine/plain-md-0-")
+
+	upgrade := []string{"cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE_ID=new-image", "--kubernetes-version"}
+	user.Refused("skip a minor version", append(upgrade, "v1.35.0")...)
+	runsVersion(user, "one", "v1.33.1")
+	user.Refused("the workers are unchanged", append(upgrade, "v1.34.0", "--timeout", "1s")...)
+	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
+	runsVersion(user, "one", "v1.34.0")
+	user.LCM(append(upgrade, "v1.34.0")...)
+	shows(user, "v1.34.0 2", "-n", "one", "get", "md", "plain-md-0", "-o", "jsonpath={.spec.template.spec.version} {.spec.replicas}")
+	for _, template := range strings.Fields(user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout) {
+		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
+	}
+
+	user.Refused("still in use by Cluster one/plain", "management-cluster", "delete", "gcp")
+	remove(user, "one", "plain")
+}
+
+func (m *management) liveTopology(t *testing.T, user *harness.User) {
+	user.LCM("cluster", "create", "classy", "-n", "two", "-i", "vsphere", "-p", "topology", "-f", corpus(t, "values", "infrastructure-vsphere.yaml"),
+		"--set", "CONTROL_PLANE_ENDPOINT_IP=127.0.0.1", "--set", "CONTROL_PLANE_ENDPOINT_PORT=1", "--kubernetes-version", "v1.33.1", "--wait-for", "provisioned", "--timeout", "2m")
+	harness.Contains(t, user.LCM("cluster", "list", "-n", "two", "-o", "json").Stdout, `"phase": "Provisioned"`, `"class": "template"`, `"infrastructure": "VSphereCluster"`)
+
+	user.Refused("even number", "cluster", "scale", "classy", "-n", "two", "-c", "2")
+	user.LCM("cluster", "scale", "classy", "-n", "two", "-c", "3", "-w", "4")
+	shows(user, "3 4", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
+
+	runsVersion(user, "two", "v1.33.1")
+	upgrade := []string{"cluster", "upgrade", "classy", "-n", "two", "--kubernetes-version", "v1.34.0"}
+	user.Refused("not this cluster's alone", append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image")...)
+	user.LCM(append(upgrade, "--set", "VSPHERE_SSH_AUTHORIZED_KEY=new-key")...)
+	shows(user, "new-key", "-n", "two", "get", "cluster", "classy", "-o", "jsonpath={.spec.topology.variables}")
+	shows(user, "v1.34.0 v1.33.1", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
+	runsVersion(user, "two", "v1.34.0")
+	shows(user, "v1.34.0", "-n", "two", "get", "md", "-o", "jsonpath={.items[0].spec.template.spec.version}")
+	remove(user, "two", "classy")
+}
+
+func (m *management) testBundles(t *testing.T, user *harness.User) {
+	user.LCM("bundle", "init", "acme", "--name", "infrastructure-acme")
+	m.play(t, "infrastructure.cluster.x-k8s.io/v1alpha1", "AcmeCluster", func(*unstructured.Unstructured) string { return `{"initialization": {"provisioned": true}}` })
+	user.Write("acme/overlays/cluster/endpoint.yaml", endpointOverlay)
+	passed := user.LCM("bundle", "test", "acme", "--provision", "--wait-for", "provisioned", "--timeout", "2m", "-o", "json")
+	harness.Contains(t, passed.Stdout, `"passed": true`, `"install"`, `"core-access"`, `"dry-run"`, `"provision"`)
+	if left := user.Run("kubectl", "get", "clusters", "-A", "-o", "name").Stdout; left != "" {
+		t.Errorf("the test left %s", left)
+	}
+
+	// Core may manage the kinds of the usual groups anyway, and those of another only by aggregation.
+	user.LCM("bundle", "init", "closed", "--name", "infrastructure-closed")
+	for _, file := range []string{"infrastructure-components.yaml", filepath.Join("plans", "dev", "cluster.yaml")} {
+		file = filepath.Join("closed", file)
+		user.Write(file, strings.NewReplacer("infrastructure.cluster.x-k8s.io", "closed.example", "aggregate-to-manager", "other").Replace(user.Read(file)))
+	}
+	if failed := user.Try("lcm", "bundle", "test", "closed"); failed.Code != 1 || !strings.Contains(failed.Stdout, "capi-system/capi-manager may not") {
+		t.Errorf("a provider that core cannot manage: %+v", failed)
+	}
+}
