@@ -92,13 +92,15 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.options.BOM, "bom", "", "the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
+	flags.StringVar(&a.options.BOMKey, "bom-key", "", "public key `FILE` with which cosign must have signed the BOM (default: LCM_BOM_KEY)")
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterList(), a.clusterGet(), a.clusterScale(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerRemove(), a.providerPull()),
-		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomPush()),
+		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomImages(), a.bomPush(), a.bomCopy()),
+		group("cache", "Inspect and clean the cache", a.cacheList(), a.cacheVerify(), a.cachePrune()),
 		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundleTest(), a.bundlePush(), a.bundlePull()),
 	)
 	rename(root, program)

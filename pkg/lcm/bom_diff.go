@@ -38,7 +38,9 @@ var subjects = []string{"provider", "version", "source", "content", "contract", 
 // same in both, unless that names a folder.
 func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error) {
 	return run(c, func(op *operation) ([]Change, error) {
-		boms, err := parallel.Map(2, []string{from, to}, func(bom string) (*catalog.Catalog, error) { return catalog.Load(ctx, op.fetcher, bom, "") })
+		boms, err := parallel.Map(2, []string{from, to}, func(bom string) (*catalog.Catalog, error) {
+			return catalog.Load(ctx, op.fetcher, bom, c.options.BOMKey)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -17,6 +17,9 @@ import (
 func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) {
 	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (string, error) {
 		resolved := renderer.Catalog
+		if resolved.Copy != nil {
+			return "", fmt.Errorf("%s is a copy, whose bundles must travel with it; use `lcm bom copy`", resolved.Source)
+		}
 		file, err := bomfile.Parse(resolved.Source, resolved.Text)
 		if err != nil {
 			return "", err

@@ -30,6 +30,8 @@ type CheckOptions struct {
 // The CRDs of core and kubeadm come from the BOM. The error is for what kept it from checking.
 func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
 	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		// A bundle is judged by itself, without the overlays of whichever BOM is in use.
+		renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *catalog.Provider) bool { return p.Type() == label.Overlay })
 		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource, options.Values)
 		if err = cmp.Or(err, options.Validation.check()); err != nil {
 			return nil, err
@@ -50,7 +52,7 @@ func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report
 	})
 }
 
-// surveySource reads a bundle as if it were in the BOM, without the BOM's overlay bundles.
+// surveySource reads a bundle as if it were in the BOM.
 func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer, from BundleSource, in Inputs) (*render.Survey, values.Layer, error) {
 	inputs, err := in.load()
 	if err != nil {
@@ -60,7 +62,6 @@ func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer
 	if err != nil {
 		return nil, nil, err
 	}
-	renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *catalog.Provider) bool { return p.Type() == label.Overlay })
 	renderer.Catalog.Put(bundle.Provider)
 	given := inputs.flags.Over(inputs.files)
 	survey, err := renderer.Survey(ctx, bundle.Provider, given)

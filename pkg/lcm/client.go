@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
@@ -37,6 +36,9 @@ type Options struct {
 	// BOM is a file, oci://REF or "builtin". The default is LCM_BOM, else bom.yaml in the config
 	// folder, else "builtin".
 	BOM string
+	// BOMKey is the path or PEM text of a public key with which cosign must have signed the BOM. The
+	// default is LCM_BOM_KEY.
+	BOMKey string
 	// CacheDir and ConfigDir default to LCM_CACHE_DIR and LCM_CONFIG_DIR, else to lcm/ in the user's folders.
 	CacheDir, ConfigDir string
 	// Offline forbids requests to registries and release servers.
@@ -78,7 +80,7 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	options.CacheDir = config.Dir(options.CacheDir, "LCM_CACHE_DIR", os.UserCacheDir)
 	options.ConfigDir = config.Dir(options.ConfigDir, "LCM_CONFIG_DIR", os.UserConfigDir)
-	options.BOM = cmp.Or(options.BOM, os.Getenv("LCM_BOM"))
+	options.BOM, options.BOMKey = cmp.Or(options.BOM, os.Getenv("LCM_BOM")), cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
 	settings, err := config.Load(options.ConfigDir)
 	if err != nil {
 		return nil, err
@@ -139,7 +141,7 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 	op := &operation{
 		Client:  c,
 		notify:  notifier,
-		fetcher: &fetch.Fetcher{Config: c.config, Cache: cache.Cache{Dir: c.options.CacheDir}, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
+		fetcher: &fetch.Fetcher{Config: c.config, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
 		runner:  &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
 	}
 	defer op.fetcher.Close()
@@ -151,22 +153,30 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 // withBOM is run for an operation on the BOM in use.
 func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
 	return run(c, func(op *operation) (result T, err error) {
-		loaded, err := catalog.Load(ctx, op.fetcher, c.bomSource(), "")
+		loaded, err := op.loadBOM(ctx)
 		if err != nil {
 			return result, err
-		}
-		for _, bundle := range c.options.Bundles {
-			provider, err := catalog.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
-			if err != nil {
-				return result, err
-			}
-			provider.Origin = "program"
-			loaded.Put(provider)
 		}
 		return do(op, op.renderer(loaded))
 	})
 }
 
+func (op *operation) loadBOM(ctx context.Context) (*catalog.Catalog, error) {
+	loaded, err := catalog.Load(ctx, op.fetcher, op.bomSource(), op.options.BOMKey)
+	if err != nil {
+		return nil, err
+	}
+	for _, bundle := range op.options.Bundles {
+		provider, err := catalog.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
+		if err != nil {
+			return nil, err
+		}
+		provider.Origin, loaded.Copy = "program", nil
+		loaded.Put(provider)
+	}
+	return loaded, nil
+}
+
 func (op *operation) renderer(bom *catalog.Catalog) *render.Renderer {
-	return &render.Renderer{Catalog: bom, Runner: op.runner, Cache: op.fetcher.Cache, Notify: op.notify}
+	return &render.Renderer{Catalog: bom, Runner: op.runner, Cache: op.fetcher.Cache, Notify: op.notify, RenameImage: op.imageRenamer(bom)}
 }

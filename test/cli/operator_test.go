@@ -16,7 +16,7 @@ import (
 
 // TestOperatorFormat substitutes each ConfigMap as the operator does, and gets what generate prints.
 func TestOperatorFormat(t *testing.T) {
-	for name, note := range map[string]string{"plain": "costs $5, ${NOT_A_VARIABLE} and $$", "compressed": strings.Repeat("large ", 200_000)} {
+	for name, note := range map[string]string{"plain": "costs $5, ${NOT_A_VARIABLE} and $$", "compressed": strings.Repeat("large$ ", 140_000)} {
 		t.Run(name, func(t *testing.T) {
 			user := newUser(t).With("ACME_TOKEN=hunter2-$x")
 			args := []string{"management-cluster", "generate", "-i", "acme", "--overlay",

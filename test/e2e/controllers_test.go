@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+
 	"go.uber.org/zap"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -58,7 +60,7 @@ func (m *management) startControllers(t testing.TB) {
 	harness.Check(t, feature.MutableGates.Set("ClusterTopology=true"))
 	types := runtime.NewScheme()
 	harness.Check(t, new(runtime.NewSchemeBuilder(scheme.AddToScheme, apiextensionsv1.AddToScheme, corev1.AddToScheme, corev1beta1.AddToScheme,
-		addonsv1.AddToScheme, addonsv1beta1.AddToScheme, bootstrapv1.AddToScheme, bootstrapv1beta1.AddToScheme, planev1.AddToScheme, planev1beta1.AddToScheme)).AddToScheme(types))
+		runtimev1.AddToScheme, addonsv1.AddToScheme, addonsv1beta1.AddToScheme, bootstrapv1.AddToScheme, bootstrapv1beta1.AddToScheme, planev1.AddToScheme, planev1beta1.AddToScheme)).AddToScheme(types))
 	host, port, _ := net.SplitHostPort(m.webhooks)
 	manager := harness.Must(ctrl.NewManager(m.config, ctrl.Options{
 		Scheme: types, Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},

@@ -71,7 +71,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	})
 	user.LCM(append(create, "--wait-for", "provisioned", "--timeout", "2m")...)
 	user.Refused("already exists", create...)
-	hasRows(t, user.LCM("cluster", "list", "-A").Stdout, "one plain Provisioned")
+	hasRows(t, user.LCM("cluster", "list", "-A").Stdout, "plain one Provisioned")
 	user.Refused("forbidden", "cluster", "list", "--kubeconfig", user.Path("guest.kubeconfig"))
 	shows(user, "secret/plain-kubeconfig", "-n", "one", "get", "secrets", "-o", "name")
 	harness.Contains(t, user.LCM("cluster", "kubeconfig", "get", "plain", "-n", "one").Stdout, "server: https://127.0.0.1:1")

@@ -2,7 +2,10 @@
 package artifact
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"io"
 
 	"github.com/opencontainers/go-digest"
 	"github.com/opencontainers/image-spec/specs-go"
@@ -69,4 +72,19 @@ func Pack(artifactType string, files fileset.Set, annotations map[string]string)
 	data, err := json.Marshal(manifest)
 	packed.Manifest = Blob{Descriptor: content.NewDescriptorFromBytes(manifest.MediaType, data), Data: data}
 	return packed, err
+}
+
+// Fetch makes an artifact a source for oras.
+func (p *Packed) Fetch(_ context.Context, target ocispec.Descriptor) (io.ReadCloser, error) {
+	blob, ok := p.Blobs[target.Digest]
+	if !ok {
+		blob = p.Manifest
+	}
+	return io.NopCloser(bytes.NewReader(blob.Data)), nil
+}
+
+// Exists reports whether a blob is part of the artifact.
+func (p *Packed) Exists(_ context.Context, target ocispec.Descriptor) (bool, error) {
+	_, ok := p.Blobs[target.Digest]
+	return ok || target.Digest == p.Manifest.Descriptor.Digest, nil
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -22,6 +23,8 @@ import (
 // A Cache is a folder. One with an empty name holds nothing and takes nothing.
 type Cache struct {
 	Dir string
+	// Used, if not nil, gets the digest of each blob that is asked for.
+	Used *sync.Map
 }
 
 // A Ref names a blob: the last known content of a source, or something derived from other blobs.
@@ -45,6 +48,9 @@ func (c Cache) refPath(name string) string {
 func (c Cache) Size(d digest.Digest) (int64, bool) {
 	if c.Dir == "" || d.Validate() != nil {
 		return 0, false
+	}
+	if c.Used != nil {
+		c.Used.Store(d, true)
 	}
 	info, err := os.Stat(c.blobPath(d))
 	if err != nil {

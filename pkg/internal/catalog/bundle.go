@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -73,7 +74,10 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 		}
 	}
 	if base != nil {
-		base.Version = cmp.Or(p.Version, metadata.Spec.Version)
+		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
+		if p.PublicKey != "" && source.IsRemote(base.Source) && base.Digest == "" && !strings.Contains(base.Source, "@") {
+			p.fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
+		}
 	}
 	return &Bundle{Provider: p, Spec: metadata.Spec, Own: files, BaseRequest: base, content: content, stated: metadata.Metadata}, nil
 }
@@ -115,24 +119,32 @@ func (b *Bundle) Pin() digest.Digest { return b.content.Digest }
 // Files returns the bundle's files over those of its base, and of that base's own.
 func (b *Bundle) Files(ctx context.Context, reach Reach) (fileset.Set, error) {
 	return b.merged.Get(reach, func() (fileset.Set, error) {
-		files, base := b.Own, b.BaseRequest
-		for depth := 0; base != nil && (reach != Local || !source.IsRemote(base.Source)); depth++ {
-			if depth == maxBaseDepth {
-				return nil, b.Wrap(fmt.Errorf("bases are nested more than %d deep, or form a cycle", maxBaseDepth))
-			}
-			request := *base
-			request.CachedOnly = reach == Cached
-			below, err := b.fetcher.Files(ctx, request)
-			if err == nil {
-				_, base, err = readProviderFile(below, request.Source)
-			}
-			if err != nil {
-				return nil, b.Wrap(fmt.Errorf("base: %w", err))
-			}
-			files = files.Over(below)
+		below, _, err := b.Bases(ctx, reach)
+		if err != nil {
+			return nil, err
 		}
-		return files, nil
+		return b.Own.Over(below), nil
 	})
+}
+
+// Bases returns the merged files of the bundle's base and of that base's own, and what names each.
+func (b *Bundle) Bases(ctx context.Context, reach Reach) (files fileset.Set, chain []fetch.Request, err error) {
+	for base := b.BaseRequest; base != nil && (reach != Local || !source.IsRemote(base.Source)); {
+		if len(chain) == maxBaseDepth {
+			return nil, nil, b.Wrap(fmt.Errorf("bases are nested more than %d deep, or form a cycle", maxBaseDepth))
+		}
+		request := *base
+		request.CachedOnly, request.Via = reach == Cached, b.via
+		below, err := b.fetcher.Files(ctx, request)
+		if err == nil {
+			_, base, err = readProviderFile(below, request.Source)
+		}
+		if err != nil {
+			return nil, nil, b.Wrap(fmt.Errorf("base: %w", err))
+		}
+		files, chain = files.Over(below), append(chain, request)
+	}
+	return files, chain, nil
 }
 
 // FindComponents returns the name of the components file, or "", and files that hold it.

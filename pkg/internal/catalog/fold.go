@@ -5,14 +5,20 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
 )
 
 // Folded returns the bundle's files with its base's, and a provider.yaml that names no base.
 func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
-	files, err := b.Files(ctx, Remote)
-	if err != nil || b.Spec.Base == nil {
-		return files, err
+	below, _, err := b.Bases(ctx, Remote)
+	if err != nil {
+		return nil, err
+	}
+	delete(below, bundle.ProviderFile)
+	files := b.Own.Over(below)
+	if b.BaseRequest == nil || !files.Has(bundle.ProviderFile) {
+		return files, nil
 	}
 	data, err := files.Read(bundle.ProviderFile)
 	if err != nil {
@@ -22,7 +28,14 @@ func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	yamldoc.Delete(yamldoc.Field(root, "spec"), "base")
+	if spec := yamldoc.Field(root, "spec"); spec != nil {
+		yamldoc.Delete(spec, "base")
+		// On another base, the version is that of the base.
+		if version := yamldoc.Field(spec, "version"); version != nil && !label.SameVersion(version.Value, b.Version) {
+			version.Value = b.Version
+		}
+	}
 	data, err = yamldoc.Write(root)
-	return fileset.Set{bundle.ProviderFile: fileset.Bytes(data)}.Over(files), err
+	files[bundle.ProviderFile] = fileset.Bytes(data)
+	return files, err
 }

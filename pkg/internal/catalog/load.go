@@ -5,15 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	builtin "github.com/capi-lcm/lcm/bom"
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
@@ -31,15 +28,26 @@ type Catalog struct {
 	// Text is the BOM's own file, and Included names the providers that its includes bring.
 	Text     []byte
 	Included map[string]bool
+	// Reads lists the BOMs that went into this one and are no files, and Copies the copies among them.
+	Reads  []fetch.Request
+	Copies []*fetch.Copy
+	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
+	Copy      *fetch.Copy
+	Reference string
 
 	// depth is the number of levels of includes below this BOM.
 	depth int
 }
 
-// Load reads a BOM and all that it includes. It opens no bundle.
-func Load(ctx context.Context, fetcher *fetch.Fetcher, from, _ string) (*Catalog, error) {
-	loader := loader{fetcher: fetcher, loaded: map[string]*Catalog{}}
-	return loader.load(ctx, from, nil)
+// Load reads a BOM and all that it includes. With a public key, the BOM must be signed. It opens no bundle.
+func Load(ctx context.Context, fetcher *fetch.Fetcher, from, key string) (*Catalog, error) {
+	loader := loader{fetcher: fetcher, loaded: map[fetch.Request]*Catalog{}}
+	catalog, err := loader.load(ctx, fetch.Request{Source: from, Key: key}, nil)
+	if err != nil {
+		return nil, err
+	}
+	catalog.Reads, catalog.Copies = loader.reads, loader.copies
+	return catalog, nil
 }
 
 // LoadEdited is Load for the content that a file is about to get.
@@ -48,78 +56,42 @@ func LoadEdited(ctx context.Context, fetcher *fetch.Fetcher, path string, data [
 	if err != nil {
 		return nil, err
 	}
-	loader := loader{fetcher: fetcher, loaded: map[string]*Catalog{}}
+	loader := loader{fetcher: fetcher, loaded: map[fetch.Request]*Catalog{}}
 	return loader.resolve(ctx, document{name: path, data: data, dir: filepath.Dir(path)}, []string{key})
 }
 
 type loader struct {
 	fetcher *fetch.Fetcher
 	// loaded keeps a BOM that many others include from being resolved once for each way to it.
-	loaded map[string]*Catalog
+	loaded map[fetch.Request]*Catalog
+	reads  []fetch.Request
+	copies []*fetch.Copy
 }
 
-// A document is one BOM's bytes and whereabouts.
-type document struct {
-	name string
-	data []byte
-	// dir is the folder against which its paths resolve, or "" if it may name none.
-	dir string
-}
-
-func (l *loader) load(ctx context.Context, from string, chain []string) (*Catalog, error) {
-	key := from
+func (l *loader) load(ctx context.Context, request fetch.Request, chain []string) (*Catalog, error) {
+	from, key := request.Source, request.Source
 	if source.IsPath(from) && from != source.BuiltinBOM {
 		key, _ = filepath.Abs(from)
 	}
 	if slices.Contains(chain, key) {
 		return nil, fmt.Errorf("includes form a cycle: %s", strings.Join(append(chain, key), " -> "))
 	}
-	catalog, seen := l.loaded[key]
+	same := fetch.Request{Source: key, Via: request.Via}
+	catalog, seen := l.loaded[same]
 	if len(chain) > maxIncludeDepth || seen && len(chain)+catalog.depth > maxIncludeDepth {
 		return nil, fmt.Errorf("%s: includes are nested deeper than the limit of %d levels", from, maxIncludeDepth)
 	}
 	if seen {
 		return catalog, nil
 	}
-	doc, err := l.read(ctx, from)
+	doc, err := l.read(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	if catalog, err = l.resolve(ctx, doc, append(chain, key)); err == nil {
-		l.loaded[key] = catalog
+		l.loaded[same] = catalog
 	}
 	return catalog, err
-}
-
-func (l *loader) read(ctx context.Context, from string) (document, error) {
-	if from == source.BuiltinBOM {
-		return document{name: from, data: builtin.Builtin}, nil
-	}
-	if source.IsPath(from) {
-		if info, err := os.Stat(from); err == nil && info.IsDir() {
-			from = filepath.Join(from, BOMFile)
-		}
-		data, err := fileset.ReadFile(from)
-		if err != nil {
-			return document{}, fmt.Errorf("BOM: %w", err)
-		}
-		return document{name: from, data: data, dir: filepath.Dir(from)}, nil
-	}
-	if source.IsRelease(from) {
-		return document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
-	}
-	files, err := l.fetcher.Files(ctx, fetch.Request{Source: from})
-	if err != nil {
-		return document{}, fmt.Errorf("BOM: %w", err)
-	}
-	name := BOMFile
-	if len(files) == 1 {
-		name = files.Names()[0]
-	} else if !files.Has(name) {
-		return document{}, fmt.Errorf("%s is not a BOM: it has no %s, only %s", from, name, text.List(files.Names()))
-	}
-	data, err := files.Read(name)
-	return document{name: from, data: data}, err
 }
 
 func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Catalog, error) {
@@ -127,7 +99,7 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Ca
 	if err != nil {
 		return nil, err
 	}
-	catalog := &Catalog{Name: parsed.Metadata.Name, Source: doc.name, Text: doc.data, Included: map[string]bool{}}
+	catalog := &Catalog{Name: parsed.Metadata.Name, Source: doc.name, Text: doc.data, Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{}}
 	positions := map[string]int{}
 	add := func(provider *Provider) {
 		if at, ok := positions[provider.Name]; ok {
@@ -161,7 +133,7 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Ca
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", doc.name, entry.Name, err)
 		}
-		provider.Origin = doc.name
+		provider.Origin, provider.via = doc.name, doc.via
 		add(provider)
 	}
 	catalog.Providers = slices.DeleteFunc(catalog.Providers, func(provider *Provider) bool { return provider == nil })
@@ -178,5 +150,5 @@ func (l *loader) include(ctx context.Context, doc document, include string, chai
 			return nil, err
 		}
 	}
-	return l.load(ctx, include, chain)
+	return l.load(ctx, fetch.Request{Source: include, Via: doc.via}, chain)
 }

@@ -46,5 +46,5 @@ func (p *Provider) Unpinned() *Provider {
 		tagged, _ := source.Unpin(entry.Base.Source)
 		entry.Base = &bom.Base{Source: tagged}
 	}
-	return &Provider{Entry: entry, Origin: p.Origin, fetcher: p.fetcher}
+	return &Provider{Entry: entry, Origin: p.Origin, fetcher: p.fetcher, via: p.via}
 }

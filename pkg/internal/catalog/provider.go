@@ -23,6 +23,7 @@ type Provider struct {
 	Origin string
 
 	fetcher *fetch.Fetcher
+	via     *fetch.Copy
 	opened  memo.Map[struct{}, *Bundle]
 }
 
@@ -52,7 +53,7 @@ func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 
 // Request returns what to ask of the fetcher for the provider's own files.
 func (p *Provider) Request() fetch.Request {
-	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest)}
+	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Key: p.PublicKey, Via: p.via}
 }
 
 // Content resolves the provider's source, and downloads at most a manifest of an image.

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -121,6 +122,15 @@ func (c *Config) Mirror(from string) string {
 		}
 	}
 	return result
+}
+
+// ImageMirror returns the name that a container image has behind a mirror written without schemes, or "".
+func (c *Config) ImageMirror(image string) string {
+	bare := Config{Mirrors: slices.DeleteFunc(slices.Clone(c.Mirrors), func(mirror Mirror) bool { return !source.IsPath(mirror.From) })}
+	if scheme, mirrored := source.Split(bare.Mirror("oci://" + image)); scheme == source.OCI && mirrored != image {
+		return mirrored
+	}
+	return ""
 }
 
 // wholeHost keeps the prefix oci://a.example from matching the host a.example.org.

@@ -11,6 +11,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"oras.land/oras-go/v2/content/oci"
+	"oras.land/oras-go/v2/registry"
+
+	embedded "github.com/capi-lcm/lcm/bom"
+
 	"github.com/opencontainers/go-digest"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
@@ -45,6 +50,7 @@ type Fetcher struct {
 	registry     *auth.Client
 	opened       memo.Map[Request, *Content]
 	releases     memo.Map[string, fileset.Set]
+	archives     memo.Map[string, *oci.ReadOnlyStore]
 	done, wanted atomic.Int64
 }
 
@@ -55,6 +61,10 @@ type Request struct {
 	Version string
 	// Digest pins the content.
 	Digest digest.Digest
+	// Key is the path or PEM text of a public key with which the content must be signed.
+	Key string
+	// Via is the copy that serves the source in place of its server.
+	Via *Copy
 	// CachedOnly asks for the content only if it takes no request.
 	CachedOnly bool
 }
@@ -68,39 +78,64 @@ type Content struct {
 	Listed      fileset.Set
 	// Files returns all files, and pulls what the cache lacks.
 	Files func() (fileset.Set, error)
+	// IsCopy says that `bom copy` wrote it.
+	IsCopy bool
+
+	// image is nil for content that is no image.
+	image *image
 }
 
-// Open resolves a source. Of an image it reads only the manifest.
+// Open resolves a source, and checks its pin and signature. Of an image it reads only the manifest.
 func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 	request.CachedOnly = request.CachedOnly || f.Offline
 	return f.opened.Get(request, func() (*Content, error) {
 		if err := source.CheckSecretless(request.Source); err != nil {
 			return nil, err
 		}
-		place := f.Config.Mirror(request.Source)
-		switch scheme, rest := source.Split(place); scheme {
-		case source.OCI:
-			if source.IsRelease(request.Source) {
-				return f.openMirroredRelease(ctx, place, request)
-			}
-			return f.openImage(ctx, place, request)
-		case source.HTTPS, source.HTTP:
-			return f.openRelease(ctx, place, request)
-		case source.Builtin:
-			return local(request)(builtin(rest))
-		case "":
-			files, err := fileset.FromFolder(place)
-			if err != nil && place != request.Source {
-				err = fmt.Errorf("the mirror of %s: %w", request.Source, err)
-			}
-			return local(request)(files, err)
-		default:
-			if load := f.Loaders[scheme]; load != nil {
-				return local(request)(loadFS(ctx, load, place))
-			}
-			return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
+		if request.Key != "" && source.Scheme(request.Source) != source.OCI {
+			return nil, unsignable(request.Source)
 		}
+		open := f.openOriginal
+		if request.Via != nil {
+			open = f.openCopied
+		}
+		content, err := open(ctx, request)
+		if err == nil && request.Key != "" {
+			err = f.Verify(ctx, content, request.Key)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return content, nil
 	})
+}
+
+func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, error) {
+	place := f.Config.Mirror(request.Source)
+	switch scheme, rest := source.Split(place); {
+	case scheme == source.OCI && source.IsRelease(request.Source):
+		return f.openMirroredRelease(ctx, place, request)
+	case scheme == source.OCI:
+		return f.openImage(ctx, place, request)
+	case source.IsRelease(place):
+		return f.openRelease(ctx, place, request)
+	case place == source.BuiltinBOM:
+		return local(request)(fileset.Set{"bom.yaml": fileset.Bytes(embedded.Builtin)}, nil)
+	case scheme == source.Builtin:
+		return local(request)(builtin(rest))
+	case source.IsArchive(place):
+		return (&image{Fetcher: f, location: location{archive: place, ref: registry.Reference{Reference: ArchiveTag}}}).open(ctx, "")
+	case scheme == "":
+		files, err := fileset.FromFolder(place)
+		if err != nil && place != request.Source {
+			err = fmt.Errorf("the mirror of %s: %w", request.Source, err)
+		}
+		return local(request)(files, err)
+	case f.Loaders[scheme] != nil:
+		return local(request)(loadFS(ctx, f.Loaders[scheme], place))
+	default:
+		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
+	}
 }
 
 // Files returns all files of a source.

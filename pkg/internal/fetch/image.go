@@ -9,11 +9,11 @@ import (
 	"slices"
 	"sync"
 
+	"oras.land/oras-go/v2"
+
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry"
-	"oras.land/oras-go/v2/registry/remote"
 
 	"github.com/capi-lcm/lcm/pkg/internal/artifact"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -29,7 +29,7 @@ const (
 // An image is one reference being read through the cache.
 type image struct {
 	*Fetcher
-	ref        registry.Reference
+	location
 	cachedOnly bool
 }
 
@@ -44,8 +44,11 @@ func (f *Fetcher) openImage(ctx context.Context, place string, request Request) 
 	if err != nil {
 		return nil, err
 	}
-	im := &image{Fetcher: f, ref: ref, cachedOnly: request.CachedOnly}
-	top, data, err := im.resolve(ctx, request.Digest)
+	return (&image{Fetcher: f, location: location{ref: ref}, cachedOnly: request.CachedOnly}).open(ctx, request.Digest)
+}
+
+func (im *image) open(ctx context.Context, pin digest.Digest) (*Content, error) {
+	top, data, err := im.resolve(ctx, pin)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (f *Fetcher) openImage(ctx context.Context, place string, request Request) 
 		return nil, err
 	}
 	if err := artifact.CheckLayers(manifest); err != nil {
-		return nil, fmt.Errorf("oci://%s: %w", ref, err)
+		return nil, fmt.Errorf("%s: %w", im, err)
 	}
 	layers := make([]fileset.File, len(manifest.Layers))
 	for i, layer := range manifest.Layers {
@@ -63,16 +66,18 @@ func (f *Fetcher) openImage(ctx context.Context, place string, request Request) 
 	files := sync.OnceValues(func() (fileset.Set, error) {
 		set, err := artifact.Files(manifest, layers)
 		if err != nil {
-			return nil, fmt.Errorf("oci://%s: %w", ref, err)
+			return nil, fmt.Errorf("%s: %w", im, err)
 		}
 		return set, nil
 	})
-	content := &Content{Digest: top, Files: sync.OnceValues(func() (fileset.Set, error) {
-		if err := f.pull(layers); err != nil {
+	content := &Content{Digest: top, image: im, Files: sync.OnceValues(func() (fileset.Set, error) {
+		if err := im.pull(layers); err != nil {
 			return nil, err
 		}
 		return files()
 	})}
+	content.IsCopy = manifest.ArtifactType == artifact.BOMType &&
+		slices.ContainsFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return layer.Annotations[ocispec.AnnotationTitle] == IndexFile })
 	if manifest.ArtifactType == artifact.BundleType {
 		content.Annotations = manifest.Annotations
 		content.Listed, err = files()
@@ -84,22 +89,26 @@ func (f *Fetcher) openImage(ctx context.Context, place string, request Request) 
 func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest, []byte, error) {
 	if named, err := im.ref.Digest(); err == nil {
 		if pin != "" && pin != named {
-			return "", nil, fmt.Errorf("oci://%s: the pin is another digest, %s; keep one of the two", im.ref, pin)
+			return "", nil, fmt.Errorf("%s: the pin is another digest, %s; keep one of the two", im, pin)
 		}
 		pin = named
 	}
 	if pin != "" {
 		data, err := im.manifest(ctx, pin)
 		if errors.Is(err, errdef.ErrNotFound) && im.ref.Reference != pin.String() {
-			err = fmt.Errorf("oci://%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`", im.ref, pin, errdef.ErrNotFound)
+			err = fmt.Errorf("%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`", im, pin, errdef.ErrNotFound)
 		}
-		if err == nil {
+		if err == nil && im.archive == "" {
 			// The ref only describes the cache's content; a pinned run never reads it.
 			_ = im.Cache.PutRef(fmt.Sprintf("oci://%s/%s@%s", im.ref.Registry, im.ref.Repository, pin), pin)
 		}
 		return pin, data, err
 	}
-	return im.latest("oci://"+im.ref.String(), im.cachedOnly, func() ([]byte, error) { return im.pullManifest(ctx, im.ref.Reference) })
+	if im.archive != "" {
+		data, err := im.pullManifest(ctx, im.ref.Reference)
+		return digest.FromBytes(data), data, err
+	}
+	return im.latest(im.String(), im.cachedOnly, func() ([]byte, error) { return im.pullManifest(ctx, im.ref.Reference) })
 }
 
 // latest asks a server what an unpinned name stands for now, and falls back to the last answer
@@ -126,14 +135,14 @@ func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error
 
 func (im *image) manifest(ctx context.Context, d digest.Digest) ([]byte, error) {
 	if err := d.Validate(); err != nil {
-		return nil, fmt.Errorf("oci://%s: digest %q: %w", im.ref, d, err)
+		return nil, fmt.Errorf("%s: digest %q: %w", im, d, err)
 	}
 	return im.cached(d, 0, func() ([]byte, error) { return im.pullManifest(ctx, d.String()) }).Read()
 }
 
 func (im *image) pullManifest(ctx context.Context, reference string) ([]byte, error) {
-	return im.transfer(maxManifestSize, func(repository *remote.Repository) (digest.Digest, io.ReadCloser, error) {
-		descriptor, body, err := repository.FetchReference(ctx, reference)
+	return im.transfer(ctx, maxManifestSize, func(store oras.ReadOnlyTarget) (digest.Digest, io.ReadCloser, error) {
+		descriptor, body, err := oras.Fetch(ctx, store, reference, oras.FetchOptions{})
 		return descriptor.Digest, body, err
 	})
 }
@@ -143,26 +152,20 @@ func (im *image) blob(ctx context.Context, layer ocispec.Descriptor) fileset.Fil
 		if layer.Size == 0 && layer.Digest == digest.FromBytes(nil) {
 			return nil, nil
 		}
-		return im.transfer(layer.Size, func(repository *remote.Repository) (digest.Digest, io.ReadCloser, error) {
-			body, err := repository.Blobs().Fetch(ctx, layer)
+		return im.transfer(ctx, layer.Size, func(store oras.ReadOnlyTarget) (digest.Digest, io.ReadCloser, error) {
+			body, err := store.Fetch(ctx, layer)
 			return layer.Digest, body, err
 		})
 	})
 }
 
-func (im *image) transfer(limit int64, open func(*remote.Repository) (digest.Digest, io.ReadCloser, error)) ([]byte, error) {
-	if im.cachedOnly {
-		return nil, notCached("oci://" + im.ref.String())
-	}
-	repository, err := im.Repository(im.ref)
+func (im *image) transfer(ctx context.Context, limit int64, open func(oras.ReadOnlyTarget) (digest.Digest, io.ReadCloser, error)) ([]byte, error) {
+	store, err := im.store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	data, err := download(limit, func() (digest.Digest, io.ReadCloser, error) { return open(repository) })
-	if err != nil {
-		return nil, Explain(im.ref, err)
-	}
-	return data, nil
+	data, err := download(limit, func() (digest.Digest, io.ReadCloser, error) { return open(store) })
+	return data, im.explain(err)
 }
 
 // descend follows indexes to the manifest that holds the files.
@@ -170,18 +173,18 @@ func (im *image) descend(ctx context.Context, data []byte) (ocispec.Manifest, er
 	for range maxIndexDepth {
 		var parsed document
 		if err := json.Unmarshal(data, &parsed); err != nil {
-			return ocispec.Manifest{}, fmt.Errorf("oci://%s: malformed manifest: %w", im.ref, err)
+			return ocispec.Manifest{}, fmt.Errorf("%s: malformed manifest: %w", im, err)
 		}
 		if parsed.Manifests == nil {
 			return parsed.Manifest, nil
 		}
 		chosen, err := artifact.Choose(parsed.Manifests)
 		if err != nil {
-			return ocispec.Manifest{}, fmt.Errorf("oci://%s: %w", im.ref, err)
+			return ocispec.Manifest{}, fmt.Errorf("%s: %w", im, err)
 		}
 		if data, err = im.manifest(ctx, chosen.Digest); err != nil {
 			return ocispec.Manifest{}, err
 		}
 	}
-	return ocispec.Manifest{}, fmt.Errorf("oci://%s: indexes are nested more than %d deep", im.ref, maxIndexDepth)
+	return ocispec.Manifest{}, fmt.Errorf("%s: indexes are nested more than %d deep", im, maxIndexDepth)
 }

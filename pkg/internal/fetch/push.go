@@ -2,53 +2,107 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"io"
+	"path"
+	"time"
 
-	"github.com/opencontainers/go-digest"
-	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/transport"
 )
 
-// uploads is the number of blobs that go to a registry at once.
+// uploads is the number of a parcel's blobs that travel at once.
 const uploads = 8
 
-// Push uploads an artifact and returns oci://REF@DIGEST. The manifest goes last, so a failed push
-// leaves the tag as it was. A destination without a tag gets version.
-func (f *Fetcher) Push(ctx context.Context, packed *artifact.Packed, destination, version string) (string, error) {
+// Destination reads a reference to push to. One without a tag gets version.
+func Destination(destination, version string) (registry.Reference, error) {
 	ref, err := source.Reference(destination, version)
+	if err == nil && ref.ValidateReferenceAsTag() != nil {
+		err = fmt.Errorf("%s: push to a tag, not to a digest", destination)
+	}
+	return ref, err
+}
+
+// Push uploads an artifact and returns oci://REF@DIGEST.
+func (f *Fetcher) Push(ctx context.Context, packed *artifact.Packed, destination, version string) (string, error) {
+	ref, err := Destination(destination, version)
 	if err != nil {
 		return "", err
 	}
-	if ref.ValidateReferenceAsTag() != nil {
-		return "", fmt.Errorf("%s: push to a tag, not to a digest", destination)
-	}
-	repository, err := f.Repository(ref)
+	parcel := Packed(destination, packed)
+	parcel.Tag = ref.Reference
+	return fmt.Sprintf("oci://%s@%s", ref, parcel.Root.Digest), f.Send(ctx, parcel, ref)
+}
+
+// Send uploads what a registry lacks of a parcel. The tag moves last, so a failure leaves it as it was.
+func (f *Fetcher) Send(ctx context.Context, parcel Parcel, to registry.Reference) error {
+	to.Repository, to.Reference = path.Join(to.Repository, parcel.Path), parcel.Tag
+	repository, err := f.repository(to)
 	if err != nil {
-		return "", err
+		return err
 	}
-	_, err = parallel.Map(uploads, slices.Collect(maps.Keys(packed.Blobs)), func(d digest.Digest) (bool, error) {
-		blob := packed.Blobs[d]
-		exists, err := repository.Blobs().Exists(ctx, blob.Descriptor)
-		if err == nil && !exists {
-			err = repository.Blobs().Push(ctx, blob.Descriptor, bytes.NewReader(blob.Data))
+	if err := parcel.CopyTo(ctx, repository); err != nil {
+		if failed, ok := errors.AsType[*oras.CopyError](err); ok && failed.Origin == oras.CopyErrorOriginSource || isAltered(err) {
+			return fmt.Errorf("%s: %w", parcel.Name, err)
 		}
-		if errors.Is(err, errdef.ErrAlreadyExists) {
-			err = nil
-		}
-		return exists, err
-	})
+		return explainRegistry(to, err)
+	}
+	if parcel.Tag == "" {
+		return nil
+	}
+	manifest, err := content.FetchAll(ctx, parcel.From, parcel.Root)
 	if err == nil {
-		err = repository.PushReference(ctx, packed.Manifest.Descriptor, bytes.NewReader(packed.Manifest.Data), ref.Reference)
+		err = repository.PushReference(ctx, parcel.Root, bytes.NewReader(manifest), parcel.Tag)
 	}
+	return explainRegistry(to, err)
+}
+
+// CopyTo copies what a store lacks of the parcel, and takes it up again where a transfer breaks off.
+// A streamed upload cannot be repeated by the transport, so a busy server counts as that too.
+func (p Parcel) CopyTo(ctx context.Context, store content.Storage) (err error) {
+	for attempt := range transfers {
+		time.Sleep(time.Duration(attempt) * 300 * time.Millisecond)
+		err = oras.CopyGraph(ctx, verifiedStore{p.From}, store, p.Root, oras.CopyGraphOptions{Concurrency: uploads})
+		if response, answered := errors.AsType[*errcode.ErrorResponse](err); !transport.Dropped(err) && !isAltered(err) && (!answered || !transport.Busy(response.StatusCode)) {
+			break
+		}
+	}
+	return err
+}
+
+func isAltered(err error) bool { return errors.Is(err, content.ErrMismatchedDigest) }
+
+// A verifiedStore fails a read whose bytes do not have their digest, so that the fault is the source's.
+type verifiedStore struct{ content.ReadOnlyStorage }
+
+func (s verifiedStore) Fetch(ctx context.Context, target ocispec.Descriptor) (io.ReadCloser, error) {
+	body, err := s.ReadOnlyStorage.Fetch(ctx, target)
 	if err != nil {
-		return "", Explain(ref, err)
+		return nil, err
 	}
-	return fmt.Sprintf("oci://%s@%s", ref, packed.Manifest.Descriptor.Digest), nil
+	return verifiedBody{reader: content.NewVerifyReader(body, target), Closer: body}, nil
+}
+
+type verifiedBody struct {
+	reader *content.VerifyReader
+	io.Closer
+}
+
+func (b verifiedBody) Read(p []byte) (int, error) {
+	n, err := b.reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		err = cmp.Or(b.reader.Verify(), err)
+	}
+	return n, err
 }

@@ -23,8 +23,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/transport"
 )
 
-// Repository returns a client for a reference's repository.
-func (f *Fetcher) Repository(ref registry.Reference) (*remote.Repository, error) {
+func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error) {
 	if f.Offline {
 		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
 	}
@@ -81,11 +80,13 @@ func away(err error) bool {
 	return transport.Unreachable(err)
 }
 
-// Explain adds the next step to a registry's error.
-func Explain(ref registry.Reference, err error) error {
+// explainRegistry adds the next step to a registry's error.
+func explainRegistry(ref registry.Reference, err error) error {
 	response, answered := errors.AsType[*errcode.ErrorResponse](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, errdef.ErrNotFound):
 		return fmt.Errorf("oci://%s: %w in the registry; check the repository, tag and digest", ref, errdef.ErrNotFound)
 	case errors.Is(err, auth.ErrBasicCredentialNotFound),

@@ -63,6 +63,9 @@ func (s Set) write(dir string) error {
 	return nil
 }
 
+// TempPrefix starts the name of a file that Replace has not finished.
+const TempPrefix = ".lcm-"
+
 // Replace writes a file by rename, so that a reader sees the old content or the new, never a part.
 func Replace(name string, data []byte, mode fs.FileMode) error {
 	return ReplaceWith(name, mode, func(file *os.File) error {
@@ -76,7 +79,7 @@ func ReplaceWith(name string, mode fs.FileMode, write func(*os.File) error) erro
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(name), ".lcm-*")
+	temp, err := os.CreateTemp(filepath.Dir(name), TempPrefix+"*")
 	if err != nil {
 		return err
 	}

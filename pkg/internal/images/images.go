@@ -24,13 +24,11 @@ var (
 	// versioned is enough where the field or the flag is called an image; machine images have no tag.
 	versioned = regexp.MustCompile(`^(?:` + host + `/)?` + name + `(?:/` + name + `)*` + version + `$`)
 	// token splits text into what could be references, with the "image=" or "image: " before one.
-	token = regexp.MustCompile(`(?i)(image["']?[ \t]*[:=][ \t]*["']?)?((?:[\w./:@-]|\$\{\w+\})+)`)
+	token   = regexp.MustCompile(`(?i)(image["']?[ \t]*[:=][ \t]*["']?)?((?:[\w./:@-]|\$\{\w+\})+)`)
+	comment = regexp.MustCompile(`(?m)(^|\s)#[! ].*$`)
 	// releaseTag tells a tag from the effect of a taint or the value of a label.
 	releaseTag = regexp.MustCompile(`[:@][^:/]*(\d|latest|main|master|stable|\$)[^:/]*$`)
 )
-
-// IsQualified reports whether a reference has a registry, and a tag or digest.
-func IsQualified(reference string) bool { return qualified.MatchString(reference) }
 
 // Find returns the images that an object names: those of containers, and those in arguments,
 // commands and embedded manifests.
@@ -42,6 +40,15 @@ func Find(object *manifest.Object) []string {
 	})
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// FindInTemplate returns the images that a ytt or Starlark file spells out, outside its comments.
+func FindInTemplate(source string) (found []string) {
+	renameText(comment.ReplaceAllString(source, ""), func(image string) string {
+		found = append(found, image)
+		return image
+	})
+	return found
 }
 
 // Rename replaces each image that Find would return.

@@ -87,7 +87,9 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 		}
 		b.result.Warnings = append(b.result.Warnings, warnings...)
 	}
-	b.result.Objects = objects
+	if b.result.Objects = objects; !request.Trial {
+		r.renameImages(objects)
+	}
 	return &b.result, b.place(ctx, objects)
 }
 

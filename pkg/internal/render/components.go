@@ -147,7 +147,9 @@ func (a *assembly) run(ctx context.Context) ([]*Component, error) {
 		}
 	}
 	for _, component := range a.components {
-		component.label()
+		if component.label(); !a.selection.Sketch {
+			a.renameImages(component.Objects)
+		}
 	}
 	return a.components, checkOwners(a.components)
 }

@@ -19,6 +19,8 @@ type Renderer struct {
 	Runner  *ytt.Runner
 	Cache   cache.Cache
 	Notify  *notify.Notifier
+	// RenameImage, if not nil, gives each container image its name in the output.
+	RenameImage func(image string) string
 
 	templates  memo.Map[fileKey, *subst.Template]
 	sources    memo.Map[fileKey, *pass.Source]

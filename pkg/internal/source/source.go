@@ -18,6 +18,8 @@ const (
 	Builtin = "builtin"
 	HTTPS   = "https"
 	HTTP    = "http"
+	// Copied names what `bom copy` took from a folder; it has a meaning only within that copy.
+	Copied = "copy"
 )
 
 // BuiltinBOM names the embedded BOM.
@@ -47,6 +49,9 @@ func IsRelease(source string) bool { return Scheme(source) == HTTPS || Scheme(so
 
 // IsRemote reports whether reading source may take a request.
 func IsRemote(source string) bool { return Scheme(source) == OCI || IsRelease(source) }
+
+// IsBuiltin reports whether source is the embedded BOM or an embedded bundle.
+func IsBuiltin(source string) bool { return source == BuiltinBOM || Scheme(source) == Builtin }
 
 // IsArchive reports whether source is a file that `bom copy` wrote.
 func IsArchive(source string) bool {

@@ -224,7 +224,7 @@ func plain(value any) any {
 
 var (
 	goTrace = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
-	refusal = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n\s+(\S+:\d+) \|`)
+	refusal = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n(?:.*?\n)??\s+(\S+:\d+) \|`)
 )
 
 // tidy drops the Go trace that ytt adds to some errors, and its blank lines. A template's own refusal

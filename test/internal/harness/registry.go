@@ -79,6 +79,7 @@ func (r *Registry) Inject(fault Fault) {
 type Layer struct {
 	MediaType, Title string
 	Data             []byte
+	Annotations      map[string]string
 }
 
 // Repository returns a client for HOST/REPOSITORY:TAG on a plain HTTP registry.
@@ -95,7 +96,7 @@ func PushImage(t testing.TB, reference string, layers ...Layer) ocispec.Descript
 	upload := func(layer Layer) ocispec.Descriptor {
 		descriptor := content.NewDescriptorFromBytes(layer.MediaType, layer.Data)
 		Check(t, repository.Blobs().Push(t.Context(), descriptor, bytes.NewReader(layer.Data)))
-		if layer.Title != "" {
+		if descriptor.Annotations = layer.Annotations; layer.Title != "" {
 			descriptor.Annotations = map[string]string{ocispec.AnnotationTitle: layer.Title}
 		}
 		return descriptor

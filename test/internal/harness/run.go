@@ -55,6 +55,9 @@ func (u *User) With(env ...string) *User {
 	return &User{T: u.T, Dir: u.Dir, Env: append(append([]string{}, u.Env...), env...)}
 }
 
+// Cold returns the same user with an empty cache.
+func (u *User) Cold() *User { return u.With("LCM_CACHE_DIR=" + u.T.TempDir()) }
+
 // Path returns a path in the user's folder.
 func (u *User) Path(name string) string { return filepath.Join(u.Dir, name) }
 

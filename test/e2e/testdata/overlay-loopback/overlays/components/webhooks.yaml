@@ -29,7 +29,8 @@ metadata:
     cert-manager.io/inject-ca-from:
 webhooks:
   #@overlay/match by=overlay.all, expects="1+"
-  - #@overlay/replace via=loopback
+  -
+    #@overlay/replace via=loopback
     clientConfig:
 
 #@overlay/match by=lambda i, left, right: converts(left) and not ours(left), expects="0+"

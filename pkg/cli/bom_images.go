@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+func (a *app) bomImages() *cobra.Command {
+	var given inputFlags
+	var output string
+	cmd := &cobra.Command{
+		Use:   "images",
+		Short: "List the container images of the BOM's providers",
+		Long: `List the images of controllers, and those in arguments, templates and the manifests inside them.
+A variable that has no value stays in its image as ${NAME}, and is listed under NEEDS.`,
+		Example: `  lcm bom images --set KUBERNETES_VERSION=v1.34.0`,
+		Args:    arguments(0, 0),
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
+			inputs, err := given.inputs()
+			if err != nil {
+				return err
+			}
+			images, err := client.ListImages(cmd.Context(), inputs)
+			if err != nil {
+				return err
+			}
+			return show(cmd, output, images, func(row func(...string)) {
+				row("IMAGE", "PROVIDERS", "NEEDS")
+				for _, image := range images {
+					row(image.Image, strings.Join(image.Providers, ","), strings.Join(image.Variables, ","))
+				}
+			})
+		}),
+	}
+	given.addValues(cmd)
+	outputFlag(cmd, &output)
+	return cmd
+}

@@ -1,0 +1,112 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cosign"
+)
+
+// ErrUnsigned says that content has no signature of the key that it must be signed with.
+var ErrUnsigned = errors.New("no valid signature")
+
+// signaturePrefix starts the cache's name for the proof that a key signed a digest.
+const signaturePrefix = "signature/"
+
+func unsignable(place string) error {
+	return fmt.Errorf("%s: %w: only an image in a registry can be signed; publish it and run `cosign sign`, or drop the key", place, ErrUnsigned)
+}
+
+// Verify returns nil only if cosign signed the content's digest with a key, given as a path or as PEM.
+// The cache keeps the signature and not the verdict, so every run does the cryptography.
+func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string) error {
+	text, err := f.ReadKey(publicKey)
+	if err != nil {
+		return err
+	}
+	key, err := cosign.ParseKey(text)
+	if err != nil {
+		return err
+	}
+	im := content.image
+	if im == nil {
+		return unsignable("its mirror")
+	}
+	name := fmt.Sprintf("%s%s %s", signaturePrefix, content.Digest, key.ID)
+	var kept cosign.Proof
+	if data, ok := f.Cache.Get(name); ok && json.Unmarshal(data, &kept) == nil && key.Signed(content.Digest, kept) {
+		return nil
+	}
+	parcels, err := im.parcels(ctx, content.Digest.String())
+	if err != nil {
+		return fmt.Errorf("cannot check the signature: %w", err)
+	}
+	// One damaged signature must not hide a good one.
+	var unread error
+	for _, parcel := range parcels[1:] {
+		proofs, err := im.proofs(ctx, parcel.Root)
+		unread = cmp.Or(unread, err)
+		if index := slices.IndexFunc(proofs, func(proof cosign.Proof) bool { return key.Signed(content.Digest, proof) }); index >= 0 {
+			data, err := json.Marshal(proofs[index])
+			return cmp.Or(err, f.stored(f.Cache.Put(name, data)))
+		}
+	}
+	switch {
+	case unread != nil:
+		return fmt.Errorf("cannot check the signature: %w", unread)
+	case len(parcels) == 1:
+		return fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy the image with its signatures", im, ErrUnsigned, content.Digest)
+	}
+	return fmt.Errorf("%s: %w: %s is not signed with the given public key; check the key with the publisher", im, ErrUnsigned, content.Digest)
+}
+
+func (im *image) proofs(ctx context.Context, attached ocispec.Descriptor) (proofs []cosign.Proof, err error) {
+	data, err := im.manifest(ctx, attached.Digest)
+	var manifest ocispec.Manifest
+	if err != nil || json.Unmarshal(data, &manifest) != nil {
+		return nil, err
+	}
+	for _, layer := range manifest.Layers {
+		if cosign.IsSignature(layer) {
+			data, readErr := im.blob(ctx, layer).Read()
+			proofs, err = append(proofs, cosign.NewProof(layer, data)), cmp.Or(err, readErr)
+		}
+	}
+	return proofs, err
+}
+
+// parcels returns a manifest, followed by those attached to it: signatures, attestations and the like.
+func (im *image) parcels(ctx context.Context, reference string) ([]Parcel, error) {
+	store, err := im.store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root, err := store.Resolve(ctx, reference)
+	if err != nil {
+		return nil, im.explain(err)
+	}
+	from := cachedStore{ReadOnlyStorage: store, cache: im.Cache}
+	parcels := []Parcel{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
+	// No filter on the type: without the referrers API, cosign labels its bundles as empty.
+	referrers, err := registry.Referrers(ctx, store, root, "")
+	if err != nil {
+		return nil, im.explain(err)
+	}
+	for _, referrer := range referrers {
+		parcels = append(parcels, Parcel{Name: im.String(), From: from, Root: referrer})
+	}
+	tag := cosign.LegacyTag(root.Digest)
+	legacy, err := store.Resolve(ctx, tag)
+	if errors.Is(err, errdef.ErrNotFound) {
+		return parcels, nil
+	}
+	return append(parcels, Parcel{Name: im.String(), From: from, Root: legacy, Tag: tag}), im.explain(err)
+}

@@ -1,0 +1,79 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/images"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+)
+
+// Images returns the container images that a provider names, before any is renamed.
+func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, given values.Layer) ([]string, error) {
+	survey, err := r.Survey(ctx, provider, given)
+	if err != nil {
+		return nil, err
+	}
+	if len(survey.Faults) > 0 {
+		return nil, survey.Faults[0].Err
+	}
+	objects := r.overlaidComponents(ctx, survey, given)
+	unrendered := []string{layout.ClusterOverlays}
+	variables := survey.OverlayVariables
+	for _, template := range survey.Templates {
+		if objects = append(objects, template.Objects...); template.Err != nil {
+			r.Notify.Warnf("plan %s of %s does not render with these values, so only the images that it spells out are listed", template.Plan, provider.Name)
+			unrendered, variables = append(unrendered, template.File, layout.LibDir), append(variables, template.Variables...)
+		}
+	}
+	var found []string
+	for _, object := range objects {
+		found = append(found, images.Find(object)...)
+	}
+	// Overlays run on clusters that only their users have, so their text and values must tell.
+	if len(survey.Files.Under(layout.ClusterOverlays)) > 0 {
+		unrendered = append(unrendered, layout.LibDir)
+	}
+	for _, dir := range unrendered {
+		for _, name := range survey.Files.Under(dir) {
+			source, _ := survey.Files.Text(name) // a file that is not text names no image
+			found = append(found, images.FindInTemplate(string(source))...)
+		}
+	}
+	for _, variable := range variables {
+		if value := given[variable.Name]; value != nil {
+			variable.Default = value.Text
+		}
+		if images.IsQualified(variable.Default) {
+			found = append(found, variable.Default)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), nil
+}
+
+// overlaidComponents returns a provider's components as an installation would have them.
+func (r *Renderer) overlaidComponents(ctx context.Context, survey *Survey, given values.Layer) []*manifest.Object {
+	provider := survey.Bundle.Provider
+	if overlays, err := r.componentOverlays(ctx, []*catalog.Bundle{survey.Bundle}, catalog.Remote); survey.ComponentsFile == "" || err == nil && len(overlays) == 0 {
+		return survey.Components
+	}
+	components, err := r.Components(ctx, Selection{Providers: append(Defaults(r.Catalog), provider), Set: values.New(given, nil, nil, r.Notify), Sketch: true})
+	if err != nil {
+		r.Notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
+		return survey.Components
+	}
+	return components[slices.IndexFunc(components, func(component *Component) bool { return component.Bundle.Provider == provider })].Objects
+}
+
+func (r *Renderer) renameImages(objects []*manifest.Object) {
+	if r.RenameImage == nil {
+		return
+	}
+	for _, object := range objects {
+		images.Rename(object, r.RenameImage)
+	}
+}

@@ -1,0 +1,66 @@
+package lcm
+
+import (
+	"context"
+	"fmt"
+
+	"oras.land/oras-go/v2/registry"
+
+	"github.com/capi-lcm/lcm/pkg/internal/carry"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+)
+
+// CopyOptions say what CopyBOM carries, and where to.
+type CopyOptions struct {
+	// Destination is oci://REF or FILE.tar.
+	Destination string
+	// Images adds the container images that ListImages gives for Values.
+	Images bool
+	Values Inputs
+}
+
+// CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a
+// file, and returns the source of the copy. A repeated call takes up an interrupted one.
+func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
+	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (copied string, err error) {
+		var to registry.Reference
+		switch {
+		case source.IsArchive(options.Destination):
+		case source.IsPath(options.Destination):
+			return "", fmt.Errorf("%s: the destination is oci://REF or FILE.tar", options.Destination)
+		default:
+			if to, err = fetch.Destination(options.Destination, ""); err != nil {
+				return "", err
+			}
+		}
+		var names []string
+		if options.Images {
+			if names, err = op.pullableImages(ctx, renderer, options.Values); err != nil {
+				return "", err
+			}
+		}
+		load, err := carry.Gather(ctx, op.fetcher, renderer.Catalog, names)
+		if err != nil {
+			return "", err
+		}
+		if source.IsArchive(options.Destination) {
+			return options.Destination, load.ToArchive(ctx, options.Destination)
+		}
+		return load.ToRegistry(ctx, to)
+	})
+}
+
+func (op *operation) pullableImages(ctx context.Context, renderer *render.Renderer, given Inputs) (names []string, err error) {
+	found, err := op.images(ctx, renderer, given)
+	for _, image := range found {
+		if len(image.Variables) > 0 {
+			op.notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, text.List(image.Variables))
+		} else {
+			names = append(names, image.Image)
+		}
+	}
+	return names, err
+}

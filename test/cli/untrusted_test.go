@@ -1,0 +1,89 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+func TestRunawayTemplates(t *testing.T) {
+	t.Parallel()
+	laughs := "apiVersion: v1\nkind: ConfigMap\na0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	for name, c := range map[string]struct{ file, content, want string }{
+		"loop":        {"plans/bad/runaway.yaml", "#@ while True:\n#@   x = 1\n#@ end\n", "time limit of 30s"},
+		"recursion":   {"plans/bad/runaway.yaml", "#@ def f(): return f() + 1\n---\na: #@ f()\n", "recursion"},
+		"doubling":    {"plans/bad/runaway.yaml", "#@ s = 'x'\n#@ for i in range(60):\n#@   s = s + s\n#@ end\n", "memory limit of 1 GiB"},
+		"ytt aliases": {"plans/bad/runaway.yaml", laughs, "runaway.yaml"},
+		"aliases":     {"cluster-template-bad.yaml", laughs, "alias"},
+		"nesting":     {"cluster-template-bad.yaml", "a: " + strings.Repeat("[", 100_000), "cluster-template-bad.yaml"},
+		"defaults":    {"cluster-template-bad.yaml", "a: " + strings.Repeat("${A:=", 100_000), "cluster-template-bad.yaml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			user := newUser(t)
+			user.Write("fixtures/infrastructure-acme/v1.0.0/"+c.file, c.content)
+			said := user.Refused(c.want, append(generate, "-p", "bad")...).Stderr
+			if harness.Contains(t, said, "infrastructure-acme", c.file); len(said) > 2000 {
+				t.Errorf("the message has %d bytes", len(said))
+			}
+		})
+	}
+}
+
+func TestLimitsOfAFolder(t *testing.T) {
+	t.Parallel()
+	sparse := func(user *harness.User, name string, size int64) {
+		harness.Check(t, os.Truncate(user.Write("bundle/"+name, ""), size))
+	}
+	for want, fill := range map[string]func(*harness.User){
+		"limit of 64 MiB a file": func(user *harness.User) { sparse(user, "large", 64<<20+1) },
+		"limit of 256 MiB a bundle": func(user *harness.User) {
+			for _, name := range []string{"a", "b", "c", "d"} {
+				sparse(user, name, 64<<20)
+			}
+		},
+		"limit of 10000 a bundle": func(user *harness.User) {
+			for i := range 10_000 {
+				user.Write(fmt.Sprint("bundle/", i), "")
+			}
+		},
+		"link to a place outside the folder": func(user *harness.User) {
+			harness.Check(t, os.Symlink(user.Write("private.key", "secret"), user.Path("bundle/key.yaml")))
+		},
+	} {
+		user, registry := harness.NewUser(t), harness.StartRegistry(t)
+		user.Write("bundle/metadata.yaml", "releaseSeries: []")
+		fill(user)
+		user.Refused(want, "bundle", "push", "bundle", "oci://"+registry.Host+"/bundle", "--name", "infrastructure-acme", "--version", "v1.0.0")
+		if requests := registry.Requests(); len(requests) > 0 {
+			t.Errorf("%s: %v", want, requests)
+		}
+	}
+}
+
+func TestLimitsOfABOM(t *testing.T) {
+	t.Parallel()
+	user := harness.NewUser(t)
+	bom := func(name, spec string) string {
+		return user.Write(name, "{apiVersion: lcm/v1, kind: BOM, spec: {"+spec+"}}")
+	}
+	bom("0.yaml", "")
+	for level := 1; level <= 17; level++ {
+		bom(fmt.Sprint(level, ".yaml"), fmt.Sprintf("include: [%d.yaml, ./%[1]d.yaml, ././%[1]d.yaml]", level-1))
+	}
+	user.LCM("provider", "list", "--bom", "16.yaml")
+	user.Refused("limit of 16 levels", "provider", "list", "--bom", "17.yaml")
+
+	var entries strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&entries, "{name: addon-a%d, version: v1.0.0, source: a},\n", i)
+	}
+	user.LCM("provider", "list", "--bom", bom("full.yaml", "providers: ["+entries.String()+"]"))
+	user.Refused("limit of 10000", "provider", "list", "--bom", bom("over.yaml", "include: [full.yaml], providers: [{name: addon-b, version: v1.0.0, source: a}]"))
+}
