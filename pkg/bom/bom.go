@@ -72,6 +72,9 @@ func Parse(file string, data []byte) (*BOM, error) {
 	if err != nil {
 		return nil, err
 	}
+	if yamldoc.Field(root, "kind") == nil && yamldoc.Field(root, "imageConfig") != nil {
+		return nil, fmt.Errorf("%s is one of Tanzu's BOMs; include it in a BOM of your own, or convert it with `lcm bom import`", file)
+	}
 	if err := yamldoc.CheckHeader(file, root, APIVersion, Kind); err != nil {
 		return nil, err
 	}

@@ -115,6 +115,7 @@ func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
 	flags.StringVarP(&f.cluster.Plan, "plan", "p", "", "the `PLAN` to render (also --flavor; default: the provider's)")
 	flags.StringVarP(&f.cluster.Namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (also --target-namespace; default \"default\")")
 	flags.StringVar(&f.cluster.KubernetesVersion, "kubernetes-version", "", "Kubernetes `VERSION`")
+	flags.StringVar(&f.cluster.TKr, "tkr", "", "Tanzu Kubernetes `RELEASE`, for the plans of a TKG BOM")
 	countFlags(cmd, &f.cluster.ControlPlaneMachineCount, &f.cluster.WorkerMachineCount)
 	f.inputFlags.add(cmd)
 	validateFlag(cmd, &f.validation)

@@ -25,7 +25,7 @@ type CopyOptions struct {
 // CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a
 // file, and returns the source of the copy. A repeated call takes up an interrupted one.
 func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (copied string, err error) {
+	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (copied string, err error) {
 		var to registry.Reference
 		switch {
 		case source.IsArchive(options.Destination):
@@ -38,7 +38,7 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 		}
 		var names []string
 		if options.Images {
-			if names, err = op.pullableImages(ctx, renderer, options.Values); err != nil {
+			if names, err = op.pullableImages(ctx, renderer); err != nil {
 				return "", err
 			}
 		}
@@ -53,8 +53,8 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 	})
 }
 
-func (op *operation) pullableImages(ctx context.Context, renderer *render.Renderer, given Inputs) (names []string, err error) {
-	found, err := op.images(ctx, renderer, given)
+func (op *operation) pullableImages(ctx context.Context, renderer *render.Renderer) (names []string, err error) {
+	found, err := op.images(ctx, renderer)
 	for _, image := range found {
 		if len(image.Variables) > 0 {
 			op.notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, text.List(image.Variables))

@@ -25,8 +25,8 @@ type Image struct {
 // inside them, as generated manifests name them. It asks no image's registry. Of the inputs it uses
 // the files and the values that are set.
 func (c *Client) ListImages(ctx context.Context, given Inputs) ([]Image, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Image, error) {
-		found, err := op.images(ctx, renderer, given)
+	return withInputs(ctx, c, given.load, func(op *operation, renderer *render.Renderer) ([]Image, error) {
+		found, err := op.images(ctx, renderer)
 		for i, image := range found {
 			if renderer.RenameImage != nil && len(image.Variables) == 0 {
 				found[i].Image = renderer.RenameImage(image.Image)
@@ -36,14 +36,10 @@ func (c *Client) ListImages(ctx context.Context, given Inputs) ([]Image, error) 
 	})
 }
 
-func (op *operation) images(ctx context.Context, renderer *render.Renderer, given Inputs) ([]Image, error) {
-	inputs, err := given.load()
-	if err != nil {
-		return nil, err
-	}
+func (op *operation) images(ctx context.Context, renderer *render.Renderer) ([]Image, error) {
 	providers := renderer.Catalog.Providers
 	lists, errs := parallel.Each(parallel.Cores(), providers, func(provider *catalog.Provider) ([]string, error) {
-		return renderer.Images(ctx, provider, inputs.flags.Over(inputs.files))
+		return renderer.Images(ctx, provider, op.inputs.given())
 	})
 	if err := errors.Join(errs...); err != nil {
 		return nil, err

@@ -29,10 +29,10 @@ type CheckOptions struct {
 // CheckBundle judges a bundle by Cluster API's provider contract and clusterctl's release rules.
 // The CRDs of core and kubeadm come from the BOM. The error is for what kept it from checking.
 func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
+	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
 		// A bundle is judged by itself, without the overlays of whichever BOM is in use.
 		renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *catalog.Provider) bool { return p.Type() == label.Overlay })
-		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource, options.Values)
+		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource)
 		if err = cmp.Or(err, options.Validation.check()); err != nil {
 			return nil, err
 		}
@@ -53,17 +53,13 @@ func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report
 }
 
 // surveySource reads a bundle as if it were in the BOM.
-func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer, from BundleSource, in Inputs) (*render.Survey, values.Layer, error) {
-	inputs, err := in.load()
-	if err != nil {
-		return nil, nil, err
-	}
+func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer, from BundleSource) (*render.Survey, values.Layer, error) {
 	bundle, err := op.openBundle(ctx, from)
 	if err != nil {
 		return nil, nil, err
 	}
 	renderer.Catalog.Put(bundle.Provider)
-	given := inputs.flags.Over(inputs.files)
+	given := op.inputs.given()
 	survey, err := renderer.Survey(ctx, bundle.Provider, given)
 	return survey, given, err
 }
@@ -74,7 +70,7 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 	var unused []values.Value
 	var last *values.Set
 	for _, plan := range survey.Plans {
-		place := cmp.Or(plan.Template, plan.Dir())
+		place := plan.Path()
 		if slices.ContainsFunc(survey.Faults, func(fault render.Fault) bool { return fault.File == place }) {
 			continue
 		}

@@ -47,8 +47,8 @@ type TestOptions struct {
 // installed. It asks the server whether core may manage the provider's kinds, and to try every plan.
 // The error is for what kept it from testing.
 func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
-		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource, options.Values)
+	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource)
 		if err = cmp.Or(err, options.Provision.check()); err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, 
 		t := &liveTest{operation: op, TestOptions: options, renderer: renderer, survey: survey, given: given, client: client}
 		op.sharedValues = true
 		_, err = op.apply(ctx, renderer, append(render.Defaults(renderer.Catalog), survey.Bundle.Provider),
-			ApplyOptions{Target: options.Target, ManagementOptions: ManagementOptions{Inputs: options.Values}, NoWait: options.NoWait, Timeout: options.Timeout})
+			ApplyOptions{Target: options.Target, NoWait: options.NoWait, Timeout: options.Timeout})
 		if t.note(ruleInstall, survey.Bundle.Name, "make the components install and become ready", err); err == nil {
 			if err := cmp.Or(client.Rediscover(), t.checkAccess(ctx)); err != nil {
 				return nil, err

@@ -24,6 +24,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
@@ -74,6 +75,8 @@ const memoryScheme = "memory"
 type Client struct {
 	options Options
 	config  *config.Config
+	// inputs are those of the call at hand, if it has any.
+	inputs *loadedInputs
 }
 
 // New reads the user's config.yaml, and returns a Client.
@@ -141,7 +144,7 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 	op := &operation{
 		Client:  c,
 		notify:  notifier,
-		fetcher: &fetch.Fetcher{Config: c.config, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
+		fetcher: &fetch.Fetcher{Config: c.config.Clone(), Setting: c.setting, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
 		runner:  &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
 	}
 	defer op.fetcher.Close()
@@ -161,6 +164,25 @@ func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, rende
 	})
 }
 
+// withInputs is withBOM for an operation with values, which may say where a TKG BOM's images are.
+func withInputs[T any](ctx context.Context, c *Client, load func() (*loadedInputs, error), do func(op *operation, renderer *render.Renderer) (T, error)) (result T, err error) {
+	call := *c
+	if call.inputs, err = load(); err != nil {
+		return result, err
+	}
+	return withBOM(ctx, &call, do)
+}
+
+// setting returns a value that bears on loading the BOM.
+func (c *Client) setting(name string) string {
+	var flags, files values.Layer
+	if c.inputs != nil {
+		flags, files = c.inputs.flags, c.inputs.files
+	}
+	value, _ := values.New(flags, os.LookupEnv, files, new(notify.Notifier)).Lookup(name)
+	return value.Text
+}
+
 func (op *operation) loadBOM(ctx context.Context) (*catalog.Catalog, error) {
 	loaded, err := catalog.Load(ctx, op.fetcher, op.bomSource(), op.options.BOMKey)
 	if err != nil {
@@ -178,5 +200,5 @@ func (op *operation) loadBOM(ctx context.Context) (*catalog.Catalog, error) {
 }
 
 func (op *operation) renderer(bom *catalog.Catalog) *render.Renderer {
-	return &render.Renderer{Catalog: bom, Runner: op.runner, Cache: op.fetcher.Cache, Notify: op.notify, RenameImage: op.imageRenamer(bom)}
+	return &render.Renderer{Catalog: bom, Runner: op.runner, Fetcher: op.fetcher, Notify: op.notify, RenameImage: op.imageRenamer(bom)}
 }

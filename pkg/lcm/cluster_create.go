@@ -1,7 +1,6 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,9 +42,9 @@ type CreateOptions struct {
 // CreateCluster validates a cluster, has the server try every object, and applies them. It refuses a
 // provider that is not installed, and a cluster that exists.
 func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error {
-	_, err := withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*workload.Cluster, error) {
-		inputs, err := options.load()
-		if err = cmp.Or(err, options.WaitFor.check()); err != nil {
+	_, err := withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) (*workload.Cluster, error) {
+		inputs := op.inputs
+		if err := options.WaitFor.check(); err != nil {
 			return nil, err
 		}
 		client, err := op.connect(ctx, options.Target)

@@ -27,6 +27,8 @@ type ClusterOptions struct {
 	// Plan sets CLUSTER_PLAN.
 	Plan              string
 	KubernetesVersion string
+	// TKr chooses the Tanzu Kubernetes release for a plan of Tanzu's, and sets KUBERNETES_RELEASE.
+	TKr string
 
 	ControlPlaneMachineCount, WorkerMachineCount *int
 
@@ -37,12 +39,8 @@ type ClusterOptions struct {
 // GenerateCluster returns a cluster's manifest. It never contacts a cluster, and the same inputs
 // give the same bytes.
 func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]byte, error) {
-		inputs, err := options.load()
-		if err != nil {
-			return nil, err
-		}
-		cluster, _, err := op.generate(ctx, renderer, inputs, options.Validation)
+	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]byte, error) {
+		cluster, _, err := op.generate(ctx, renderer, op.inputs, options.Validation)
 		if err != nil {
 			return nil, err
 		}
@@ -52,12 +50,8 @@ func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([
 
 // ClusterVariables lists the variables of a cluster's plan and overlays, without their values.
 func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) ([]Variable, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
-		inputs, err := options.load()
-		if err != nil {
-			return nil, err
-		}
-		request, err := newRequest(renderer.Catalog, op.values(inputs), inputs.overlays)
+	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
+		request, err := newRequest(renderer.Catalog, op.values(op.inputs), op.inputs.overlays)
 		if err != nil {
 			return nil, err
 		}
@@ -101,6 +95,7 @@ func (options ClusterOptions) load() (*loadedInputs, error) {
 		{values.Infrastructure, options.Infrastructure, "--infrastructure"},
 		{values.Plan, options.Plan, "--plan"},
 		{values.KubernetesVersion, options.KubernetesVersion, "--kubernetes-version"},
+		{values.KubernetesRelease, options.TKr, "--tkr"},
 		{values.ControlPlaneCount, count(options.ControlPlaneMachineCount), "--control-plane-machine-count"},
 		{values.WorkerCount, count(options.WorkerMachineCount), "--worker-machine-count"},
 	} {

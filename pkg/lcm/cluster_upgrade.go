@@ -34,17 +34,15 @@ type UpgradeOptions struct {
 // UpgradeCluster moves a cluster by at most one minor version. It moves the workers only when the
 // control plane runs the new version, and a repeated call finishes an interrupted one.
 func (c *Client) UpgradeCluster(ctx context.Context, options UpgradeOptions) error {
-	_, err := withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (struct{}, error) {
+	given := ClusterOptions{Name: options.Name, KubernetesVersion: options.KubernetesVersion, Infrastructure: options.Infrastructure, Plan: options.Plan, Inputs: options.Inputs}
+	_, err := withInputs(ctx, c, given.load, func(op *operation, renderer *render.Renderer) (struct{}, error) {
 		return struct{}{}, op.upgrade(ctx, renderer, options)
 	})
 	return err
 }
 
 func (op *operation) upgrade(ctx context.Context, renderer *render.Renderer, options UpgradeOptions) error {
-	inputs, err := ClusterOptions{Name: options.Name, KubernetesVersion: options.KubernetesVersion, Infrastructure: options.Infrastructure, Plan: options.Plan, Inputs: options.Inputs}.load()
-	if err != nil {
-		return err
-	}
+	inputs := op.inputs
 	client, cluster, err := op.open(ctx, options.ClusterRef)
 	if err != nil {
 		return err

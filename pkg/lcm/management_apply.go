@@ -51,7 +51,7 @@ type ObjectChange struct {
 // values and overlays of earlier applies under the given ones. It checks everything before the first
 // change, and a repeated call finishes an interrupted one.
 func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOptions) ([]ProviderChange, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]ProviderChange, error) {
+	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]ProviderChange, error) {
 		providers, err := op.selectProviders(renderer.Catalog, options.ManagementOptions)
 		if err != nil {
 			return nil, err
@@ -61,10 +61,6 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 }
 
 func (op *operation) apply(ctx context.Context, renderer *render.Renderer, providers []*catalog.Provider, options ApplyOptions) ([]ProviderChange, error) {
-	inputs, err := options.load()
-	if err != nil {
-		return nil, err
-	}
 	cluster, err := op.management(ctx, options.Target)
 	if err != nil {
 		return nil, err
@@ -76,7 +72,7 @@ func (op *operation) apply(ctx context.Context, renderer *render.Renderer, provi
 		}
 		return leaves
 	})
-	components, kept, err := op.renderKept(ctx, renderer, cluster, providers, inputs, options)
+	components, kept, err := op.renderKept(ctx, renderer, cluster, providers, op.inputs, options)
 	if err != nil {
 		return nil, err
 	}

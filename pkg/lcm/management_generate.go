@@ -41,7 +41,7 @@ func (c *Client) GenerateOperatorResources(ctx context.Context, options Manageme
 }
 
 func (c *Client) generateManagement(ctx context.Context, options ManagementOptions, format func([]*render.Component) ([]*manifest.Object, error)) ([]byte, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]byte, error) {
+	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]byte, error) {
 		selection, err := op.selection(renderer.Catalog, options)
 		if err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func (c *Client) generateManagement(ctx context.Context, options ManagementOptio
 
 // ManagementVariables lists the variables of the selected providers and their overlays, without their values.
 func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
+	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
 		selection, err := op.selection(renderer.Catalog, options)
 		if err != nil {
 			return nil, err
@@ -107,12 +107,8 @@ func (op *operation) acceptComponents(ctx context.Context, renderer *render.Rend
 }
 
 func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) (render.Selection, error) {
-	inputs, err := options.load()
-	if err != nil {
-		return render.Selection{}, err
-	}
 	providers, err := op.selectProviders(bom, options)
-	return render.Selection{Providers: providers, Set: op.values(inputs), Overlays: inputs.overlays}, err
+	return render.Selection{Providers: providers, Set: op.values(op.inputs), Overlays: op.inputs.overlays}, err
 }
 
 func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOptions) ([]*catalog.Provider, error) {

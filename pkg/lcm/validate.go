@@ -1,7 +1,6 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -49,16 +49,15 @@ type ValidateOptions struct {
 // ValidateManifests checks manifests against the BOM's CRDs, and contacts no cluster. The error is
 // for what kept it from checking; the report says whether they pass.
 func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions) (*Report, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
-		inputs, err := options.Values.load()
-		if err = cmp.Or(err, options.Validation.check()); err != nil {
+	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
+		if err := options.Validation.check(); err != nil {
 			return nil, err
 		}
 		objects, findings, err := readManifests(options.Files, options.Stdin)
 		if err != nil || options.Validation == ValidateOff {
 			return op.report(nil, false), err
 		}
-		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(inputs), Lenient: true})
+		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(op.inputs), Lenient: true})
 		found, err := op.validator.Manifest(ctx, objects, crds)
 		return op.report(append(findings, found...), options.Validation == ValidateStrict), err
 	})
@@ -112,7 +111,14 @@ func (op *operation) judge(ctx context.Context, renderer *render.Renderer, reque
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, found...)
+		for _, finding := range found {
+			if cluster.FromTKG && finding.Level == validate.Error {
+				if why := tkg.Excuse(finding.Field, finding.Message); why != "" {
+					finding.Level, finding.Message = validate.Warning, finding.Message+"; "+why
+				}
+			}
+			findings = append(findings, finding)
+		}
 	}
 	return op.report(findings, mode == ValidateStrict), nil
 }

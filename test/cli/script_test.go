@@ -28,7 +28,8 @@ func newUser(t *testing.T) *harness.User {
 	return user.With("LCM_BOM=" + user.Path("fixtures/bom.yaml"))
 }
 
-// TestScripts runs each script with an empty home, a registry at $REGISTRY, and the fixtures in ./fixtures.
+// TestScripts runs each script with an empty home, a registry at $REGISTRY, the fixtures in ./fixtures,
+// and a small TKG folder in ./tkg.
 func TestScripts(t *testing.T) {
 	features := harness.Must(filepath.Abs("../../providers/overlay-features"))(t)
 	testscript.Run(t, testscript.Params{
@@ -38,7 +39,7 @@ func TestScripts(t *testing.T) {
 			env.Defer(registry.Close)
 			env.Values["registry"] = registry
 			env.Vars = append(append(env.Vars, harness.Isolation(env.WorkDir)...), "REGISTRY="+registry.Host, "FEATURES="+features)
-			return os.CopyFS(filepath.Join(env.WorkDir, "fixtures"), os.DirFS(fixtures))
+			return errors.Join(os.CopyFS(filepath.Join(env.WorkDir, "fixtures"), os.DirFS(fixtures)), os.CopyFS(filepath.Join(env.WorkDir, "tkg"), os.DirFS("testdata/tkg")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    exits,

@@ -105,9 +105,10 @@ func (m *management) liveTopology(t *testing.T, user *harness.User) {
 
 	user.Refused("even number", "cluster", "scale", "classy", "-n", "two", "-c", "2")
 	user.LCM("cluster", "scale", "classy", "-n", "two", "-c", "3", "-w", "4")
+	// Core makes the workers only once the control plane runs.
+	runsVersion(user, "two", "v1.33.1")
 	shows(user, "3 4", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
 
-	runsVersion(user, "two", "v1.33.1")
 	upgrade := []string{"cluster", "upgrade", "classy", "-n", "two", "--kubernetes-version", "v1.34.0"}
 	user.Refused("not this cluster's alone", append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image")...)
 	user.LCM(append(upgrade, "--set", "VSPHERE_SSH_AUTHORIZED_KEY=new-key")...)

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 )
 
 // BOMFile is the name of a BOM in a folder or an image.
@@ -95,7 +96,14 @@ func (l *loader) load(ctx context.Context, request fetch.Request, chain []string
 }
 
 func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Catalog, error) {
-	parsed, err := bom.Parse(doc.name, doc.data)
+	data := doc.data
+	if tkg.IsBOM(doc.name, data) {
+		var err error
+		if data, err = l.convertTKG(ctx, doc); err != nil {
+			return nil, err
+		}
+	}
+	parsed, err := bom.Parse(doc.name, data)
 	if err != nil {
 		return nil, err
 	}

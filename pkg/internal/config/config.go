@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -24,6 +25,9 @@ type Config struct {
 	Mirrors    []Mirror   `yaml:"mirrors"`
 	// StallTimeout ends a transfer on which no byte has moved for so long.
 	StallTimeout time.Duration `yaml:"stallTimeout"`
+
+	// trusted maps hosts to the TLS that Trust gave them.
+	trusted sync.Map
 }
 
 // A Registry says how to reach one host.
@@ -31,6 +35,13 @@ type Registry struct {
 	Host      string `yaml:"host"`
 	PlainHTTP *bool  `yaml:"plainHTTP"`
 	CAFile    string `yaml:"caFile"`
+}
+
+// TLS says which certificates a host may show, beside those of the system's authorities.
+type TLS struct {
+	// CAFile is a path, and CA is PEM text.
+	CAFile, CA string
+	SkipVerify bool
 }
 
 // A Mirror replaces a prefix of sources.
@@ -139,8 +150,25 @@ func wholeHost(prefix, rest string) bool {
 	return location == "" || strings.Contains(location, "/") || rest == "" || rest[0] == '/'
 }
 
-// Registry returns the settings of a host.
-func (c *Config) Registry(host string) Registry {
+// Clone returns the settings of the file alone.
+func (c *Config) Clone() *Config {
+	return &Config{Registries: c.Registries, Mirrors: c.Mirrors, StallTimeout: c.StallTimeout}
+}
+
+// Trust adds to what the file says of a host's certificate.
+func (c *Config) Trust(host, ca string, skipVerify bool) {
+	c.trusted.Store(host, TLS{CA: ca, SkipVerify: skipVerify})
+}
+
+// TLS returns how to check a host's certificate.
+func (c *Config) TLS(host string) TLS {
+	stored, _ := c.trusted.Load(host)
+	settings, _ := stored.(TLS)
+	settings.CAFile = c.registry(host).CAFile
+	return settings
+}
+
+func (c *Config) registry(host string) Registry {
 	for _, registry := range c.Registries {
 		if strings.EqualFold(registry.Host, host) {
 			return registry
@@ -149,12 +177,12 @@ func (c *Config) Registry(host string) Registry {
 	return Registry{Host: host}
 }
 
-// Plain reports whether the registry speaks HTTP without TLS.
-func (r Registry) Plain() bool {
-	if r.PlainHTTP != nil {
-		return *r.PlainHTTP
+// Plain reports whether a registry speaks HTTP without TLS.
+func (c *Config) Plain(host string) bool {
+	if plain := c.registry(host).PlainHTTP; plain != nil {
+		return *plain
 	}
-	return r.CAFile == "" && IsLoopback(r.Host)
+	return c.TLS(host) == TLS{} && IsLoopback(host)
 }
 
 // IsLoopback reports whether HOST or HOST:PORT is this machine.

@@ -41,6 +41,8 @@ type Fetcher struct {
 	Offline bool
 	// Loaders read the schemes that a host program adds.
 	Loaders map[string]func(ctx context.Context, source string) (fs.FS, error)
+	// Setting returns the user's value for a name that says where images are, or "".
+	Setting func(name string) string
 	// MustCache makes a failed write to the cache an error instead of a warning.
 	MustCache bool
 
@@ -50,6 +52,7 @@ type Fetcher struct {
 	registry     *auth.Client
 	opened       memo.Map[Request, *Content]
 	releases     memo.Map[string, fileset.Set]
+	provided     sync.Map
 	archives     memo.Map[string, *oci.ReadOnlyStore]
 	done, wanted atomic.Int64
 }
@@ -95,6 +98,9 @@ func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 		if request.Key != "" && source.Scheme(request.Source) != source.OCI {
 			return nil, unsignable(request.Source)
 		}
+		if files, ok := f.provided.Load(request.Source); ok {
+			return local(request)(files.(func() (fileset.Set, error))())
+		}
 		open := f.openOriginal
 		if request.Via != nil {
 			open = f.openCopied
@@ -136,6 +142,11 @@ func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, 
 	default:
 		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
 	}
+}
+
+// Provide makes a source of files that are in memory.
+func (f *Fetcher) Provide(place string, files func() (fileset.Set, error)) {
+	f.provided.Store(place, files)
 }
 
 // Files returns all files of a source.

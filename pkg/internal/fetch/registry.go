@@ -28,7 +28,7 @@ func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error)
 		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
 	}
 	_, client := f.clients()
-	return &remote.Repository{Reference: ref, Client: client, PlainHTTP: f.Config.Registry(ref.Registry).Plain(), SkipReferrersGC: true}, nil
+	return &remote.Repository{Reference: ref, Client: client, PlainHTTP: f.Config.Plain(ref.Registry), SkipReferrersGC: true}, nil
 }
 
 // dockerCredentials asks Docker's config, and so each credential helper, once for each host.

@@ -2,6 +2,7 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -21,6 +22,7 @@ const (
 	PlansDir           = "plans/"
 	LibDir             = "lib/"
 	TKGDir             = "tkg/"
+	TKGPlans           = TKGDir + "plans/"
 	ClusterOverlays    = "overlays/cluster/"
 	ComponentsOverlays = "overlays/components/"
 )
@@ -31,12 +33,19 @@ const DefaultPlan = "default"
 // A Plan is one way to generate a cluster.
 type Plan struct {
 	Name string
-	// Template is the plan's ${VAR} template, or "" for a plan written in ytt.
-	Template string
+	// Template is the plan's ${VAR} template, and Definition its TemplateDefinition. A plan written
+	// in ytt has neither.
+	Template, Definition string
 }
 
 // Dir returns the folder of a plan written in ytt.
 func (p Plan) Dir() string { return PlansDir + p.Name + "/" }
+
+// Path returns the plan's file or folder.
+func (p Plan) Path() string { return cmp.Or(p.Template, p.Definition, p.Dir()) }
+
+// IsDir reports whether the plan is written in ytt, in a folder of its own.
+func (p Plan) IsDir() bool { return p.Template == "" && p.Definition == "" }
 
 // Plans returns a provider's plans by name. A ytt plan hides a template of the same name.
 func Plans(files fileset.Set, provider string) []Plan {
@@ -49,13 +58,17 @@ func Plans(files fileset.Set, provider string) []Plan {
 			if plan, _, isDir := strings.Cut(rest, "/"); isDir {
 				plans = append(plans, Plan{Name: plan})
 			}
+		} else if rest, ok := strings.CutPrefix(name, TKGPlans); ok {
+			plans = append(plans, Plan{Name: strings.TrimSuffix(rest, ".yaml"), Definition: name})
 		} else if name == "cluster-template.yaml" {
 			plans = append(plans, Plan{Name: DefaultPlan, Template: name})
 		} else if ok, _ := path.Match("cluster-template-?*.yaml", name); ok {
 			plans = append(plans, Plan{Name: name[len("cluster-template-") : len(name)-len(".yaml")], Template: name})
 		}
 	}
-	slices.SortFunc(plans, func(a, b Plan) int { return strings.Compare(a.Name+"\x00"+a.Template, b.Name+"\x00"+b.Template) })
+	slices.SortFunc(plans, func(a, b Plan) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Template+a.Definition, b.Template+b.Definition))
+	})
 	return slices.CompactFunc(plans, func(a, b Plan) bool { return a.Name == b.Name })
 }
 
@@ -123,7 +136,7 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 func IsBundle(files fileset.Set) bool {
 	patterns := []string{bundle.ProviderFile, MetadataFile, SchemaFile, "*components*.yaml", "cluster-template*.yaml", "clusterclass-*.yaml", "cert-manager.yaml"}
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return len(matching(files, pattern)) > 0 }) ||
-		slices.ContainsFunc([]string{PlansDir, LibDir, ClusterOverlays, ComponentsOverlays}, func(dir string) bool { return len(files.Under(dir)) > 0 })
+		slices.ContainsFunc([]string{PlansDir, TKGPlans, LibDir, ClusterOverlays, ComponentsOverlays}, func(dir string) bool { return len(files.Under(dir)) > 0 })
 }
 
 func matching(files fileset.Set, pattern string) []string {

@@ -55,6 +55,9 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 // declareClasses adds the variables of the classes to a report. Only a rendered plan names its
 // class, and this one may lack values, so a failure just leaves the report shorter.
 func (b *build) declareClasses(ctx context.Context) {
+	if b.plan.Definition != "" {
+		return
+	}
 	objects, _ := b.base(subst.Inputs{Find: kinds.NoCRDs, Notify: new(notify.Notifier)})
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {

@@ -37,6 +37,8 @@ type Cluster struct {
 	Warnings []string
 	// Reach says how far rendering went for bases, which validation may go too.
 	Reach catalog.Reach
+	// FromTKG says that the plan is one of Tanzu's.
+	FromTKG bool
 }
 
 // A build is one cluster on its way.
@@ -48,7 +50,9 @@ type build struct {
 	// base renders the plan with the given inputs; a ytt plan ignores them.
 	base     func(in subst.Inputs) ([]*manifest.Object, error)
 	overlays []*pass.Pass
-	result   Cluster
+	// finish, if not nil, has the last word on the objects.
+	finish func([]*manifest.Object) error
+	result Cluster
 	// elsewhere holds the objects of a ClusterClass that the Cluster seeks in another namespace.
 	elsewhere map[manifest.Key]bool
 }
@@ -90,7 +94,10 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 	if b.result.Objects = objects; !request.Trial {
 		r.renameImages(objects)
 	}
-	return &b.result, b.place(ctx, objects)
+	if err = b.place(ctx, objects); err == nil && b.finish != nil {
+		err = b.plan.bundle.Wrap(b.finish(objects))
+	}
+	return &b.result, err
 }
 
 // Variables lists what a cluster's plan, class and overlays read, also the overlays that no value activates.
@@ -136,6 +143,9 @@ func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bo
 
 func (b *build) preparePlan(ctx context.Context) error {
 	bundle := b.plan.bundle
+	if b.plan.Definition != "" {
+		return b.prepareDefinition(ctx)
+	}
 	if b.plan.source != nil {
 		declares, err := b.plan.source.Declares(ctx, b.Runner, values.Namespace)
 		if err != nil {

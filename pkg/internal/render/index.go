@@ -70,7 +70,7 @@ func (r *Renderer) fileDefinitions(file fileset.File, name string) ([]*kinds.Def
 func (r *Renderer) index(key digest.Digest, objects func() ([]*manifest.Object, error)) ([]*kinds.Definition, error) {
 	name := indexPrefix + key.String()
 	return r.indexes.Get(name, func() ([]*kinds.Definition, error) {
-		if data, ok := r.Cache.Get(name); ok {
+		if data, ok := r.Fetcher.Cache.Get(name); ok {
 			if definitions, err := kinds.Decode(data); err == nil {
 				return definitions, nil
 			}
@@ -85,7 +85,7 @@ func (r *Renderer) index(key digest.Digest, objects func() ([]*manifest.Object, 
 		}
 		data, err := kinds.Encode(definitions)
 		if err == nil {
-			_ = r.Cache.Put(name, data) // without the cache, the next run is only slower
+			_ = r.Fetcher.Cache.Put(name, data) // without the cache, the next run is only slower
 		}
 		return definitions, err
 	})

@@ -20,7 +20,7 @@ type plan struct {
 	files  fileset.Set
 	// reach is Local for a ytt plan that is complete without a base on a server.
 	reach catalog.Reach
-	// source is nil for a ${VAR} template.
+	// source is set for a plan in a folder of ytt.
 	source *pass.Source
 }
 
@@ -36,7 +36,7 @@ func (r *Renderer) choosePlan(ctx context.Context, provider *catalog.Provider, n
 		return nil, err
 	}
 	local := layout.Plans(files, bundle.Name)
-	if own, err := layout.ChoosePlan(local, cmp.Or(name, layout.DefaultPlan)); err == nil && own.Template == "" {
+	if own, err := layout.ChoosePlan(local, cmp.Or(name, layout.DefaultPlan)); err == nil && own.IsDir() {
 		source, err := r.bundleSource(ctx, bundle, own.Dir(), catalog.Local)
 		if err != nil || !source.Incomplete() || bundle.BaseRequest == nil {
 			return &plan{Plan: own, bundle: bundle, files: files, reach: catalog.Local, source: source}, err
@@ -52,7 +52,7 @@ func (r *Renderer) choosePlan(ctx context.Context, provider *catalog.Provider, n
 	if chosen.Plan, err = layout.ChoosePlan(layout.Plans(files, bundle.Name), name); err != nil {
 		return nil, bundle.Wrap(err)
 	}
-	if chosen.Template == "" {
+	if chosen.IsDir() {
 		chosen.source, err = r.bundleSource(ctx, bundle, chosen.Dir(), catalog.Remote)
 	}
 	return chosen, err

@@ -2,14 +2,15 @@
 package render
 
 import (
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/memo"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
 	"github.com/capi-lcm/lcm/pkg/internal/pass"
 	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
@@ -17,16 +18,17 @@ import (
 type Renderer struct {
 	Catalog *catalog.Catalog
 	Runner  *ytt.Runner
-	Cache   cache.Cache
+	Fetcher *fetch.Fetcher
 	Notify  *notify.Notifier
 	// RenameImage, if not nil, gives each container image its name in the output.
 	RenameImage func(image string) string
 
-	templates  memo.Map[fileKey, *subst.Template]
-	sources    memo.Map[fileKey, *pass.Source]
-	userPasses memo.Map[overlayKey, *pass.Source]
-	indexes    memo.Map[string, []*kinds.Definition]
-	plainCRDs  memo.Map[fileKey, []*kinds.Definition]
+	templates   memo.Map[fileKey, *subst.Template]
+	sources     memo.Map[fileKey, *pass.Source]
+	definitions memo.Map[fileKey, *tkg.Plan]
+	userPasses  memo.Map[overlayKey, *pass.Source]
+	indexes     memo.Map[string, []*kinds.Definition]
+	plainCRDs   memo.Map[fileKey, []*kinds.Definition]
 }
 
 // A fileKey names a file or folder of a bundle, as seen with a reach.

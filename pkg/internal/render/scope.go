@@ -77,7 +77,7 @@ func (s *scope) bind(ctx context.Context, source *pass.Source) (*pass.Pass, erro
 	}
 	s.variables = append(s.variables, bound.Variables...)
 	// A provider's plan and overlays share a schema, and so its faults.
-	if bound.Problems != nil && !slices.ContainsFunc(s.problems, func(err error) bool { return err.Error() == bound.Problems.Error() }) {
+	if bound.Problems != nil && !slices.ContainsFunc(s.problems, func(err error) bool { return err != nil && err.Error() == bound.Problems.Error() }) {
 		s.problems = append(s.problems, bound.Problems)
 	}
 	return bound, nil

@@ -98,9 +98,9 @@ func (r *Renderer) Survey(ctx context.Context, provider *catalog.Provider, given
 }
 
 func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, given values.Layer) Template {
-	template := Template{File: plan.Dir(), Plan: plan.Name, IsYtt: true}
+	template := Template{File: plan.Path(), Plan: plan.Name, IsYtt: true}
 	request, err := r.ExampleRequest(ctx, s, plan.Name, given)
-	if err == nil {
+	if err == nil && plan.IsDir() {
 		_, err = r.linted(ctx, s.Bundle, plan.Dir())
 	}
 	if err == nil {

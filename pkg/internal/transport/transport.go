@@ -23,7 +23,7 @@ const connectionsPerHost = 48
 
 // New returns Hosts that follow the user's settings.
 func New(settings *config.Config) *Hosts {
-	return &Hosts{settings: settings, transports: map[string]*http.Transport{}}
+	return &Hosts{settings: settings, transports: map[config.TLS]*http.Transport{}}
 }
 
 // Client returns a client that honours the proxy variables and each host's CA file, gives up on a
@@ -41,26 +41,26 @@ func (h *Hosts) Close() {
 	}
 }
 
-// Hosts keeps one transport for each CA file, so that a CA is trusted only for its own host.
+// Hosts keeps one transport for each way to check certificates, so that a CA is trusted only for its own host.
 type Hosts struct {
 	settings   *config.Config
 	mu         sync.Mutex
-	transports map[string]*http.Transport
+	transports map[config.TLS]*http.Transport
 }
 
 // RoundTrip sends a request with the settings of its host.
 func (h *Hosts) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport, err := h.transport(h.settings.Registry(request.URL.Host).CAFile)
+	transport, err := h.transport(h.settings.TLS(request.URL.Host))
 	if err != nil {
 		return nil, err
 	}
 	return transport.RoundTrip(request)
 }
 
-func (h *Hosts) transport(caFile string) (*http.Transport, error) {
+func (h *Hosts) transport(trust config.TLS) (*http.Transport, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if transport, ok := h.transports[caFile]; ok {
+	if transport, ok := h.transports[trust]; ok {
 		return transport, nil
 	}
 	stall := h.settings.StallTimeout
@@ -79,28 +79,33 @@ func (h *Hosts) transport(caFile string) (*http.Transport, error) {
 		MaxIdleConnsPerHost: connectionsPerHost,
 		IdleConnTimeout:     stall / 2,
 	}
-	if caFile != "" {
-		roots, err := withCA(caFile)
+	if trust != (config.TLS{}) {
+		roots, err := authorities(trust)
 		if err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots, InsecureSkipVerify: trust.SkipVerify}
 	}
-	h.transports[caFile] = transport
+	h.transports[trust] = transport
 	return transport, nil
 }
 
-func withCA(file string) (*x509.CertPool, error) {
+func authorities(trust config.TLS) (*x509.CertPool, error) {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	roots.AppendCertsFromPEM([]byte(trust.CA))
+	file := trust.CAFile
+	if file == "" {
+		return roots, nil
+	}
 	data, err := os.ReadFile(file)
 	if err == nil {
 		data, err = text.Source(file, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("caFile: %w", err)
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
 	}
 	if !roots.AppendCertsFromPEM(data) {
 		return nil, fmt.Errorf("caFile %s holds no PEM certificate", file)

@@ -26,7 +26,7 @@ func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
 		}
-		// The conversion enforces the limit on aliases, which flow relies on.
+		// The conversion enforces the limit on aliases, which Flow relies on.
 		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func (r *fileReader) read(root *yaml.Node) {
 		r.keys[name] = key
 		switch {
 		case node.Kind != yaml.ScalarNode:
-			r.layer[name] = &Value{Key: key.Value, Text: flow(node), Structured: true, Source: place}
+			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: place}
 		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
 			r.problems = append(r.problems, fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
 		case yamldoc.IsNull(node):
@@ -97,19 +97,19 @@ func pairs(mapping *yaml.Node) [][2]*yaml.Node {
 	return own
 }
 
-// flow writes a node on one line: as JSON, except that a bare scalar such as 1.30 or no stays as
+// Flow writes a node on one line: as JSON, except that a bare scalar such as 1.30 or no stays as
 // it was typed, for the field that receives it to decide its type.
-func flow(node *yaml.Node) string {
+func Flow(node *yaml.Node) string {
 	var parts []string
 	switch node = follow(node); node.Kind {
 	case yaml.SequenceNode:
 		for _, item := range node.Content {
-			parts = append(parts, flow(item))
+			parts = append(parts, Flow(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case yaml.MappingNode:
 		for _, pair := range pairs(node) {
-			parts = append(parts, yamldoc.Quote(pair[0].Value)+": "+flow(pair[1]))
+			parts = append(parts, yamldoc.Quote(pair[0].Value)+": "+Flow(pair[1]))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}

@@ -21,6 +21,7 @@ const (
 	Infrastructure    = "INFRASTRUCTURE_PROVIDER"
 	Plan              = "CLUSTER_PLAN"
 	KubernetesVersion = "KUBERNETES_VERSION"
+	KubernetesRelease = "KUBERNETES_RELEASE"
 	ControlPlaneCount = "CONTROL_PLANE_MACHINE_COUNT"
 	WorkerCount       = "WORKER_MACHINE_COUNT"
 )
@@ -51,6 +52,8 @@ type Value struct {
 	Text string
 	// Structured is set for a list or map from a file; Text then holds it in YAML's flow style.
 	Structured bool
+	// Verbatim says that Text is text, whatever it looks like.
+	Verbatim bool
 	// Source is a flag, FILE:LINE or Environment.
 	Source string
 }
@@ -98,6 +101,9 @@ func New(flags Layer, env func(name string) (string, bool), files Layer, notifie
 
 // IsSecret reports whether a variable's or a field's name says that it holds a secret.
 func IsSecret(name string) bool { return secretName.MatchString(name) && !publicName.MatchString(name) }
+
+// HoldsSecret reports whether a value is a secret, or a URL with a password.
+func (v Value) HoldsSecret() bool { return IsSecret(v.Key) || urlPassword.MatchString(v.Text) }
 
 func (s *Set) hide(value *Value) {
 	if value == nil {

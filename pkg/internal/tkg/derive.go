@@ -1,0 +1,205 @@
+package tkg
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// derivedSource is the source of a value that lcm worked out as the Tanzu CLI did.
+const derivedSource = "derived"
+
+func (c *Cluster) text(key string) string { return c.values[key].Text }
+
+// derive gives a key a value, unless it has one.
+func (c *Cluster) derive(key, value string) {
+	if c.text(key) == "" && value != "" {
+		c.force(key, value)
+	}
+}
+
+func (c *Cluster) force(key, value string) {
+	if c.text(key) != value {
+		c.values[key] = values.Value{Key: key, Text: value, Source: derivedSource}
+	}
+}
+
+func (c *Cluster) failf(format string, args ...any) {
+	c.problems = append(c.problems, fmt.Errorf(format, args...))
+}
+
+func (c *Cluster) deriveAll(tkr *bom) {
+	for key, value := range rules().Fixed {
+		c.derive(key, value)
+	}
+	c.derive("TKG_DEFAULT_BOM", c.info.BOM)
+	c.derive("TKG_VERSION", c.bom.Release.Version)
+	c.derive("PROVIDER_TYPE", c.provider)
+	c.force(values.Infrastructure, c.provider)
+	c.force(values.Plan, c.name)
+	c.force(values.KubernetesRelease, strings.Replace(tkr.Release.Version, "+", "---", 1))
+	version := tkr.component("kubernetes").Version
+	if c.derive(values.KubernetesVersion, version); c.text(values.KubernetesVersion) != version {
+		c.notify.Warnf("Kubernetes is %s, but the machines' images are those of TKr %s; choose the version with --tkr", c.text(values.KubernetesVersion), tkr.Release.Version)
+	}
+	classVersion := strings.ToUpper(c.provider) + "_CLUSTER_CLASS_VERSION"
+	c.derive("CLUSTER_CLASS", "tkg-"+c.provider+"-default-"+cmp.Or(c.text(classVersion), c.defaultOf(classVersion), "v1.0.0"))
+	for key, named := range c.cloud.ContainerImages {
+		if found := tkr.component(named.Component).Images[named.Image]; found.Path != "" {
+			c.derive(key, tkr.reference(found, c.text(customRepository)))
+		}
+	}
+	c.deriveNetworks()
+	c.deriveCounts()
+	c.deriveSize("CONTROLPLANE_SIZE", c.cloud.ControlPlane)
+	c.deriveSize("WORKER_SIZE", c.cloud.Workers)
+	c.deriveMachineImage(tkr)
+}
+
+func (c *Cluster) deriveNetworks() {
+	networks, known := rules().Networks[strings.ToLower(strings.ReplaceAll(cmp.Or(c.text("TKG_IP_FAMILY"), "ipv4"), " ", ""))]
+	if !known {
+		c.failf("TKG_IP_FAMILY must be one of %s", strings.Join(slices.Sorted(maps.Keys(rules().Networks)), " or "))
+		return
+	}
+	for key, value := range networks {
+		c.derive(key, value)
+	}
+	first, _, _ := strings.Cut(c.text("SERVICE_CIDR"), ",")
+	services, err := netip.ParsePrefix(strings.TrimSpace(first))
+	address := services.Masked().Addr()
+	for range 10 {
+		address = address.Next()
+	}
+	if err != nil || !services.Contains(address) {
+		c.failf("SERVICE_CIDR must be a range such as 100.64.0.0/13, with at least 11 addresses")
+		return
+	}
+	c.derive("CORE_DNS_IP", address.String())
+}
+
+func (c *Cluster) count(key string) int {
+	count, err := strconv.ParseUint(c.text(key), 10, 31)
+	if err != nil {
+		c.failf("%s must be a whole number, 0 or more (%s)", key, c.values[key].Source)
+	}
+	return int(count)
+}
+
+func (c *Cluster) deriveCounts() {
+	machines, pools := "1", 1
+	if c.name == "prod" || c.name == "prodcc" {
+		machines, pools = "3", 3
+	}
+	c.derive(values.ControlPlaneCount, machines)
+	c.derive(values.WorkerCount, machines)
+	c.count(values.ControlPlaneCount)
+	left, open := c.count(values.WorkerCount), pools
+	if c.cloud.OnePool {
+		open = 1
+	}
+	for pool := range pools {
+		share := 0
+		if pool < open {
+			share = (left + open - pool - 1) / (open - pool)
+		}
+		left -= share
+		key := fmt.Sprintf("%s_%d", values.WorkerCount, pool)
+		c.derive(key, strconv.Itoa(share))
+		c.count(key)
+	}
+	// The templates read the first pool's size from here.
+	c.force(values.WorkerCount, c.text(values.WorkerCount+"_0"))
+}
+
+func (c *Cluster) deriveSize(sizeKey string, keys []string) {
+	size := cmp.Or(c.values[sizeKey], c.values["SIZE"])
+	if size.Text == "" {
+		size = c.values["SIZE"]
+	}
+	parts := []string{size.Text}
+	if c.cloud.Sizes != nil {
+		parts = c.cloud.Sizes[strings.ToLower(size.Text)]
+	}
+	if size.Text != "" && parts == nil {
+		c.failf("%s: unknown size %q; the sizes are %s", size.Key, size.Text, text.List(slices.Sorted(maps.Keys(c.cloud.Sizes))))
+		return
+	}
+	for i, key := range keys {
+		if size.Text != "" {
+			if c.derive(key, parts[i]); c.text(key) != parts[i] {
+				c.notify.Warnf("%s is set, so %s does not apply to it", key, size.Key)
+			}
+		} else if c.cloud.AllMachines != nil {
+			c.derive(key, c.text(c.cloud.AllMachines[i]))
+		}
+	}
+}
+
+var osFields = []string{"name", "version", "arch"}
+
+func osKey(field string) string { return "OS_" + strings.ToUpper(field) }
+
+// deriveMachineImage picks the TKr's image by region and OS. A user who names any part of an image
+// has one of their own.
+func (c *Cluster) deriveMachineImage(tkr *bom) {
+	lookup := c.cloud.MachineImage
+	if lookup.List == "" {
+		return
+	}
+	keys := slices.Sorted(maps.Keys(lookup.Fields))
+	needed := len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return c.text(key) != "" })
+	list, where := yamldoc.Field(tkr.root, lookup.List), ""
+	if lookup.By != "" {
+		if c.required[lookup.By] = "chooses the machines' image"; c.text(lookup.By) == "" {
+			return
+		}
+		list, where = yamldoc.Field(list, c.text(lookup.By)), fmt.Sprintf(" and %s %s", lookup.By, c.text(lookup.By))
+	}
+	chosen, offered := c.chooseOS(list)
+	if chosen == nil {
+		if needed {
+			c.failf("TKr %s has no machine image for this OS_NAME, OS_VERSION, OS_ARCH%s (it has: %s); choose another, or set %s",
+				tkr.Release.Version, where, text.List(offered), keys[0])
+		}
+		return
+	}
+	for _, field := range osFields {
+		c.derive(osKey(field), yamldoc.Text(yamldoc.Field(chosen, "osinfo"), field))
+	}
+	for _, key := range keys {
+		if needed {
+			c.derive(key, yamldoc.Text(chosen, lookup.Fields[key]))
+		}
+	}
+}
+
+// chooseOS returns the first entry that fits what the user gave, and prefers the usual OS where they named none.
+func (c *Cluster) chooseOS(list *yaml.Node) (chosen *yaml.Node, offered []string) {
+	if list == nil {
+		return nil, nil
+	}
+	for _, entry := range list.Content {
+		fits, usual := true, c.text(osKey("name")) == ""
+		var parts []string
+		for _, field := range osFields {
+			has, want := yamldoc.Text(yamldoc.Field(entry, "osinfo"), field), c.text(osKey(field))
+			fits, usual = fits && (want == "" || strings.EqualFold(want, has)), usual && has == rules().OS[field]
+			parts = append(parts, has)
+		}
+		if offered = append(offered, strings.Join(parts, " ")); fits && (chosen == nil || usual) {
+			chosen = entry
+		}
+	}
+	return chosen, offered
+}

@@ -1,0 +1,178 @@
+package tkg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/memo"
+	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+)
+
+// A Plan is a TemplateDefinition with its files. It is safe for concurrent use.
+type Plan struct {
+	*definition
+	owner, provider, name string
+	bundle                fileset.Set
+	info                  info
+	bom                   *bom
+	cloud                 cloud
+	fetcher               *fetch.Fetcher
+	notify                *notify.Notifier
+
+	// tkrs holds the bundle's TKr BOMs by release.
+	tkrs    map[string]*bom
+	classes memo.Map[string, *definition]
+}
+
+// Open reads a plan of a provider's bundle.
+func Open(fetcher *fetch.Fetcher, files fileset.Set, provider string, chosen layout.Plan) (p *Plan, err error) {
+	p = &Plan{owner: provider, provider: label.Short(provider), name: chosen.Name, bundle: files, fetcher: fetcher, notify: fetcher.Notify, tkrs: map[string]*bom{}}
+	p.cloud = rules().Clouds[p.provider]
+	data, err := files.Read(infoFile)
+	if err != nil {
+		return nil, err
+	}
+	root, err := yamldoc.One(infoFile, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := yamldoc.Decode(infoFile, root, &p.info); err != nil {
+		return nil, err
+	}
+	for name, file := range files.Sub(layout.TKGDir + bomDir) {
+		if !isBOMName(name) {
+			continue
+		}
+		parsed, err := readBOM(name, file)
+		switch {
+		case err != nil:
+			return nil, err
+		case name == p.info.BOM:
+			p.bom = parsed
+		case parsed.Default.Release == "":
+			p.tkrs[parsed.Release.Version] = parsed
+		}
+	}
+	if p.bom == nil {
+		return nil, fmt.Errorf("the bundle lacks %s", layout.TKGDir+bomDir+p.info.BOM)
+	}
+	p.definition, err = loadDefinition(files, chosen.Definition, p.notify)
+	return p, err
+}
+
+func readBOM(name string, file fileset.File) (*bom, error) {
+	data, err := file.Read()
+	if err != nil {
+		return nil, err
+	}
+	return parseBOM(name, data)
+}
+
+// A Cluster is a plan with its values.
+type Cluster struct {
+	*Plan
+	Variables []values.Variable
+
+	values   map[string]values.Value
+	required map[string]string
+	problems []error
+	// pulled holds the BOM of a TKr that the bundle lacks.
+	pulled []ytt.File
+}
+
+// Bind gives a plan the user's values, and derives the others. The error is for what kept it from
+// that; Problems has the faults in the values.
+func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, bool)) (*Cluster, error) {
+	c := &Cluster{Plan: p, values: map[string]values.Value{}, required: map[string]string{}}
+	for _, key := range append([]string{values.KubernetesRelease}, p.keys...) {
+		value, isSet := lookup(key)
+		if !isSet && p.info.Values[strings.ToUpper(key)] != "" {
+			value, isSet = values.Value{Key: key, Text: p.info.Values[strings.ToUpper(key)], Source: "TKG's " + configFile}, true
+		}
+		if !isSet && slices.Contains(p.info.Withheld, key) {
+			p.notify.Warnf("%s in the TKG folder's %s is a secret, and is not read from there; pass that file with -f", key, configFile)
+		}
+		if isSet {
+			var err error
+			c.values[key], err = Decode(value, p.notify)
+			c.problems = append(c.problems, err)
+		}
+	}
+	tkr, err := c.chooseTKr(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.deriveAll(tkr)
+	for key, why := range p.cloud.Asks {
+		if p.reads(key) || c.classReads(key) {
+			c.required[key] = why
+		}
+	}
+	for _, key := range p.keys {
+		variable := values.Variable{Name: key, Type: "string", Default: p.defaultOf(key), Description: c.required[key], Required: c.required[key] != "", Owner: p.owner}
+		variable.Type = cmp.Or(map[string]string{"!!bool": "boolean", "!!int": "integer", "!!seq": "array", "!!map": "object"}[p.defaults[key].Tag], variable.Type)
+		if value, isSet := c.values[key]; isSet && (value.Text != "" || !variable.Required) {
+			variable.Source = value.Source
+		}
+		c.Variables = append(c.Variables, variable)
+	}
+	_, err = c.dataValues(p.definition)
+	c.problems = append(c.problems, err)
+	return c, nil
+}
+
+// Problems returns all faults in the values, or nil.
+func (c *Cluster) Problems() error { return errors.Join(c.problems...) }
+
+// Value returns what a key has, given or derived.
+func (c *Cluster) Value(key string) (values.Value, bool) {
+	value, isSet := c.values[key]
+	return value, isSet
+}
+
+func (c *Cluster) chooseTKr(ctx context.Context) (*bom, error) {
+	release := strings.NewReplacer("---", "+", "_", "+").Replace(cmp.Or(c.text(values.KubernetesRelease), c.bom.Default.Release))
+	if found := c.tkrs[release]; found != nil {
+		return found, nil
+	}
+	if !c.info.Pull {
+		known := slices.Sorted(maps.Keys(c.tkrs))
+		return nil, fmt.Errorf("unknown TKr %s; put its BOM beside %s, or choose one of: %s", release, c.info.BOM, text.List(known))
+	}
+	name, file, err := (&Puller{Fetcher: c.fetcher, Setting: c.text}).pullTKr(ctx, c.bom, release)
+	if err != nil {
+		return nil, err
+	}
+	data, err := fileset.Set{name: file}.Text(name)
+	if err != nil {
+		return nil, err
+	}
+	c.pulled = []ytt.File{{Name: name, Data: data, Mark: ytt.TextPlain}}
+	return parseBOM(name, data)
+}
+
+// dataValues returns the values that a definition declares, as YAML.
+func (c *Cluster) dataValues(d *definition) ([]byte, error) {
+	var out []byte
+	var problems []error
+	for _, key := range d.keys {
+		if value, isSet := c.values[key]; isSet {
+			written, err := typed(key, value, d.defaults[key])
+			out, problems = fmt.Appendf(out, "%s: %s\n", yamldoc.Quote(key), written), append(problems, err)
+		}
+	}
+	return out, errors.Join(problems...)
+}

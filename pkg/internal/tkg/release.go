@@ -1,0 +1,275 @@
+package tkg
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+)
+
+// Scheme is that of the sources of a TKG BOM's providers.
+const Scheme = "tkg"
+
+// The files that lcm adds under a bundle's tkg/, beside those of the TKG folder.
+const (
+	infoFile   = layout.TKGDir + "release.yaml"
+	classesDir = layout.TKGDir + "classes/"
+)
+
+// sharedName is the name of the bundle that holds what all providers' plans use.
+const sharedName = "overlay-tkg-shared"
+
+// An info is tkg/release.yaml.
+type info struct {
+	// BOM is the TKG BOM's name in tkg/bom/.
+	BOM string `yaml:"bom"`
+	// Pull says that a TKr BOM that tkg/bom/ lacks is in a registry.
+	Pull bool `yaml:"pull,omitempty"`
+	// Values are those of the folder's config.yaml, and Withheld names its secrets.
+	Values   map[string]string `yaml:"values,omitempty"`
+	Withheld []string          `yaml:"withheld,omitempty"`
+}
+
+// A Release is a TKG BOM with its providers.
+type Release struct {
+	// Entries have no sources yet.
+	Entries []lcmbom.Entry
+
+	bom    *bom
+	own    map[string]fileset.Set
+	shared fileset.Set
+}
+
+// Is reports whether a bundle came from a TKG BOM.
+func Is(files fileset.Set) bool { return files.Has(infoFile) }
+
+// Load reads a TKG BOM that is in the folder dir, or in none for "".
+func Load(ctx context.Context, puller *Puller, file, dir string, data []byte) (*Release, error) {
+	parsed, err := parseBOM(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if parsed.Default.Release == "" {
+		return nil, fmt.Errorf("%s is a TKr BOM, since it has no default.k8sVersion; name the TKG BOM, and choose a TKr with --tkr", file)
+	}
+	r := &Release{bom: parsed, own: map[string]fileset.Set{}, shared: fileset.Set{}}
+	if err := r.load(ctx, puller, filepath.Base(file), dir, data); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return r, nil
+}
+
+func (r *Release) load(ctx context.Context, puller *Puller, name, dir string, data []byte) (err error) {
+	var t *tree
+	if folder := folderOf(dir); folder != "" {
+		t, err = readFolder(folder)
+	} else {
+		t, err = pullTree(ctx, puller, r.bom)
+	}
+	if err != nil {
+		return err
+	}
+	if dir == "" || !isBOMName(name) {
+		name = "tkg-bom-" + r.bom.Release.Version + ".yaml"
+	}
+	t.files[bomDir+name] = fileset.Bytes(data)
+	about := info{BOM: name, Pull: t.dir == ""}
+	if about.Values, about.Withheld, err = t.defaults(); err != nil {
+		return err
+	}
+	if data, err = yaml.Marshal(about); err != nil {
+		return err
+	}
+	urls, err := providerURLs(t)
+	for _, url := range urls {
+		err = cmp.Or(err, r.addProvider(t, url, fileset.Bytes(data)))
+	}
+	r.addShared(t, bomDir[:len(bomDir)-1], "")
+	return err
+}
+
+// providerURLs returns the components files that the providers' config.yaml lists.
+func providerURLs(t *tree) (urls []string, err error) {
+	const file = providersDir + configFile
+	data, err := t.files.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	root, err := yamldoc.One(file, data)
+	if err != nil {
+		return nil, err
+	}
+	entries := []*yaml.Node{yamldoc.Field(root, label.CertManagerName)}
+	if list := yamldoc.Field(root, "providers"); list != nil {
+		entries = append(entries, list.Content...)
+	}
+	for _, entry := range entries {
+		if url := yamldoc.Text(entry, "url"); url != "" {
+			urls = append(urls, filepath.ToSlash(url))
+		}
+	}
+	return urls, nil
+}
+
+// addProvider makes a bundle of providers/NAME/VERSION/, and of all that its definitions name.
+func (r *Release) addProvider(t *tree, url string, about fileset.File) error {
+	entry := lcmbom.Entry{Name: path.Base(path.Dir(path.Dir(url))), Version: path.Base(path.Dir(url))}
+	if _, err := label.ParseVersion(entry.Version); err != nil || label.Check(entry.Name) != nil {
+		return fmt.Errorf("%s: the url %s is not providers/NAME/VERSION/FILE", providersDir+configFile, url)
+	}
+	own := fileset.Set{infoFile: about}
+	r.Entries, r.own[entry.Name] = append(r.Entries, entry), own
+	for name, file := range t.files.Sub(providersDir + entry.Name + "/" + entry.Version + "/") {
+		plan, isPlan := strings.CutPrefix(name, "cluster-template-definition-")
+		class, isClass := strings.CutPrefix(name, "clusterclass-")
+		switch {
+		case strings.Contains(name, "/") || path.Ext(name) != ".yaml":
+		case name == path.Base(url):
+			own[componentsName(entry.Name)] = r.withImages(name, file)
+		case isPlan:
+			own[layout.TKGPlans+plan] = file
+			r.addNamed(t, entry.Name, file)
+		case isClass && r.addNamed(t, entry.Name, file):
+			own[classesDir+class] = file
+		case name == layout.MetadataFile, isClass, strings.HasPrefix(name, "cluster-template"):
+			own[name] = file
+		}
+	}
+	return nil
+}
+
+func componentsName(provider string) string {
+	return string(label.TypeOf(provider)) + "-components.yaml"
+}
+
+// addNamed adds the files that a definition names, and reports whether file is one. A broken
+// definition fails only the plan that it is for.
+func (r *Release) addNamed(t *tree, provider string, file fileset.File) bool {
+	paths, err := readDefinition("", file)
+	for _, named := range paths {
+		r.addShared(t, named.Path, provider)
+	}
+	return err == nil
+}
+
+func (r *Release) addShared(t *tree, named, provider string) {
+	for name, file := range t.at(named) {
+		if strings.HasPrefix(name, providersDir+provider+"/") {
+			r.own[provider][layout.TKGDir+name] = file
+		} else {
+			r.shared[layout.TKGDir+name] = file
+		}
+	}
+}
+
+var imageLine = regexp.MustCompile(`(image: +["']?)[\w./:-]+/([\w.-]+):(\$\{(\w+)\}|[\w.-]+)`)
+
+// withImages points a components file at the images of the BOM, as the Tanzu CLI did. The file's own
+// names are those of a build system.
+func (r *Release) withImages(name string, file fileset.File) fileset.File {
+	return fileset.File{Size: file.Size, Read: sync.OnceValues(func() ([]byte, error) {
+		data, err := fileset.Set{name: file}.Text(name)
+		listed := map[string]image{}
+		for _, name := range slices.Sorted(maps.Keys(r.bom.Components)) {
+			images := r.bom.component(name).Images
+			for _, key := range slices.Sorted(maps.Keys(images)) {
+				listed[path.Base(images[key].Path)] = images[key]
+			}
+		}
+		var out []byte
+		for line := range bytes.Lines(data) {
+			if bytes.Contains(line, []byte("image: ")) {
+				line = imageLine.ReplaceAllFunc(line, func(found []byte) []byte { return r.listedImage(found, listed) })
+			}
+			out = append(out, line...)
+		}
+		return out, err
+	})}
+}
+
+func (r *Release) listedImage(found []byte, listed map[string]image) []byte {
+	parts := imageLine.FindStringSubmatch(string(found))
+	named, isListed := listed[parts[2]]
+	switch variable := parts[4]; {
+	case !isListed, variable == "" && !strings.HasPrefix(named.Tag, parts[3]):
+		return found
+	case variable != "":
+		named.Tag = "${" + variable + ":=" + named.Tag + "}"
+	}
+	return fmt.Appendf(nil, "%s${%s:=%s}/%s:%s", parts[1], customRepository, cmp.Or(named.Repository, r.bom.ImageConfig.Repository), named.Path, named.Tag)
+}
+
+// Bundle returns all files of one provider.
+func (r *Release) Bundle(entry lcmbom.Entry) (fileset.Set, error) {
+	files, err := r.described(entry, nil)
+	if r.hasPlans(entry) {
+		files = files.Over(r.shared)
+	}
+	return files, err
+}
+
+func (r *Release) hasPlans(entry lcmbom.Entry) bool {
+	return len(r.own[entry.Name].Under(layout.TKGPlans)) > 0
+}
+
+// described returns a provider's own files with their provider.yaml.
+func (r *Release) described(entry lcmbom.Entry, base *lcmbom.Base) (fileset.Set, error) {
+	spec := bundle.Spec{Version: entry.Version, Description: "From Tanzu Kubernetes Grid " + r.bom.Release.Version, Base: base}
+	if r.own[entry.Name].Has(layout.TKGPlans + "dev.yaml") {
+		spec.DefaultPlan = "dev"
+	}
+	data, err := encode(bundle.Provider{APIVersion: bundle.APIVersion, Kind: bundle.Kind, Metadata: lcmbom.Metadata{Name: entry.Name}, Spec: spec})
+	return fileset.Set{bundle.ProviderFile: fileset.Bytes(data)}.Over(r.own[entry.Name]), err
+}
+
+// BOM returns the release as lcm's own BOM, with the sources that source gives.
+func (r *Release) BOM(source func(lcmbom.Entry) string) ([]byte, error) {
+	converted := lcmbom.BOM{APIVersion: lcmbom.APIVersion, Kind: lcmbom.Kind, Metadata: lcmbom.Metadata{Name: "tkg-" + r.bom.Release.Version}}
+	for _, entry := range r.Entries {
+		entry.Source = source(entry)
+		converted.Spec.Providers = append(converted.Spec.Providers, entry)
+	}
+	return encode(converted)
+}
+
+// Split returns the files of a folder with a BOM, a bundle for each provider, and their shared base.
+func (r *Release) Split() (fileset.Set, error) {
+	data, err := r.BOM(func(entry lcmbom.Entry) string { return "./" + entry.Name })
+	split := &tree{files: fileset.Set{"bom.yaml": fileset.Bytes(data)}}
+	for _, entry := range r.Entries {
+		var base *lcmbom.Base
+		if r.hasPlans(entry) {
+			base = &lcmbom.Base{Source: "../shared"}
+		}
+		files, describeErr := r.described(entry, base)
+		split.add(entry.Name+"/", files)
+		err = cmp.Or(err, describeErr)
+	}
+	files, sharedErr := r.described(lcmbom.Entry{Name: sharedName, Version: r.bom.Release.Version}, nil)
+	split.add("shared/", files.Over(r.shared))
+	return split.files, cmp.Or(err, sharedErr)
+}
+
+func encode[T lcmbom.BOM | bundle.Provider](value T) ([]byte, error) {
+	var node yaml.Node
+	if err := node.Encode(value); err != nil {
+		return nil, err
+	}
+	return yamldoc.Write(&node)
+}

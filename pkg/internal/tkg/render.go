@@ -1,0 +1,120 @@
+package tkg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+)
+
+// Render returns the cluster's objects, after those of the ClusterClass that it names.
+func (c *Cluster) Render(ctx context.Context, runner *ytt.Runner) ([]*manifest.Object, error) {
+	objects, err := c.run(ctx, runner, c.definition)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		name, _ := kinds.ClassOf(object)
+		file := c.classFile(name)
+		if file == "" || defines(objects, name) {
+			continue
+		}
+		d, err := c.class(file)
+		if err != nil {
+			return nil, err
+		}
+		class, err := c.run(ctx, runner, d)
+		if err != nil {
+			return nil, err
+		}
+		// A class of another name may be on the management cluster; validation warns of it.
+		if defines(class, name) {
+			return append(class, objects...), nil
+		}
+	}
+	return objects, nil
+}
+
+func defines(objects []*manifest.Object, class string) bool {
+	return slices.ContainsFunc(objects, func(object *manifest.Object) bool {
+		return object.GroupKind() == kinds.ClusterClass && object.GetName() == class
+	})
+}
+
+// classFile returns the definition of a class, whose own name may add a version to the file's.
+func (p *Plan) classFile(class string) (found string) {
+	for _, file := range p.bundle.Under(classesDir) {
+		if name := strings.TrimSuffix(file[len(classesDir):], ".yaml"); strings.HasPrefix(class+"-", name+"-") && len(file) > len(found) {
+			found = file
+		}
+	}
+	return found
+}
+
+func (p *Plan) class(file string) (*definition, error) {
+	return p.classes.Get(file, func() (*definition, error) { return loadDefinition(p.bundle, file, p.notify) })
+}
+
+// classReads reports whether the plan takes a class that reads a value.
+func (c *Cluster) classReads(key string) bool {
+	file := c.classFile(c.text("CLUSTER_CLASS"))
+	if file == "" || !c.reads("CLUSTER_CLASS") {
+		return false
+	}
+	d, err := c.class(file)
+	return err == nil && d.reads(key)
+}
+
+func (c *Cluster) run(ctx context.Context, runner *ytt.Runner, d *definition) ([]*manifest.Object, error) {
+	given, err := c.dataValues(d)
+	if err != nil {
+		return nil, err
+	}
+	output, err := runner.Run(ctx, ytt.Job{Files: slices.Concat(d.files, c.pulled), Values: given})
+	if err != nil {
+		return nil, fmt.Errorf("plan %s: %w", c.name, err)
+	}
+	objects, _, err := pass.Decode(output.Documents)
+	return objects, err
+}
+
+var placeholder = regexp.MustCompile(`\$\{( *)([A-Z_][A-Z0-9_]*) *\}`)
+
+// Unfilled reports the placeholders of base templates that no overlay replaced. A ${NAME} is a shell
+// script's own if it is part of a longer text and no key has that name, or if the user typed it. The
+// patches of a class are templates of another kind.
+func (c *Cluster) Unfilled(objects []*manifest.Object) error {
+	var problems []error
+	for _, object := range objects {
+		manifest.Walk(object.Object, func(path manifest.Path, value any) {
+			content, _ := value.(string)
+			for _, match := range placeholder.FindAllStringSubmatch(content, -1) {
+				key := match[2]
+				isKey := (c.defaults[key] != nil || strings.HasPrefix(key, "_TKG")) && object.GroupKind() != kinds.ClusterClass
+				if match[1] == "" && match[0] != content && !isKey || c.typedByUser(match[0]) {
+					continue
+				}
+				problems = append(problems, fmt.Errorf("%s: %s: the plan left the placeholder %s unfilled; %s", object, path, match[0],
+					cmp.Or(c.cloud.Hints[key], "set the values that it needs, or replace it in an overlay")))
+			}
+		})
+	}
+	return errors.Join(problems...)
+}
+
+func (c *Cluster) typedByUser(part string) bool {
+	for _, value := range c.values {
+		if strings.Contains(value.Text, part) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,65 @@
+package tkg
+
+import (
+	_ "embed" // for rules.yaml
+	"regexp"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed rules.yaml
+var rulesFile []byte
+
+type ruleSet struct {
+	Text       *regexp.Regexp                         `yaml:"text"`
+	Structured []string                               `yaml:"structured"`
+	Fixed      map[string]string                      `yaml:"fixed"`
+	Networks   map[string]map[string]string           `yaml:"networks"`
+	OS         map[string]string                      `yaml:"os"`
+	Excuses    []struct{ Field, Message, Why string } `yaml:"excuses"`
+	Clouds     map[string]cloud                       `yaml:"clouds"`
+}
+
+type cloud struct {
+	// Asks describes the keys that took a live server, and Hints those whose placeholders may stay unfilled.
+	Asks  map[string]string `yaml:"asks"`
+	Hints map[string]string `yaml:"hints"`
+	// A size gives a value to each key of ControlPlane or Workers; without Sizes it is that value.
+	// AllMachines has the keys that stand in for both.
+	Sizes        map[string][]string `yaml:"sizes"`
+	ControlPlane []string            `yaml:"controlPlane"`
+	Workers      []string            `yaml:"workers"`
+	AllMachines  []string            `yaml:"allMachines"`
+	// OnePool keeps the workers of a prod plan together.
+	OnePool bool `yaml:"onePool"`
+	// MachineImage names a list in the TKr BOM, or a map of lists by a key's value, and the keys that
+	// an entry's fields go to.
+	MachineImage struct {
+		List   string            `yaml:"list"`
+		By     string            `yaml:"by"`
+		Fields map[string]string `yaml:"fields"`
+	} `yaml:"machineImage"`
+	ContainerImages map[string]struct {
+		Component string `yaml:"component"`
+		Image     string `yaml:"image"`
+	} `yaml:"containerImages"`
+}
+
+var rules = sync.OnceValue(func() (parsed ruleSet) {
+	if err := yaml.Unmarshal(rulesFile, &parsed); err != nil {
+		panic(err) // the file is embedded, so every test of this package would show it
+	}
+	return parsed
+})
+
+// Excuse returns why a validation error does not count in one of Tanzu's plans, or "".
+func Excuse(field, message string) string {
+	for _, excuse := range rules().Excuses {
+		if strings.HasPrefix(field, excuse.Field) && strings.Contains(message, excuse.Message) {
+			return excuse.Why
+		}
+	}
+	return ""
+}

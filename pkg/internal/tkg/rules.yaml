@@ -1,0 +1,75 @@
+# What the Tanzu CLI knew of each cloud, and of the keys of config_default.yaml.
+
+# Keys that take text, even where it looks like a number or a boolean. So do secrets.
+text: (NAME|NAMESPACE|PLAN|FOLDER|DATACENTER|DATASTORE|NETWORK|RESOURCE_POOL|TEMPLATE|_ID|_MOID|_AZ|_AZ_\d)$
+# Keys that take a list or map written as text.
+structured: [AVI_LABELS, AVI_INGRESS_NODE_NETWORK_LIST, TKR_DATA]
+
+fixed: {TKG_CLUSTER_ROLE: workload, BUILD_EDITION: tkg, CNI: antrea}
+
+# By TKG_IP_FAMILY.
+networks:
+  ipv4: {CLUSTER_CIDR: 100.96.0.0/11, SERVICE_CIDR: 100.64.0.0/13}
+  ipv6: {CLUSTER_CIDR: "fd00:100:96::/48", SERVICE_CIDR: "fd00:100:64::/108"}
+  ipv4,ipv6: {CLUSTER_CIDR: "100.96.0.0/11,fd00:100:96::/48", SERVICE_CIDR: "100.64.0.0/13,fd00:100:64::/108"}
+  ipv6,ipv4: {CLUSTER_CIDR: "fd00:100:96::/48,100.96.0.0/11", SERVICE_CIDR: "fd00:100:64::/108,100.64.0.0/13"}
+
+# The OS of the machines, where a TKr has several and the user names none.
+os: {name: ubuntu, version: "20.04", arch: amd64}
+
+# Validation errors in Tanzu's own plans that count as warnings, by the start of the field and a part of the message.
+excuses:
+  - field: spec.topology.variables
+    message: not specified in the variable schema
+    why: Tanzu's own classes leave these out, and lcm checks by the rules of a newer Cluster API
+  - field: spec.networkSpec.subnets
+    message: duplicate value map[name:]
+    why: the plan leaves the names to the provider's webhook; set AZURE_CONTROL_PLANE_SUBNET_NAME and AZURE_NODE_SUBNET_NAME for server-side apply
+  - field: spec.template.spec.networkSpec
+    message: unknown field
+    why: Tanzu's own class has cidrBlock, which the Tanzu CLI let the server drop; remove it with an overlay before you apply
+
+clouds:
+  vsphere:
+    asks:
+      VSPHERE_TEMPLATE: the path of the TKr's VM template, which only vCenter knows
+      VSPHERE_TEMPLATE_MOID: that template's ID, such as vm-42, which only vCenter knows
+      VSPHERE_VERSION: the version of vCenter, such as 7.0.3
+    sizes:
+      small: ["2", "4096", "20"]
+      medium: ["2", "8192", "40"]
+      large: ["4", "16384", "40"]
+      extra-large: ["8", "32768", "80"]
+    controlPlane: [VSPHERE_CONTROL_PLANE_NUM_CPUS, VSPHERE_CONTROL_PLANE_MEM_MIB, VSPHERE_CONTROL_PLANE_DISK_GIB]
+    workers: [VSPHERE_WORKER_NUM_CPUS, VSPHERE_WORKER_MEM_MIB, VSPHERE_WORKER_DISK_GIB]
+    allMachines: [VSPHERE_NUM_CPUS, VSPHERE_MEM_MIB, VSPHERE_DISK_GIB]
+    machineImage: {list: ova}
+  aws:
+    controlPlane: [CONTROL_PLANE_MACHINE_TYPE]
+    workers: [NODE_MACHINE_TYPE]
+    machineImage:
+      list: ami
+      by: AWS_REGION
+      fields: {AWS_AMI_ID: id}
+    hints:
+      AWS_NODE_AZ: these plans fill it only with AWS_VPC_ID and AWS_PRIVATE_SUBNET_ID
+  azure:
+    controlPlane: [AZURE_CONTROL_PLANE_MACHINE_TYPE]
+    workers: [AZURE_NODE_MACHINE_TYPE]
+    machineImage:
+      list: azure
+      fields:
+        AZURE_IMAGE_ID: id
+        AZURE_IMAGE_RESOURCE_GROUP: resourceGroup
+        AZURE_IMAGE_NAME: name
+        AZURE_IMAGE_SUBSCRIPTION_ID: subscriptionID
+        AZURE_IMAGE_GALLERY: gallery
+        AZURE_IMAGE_VERSION: version
+        AZURE_IMAGE_PUBLISHER: publisher
+        AZURE_IMAGE_OFFER: offer
+        AZURE_IMAGE_SKU: sku
+        AZURE_IMAGE_THIRD_PARTY: thirdPartyImage
+  docker:
+    onePool: true
+    containerImages:
+      DOCKER_MACHINE_TEMPLATE_IMAGE: {component: kubernetes-sigs_kind, image: kindNodeImage}

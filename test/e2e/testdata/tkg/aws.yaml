@@ -1,0 +1,10 @@
+INFRASTRUCTURE_PROVIDER: aws
+AWS_REGION: ap-northeast-1
+AWS_SSH_KEY_NAME: key
+AWS_NODE_AZ: ap-northeast-1a
+AWS_NODE_AZ_1: ap-northeast-1b
+AWS_NODE_AZ_2: ap-northeast-1c
+AWS_VPC_ID: vpc-1
+AWS_PRIVATE_SUBNET_ID: subnet-0
+AWS_PRIVATE_SUBNET_ID_1: subnet-1
+AWS_PRIVATE_SUBNET_ID_2: subnet-2
