@@ -2,13 +2,19 @@
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
 
-.PHONY: build install test e2e fuzz lint tools
+VERSION ?= v0.1.0
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZTIME ?= 20s
+BENCH ?= Peers
+
+.PHONY: build install test e2e fuzz bench lint docs release tools
 
 build:
-	go build -o bin/lcm ./cmd/lcm
+	go build -ldflags '-s -w' -o bin/lcm ./cmd/lcm
 
 install:
-	go install ./cmd/lcm
+	go install -ldflags '-s -w' ./cmd/lcm
 
 # Needs only Go.
 test:
@@ -18,14 +24,22 @@ test:
 e2e: tools
 	go test -tags e2e -count=1 -timeout 40m ./test/e2e
 
-FUZZTIME ?= 20s
 fuzz:
 	set -e; grep -r --include='*_test.go' -o '^func Fuzz\w*' pkg | while IFS=': ' read -r file _ target; do \
 	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"; done
+
+bench: tools build
+	LCM_BINARY="$(CURDIR)/bin/lcm" go test -tags e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 40m ./test/e2e
 
 lint: tools
 	go vet -tags e2e ./...
 	golangci-lint run --build-tags e2e ./...
 
+docs:
+	go test ./test/cli -run TestCommandReference -update
+
+release:
+	scripts/release.sh "$(VERSION)" "$(DIST)" $(PLATFORMS)
+
 tools:
-	scripts/install-tools.sh $(TOOLS)
+	scripts/install-tools.sh "$(TOOLS)"

@@ -104,6 +104,10 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 		line := root.Line
 		if entries != nil && len(entries.Content) == len(b.Spec.Providers) {
 			line = entries.Content[i].Line
+			// An unset variable in a pipeline must not turn a check off.
+			if yamldoc.Field(entries.Content[i], "publicKey") != nil && entry.PublicKey == "" {
+				problems = append(problems, fmt.Errorf("%s:%d: %s: publicKey is empty; give a key, or remove the field", file, line, entry.Name))
+			}
 		}
 		if first, repeated := lines[entry.Name]; repeated {
 			problems = append(problems, fmt.Errorf("%s:%d: duplicate provider %s, first listed on line %d", file, line, entry.Name, first))

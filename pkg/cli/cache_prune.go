@@ -2,12 +2,16 @@ package cli
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
+
+const day = 24 * time.Hour
 
 func (a *app) cachePrune() *cobra.Command {
 	var options lcm.PruneOptions
@@ -35,7 +39,15 @@ func (a *app) cachePrune() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().DurationVar(&options.UnusedFor, "unused-for", 30*24*time.Hour, "spare what was used within this time")
+	options.UnusedFor = 30 * day
+	cmd.Flags().Func("unused-for", "spare what was used within this `TIME`, such as 12h (default 30d)", func(value string) (err error) {
+		if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
+			options.UnusedFor = time.Duration(days) * day
+			return nil
+		}
+		options.UnusedFor, err = time.ParseDuration(value)
+		return err
+	})
 	cmd.Flags().BoolVar(&options.All, "all", false, "remove everything, also what the BOM needs")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only say what would be removed")
 	outputFlag(cmd, &output)

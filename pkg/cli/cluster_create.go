@@ -31,6 +31,7 @@ The cluster keeps its values and overlays for "cluster upgrade".`,
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
+	cmd.Flag("namespace").Usage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
 	targetFlags(cmd, &o.create.Target)
 	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "d", false, "print the manifest, and contact no cluster")
 	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters may use")

@@ -12,6 +12,7 @@ type clusterGenerateOptions struct {
 	clusterFlags
 	listVariables bool
 	output        string
+	fleet         lcm.FleetOptions
 }
 
 func (a *app) clusterGenerate() *cobra.Command {
@@ -28,13 +29,20 @@ Values come from flags, then the environment, then -f files, then the plan's def
 
   # See what a plan takes, then give it values and an overlay
   lcm cluster generate demo -i gcp -p prod --list-variables
-  lcm cluster generate demo -i gcp -p prod -f values.yaml --overlay labels.yaml`,
+  lcm cluster generate demo -i gcp -p prod -f values.yaml --overlay labels.yaml
+
+  # A file for each document of values in fleet.yaml
+  lcm cluster generate --fleet fleet.yaml --output-dir clusters -f shared.yaml`,
 		Args:              arguments(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
+	cmd.Flags().StringVar(&o.fleet.Fleet, "fleet", "", "`FILE` with a document of values for each cluster, which go over all others")
+	cmd.Flags().StringVar(&o.fleet.OutputDir, "output-dir", "", "write NAMESPACE/NAME.yaml in this `DIR`, and list the files")
+	cmd.MarkFlagsMutuallyExclusive("list-variables", "fleet")
+	cmd.MarkFlagsMutuallyExclusive("list-variables", "output-dir")
 	return cmd
 }
 
@@ -47,11 +55,34 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 		variables, err := client.ClusterVariables(cmd.Context(), options)
 		return showVariables(cmd, o.output, variables, err)
 	}
+	if o.fleet.ClusterOptions = options; o.fleet.Fleet != "" || o.fleet.OutputDir != "" {
+		return o.runFleet(cmd, client)
+	}
 	if o.output == "json" {
 		return usagef("a manifest is YAML; -o json goes with --list-variables")
 	}
 	manifest, err := client.GenerateCluster(cmd.Context(), options)
 	return write(cmd, manifest, err)
+}
+
+func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client) error {
+	if o.fleet.OutputDir == "" || o.fleet.Fleet != "" && o.fleet.Name != "" {
+		return usagef("--fleet needs --output-dir, and takes the names from its file")
+	}
+	files, err := client.GenerateFleet(cmd.Context(), o.fleet)
+	if err != nil {
+		return err
+	}
+	return show(cmd, o.output, files, func(row func(...string)) {
+		row("NAMESPACE", "NAME", "FILE", "STATE")
+		for _, file := range files {
+			state := "unchanged"
+			if file.Changed {
+				state = "written"
+			}
+			row(file.Namespace, file.Name, file.Path, state)
+		}
+	})
 }
 
 func listVariablesFlags(cmd *cobra.Command, list *bool, output *string) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -16,6 +17,8 @@ type console struct {
 
 	mu      sync.Mutex
 	showing bool
+	// due is when progress is next shown.
+	due time.Time
 }
 
 func newConsole(out *os.File) *console {
@@ -32,9 +35,17 @@ func (c *console) warn(message string) { c.print("Warning: " + message) }
 func (c *console) progress(task string, done, total int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.isTerminal {
+	switch now := time.Now(); {
+	case now.Before(c.due):
+	case c.isTerminal:
 		fmt.Fprintf(c.out, "\r\x1b[K%s: %d of %d", task, done, total)
-		c.showing = true
+		c.showing, c.due = true, now.Add(50*time.Millisecond)
+	default:
+		// A log gets a line now and then, and none for a quick task.
+		if !c.due.IsZero() {
+			fmt.Fprintf(c.out, "%s: %d of %d\n", task, done, total)
+		}
+		c.due = now.Add(5 * time.Second)
 	}
 }
 

@@ -21,6 +21,9 @@ func (a *app) managementGet() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(providers) == 0 {
+				a.console.print("No provider is installed; run `lcm management-cluster apply`.")
+			}
 			return show(cmd, output, providers, func(row func(...string)) {
 				row("NAME", "NAMESPACE", "INSTALLED", "BOM", "HEALTH")
 				for _, p := range providers {

@@ -154,7 +154,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 // action makes a command's RunE out of a function that gets a client.
 func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		a.started = true
+		if a.started = true; cmd.Flags().Changed("bom-key") && a.options.BOMKey == "" {
+			return usagef("--bom-key is empty; give a key, or leave the flag out")
+		}
 		options := a.options
 		options.Warn, options.Step, options.Progress = a.console.warn, a.console.print, a.console.progress
 		client, err := lcm.New(options)

@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
@@ -62,6 +63,7 @@ func (c *Client) CheckBOM(ctx context.Context) (*Report, error) {
 			}
 			switch kind := provider.Type(); {
 			case kind == label.CertManager || kind == label.Overlay:
+			case tkg.Is(r.bundle.Own) && r.crds == nil: // Tanzu has plans for a service that installs itself
 			case r.contractErr != nil:
 				add(provider, "contract", r.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
 			case core != "" && !layout.Accepts(core, r.contract):

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 )
 
 // LockOptions say which pins LockBOM writes.
@@ -42,6 +43,9 @@ func (c *Client) LockBOM(ctx context.Context, options LockOptions) ([]Provider, 
 				return provider.Pinned(ctx)
 			})
 			for i, provider := range resolved.Providers {
+				if source.Scheme(provider.Source) == tkg.Scheme {
+					op.notify.Warnf("the providers of a TKG BOM cannot be pinned; convert it with `lcm bom import`, and push the bundles")
+				}
 				entry := entries[i]
 				if errs[i] != nil || reflect.DeepEqual(entry, provider.Entry) {
 					continue

@@ -59,7 +59,7 @@ func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer
 		return nil, nil, err
 	}
 	renderer.Catalog.Put(bundle.Provider)
-	given := op.inputs.given()
+	given := op.values(op.inputs).All()
 	survey, err := renderer.Survey(ctx, bundle.Provider, given)
 	return survey, given, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -14,6 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -155,11 +157,35 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 			t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan.Name, Message: "not tried: " + err.Error()})
 			continue
 		}
+		if other := t.otherComponents(cluster); err == nil && other != "" {
+			t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan.Name, Message: "not tried: it needs the CRDs of " + other})
+			continue
+		}
 		if err == nil {
 			err = workload.Rehearse(ctx, t.client, cluster.Objects)
 		}
 		t.note(ruleDryRun, "plan "+plan.Name, "correct the plan, or give the components the feature gates that it needs", err)
 	}
+}
+
+// otherComponents returns the bundle's second components file, if a cluster has a kind that only it defines.
+func (t *liveTest) otherComponents(cluster *render.Cluster) string {
+	installed, _ := kinds.Define(t.survey.Components) // the server has taken these
+	for _, file := range t.survey.Files.Names() {
+		if cluster == nil || file == t.survey.ComponentsFile || !strings.Contains(file, "components") {
+			continue
+		}
+		crds, _ := render.ReadCRDs(t.survey.Files, file) // `bundle check` judges the file
+		for _, crd := range crds {
+			kind := kinds.DefinedBy(crd)
+			if kinds.Lookup(installed, kind) == nil && slices.ContainsFunc(cluster.Objects, func(object *manifest.Object) bool {
+				return object.GroupKind() == kind && !slices.Contains([]string{kinds.CoreGroup, kinds.AddonsGroup, kinds.BootstrapGroup, kinds.ControlPlaneGroup}, kind.Group)
+			}) {
+				return file
+			}
+		}
+	}
+	return ""
 }
 
 func (t *liveTest) provision(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,8 +65,8 @@ func (op *operation) upgrade(ctx context.Context, renderer *render.Renderer, opt
 		return err
 	}
 	end := deadline(options.Timeout, clusterTimeout)
-	if err = cluster.Upgrade(ctx, version, revision, end); err == nil && kept != nil {
-		err = cluster.Keep(ctx, kept)
+	if err = cluster.Upgrade(ctx, version, revision, kept, end); err == nil && kept != nil {
+		err = cluster.Keep(ctx, kept.Pending)
 	}
 	if err != nil {
 		return err
@@ -76,9 +77,10 @@ func (op *operation) upgrade(ctx context.Context, renderer *render.Renderer, opt
 	return cluster.AwaitUpgrade(ctx, version, end)
 }
 
-// revise renders a cluster as it was made and as it is to be, and returns its new record, if it has one.
+// revise renders a cluster as it was made and as it is to be, and returns its record, if it has one,
+// with the new one pending.
 func (op *operation) revise(ctx context.Context, renderer *render.Renderer, client *kube.Client, cluster *workload.Cluster, inputs *loadedInputs, hasValues bool,
-) (revision workload.Revision, next *record.Record, err error) {
+) (revision workload.Revision, _ *record.Record, err error) {
 	kept, found, err := record.Load(ctx, client, cluster.GetNamespace(), workload.RecordName(cluster.GetName()))
 	if err != nil {
 		return revision, nil, err
@@ -102,18 +104,25 @@ func (op *operation) revise(ctx context.Context, renderer *render.Renderer, clie
 	if err != nil {
 		return revision, nil, fmt.Errorf("the cluster's plan does not render with the values that it was made from; use the BOM of that time, or delete the Secret %s: %w", workload.RecordName(cluster.GetName()), err)
 	}
-	overlays, err := kept.Merge(inputs.overlays)
+	// An upgrade that was cut short has given its new image to the control plane, and owes it to the workers.
+	latest := cmp.Or(kept.Pending, kept)
+	overlays, err := latest.Merge(inputs.overlays)
 	if err != nil {
 		return revision, nil, err
 	}
 	// A variable that happens to be in today's environment must not change a running cluster.
-	inputs.files, inputs.overlays, inputs.env = inputs.files.Over(earlier), open(overlays), nil
+	inputs.files, inputs.overlays, inputs.env = inputs.files.Over(latest.Layer(slices.Collect(maps.Keys(latest.Values)))), open(overlays), nil
 	after, request, err := op.generate(ctx, renderer, inputs, ValidateOn)
 	if err != nil {
 		return revision, nil, err
 	}
-	next, err = newRecord(request, after)
-	return workload.Revision{Before: before.Objects, After: after.Objects}, next, err
+	for _, value := range request.Set.Unused() {
+		if strings.HasPrefix(value.Source, "--set") {
+			return revision, nil, fmt.Errorf("nothing reads %s, so nothing was changed; a misspelt image would leave the machines on the old one", value.Key)
+		}
+	}
+	kept.Pending, err = newRecord(request, after)
+	return workload.Revision{Before: before.Objects, After: after.Objects}, kept, err
 }
 
 // reviseForeign is revise for a cluster that lcm did not create.

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/operator"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // ManagementOptions select providers for a management cluster, each by NAME or NAME:VERSION.
@@ -75,7 +76,7 @@ func (op *operation) components(ctx context.Context, renderer *render.Renderer, 
 	if err != nil {
 		return nil, err
 	}
-	if !op.sharedValues {
+	if selection.Set.Given(values.Infrastructure); !op.sharedValues {
 		selection.Set.WarnUnused(selection.Set.Unused())
 	}
 	return components, op.acceptComponents(ctx, renderer, selection, components, mode)
@@ -113,6 +114,9 @@ func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) 
 
 func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOptions) ([]*catalog.Provider, error) {
 	providers := render.Defaults(bom)
+	if name, isSet := op.values(op.inputs).Given(values.Infrastructure); isSet && len(options.Infrastructure) == 0 {
+		options.Infrastructure = []string{name.Text}
+	}
 	selectors := map[label.Type][]string{
 		label.Infrastructure: options.Infrastructure, label.Bootstrap: options.Bootstrap, label.ControlPlane: options.ControlPlane,
 		label.IPAM: options.IPAM, label.Addon: options.Addon, label.RuntimeExtension: options.RuntimeExtension,

@@ -2,6 +2,7 @@ package lcm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/install"
 	"github.com/capi-lcm/lcm/pkg/internal/record"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
@@ -42,7 +44,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 		if stored.Providers == nil && i < len(earlier) {
 			overlay.Providers = slices.Concat(selected, earlier[i].Providers)
 		} else if stored.Providers != nil && slices.ContainsFunc(stored.Providers, func(name string) bool { return slices.Contains(selected, name) }) {
-			op.notify.Stepf("Keeping the overlay %s.", stored.Path)
+			op.notify.Stepf("Keeping the overlay %s for %s.", stored.Path, text.List(stored.Providers))
 		} else if stored.Providers != nil {
 			continue
 		}
@@ -62,7 +64,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 	}
 	selection.Set = values.New(inputs.flags, inputs.env, inputs.files.Over(kept.Layer(names)), op.notify)
 	components, err := op.components(ctx, renderer, selection, options.Validation)
-	if err != nil && len(earlier) > 0 {
+	if err != nil && len(earlier) > 0 && !errors.Is(err, values.ErrMissing) {
 		err = fmt.Errorf("%w\nthe cluster keeps overlays of earlier applies; pass a new version of one, or drop them with --reset", err)
 	}
 	if err != nil {

@@ -94,9 +94,6 @@ func (in *loadedInputs) flag(key, value, source string) error {
 	return nil
 }
 
-// given returns the values of the flags and files.
-func (in *loadedInputs) given() values.Layer { return in.flags.Over(in.files) }
-
 func (op *operation) values(in *loadedInputs) *values.Set {
 	return values.New(in.flags, in.env, in.files, op.notify)
 }

@@ -73,6 +73,7 @@ func TestCopy(t *testing.T) {
 	p.Refused("lcm bom copy", "bom", "push", far, "--bom", "first.tar")
 
 	whole := p.Read("first.tar")
+	p.Refused("must end in .tar", append(generate, "--bom", p.Write("first.tgz", string(harness.Gzip(t, []byte(whole)))))...)
 	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("short.tar", whole[:len(whole)/2]))...)
 	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("altered.tar", strings.ReplaceAll(whole, "ACME_REGION", "ACME_LEGION")))...)
 }
@@ -169,12 +170,14 @@ func TestImages(t *testing.T) {
 	harness.Contains(t, listed, "busybox:1.36 infrastructure-acme", "registry.example/acme/helper:v2", "registry.example/acme/manager:v1.0.0",
 		"registry.example/node:${KUBERNETES_VERSION} infrastructure-acme KUBERNETES_VERSION")
 
+	harness.Contains(t, user.With("KUBERNETES_VERSION=v1.2.3+corp.1").LCM("bom", "images").Stdout, "registry.example/node:v1.2.3+corp.1 ")
+
 	digests := map[string]string{}
 	for _, image := range []string{"example/acme/manager:v1.0.0", "example/acme/helper:v2", "example/core/manager:v1.14.0", "example/node:v1.34.0", "hub/library/busybox:1.36"} {
 		platform := harness.PushImage(t, origin.Host+"/"+image, harness.Layer{MediaType: "application/octet-stream", Data: []byte(image)})
 		digests[image] = harness.PushIndex(t, origin.Host+"/"+image, platform).Digest.String()
 	}
-	user.Write("config/config.yaml", fmt.Sprintf("mirrors: [{from: registry.example, to: %s/example}, {from: docker.io, to: %[1]s/hub}]", origin.Host))
+	user.Write("config/config.yaml", fmt.Sprintf("mirrors: [{from: registry.example/, to: %s/example}, {from: docker.io, to: %[1]s/hub/}]", origin.Host))
 	manifests := func(more ...string) string {
 		return user.LCM(slices.Concat(generate, []string{"--kubernetes-version", "v1.34.0"}, more)...).Stdout +
 			user.LCM(append([]string{"management-cluster", "generate", "-i", "acme"}, more...)...).Stdout
@@ -196,6 +199,8 @@ func TestImages(t *testing.T) {
 	if copied := harness.Must(harness.Repository(t, far.Host+"/inside/registry.example/node").Resolve(t.Context(), "v1.34.0"))(t); copied.Digest.String() != digests["example/node:v1.34.0"] {
 		t.Errorf("the image's digest is now %s", copied.Digest)
 	}
+	harness.PushImage(t, far.Host+"/inside/registry.example/node:v1.34.0", harness.Layer{MediaType: "application/octet-stream", Data: []byte("other")})
+	harness.Contains(t, user.LCM("bom", "copy", to, "--bom", "all.tar").Stderr, "node:v1.34.0 moves from")
 	harness.Contains(t, user.LCM(append(generate, "--bom", to, "--kubernetes-version", "v1.35.0")...).Stderr, "does not hold the image registry.example/node:v1.35.0")
 	harness.Contains(t, user.LCM(append(generate, "--bom", "all.tar", "--kubernetes-version", "v1.34.0")...).Stderr, "nodes cannot pull from all.tar")
 }

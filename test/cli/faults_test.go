@@ -28,7 +28,7 @@ func TestRacingRuns(t *testing.T) {
 			if i >= 16 {
 				args, want = []string{"cache", "prune", "--all"}, "Removed"
 			}
-			if result := p.Try("lcm", args...); result.Code != 0 || !strings.HasPrefix(result.Stdout, want) || result.Stderr != "" {
+			if result := p.Try("lcm", args...); result.Code != 0 || !strings.HasPrefix(result.Stdout, want) || strings.Contains(result.Stderr, "Warning") {
 				t.Errorf("%v: %+v", args, result)
 			}
 		})

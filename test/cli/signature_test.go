@@ -32,6 +32,7 @@ func TestSignedBundle(t *testing.T) {
 	p.generates(user)
 	p.generates(user, "--offline")
 	user.Refused("not signed with the given public key", append(generate, "--bom", p.bom("wrong.yaml", "publicKey: other.pub"))...)
+	user.Refused("publicKey is empty", append(generate, "--bom", p.bom("empty.yaml", "publicKey: ''"))...)
 	user.Refused("no such file", append(generate, "--bom", p.bom("lost.yaml", "publicKey: lost.pub"))...)
 	user.Refused("only an image in a registry can be signed", append(generate, "--bom", p.Write("folder.yaml",
 		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, source: fixtures/infrastructure-acme/v1.0.0, publicKey: vendor.pub}]}}"))...)
@@ -85,10 +86,12 @@ func TestSignedBOM(t *testing.T) {
 	p.Refused("has no signature", "provider", "list", "--bom-key", key, "--bom", "builtin")
 	p.Refused("is not signed", "provider", "list", "--bom-key", key, "--bom", bom)
 	p.LCM("bom", "copy", "unsigned.tar", "--bom", bom)
-	p.Refused("nor is the BOM that it is a copy of", "provider", "list", "--bom-key", key, "--bom", "unsigned.tar")
+	p.Refused("neither this copy nor its original", "provider", "list", "--bom-key", key, "--bom", "unsigned.tar")
 	author.Sign(t, pushed)
 	p.generates(p.User, "--bom-key", key, "--bom", bom)
 	p.generates(p.With("LCM_BOM_KEY="+key), "--bom", bom, "--offline")
+	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", bom).Stderr, "does not cover the content of infrastructure-acme,")
+	harness.Contains(t, p.Try("lcm", "provider", "list", "--bom-key", "").Stderr, "--bom-key is empty")
 
 	// The author's signature holds for a copy, and a copy can have one of its own.
 	p.LCM("bom", "copy", "signed.tar", "--bom", bom)

@@ -22,6 +22,20 @@ spec:
   controlPlaneEndpoint: {host: 127.0.0.1, port: 1}
 `
 
+// classOverlay drops the empty lists that vSphere's class gives its workers, which kubeadm's CRD refuses.
+const classOverlay = `#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.subset({"kind": "ClusterClass"})
+---
+spec:
+  patches:
+    #@overlay/match by="name"
+    - name: createEmptyArrays
+      definitions:
+        #@overlay/match by=overlay.index(1)
+        #@overlay/remove
+        - {}
+`
+
 func (m *management) playInfrastructure(t testing.TB) {
 	const group = "infrastructure.cluster.x-k8s.io/"
 	m.play(t, group+"v1beta1", "GCPCluster", func(*unstructured.Unstructured) string { return `{"ready": true}` })
@@ -33,7 +47,8 @@ func shows(user *harness.User, want string, args ...string) {
 	user.T.Helper()
 	eventually(user.T, func() error {
 		if got := user.Try("kubectl", args...); !strings.Contains(got.Stdout, want) {
-			return fmt.Errorf("kubectl %s: want %q, got %s%s", args, want, got.Stdout, got.Stderr)
+			return fmt.Errorf("kubectl %s: want %q, got %s%s\n%s", args, want, got.Stdout, got.Stderr,
+				user.Try("kubectl", "get", "clusters", "-A", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="TopologyReconciled")].message}`).Stdout)
 		}
 		return nil
 	})
@@ -77,6 +92,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	harness.Contains(t, user.LCM("cluster", "kubeconfig", "get", "plain", "-n", "one").Stdout, "server: https://127.0.0.1:1")
 
 	user.Refused("even number", "cluster", "scale", "plain", "-n", "one", "-c", "2", "-w", "5")
+	user.Refused("at least one machine", "cluster", "scale", "plain", "-n", "one", "-c", "0")
 	user.LCM("cluster", "scale", "plain", "-n", "one", "-c", "3", "-w", "2")
 	shows(user, "3 2", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
 	shows(user, "plain-md-0-", "-n", "one", "get", "machines")
@@ -88,7 +104,8 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	user.Refused("the workers are unchanged", append(upgrade, "v1.34.0", "--timeout", "1s")...)
 	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
 	runsVersion(user, "one", "v1.34.0")
-	user.LCM(append(upgrade, "v1.34.0")...)
+	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE=misspelt")
+	user.LCM("cluster", "upgrade", "plain", "-n", "one")
 	shows(user, "v1.34.0 2", "-n", "one", "get", "md", "plain-md-0", "-o", "jsonpath={.spec.template.spec.version} {.spec.replicas}")
 	for _, template := range strings.Fields(user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout) {
 		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
@@ -100,7 +117,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 
 func (m *management) liveTopology(t *testing.T, user *harness.User) {
 	user.LCM("cluster", "create", "classy", "-n", "two", "-i", "vsphere", "-p", "topology", "-f", corpus(t, "values", "infrastructure-vsphere.yaml"),
-		"--set", "CONTROL_PLANE_ENDPOINT_IP=127.0.0.1", "--set", "CONTROL_PLANE_ENDPOINT_PORT=1", "--kubernetes-version", "v1.33.1", "--wait-for", "provisioned", "--timeout", "2m")
+		"--overlay", user.Write("class.yaml", classOverlay), "--set", "CONTROL_PLANE_ENDPOINT_IP=127.0.0.1", "--set", "CONTROL_PLANE_ENDPOINT_PORT=1", "--kubernetes-version", "v1.33.1", "--wait-for", "provisioned", "--timeout", "2m")
 	harness.Contains(t, user.LCM("cluster", "list", "-n", "two", "-o", "json").Stdout, `"phase": "Provisioned"`, `"class": "template"`, `"infrastructure": "VSphereCluster"`)
 
 	user.Refused("even number", "cluster", "scale", "classy", "-n", "two", "-c", "2")
@@ -128,6 +145,9 @@ func (m *management) testBundles(t *testing.T, user *harness.User) {
 	if left := user.Run("kubectl", "get", "clusters", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("the test left %s", left)
 	}
+
+	harness.Contains(t, user.LCM("bundle", "test", corpus(t, "providers", "infrastructure-vsphere", "v1.16.1"), "-f", corpus(t, "values", "infrastructure-vsphere.yaml")).Stdout,
+		"not tried: it needs the CRDs of infrastructure-components-supervisor.yaml")
 
 	// Core may manage the kinds of the usual groups anyway, and those of another only by aggregation.
 	user.LCM("bundle", "init", "closed", "--name", "infrastructure-closed")

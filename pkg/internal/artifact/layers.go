@@ -80,7 +80,7 @@ func Files(manifest ocispec.Manifest, layers []fileset.File) (fileset.Set, error
 			if err != nil {
 				return nil, err
 			}
-			if archive, ok := openArchive(data); ok {
+			if archive, ok := OpenArchive(data); ok {
 				if err := unpacker.unpack(archive); err != nil {
 					return nil, fmt.Errorf("layer %d: %w", i+1, err)
 				}

@@ -20,8 +20,8 @@ const (
 	opaqueWhiteout = ".wh..wh..opq"
 )
 
-// openArchive returns a reader if data is a tar or tar+gzip archive.
-func openArchive(data []byte) (*tar.Reader, bool) {
+// OpenArchive returns a reader if data is a tar or tar+gzip archive.
+func OpenArchive(data []byte) (*tar.Reader, bool) {
 	open := func() *tar.Reader {
 		if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 			// Headers take room too, so this bounds an archive of nothing but headers.

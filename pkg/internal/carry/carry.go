@@ -163,6 +163,9 @@ func (l *Load) addSource(ctx context.Context, request fetch.Request) error {
 		return err
 	}
 	parcels, err := content.Parcels(ctx, request.Source)
+	if fetch.Unavailable(err) {
+		return fmt.Errorf("%s: a copy needs the registry itself, which may have signatures that the cache lacks", request.Source)
+	}
 	if err == nil && request.Key != "" && len(parcels) == 1 {
 		err = fmt.Errorf("%s: only the cache still has its signature, so the copy could not be verified; sign it again", request.Source)
 	}

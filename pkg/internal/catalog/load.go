@@ -47,6 +47,14 @@ func Load(ctx context.Context, fetcher *fetch.Fetcher, from, key string) (*Catal
 	if err != nil {
 		return nil, err
 	}
+	if key != "" {
+		loose := slices.DeleteFunc(slices.Clone(catalog.Providers), func(p *Provider) bool {
+			return !source.IsRemote(p.Source) || p.Digest != "" || p.PublicKey != "" || strings.Contains(p.Source, "@")
+		})
+		if len(loose) > 0 {
+			fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", text.List(Names(loose)))
+		}
+	}
 	catalog.Reads, catalog.Copies = loader.reads, loader.copies
 	return catalog, nil
 }

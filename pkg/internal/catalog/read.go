@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/capi-lcm/lcm/pkg/internal/artifact"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
@@ -39,7 +40,10 @@ func (l *loader) read(ctx context.Context, request fetch.Request) (document, err
 		}
 		data, err := fileset.ReadFile(from)
 		if err != nil {
-			return document{}, fmt.Errorf("BOM: %w", err)
+			return document{}, fmt.Errorf("BOM: %w; a BOM is a YAML file, oci://REF, builtin, or a copy named FILE.tar", err)
+		}
+		if _, isArchive := artifact.OpenArchive(data); isArchive {
+			return document{}, fmt.Errorf("%s is an archive; a copy of a BOM must not be compressed, and its name must end in .tar", from)
 		}
 		return document{name: from, data: data, dir: filepath.Dir(from)}, nil
 	}
@@ -100,7 +104,7 @@ func (l *loader) fetchOrigin(ctx context.Context, copied document, key string, u
 	}
 	doc, err := l.fetch(ctx, fetch.Request{Source: copied.via.Origin, Key: key, Via: copied.via.WithoutBuiltins()})
 	if errors.Is(err, fetch.ErrUnsigned) {
-		err = fmt.Errorf("%w\nnor is the BOM that it is a copy of, %s", unsigned, copied.via.Origin)
+		err = fmt.Errorf("neither this copy nor its original, %s, is signed with the given key: %w", copied.via.Origin, err)
 	}
 	doc.name = copied.name
 	return doc, err

@@ -110,6 +110,11 @@ func (c *Config) complete(dir string) error {
 		if err := source.CheckSecretless(mirror.To); err != nil {
 			return fmt.Errorf("mirrors[%d]: %w", i, err)
 		}
+		// A folder of sources can only map to another; a tag's prefix ends in a colon.
+		if strings.HasSuffix(mirror.From, "/") && !strings.ContainsAny(mirror.To[len(mirror.To)-1:], `/\:-_`) {
+			mirror.To += "/"
+			c.Mirrors[i].To = mirror.To
+		}
 		if strings.HasPrefix(mirror.To, ".") {
 			c.Mirrors[i].To = dir + string(filepath.Separator) + mirror.To
 		}
@@ -129,6 +134,9 @@ func (c *Config) Mirror(from string) string {
 			}
 		}
 		if rest, ok := strings.CutPrefix(from, mirror.From); ok && len(mirror.From) > longest && wholeHost(mirror.From, rest) {
+			if strings.HasSuffix(mirror.To, "/") {
+				rest = strings.TrimPrefix(rest, "/")
+			}
 			result, longest = mirror.To+rest, len(mirror.From)
 		}
 	}

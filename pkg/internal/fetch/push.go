@@ -61,6 +61,11 @@ func (f *Fetcher) Send(ctx context.Context, parcel Parcel, to registry.Reference
 	if parcel.Tag == "" {
 		return nil
 	}
+	if parcel.Path != "" && !parcel.IsLegacySignature() {
+		if present, err := repository.Resolve(ctx, parcel.Tag); err == nil && present.Digest != parcel.Root.Digest {
+			f.Notify.Warnf("%s moves from %s to %s, also for earlier copies that name it", to, present.Digest, parcel.Root.Digest)
+		}
+	}
 	manifest, err := content.FetchAll(ctx, parcel.From, parcel.Root)
 	if err == nil {
 		err = repository.PushReference(ctx, parcel.Root, bytes.NewReader(manifest), parcel.Tag)

@@ -14,7 +14,7 @@ import (
 
 // A reference may hold ${VAR} where a variable had no value.
 const (
-	name    = `(?:[\w.-]|\$\{\w+\})+`
+	name    = `(?:[\w.+-]|\$\{\w+\})+`
 	host    = `(?:(?:[a-zA-Z0-9-]+\.)+[a-zA-Z0-9-]+(?::\d+)?|localhost(?::\d+)?|[a-zA-Z0-9-]+:\d+|\$\{\w+\})`
 	version = `(?::` + name + `(?:@sha256:[0-9a-f]{64})?|@sha256:[0-9a-f]{64})`
 )
@@ -24,7 +24,7 @@ var (
 	// versioned is enough where the field or the flag is called an image; machine images have no tag.
 	versioned = regexp.MustCompile(`^(?:` + host + `/)?` + name + `(?:/` + name + `)*` + version + `$`)
 	// token splits text into what could be references, with the "image=" or "image: " before one.
-	token   = regexp.MustCompile(`(?i)(image["']?[ \t]*[:=][ \t]*["']?)?((?:[\w./:@-]|\$\{\w+\})+)`)
+	token   = regexp.MustCompile(`(?i)(image["']?[ \t]*[:=][ \t]*["']?)?((?:[\w./:@+-]|\$\{\w+\})+)`)
 	comment = regexp.MustCompile(`(?m)(^|\s)#[! ].*$`)
 	// releaseTag tells a tag from the effect of a taint or the value of a label.
 	releaseTag = regexp.MustCompile(`[:@][^:/]*(\d|latest|main|master|stable|\$)[^:/]*$`)

@@ -100,14 +100,11 @@ func (c *Cluster) take(ctx context.Context, step Step, deadline time.Time) error
 
 func (c *Cluster) established(ctx context.Context, crd *manifest.Object, deadline time.Time) (string, error) {
 	return "", c.Wait(ctx, deadline, func() (string, error) {
-		if condition := kube.Find(crd, "Established"); condition.Status != "True" {
-			live, err := c.Live(ctx, crd)
-			if live != nil {
-				crd = live
-			}
-			return "the CRD " + crd.GetName() + " to be established" + condition.Why(), err
+		live, err := c.Live(ctx, crd)
+		if live != nil && kube.Find(live, "Established").Status == "True" {
+			return "", nil
 		}
-		return "", nil
+		return "the CRD " + crd.GetName() + " to be established" + kube.Find(cmp.Or(live, crd), "Established").Why(), err
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -58,6 +59,9 @@ func (c *Cluster) Removal(ctx context.Context, names []string, withCRDs, withNam
 	return objects, nil
 }
 
+// running matches the kinds that stand for something that runs, as opposed to templates and identities.
+var running = regexp.MustCompile(`(Cluster|Machine|MachinePool|ControlPlane)$`)
+
 func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*manifest.Object, leaving []string) error {
 	if provider.External {
 		return errors.New("neither lcm nor clusterctl installed it, so it is left alone")
@@ -82,7 +86,7 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 		}
 		for _, object := range objects {
 			// An object with a finalizer could never be deleted without its controller.
-			uses := defined[kind] && (kind == kinds.Cluster || len(object.GetFinalizers()) > 0 || kind.Group == certManagerGroup && ownerOf(object) == "")
+			uses := defined[kind] && (running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 || kind.Group == certManagerGroup && ownerOf(object) == "")
 			manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
 				reference, _ := value.(map[string]any)
 				uses = uses || !defined[kind] && defined[kinds.Referent(reference)]

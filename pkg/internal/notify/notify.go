@@ -2,10 +2,10 @@
 package notify
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -22,6 +22,9 @@ type Notifier struct {
 	mu      sync.Mutex
 	warned  map[string]bool
 	secrets map[string]bool
+	// lengths holds those of the secrets with each beginning, so that redacting takes no longer with
+	// the secrets of 10,000 clusters than with one.
+	lengths map[string][]int
 }
 
 // Warnf reports a warning, once.
@@ -67,13 +70,18 @@ func (n *Notifier) Hide(secret string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.secrets == nil {
-		n.secrets = map[string]bool{}
+		n.secrets, n.lengths = map[string]bool{}, map[string][]int{}
 	}
-	quoted := fmt.Sprintf("%q", secret)
-	n.secrets[secret], n.secrets[quoted[1:len(quoted)-1]] = true, true
-	n.secrets[base64.StdEncoding.EncodeToString([]byte(secret))] = true
+	quoted := strconv.Quote(secret)
+	forms := []string{secret, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))}
 	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(decoded) > 2*shortestSecret {
-		n.secrets[string(decoded)] = true
+		forms = append(forms, string(decoded))
+	}
+	for _, form := range forms {
+		n.secrets[form] = true
+		if start := form[:shortestSecret]; !slices.Contains(n.lengths[start], len(form)) {
+			n.lengths[start] = append(n.lengths[start], len(form))
+		}
 	}
 }
 
@@ -81,18 +89,22 @@ func (n *Notifier) Hide(secret string) {
 func (n *Notifier) Redact(message string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	var found []string
-	for secret := range n.secrets {
-		if strings.Contains(message, secret) {
-			found = append(found, secret)
+	var out strings.Builder
+	// Secrets that overlap are hidden as one, so that none is left half visible.
+	for at, hiddenTo := 0, 0; at < len(message); at++ {
+		for _, length := range n.lengths[message[at:min(at+shortestSecret, len(message))]] {
+			if at+length <= len(message) && n.secrets[message[at:at+length]] {
+				if at >= hiddenTo {
+					out.WriteString("(hidden)")
+				}
+				hiddenTo = max(hiddenTo, at+length)
+			}
+		}
+		if at >= hiddenTo {
+			out.WriteByte(message[at])
 		}
 	}
-	// Longest first: a secret that contains another must not be left half visible.
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	for _, secret := range found {
-		message = strings.ReplaceAll(message, secret, "(hidden)")
-	}
-	return message
+	return out.String()
 }
 
 // RedactError returns err with a redacted message; errors.Is and errors.As still see through it.

@@ -27,6 +27,8 @@ type Record struct {
 	// Readers lists, on a management cluster, the values that each provider reads.
 	Readers  map[string][]string `json:"readers,omitempty"`
 	Overlays []Overlay           `json:"overlays,omitempty"`
+	// Pending is the record that an unfinished upgrade of a cluster leads to.
+	Pending *Record `json:"pending,omitempty"`
 }
 
 // A Value is text, or a list or map in YAML's flow style.

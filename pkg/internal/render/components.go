@@ -98,7 +98,7 @@ func (r *Renderer) assemble(ctx context.Context, selection Selection, reach cata
 			return nil, errs[i]
 		}
 		if errs[i] == nil {
-			component.lookup = a.decoding(component.Bundle, component.template, a.declare(component.Bundle.Name, component.template))
+			component.lookup = a.declareFrom(a.componentLookup(component.Bundle), component.Bundle.Name, component.template)
 			for _, variable := range component.template.Variables() {
 				component.Variables = append(component.Variables, variable.Name)
 			}

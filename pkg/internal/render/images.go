@@ -2,18 +2,21 @@ package render
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/images"
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // Images returns the container images that a provider names, before any is renamed.
-func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, given values.Layer) ([]string, error) {
-	survey, err := r.Survey(ctx, provider, given)
+func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, set *values.Set) ([]string, error) {
+	survey, given, err := r.surveyWith(ctx, provider, set)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +28,10 @@ func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, given
 	variables := survey.OverlayVariables
 	for _, template := range survey.Templates {
 		if objects = append(objects, template.Objects...); template.Err != nil {
-			r.Notify.Warnf("plan %s of %s does not render with these values, so only the images that it spells out are listed", template.Plan, provider.Name)
+			r.Notify.Warnf("%s", unrenderedWarning(provider.Name, template))
+		}
+		// Other values take other branches.
+		if template.IsYtt {
 			unrendered, variables = append(unrendered, template.File, layout.LibDir), append(variables, template.Variables...)
 		}
 	}
@@ -37,7 +43,8 @@ func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, given
 	if len(survey.Files.Under(layout.ClusterOverlays)) > 0 {
 		unrendered = append(unrendered, layout.LibDir)
 	}
-	for _, dir := range unrendered {
+	slices.Sort(unrendered)
+	for _, dir := range slices.Compact(unrendered) {
 		for _, name := range survey.Files.Under(dir) {
 			source, _ := survey.Files.Text(name) // a file that is not text names no image
 			found = append(found, images.FindInTemplate(string(source))...)
@@ -53,6 +60,42 @@ func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, given
 	}
 	slices.Sort(found)
 	return slices.Compact(found), nil
+}
+
+// surveyWith is Survey with the environment too. Only a first survey tells which variables to ask that for.
+func (r *Renderer) surveyWith(ctx context.Context, provider *catalog.Provider, set *values.Set) (*Survey, values.Layer, error) {
+	given := set.All()
+	survey, err := r.Survey(ctx, provider, given)
+	if err != nil {
+		return nil, nil, err
+	}
+	variables, again := slices.Concat(survey.ComponentVariables, survey.OverlayVariables), false
+	for _, template := range survey.Templates {
+		variables = append(variables, template.Variables...)
+	}
+	for _, variable := range variables {
+		if value := set.FromEnvironment(variable.Name); value != nil {
+			given[strings.ToUpper(variable.Name)], again = value, true
+		}
+	}
+	if again {
+		survey, err = r.Survey(ctx, provider, given)
+	}
+	return survey, given, err
+}
+
+func unrenderedWarning(provider string, template Template) string {
+	var missing []string
+	for _, variable := range template.Variables {
+		if variable.Required && variable.Source == "" {
+			missing = append(missing, variable.Name)
+		}
+	}
+	why := "it needs " + text.List(missing)
+	if len(missing) == 0 {
+		why, _, _ = strings.Cut(template.Err.Error(), "\n")
+	}
+	return fmt.Sprintf("of plan %s of %s, only the images that it spells out are listed: %s", template.Plan, provider, why)
 }
 
 // overlaidComponents returns a provider's components as an installation would have them.

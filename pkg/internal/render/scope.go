@@ -36,10 +36,14 @@ func (s *scope) lookup(name string) (values.Value, bool) {
 
 // declare adds a template's variables, and returns the lookup to render it with.
 func (s *scope) declare(owner string, template *subst.Template) subst.Lookup {
+	return s.declareFrom(s.lookup, owner, template)
+}
+
+func (s *scope) declareFrom(lookup subst.Lookup, owner string, template *subst.Template) subst.Lookup {
 	found := map[string]values.Value{}
 	for _, declared := range template.Variables() {
 		variable := values.Variable{Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required, Description: declared.Hint, Owner: owner}
-		value, isSet := s.lookup(declared.Name)
+		value, isSet := lookup(declared.Name)
 		if declared.Name == values.ControlPlaneCount || declared.Name == values.WorkerCount {
 			variable.Type = "integer"
 			if !isSet && (declared.Required || values.IsInteger(declared.Default)) {

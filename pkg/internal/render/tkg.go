@@ -39,22 +39,18 @@ func (b *build) prepareDefinition(ctx context.Context) error {
 	return nil
 }
 
-// decoding returns a lookup that reads Tanzu's <encoded:…>, for the components of its providers.
-func (s *scope) decoding(bundle *catalog.Bundle, template *subst.Template, lookup subst.Lookup) subst.Lookup {
+// componentLookup returns the lookup for a bundle's components, which for Tanzu's reads values as its CLI did.
+func (s *scope) componentLookup(bundle *catalog.Bundle) subst.Lookup {
 	if !tkg.Is(bundle.Own) {
-		return lookup
-	}
-	decoded := map[string]values.Value{}
-	for _, variable := range template.Variables() {
-		if value, isSet := lookup(variable.Name); isSet {
-			var err error
-			if decoded[variable.Name], err = tkg.Decode(value, s.Notify); err != nil {
-				s.problems = append(s.problems, err)
-			}
-		}
+		return s.lookup
 	}
 	return func(name string) (values.Value, bool) {
-		value, isSet := decoded[name]
+		value, isSet := s.lookup(name)
+		if !isSet && tkg.IsOptional(name) {
+			return values.Value{Key: name, Source: values.Default}, true
+		}
+		value, err := tkg.Decode(value, s.Notify)
+		s.problems = append(s.problems, err)
 		return value, isSet
 	}
 }

@@ -42,11 +42,21 @@ func (c *Cluster) deriveAll(tkr *bom) {
 	for key, value := range rules().Fixed {
 		c.derive(key, value)
 	}
+	for key, choices := range rules().Choices {
+		if c.force(key, strings.ToLower(c.text(key))); !slices.Contains(choices, c.text(key)) {
+			c.failf("%s must be one of %s", key, text.List(choices))
+		}
+	}
 	c.derive("TKG_DEFAULT_BOM", c.info.BOM)
 	c.derive("TKG_VERSION", c.bom.Release.Version)
 	c.derive("PROVIDER_TYPE", c.provider)
 	c.force(values.Infrastructure, c.provider)
 	c.force(values.Plan, c.name)
+	for _, key := range []string{values.Namespace, values.Plan, values.Infrastructure} {
+		if kept := c.info.Values[key]; kept != "" && !strings.EqualFold(kept, c.text(key)) {
+			c.notify.Warnf("%s is %s: its value in the TKG folder's %s counts only if you pass that file with -f", key, c.text(key), configFile)
+		}
+	}
 	c.force(values.KubernetesRelease, strings.Replace(tkr.Release.Version, "+", "---", 1))
 	version := tkr.component("kubernetes").Version
 	if c.derive(values.KubernetesVersion, version); c.text(values.KubernetesVersion) != version {
@@ -115,8 +125,9 @@ func (c *Cluster) deriveCounts() {
 		}
 		left -= share
 		key := fmt.Sprintf("%s_%d", values.WorkerCount, pool)
-		c.derive(key, strconv.Itoa(share))
-		c.count(key)
+		if c.derive(key, strconv.Itoa(share)); c.count(key) != share && c.values[values.WorkerCount].Source != derivedSource {
+			c.notify.Warnf("%s is set, so %s does not apply to that pool", key, values.WorkerCount)
+		}
 	}
 	// The templates read the first pool's size from here.
 	c.force(values.WorkerCount, c.text(values.WorkerCount+"_0"))

@@ -3,6 +3,7 @@ package tkg
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/memo"
 	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
@@ -109,6 +111,15 @@ func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, 
 			var err error
 			c.values[key], err = Decode(value, p.notify)
 			c.problems = append(c.problems, err)
+		}
+	}
+	c.force(customRepository, strings.TrimRight(c.text(customRepository), "/"))
+	if strings.Contains(c.text(customRepository), "://") {
+		return nil, errScheme
+	}
+	for _, key := range []string{customCA, proxyCA} {
+		if source.IsPEM(c.text(key)) {
+			c.force(key, base64.StdEncoding.EncodeToString([]byte(c.text(key))))
 		}
 	}
 	tkr, err := c.chooseTKr(ctx)

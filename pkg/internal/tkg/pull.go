@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,6 +23,8 @@ const (
 	proxyCA          = "TKG_PROXY_CA_CERT"
 )
 
+var errScheme = errors.New(customRepository + " takes HOST/PATH, without a scheme")
+
 // A Puller gets the images that a TKG BOM names.
 type Puller struct {
 	Fetcher *fetch.Fetcher
@@ -34,6 +37,9 @@ type Puller struct {
 }
 
 func (p *Puller) pull(ctx context.Context, from *bom, named image) (fileset.Set, error) {
+	if strings.Contains(p.Setting(customRepository), "://") {
+		return nil, errScheme
+	}
 	request := fetch.Request{Source: "oci://" + from.reference(named, p.Setting(customRepository)), Via: p.Via}
 	ref, err := source.Reference(request.Source, "")
 	if err != nil {

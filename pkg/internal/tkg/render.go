@@ -1,6 +1,7 @@
 package tkg
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -89,8 +90,7 @@ func (c *Cluster) run(ctx context.Context, runner *ytt.Runner, d *definition) ([
 var placeholder = regexp.MustCompile(`\$\{( *)([A-Z_][A-Z0-9_]*) *\}`)
 
 // Unfilled reports the placeholders of base templates that no overlay replaced. A ${NAME} is a shell
-// script's own if it is part of a longer text and no key has that name, or if the user typed it. The
-// patches of a class are templates of another kind.
+// script's own if it is part of a longer text whose line is in no base template, or if the user typed it.
 func (c *Cluster) Unfilled(objects []*manifest.Object) error {
 	var problems []error
 	for _, object := range objects {
@@ -98,16 +98,26 @@ func (c *Cluster) Unfilled(objects []*manifest.Object) error {
 			content, _ := value.(string)
 			for _, match := range placeholder.FindAllStringSubmatch(content, -1) {
 				key := match[2]
-				isKey := (c.defaults[key] != nil || strings.HasPrefix(key, "_TKG")) && object.GroupKind() != kinds.ClusterClass
-				if match[1] == "" && match[0] != content && !isKey || c.typedByUser(match[0]) {
+				if match[1] == "" && match[0] != content && !c.inBaseTemplate(content, match[0]) || c.typedByUser(match[0]) {
 					continue
 				}
 				problems = append(problems, fmt.Errorf("%s: %s: the plan left the placeholder %s unfilled; %s", object, path, match[0],
-					cmp.Or(c.cloud.Hints[key], "set the values that it needs, or replace it in an overlay")))
+					cmp.Or(c.cloud.Hints[key], "the plan's overlays must replace it, for which they may need more values")))
 			}
 		})
 	}
 	return errors.Join(problems...)
+}
+
+func (c *Cluster) inBaseTemplate(content, part string) bool {
+	for line := range strings.Lines(content) {
+		if strings.Contains(line, part) && slices.ContainsFunc(c.files, func(file ytt.File) bool {
+			return strings.HasPrefix(file.Name, "base-template") && bytes.Contains(file.Data, []byte(strings.TrimSpace(line)))
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Cluster) typedByUser(part string) bool {

@@ -3,6 +3,7 @@ package tkg
 import (
 	_ "embed" // for rules.yaml
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,6 +16,8 @@ var rulesFile []byte
 type ruleSet struct {
 	Text       *regexp.Regexp                         `yaml:"text"`
 	Structured []string                               `yaml:"structured"`
+	Choices    map[string][]string                    `yaml:"choices"`
+	Optional   []string                               `yaml:"optional"`
 	Fixed      map[string]string                      `yaml:"fixed"`
 	Networks   map[string]map[string]string           `yaml:"networks"`
 	OS         map[string]string                      `yaml:"os"`
@@ -63,3 +66,6 @@ func Excuse(field, message string) string {
 	}
 	return ""
 }
+
+// IsOptional reports whether a variable of Tanzu's components is empty where nothing sets it.
+func IsOptional(name string) bool { return slices.Contains(rules().Optional, name) }

@@ -5,6 +5,11 @@ text: (NAME|NAMESPACE|PLAN|FOLDER|DATACENTER|DATASTORE|NETWORK|RESOURCE_POOL|TEM
 # Keys that take a list or map written as text.
 structured: [AVI_LABELS, AVI_INGRESS_NODE_NETWORK_LIST, TKR_DATA]
 
+choices:
+  CNI: [antrea, calico, none]
+# Keys that components files require, and the Tanzu CLI left empty.
+optional: [TKG_HTTP_PROXY, TKG_HTTPS_PROXY, TKG_NO_PROXY]
+
 fixed: {TKG_CLUSTER_ROLE: workload, BUILD_EDITION: tkg, CNI: antrea}
 
 # By TKG_IP_FAMILY.

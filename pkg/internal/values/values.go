@@ -133,22 +133,33 @@ func (s *Set) Given(name string) (Value, bool) {
 // Lookup returns a variable that a plan declares. Names in the environment are exact.
 func (s *Set) Lookup(name string) (Value, bool) {
 	given, isGiven := s.Given(name)
-	fromEnv, inEnv := s.env(name)
-	if !inEnv || s.flags[strings.ToUpper(name)] != nil {
+	value := s.FromEnvironment(name)
+	if value == nil {
 		return given, isGiven
 	}
-	value := Value{Key: name, Text: fromEnv, Source: Environment}
-	s.hide(&value)
+	s.hide(value)
 	s.mu.Lock()
-	s.used[strings.ToUpper(name)] = &value
+	s.used[strings.ToUpper(name)] = value
 	s.mu.Unlock()
 	switch {
-	case isGiven && given.Text != fromEnv && given.Source != Default:
+	case isGiven && given.Text != value.Text && given.Source != Default:
 		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
 	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
 		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)
 	}
-	return value, true
+	return *value, true
+}
+
+// All returns the values of the flags and files.
+func (s *Set) All() Layer { return s.flags.Over(s.files) }
+
+// FromEnvironment returns a variable if Lookup would take it from the environment, and else nil. It does not warn.
+func (s *Set) FromEnvironment(name string) *Value {
+	text, inEnv := s.env(name)
+	if !inEnv || s.flags[strings.ToUpper(name)] != nil {
+		return nil
+	}
+	return &Value{Key: name, Text: text, Source: Environment}
 }
 
 // Used returns the values that something has asked for.
@@ -163,7 +174,7 @@ func (s *Set) Unused() []Value {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var unused []Value
-	all := s.flags.Over(s.files)
+	all := s.All()
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		if _, asked := s.asked[key]; !asked && all[key] != nil && all[key].Source != Kept {
 			unused = append(unused, *all[key])

@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -76,13 +77,20 @@ func (c *Cluster) ownWorkers() []*manifest.Object {
 func (c *Cluster) Scale(ctx context.Context, controlPlane, workers *int, poolName string) error {
 	var edits, trials []edit
 	if controlPlane != nil {
-		if c.ControlPlane == nil || (manifest.Path{"spec", "replicas"}).In(c.ControlPlane.Object) == nil {
+		// Core may have yet to make a topology's control plane.
+		if c.ControlPlane == nil && !c.HasTopology() || c.ControlPlane != nil && (manifest.Path{"spec", "replicas"}).In(c.ControlPlane.Object) == nil {
 			return fmt.Errorf("cluster %s has no control plane with a number of machines", c.GetName())
+		}
+		if *controlPlane < 1 {
+			return errors.New("a control plane needs at least one machine")
 		}
 		direct := edit{c.ControlPlane, func(plane *manifest.Object) { plane.Put(int64(*controlPlane), "spec", "replicas") }}
 		if edits = []edit{direct}; c.HasTopology() {
 			// The Cluster would take a count that its control plane then refuses.
-			trials, edits = edits, []edit{{c.Object, func(cluster *manifest.Object) {
+			if c.ControlPlane != nil {
+				trials = edits
+			}
+			edits = []edit{{c.Object, func(cluster *manifest.Object) {
 				cluster.Put(int64(*controlPlane), "spec", "topology", "controlPlane", "replicas")
 			}}}
 		}

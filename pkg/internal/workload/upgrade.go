@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/record"
 )
 
 // CheckUpgrade refuses a version that is lower than the cluster's, or skips a minor version.
@@ -20,7 +21,11 @@ func (c *Cluster) CheckUpgrade(version string) error {
 		return fmt.Errorf("cluster %s has no control plane with a version", c.GetName())
 	}
 	// A control plane that is still on its way to its version must not be sent two ahead.
-	for _, current := range []string{c.Version(), c.running()} {
+	running := c.running()
+	for _, worker := range c.Workers {
+		running = cmp.Or(running, worker.Text("spec", "template", "spec", "version"))
+	}
+	for _, current := range []string{c.Version(), running} {
 		from, err := semver.NewVersion(current)
 		switch {
 		case err != nil:
@@ -53,8 +58,8 @@ func (c *Cluster) runs(version string) bool {
 
 // Upgrade moves the control plane to a version that CheckUpgrade accepts and, once it runs that, the
 // workers. Every change is tried on the server before the first is made, and a second call goes on
-// where one ended.
-func (c *Cluster) Upgrade(ctx context.Context, version string, revision Revision, deadline time.Time) error {
+// where one ended. kept is the cluster's record with the pending values, or nil.
+func (c *Cluster) Upgrade(ctx context.Context, version string, revision Revision, kept *record.Record, deadline time.Time) error {
 	r, err := c.roll(ctx, revision)
 	if err != nil {
 		return err
@@ -81,6 +86,11 @@ func (c *Cluster) Upgrade(ctx context.Context, version string, revision Revision
 	}
 	if version != c.Version() && !c.HasTopology() && len(r.renamed) == 0 {
 		c.client.Notify.Warnf("no machine template changes; if the machines' image holds Kubernetes, name the new one with --set or --overlay")
+	}
+	if kept != nil {
+		if err := c.Keep(ctx, kept); err != nil {
+			return err
+		}
 	}
 	for _, object := range r.added {
 		if _, err := c.client.Apply(ctx, object, kube.Real); err != nil {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -85,6 +86,8 @@ func (c *shapeChecker) check(node *yaml.Node, want reflect.Type, name string) {
 	default:
 		if node.Kind != yaml.ScalarNode {
 			c.failf(node, "%s must be a single value", name)
+		} else if want == reflect.TypeFor[time.Duration]() && node.Decode(new(time.Duration)) != nil {
+			c.failf(node, "%s must be a duration such as 30s", name)
 		}
 	}
 }

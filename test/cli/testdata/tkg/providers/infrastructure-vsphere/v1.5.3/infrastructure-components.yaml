@@ -8,3 +8,5 @@ spec:
       env:
         - name: PASSWORD
           value: ${VSPHERE_PASSWORD}
+        - name: HTTP_PROXY
+          value: ${TKG_HTTP_PROXY}
