@@ -15,6 +15,7 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
+	"github.com/capi-lcm/lcm/pkg/internal/ballast"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -29,6 +30,7 @@ var version = "v0.0.0-dev"
 
 // Main runs the program with the process's arguments, and returns its exit code.
 func Main() int {
+	ballast.Drop()
 	lcm.Isolate()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

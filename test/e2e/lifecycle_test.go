@@ -105,7 +105,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
 	runsVersion(user, "one", "v1.34.0")
 	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE=misspelt")
-	user.LCM("cluster", "upgrade", "plain", "-n", "one")
+	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--kubernetes-version", "v1.34.0")
 	shows(user, "v1.34.0 2", "-n", "one", "get", "md", "plain-md-0", "-o", "jsonpath={.spec.template.spec.version} {.spec.replicas}")
 	for _, template := range strings.Fields(user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout) {
 		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
@@ -128,8 +128,8 @@ func (m *management) liveTopology(t *testing.T, user *harness.User) {
 
 	upgrade := []string{"cluster", "upgrade", "classy", "-n", "two", "--kubernetes-version", "v1.34.0"}
 	user.Refused("not this cluster's alone", append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image")...)
-	user.LCM(append(upgrade, "--set", "VSPHERE_SSH_AUTHORIZED_KEY=new-key")...)
-	shows(user, "new-key", "-n", "two", "get", "cluster", "classy", "-o", "jsonpath={.spec.topology.variables}")
+	user.LCM(append(upgrade, "--set", "VIP_NETWORK_INTERFACE=new-interface")...)
+	shows(user, "new-interface", "-n", "two", "get", "cluster", "classy", "-o", "jsonpath={.spec.topology.variables}")
 	shows(user, "v1.34.0 v1.33.1", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
 	runsVersion(user, "two", "v1.34.0")
 	shows(user, "v1.34.0", "-n", "two", "get", "md", "-o", "jsonpath={.items[0].spec.template.spec.version}")

@@ -13,6 +13,7 @@ import (
 
 // prepareDefinition is preparePlan for one of Tanzu's TemplateDefinitions.
 func (b *build) prepareDefinition(ctx context.Context) error {
+	b.Runner.Warm()
 	bundle := b.plan.bundle
 	opened, err := b.definitions.Get(fileKey{bundle: bundle, name: b.plan.Definition}, func() (*tkg.Plan, error) {
 		return tkg.Open(b.Fetcher, b.plan.files, bundle.Name, b.plan.Plan)

@@ -18,6 +18,8 @@ type filler struct {
 	Inputs
 	file  string
 	slots []slot
+	// parsed is nil for a template's first rendering.
+	parsed *yamldoc.Reuser
 
 	// gvk and filled belong to the object being filled.
 	gvk    schema.GroupVersionKind

@@ -39,8 +39,12 @@ type slot struct {
 
 // Render returns the template's objects.
 func (t *Template) Render(in Inputs) ([]*manifest.Object, error) {
+	var parsed *yamldoc.Reuser
+	if t.renderings.Add(1) > 1 {
+		parsed = &t.parsed
+	}
 	objects, err := parallel.Map(parallel.Cores(), t.documents, func(doc document) ([]*manifest.Object, error) {
-		return (&filler{Inputs: in, file: t.file}).render(doc)
+		return (&filler{Inputs: in, file: t.file, parsed: parsed}).render(doc)
 	})
 	return slices.Concat(objects...), err
 }
@@ -99,7 +103,11 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 		if slices.ContainsFunc(f.slots, func(s slot) bool { return s.alone }) {
 			source = marker.ReplaceAllStringFunc(marked, func(match string) string { return text(markerIndex(match), f.slots[markerIndex(match)]) })
 		}
-		return yamldoc.Parse(f.file, offset, []byte(source))
+		if f.parsed == nil {
+			return yamldoc.Parse(f.file, offset, []byte(source))
+		}
+		roots, err := f.parsed.Parse(f.file, offset, source)
+		return yamldoc.Clone(roots), err
 	}
 	paste := func(index int, s slot) string {
 		if !s.pasted {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
@@ -34,6 +35,10 @@ func markerIndex(match string) int {
 type Template struct {
 	file      string
 	documents []document
+	// renderings counts those that have begun. From the second on, parsed spares parsing the same
+	// marked text again; the first, which is mostly the only one, keeps nothing.
+	renderings atomic.Int64
+	parsed     yamldoc.Reuser
 }
 
 type document struct {

@@ -26,6 +26,7 @@ type reference struct {
 
 // An index finds the objects of a manifest.
 type index struct {
+	parsed *yamldoc.Reuser
 	byName map[[2]string][]*check
 	names  map[string][]string
 	first  map[manifest.Key]*check
@@ -33,8 +34,8 @@ type index struct {
 	payloads map[*check]bool
 }
 
-func newIndex(checks []*check) *index {
-	x := &index{byName: map[[2]string][]*check{}, names: map[string][]string{}, first: map[manifest.Key]*check{}, payloads: map[*check]bool{}}
+func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
+	x := &index{parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{}, first: map[manifest.Key]*check{}, payloads: map[*check]bool{}}
 	for _, c := range checks {
 		kind, name := c.object.GetKind(), c.object.GetName()
 		x.byName[[2]string{kind, name}], x.names[kind] = append(x.byName[[2]string{kind, name}], c), append(x.names[kind], name)
@@ -62,7 +63,7 @@ func Dangling(objects []*manifest.Object) []Finding {
 		checks[i] = &check{object: object}
 	}
 	var findings []Finding
-	x := newIndex(checks)
+	x := newIndex(checks, new(yamldoc.Reuser))
 	for _, c := range checks {
 		c.references(x)
 		findings = append(findings, c.findings...)
@@ -101,7 +102,7 @@ func (c *check) references(x *index) {
 		}
 		if found := c.follow(x, slices.Concat(manifest.Path{"spec"}, path, manifest.Path{"name"}), ref); found != nil && isResourceSet && !x.payloads[found] {
 			x.payloads[found] = true
-			c.payload(found)
+			c.payload(found, x.parsed)
 		}
 	})
 }
@@ -123,7 +124,7 @@ func (c *check) follow(x *index, path manifest.Path, ref reference) *check {
 }
 
 // payload checks what a ClusterResourceSet would apply from a Secret or a ConfigMap.
-func (c *check) payload(holder *check) {
+func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
 	reporter := &check{object: holder.object}
 	isSecret := holder.object.GroupKind() == kinds.Secret
 	if isSecret && holder.object.Text("type") != resourceSetSecret {
@@ -136,7 +137,7 @@ func (c *check) payload(holder *check) {
 			if isSecret && name == "data" {
 				data, _ = base64.StdEncoding.DecodeString(string(data)) // the Secret's own check reports bad base64
 			}
-			if err := checkPayload(key, data); err != nil {
+			if err := checkPayload(key, data, parsed); err != nil {
 				reporter.report(Warning, RulePayload, name+"."+key, fmt.Sprintf("%s cannot apply this, as it is not YAML of Kubernetes objects: %v", c.object, err))
 			}
 		}
@@ -144,8 +145,12 @@ func (c *check) payload(holder *check) {
 	c.findings = append(c.findings, reporter.findings...)
 }
 
-func checkPayload(key string, data []byte) error {
-	roots, err := yamldoc.Read(key, data)
+func checkPayload(key string, data []byte, parsed *yamldoc.Reuser) error {
+	source, err := text.Source(key, data)
+	if err != nil {
+		return err
+	}
+	roots, err := parsed.Parse(key, 0, string(source))
 	for _, root := range roots {
 		objects := []*yaml.Node{root}
 		// Core also takes a JSON list of objects.

@@ -15,12 +15,14 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
 )
 
 // A Validator keeps what it compiles for a schema, so it should serve all manifests of an
 // operation. It is safe for concurrent use.
 type Validator struct {
-	schemas memo.Map[*kinds.Version, *compiled]
+	schemas  memo.Map[*kinds.Version, *compiled]
+	payloads yamldoc.Reuser
 }
 
 // A check is the validation of one object.
@@ -50,7 +52,7 @@ func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, cr
 	if err != nil {
 		return nil, err
 	}
-	index := newIndex(checks)
+	index := newIndex(checks, &v.payloads)
 	var findings []Finding
 	var uncheckedKinds, unavailable []string
 	for _, c := range checks {

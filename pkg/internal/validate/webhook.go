@@ -2,15 +2,17 @@ package validate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	bootstrapadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
 	bootstrapconversion "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
@@ -80,13 +82,15 @@ func (c *check) webhooks(ctx context.Context) {
 func toHub[Old, Hub any](ctx context.Context, object *manifest.Object, convert func(context.Context, *Old, *Hub) error) *Hub {
 	var old Old
 	var hub Hub
-	switch converter := runtime.DefaultUnstructuredConverter; object.GroupVersionKind().Version {
+	// Through JSON, since the unstructured converter is slow on each type that it first meets.
+	data, _ := json.Marshal(object.Object) // what fails here does not decode below
+	switch object.GroupVersionKind().Version {
 	case clusterv1.GroupVersion.Version:
-		if converter.FromUnstructured(object.Object, &hub) == nil {
+		if kjson.Unmarshal(data, &hub) == nil {
 			return &hub
 		}
 	case "v1beta1":
-		if converter.FromUnstructured(object.Object, &old) == nil && convert(ctx, &old, &hub) == nil {
+		if kjson.Unmarshal(data, &old) == nil && convert(ctx, &old, &hub) == nil {
 			return &hub
 		}
 	}

@@ -24,6 +24,7 @@ type Runner struct {
 
 	mu   sync.Mutex
 	idle []*worker
+	warm sync.Once
 }
 
 // Run runs one job.
@@ -58,10 +59,27 @@ func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
 		w.end()
 		return Result{}, w.cause(job)
 	}
+	r.release(w)
+	return result, nil
+}
+
+// Warm starts a worker, if there is none, while the caller prepares a job.
+func (r *Runner) Warm() {
+	r.warm.Do(func() {
+		if !isolated.Load() {
+			return
+		}
+		// Where this fails, so will Run, which says why.
+		if w, err := r.take(); err == nil {
+			r.release(w)
+		}
+	})
+}
+
+func (r *Runner) release(w *worker) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.idle = append(r.idle, w)
-	return result, nil
 }
 
 // Close ends the workers.

@@ -41,8 +41,6 @@ func Isolate() {
 // ends when its parent has been killed.
 func serve() {
 	debug.SetMaxStack(stackLimit)
-	// ytt makes much short-lived garbage; collecting seldom takes a third off a large plan.
-	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(memoryLimit / 2)
 	limitData(memoryLimit)
 	go watchMemory()
@@ -61,12 +59,21 @@ func serve() {
 	}
 }
 
-// watchMemory is the limit on systems whose kernel does not set one.
+// roomyHeap is the size below which the worker collects no garbage. ytt makes much of it, and
+// collecting seldom takes a third off a large plan.
+const roomyHeap = 90 << 20
+
+// watchMemory paces the collector, and is the limit on systems whose kernel does not set one.
 func watchMemory() {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	var live uint64
 	for range time.Tick(20 * time.Millisecond) {
 		if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitMemory)
+		}
+		if now := sample[1].Value.Uint64(); now != live {
+			live = now
+			debug.SetGCPercent(max(100, int(100*roomyHeap/max(live, 1<<20))-100))
 		}
 	}
 }
