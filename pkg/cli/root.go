@@ -2,12 +2,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -26,7 +28,15 @@ const (
 )
 
 // version is set by the linker in a release.
-var version = "v0.0.0-dev"
+var version string
+
+// currentVersion returns that of the release, else the one that Go derived from the checkout.
+func currentVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" && strings.HasPrefix(build.Main.Version, "v") {
+		return build.Main.Version
+	}
+	return cmp.Or(version, "v0.0.0-dev")
+}
 
 // Main runs the program with the process's arguments, and returns its exit code.
 func Main() int {
@@ -73,7 +83,7 @@ func (a *app) root(program string) (*cobra.Command, error) {
 		Description: "Generate and run Cluster API clusters with any provider",
 		Target:      types.TargetGlobal,
 		Group:       plugin.ManageCmdGroup,
-		Version:     version,
+		Version:     currentVersion(),
 	})
 	if err != nil {
 		return nil, err

@@ -41,11 +41,12 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 	selection := render.Selection{Providers: providers, Namespaces: map[string]string{}}
 	for i, stored := range kept.Overlays {
 		overlay := stored.Open()
-		if stored.Providers == nil && i < len(earlier) {
+		switch {
+		case stored.Providers == nil && i < len(earlier):
 			overlay.Providers = slices.Concat(selected, earlier[i].Providers)
-		} else if stored.Providers != nil && slices.ContainsFunc(stored.Providers, func(name string) bool { return slices.Contains(selected, name) }) {
+		case slices.ContainsFunc(stored.Providers, func(name string) bool { return slices.Contains(selected, name) }):
 			op.notify.Stepf("Keeping the overlay %s for %s.", stored.Path, text.List(stored.Providers))
-		} else if stored.Providers != nil {
+		case stored.Providers != nil:
 			continue
 		}
 		// An overlay expects to find all that it once changed, so those are rendered too, though not applied.

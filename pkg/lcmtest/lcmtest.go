@@ -27,9 +27,10 @@ type Options struct {
 // logged. It uses an empty cache and none of the user's configuration.
 func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 	t.Helper()
+	load := func(ctx context.Context, _ string) (fs.FS, error) { return bundle, ctx.Err() }
 	client, err := lcm.New(lcm.Options{
 		BOM: cmp.Or(options.BOM, "builtin"), CacheDir: t.TempDir(), ConfigDir: t.TempDir(),
-		Loaders: map[string]lcm.Loader{"test": func(context.Context, string) (fs.FS, error) { return bundle, nil }},
+		Loaders: map[string]lcm.Loader{"test": load},
 	})
 	if err != nil {
 		t.Fatal(err)

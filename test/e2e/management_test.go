@@ -124,7 +124,9 @@ func TestManagementCluster(t *testing.T) {
 	install := apply(old, "-i", "gcp,vsphere,hetzner", "--overlay", user.Write("scale.yaml", scaleOverlay))
 	killed := given.Command("lcm", install...)
 	background(t, killed)
-	eventually(t, func() error { return m.Get(t.Context(), client.ObjectKey{Name: "capi-system"}, object("v1", "Namespace")) })
+	eventually(t, func() error {
+		return m.Get(t.Context(), client.ObjectKey{Name: "capi-system"}, object("v1", "Namespace"))
+	})
 	harness.Check(t, killed.Process.Kill())
 	given.Refused("timed out waiting for Deployment", append(install, "--timeout", "25s")...)
 	hasRows(t, user.LCM("management-cluster", "get", "--bom", current).Stdout, "waiting for Deployment capg-system/capg-controller-manager")

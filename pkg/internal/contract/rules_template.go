@@ -74,7 +74,7 @@ var templateRules = []Rule{
 			r.add(false, s.Bundle.Name, template.File, "the template does not use %s", text.List(unused))
 		}
 	})},
-	{ID: "tp-complete", Fix: "include the objects that the template refers to", check: onTemplates(false, func(s *subject, template render.Template, r reporter) {
+	{ID: "tp-complete", Fix: "include the objects that the template refers to", check: onTemplates(false, func(_ *subject, template render.Template, r reporter) {
 		for _, finding := range validate.Dangling(template.Objects) {
 			if !strings.Contains(finding.Field, "topology") && !strings.Contains(finding.Field, "dentityRef") {
 				r.add(false, finding.Object, finding.Place, "%s %s", finding.Field, finding.Message)

@@ -99,7 +99,7 @@ func (c *check) metadata(namespaced bool, validName apivalidation.ValidateNameFu
 			}
 		}
 	}
-	c.reportAll(Error, RuleMetadata, errs)
+	c.reportAll(RuleMetadata, errs)
 }
 
 // builtin checks one of Kubernetes' own kinds against its Go type. The server's further rules for
@@ -134,7 +134,7 @@ func (c *check) builtin() {
 	switch typed := typed.(type) {
 	case *corev1.Secret:
 		typed.Annotations = c.object.GetAnnotations()
-		c.reportAll(Error, RuleSchema, checkSecret(typed))
+		c.reportAll(RuleSchema, checkSecret(typed))
 	case *corev1.ConfigMap:
 		errs := checkEntries(typed.Data, typed.BinaryData, "data", "binaryData")
 		for key := range typed.BinaryData {
@@ -142,7 +142,7 @@ func (c *check) builtin() {
 				errs = append(errs, field.Invalid(field.NewPath("data").Key(key), key, "duplicate of a key in binaryData"))
 			}
 		}
-		c.reportAll(Error, RuleSchema, errs)
+		c.reportAll(RuleSchema, errs)
 	}
 }
 

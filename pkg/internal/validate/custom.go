@@ -71,7 +71,7 @@ func (c *check) custom(ctx context.Context, v *Validator, crds *render.CRDs) err
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, schema.structural, content)...)
 	errs = append(errs, checkReplicas(content, version.ReplicasPath)...)
 	errs = append(errs, schema.rules(ctx, content, len(errs) > 0)...)
-	c.reportAll(Error, RuleSchema, errs)
+	c.reportAll(RuleSchema, errs)
 	c.dropMistyped(errs)
 	return nil
 }

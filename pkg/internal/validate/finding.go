@@ -59,7 +59,7 @@ func (c *check) report(level, rule, fieldPath, message string) *Finding {
 }
 
 // reportAll adds the errors of the API server's code.
-func (c *check) reportAll(level, rule string, errs field.ErrorList) {
+func (c *check) reportAll(rule string, errs field.ErrorList) {
 	// The server's code walks maps, and the same input must give the same report.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	for _, err := range errs {
@@ -78,7 +78,7 @@ func (c *check) reportAll(level, rule string, errs field.ErrorList) {
 		case kind == reflect.Int64 || kind == reflect.Int32 || kind == reflect.Float64 || err.Type == field.ErrorTypeDuplicate && kind == reflect.Map:
 			subject += fmt.Sprintf(" %v", err.BadValue)
 		}
-		finding := c.report(level, rule, fieldPath, strings.TrimSuffix(subject+": "+detail, ": "))
+		finding := c.report(Error, rule, fieldPath, strings.TrimSuffix(subject+": "+detail, ": "))
 		if _, supported, ok := strings.Cut(detail, "supported values: "); ok && isText && !c.isSecret(fieldPath) {
 			finding.Nearest = text.Nearest(given, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", "))
 		}

@@ -26,10 +26,11 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An error is in its member too.
 	parsed, _ := parallel.Each(parallel.Cores(), yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) (members []Member, _ error) {
 		roots, err := yamldoc.Parse(file, chunk.Offset, []byte(chunk.Text))
 		if err != nil {
-			return []Member{{Place: fmt.Sprintf("%s:%d", file, chunk.Offset+1), Err: err}}, nil
+			return []Member{{Place: fmt.Sprintf("%s:%d", file, chunk.Offset+1), Err: err}}, err
 		}
 		if len(roots) == 1 && roots[0].Kind == yaml.SequenceNode {
 			roots = roots[0].Content

@@ -61,7 +61,7 @@ func serve() {
 
 // roomyHeap is the size below which the worker collects no garbage. ytt makes much of it, and
 // collecting seldom takes a third off a large plan.
-const roomyHeap = 90 << 20
+const roomyHeap = 70 << 20
 
 // watchMemory paces the collector, and is the limit on systems whose kernel does not set one.
 func watchMemory() {
