@@ -19,9 +19,6 @@ const (
 	Kind       = "BOM"
 )
 
-// MaxProviders is the limit of providers in a BOM, with those that it includes.
-const MaxProviders = 10_000
-
 // A BOM is one file, with its includes unresolved.
 type BOM struct {
 	APIVersion string   `json:"apiVersion" yaml:"apiVersion"`
@@ -79,8 +76,8 @@ func Parse(file string, data []byte) (*BOM, error) {
 		return nil, err
 	}
 	entries := yamldoc.Field(yamldoc.Field(root, "spec"), "providers")
-	if entries != nil && len(entries.Content) > MaxProviders {
-		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", file, MaxProviders)
+	if entries != nil && len(entries.Content) > label.MaxProviders {
+		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", file, label.MaxProviders)
 	}
 	var parsed BOM
 	if err := yamldoc.Decode(file, root, &parsed); err != nil {

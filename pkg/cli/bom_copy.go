@@ -20,7 +20,7 @@ which then works as --bom. Run the command again to take up an interrupted copy.
 		Args: arguments(1, 1),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
 			options.Destination = args[0]
-			if options.Values, err = given.inputs(); err != nil {
+			if options.Values, err = given.values(); err != nil {
 				return err
 			}
 			copied, err := client.CopyBOM(cmd.Context(), options)

@@ -19,7 +19,7 @@ A variable that has no value stays in its image as ${NAME}, and is listed under 
 		Example: `  lcm bom images --set KUBERNETES_VERSION=v1.34.0`,
 		Args:    arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
-			inputs, err := given.inputs()
+			inputs, err := given.values()
 			if err != nil {
 				return err
 			}

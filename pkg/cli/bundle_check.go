@@ -35,7 +35,7 @@ An error is what would break core or clusterctl.`,
 }
 
 func (o *bundleCheckOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
-	inputs, err := o.inputs()
+	inputs, err := o.values()
 	if err != nil {
 		return err
 	}

@@ -17,8 +17,8 @@ func (a *app) bundleInit() *cobra.Command {
 overlay- an overlay bundle. The name defaults to the folder's, and the version to v0.1.0.`,
 		Example: `  lcm bundle init ./acme --name infrastructure-acme --version v0.1.0`,
 		Args:    arguments(1, 1),
-		RunE: a.action(func(_ *cobra.Command, _ *lcm.Client, args []string) error {
-			name, err := lcm.InitBundle(args[0], identity.Name, identity.Version)
+		RunE: a.action(func(_ *cobra.Command, client *lcm.Client, args []string) error {
+			name, err := client.InitBundle(args[0], identity.Name, identity.Version)
 			if err == nil {
 				a.console.print(fmt.Sprintf("Wrote %s to %s.", name, args[0]))
 			}

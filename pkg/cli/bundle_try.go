@@ -40,14 +40,15 @@ Values are for the components and the plans. An --overlay changes the components
 	stateFlag(cmd, &o.state)
 	timeoutFlag(cmd, &o.test.Timeout, 30*time.Minute)
 	outputFlag(cmd, &o.output, "junit")
+	o.test.Confirm = a.yesFlag(cmd)
 	return cmd
 }
 
 func (o *bundleTestOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
-	if o.test.Values, err = o.inputs(); err != nil {
+	if o.test.Values, err = o.values(); err != nil {
 		return err
 	}
-	if o.test.Source, o.test.NoWait = args[0], !o.wait; o.provision {
+	if o.test.Source, o.test.Overlays, o.test.NoWait = args[0], o.overlays, !o.wait; o.provision {
 		o.test.Provision = lcm.ClusterState(o.state)
 	}
 	report, err := client.TestBundle(cmd.Context(), o.test)

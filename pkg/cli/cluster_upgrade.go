@@ -10,7 +10,8 @@ import (
 
 type clusterUpgradeOptions struct {
 	inputFlags
-	upgrade lcm.UpgradeOptions
+	upgrade    lcm.UpgradeOptions
+	validation string
 }
 
 func (a *app) clusterUpgrade() *cobra.Command {
@@ -35,6 +36,7 @@ A repeated run finishes an interrupted one.`,
 	flags.BoolVar(&o.upgrade.Wait, "wait", false, "also wait until the workers are replaced")
 	flags.BoolP("yes", "y", false, "accepted as tanzu takes it; nothing is asked")
 	timeoutFlag(cmd, &o.upgrade.Timeout, 30*time.Minute)
+	validateFlag(cmd, &o.validation)
 	o.add(cmd)
 	return cmd
 }
@@ -43,8 +45,8 @@ func (o *clusterUpgradeOptions) run(cmd *cobra.Command, client *lcm.Client, args
 	if o.upgrade.KubernetesVersion == "" && len(o.files)+len(o.set)+len(o.setFile)+len(o.overlays) == 0 {
 		return usagef("give the new version with --kubernetes-version")
 	}
-	o.upgrade.Name = args[0]
-	if o.upgrade.Inputs, err = o.inputs(); err != nil {
+	o.upgrade.Name, o.upgrade.Overlays, o.upgrade.Validation = args[0], o.overlays, lcm.Validation(o.validation)
+	if o.upgrade.Values, err = o.values(); err != nil {
 		return err
 	}
 	return client.UpgradeCluster(cmd.Context(), o.upgrade)

@@ -34,7 +34,7 @@ where a component overlay changes CRDs.`,
 }
 
 func (o *clusterValidateOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
-	inputs, err := o.inputs()
+	inputs, err := o.values()
 	if err != nil {
 		return err
 	}

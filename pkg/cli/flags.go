@@ -73,7 +73,7 @@ type inputFlags struct {
 func (f *inputFlags) addValues(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "YAML or JSON `FILE` of values (repeatable; a later one wins)")
-	flags.StringArrayVar(&f.set, "set", nil, "set a variable, as `KEY=VALUE` (repeatable)")
+	flags.StringArrayVar(&f.set, "set", nil, "set a variable, as `KEY=VALUE` (repeatable; a later one wins)")
 	flags.StringArrayVar(&f.setFile, "set-file", nil, "set a variable to a file's content, as `KEY=PATH` (repeatable)")
 }
 
@@ -82,10 +82,10 @@ func (f *inputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.overlays, "overlay", nil, "`PATH` of a ytt overlay, or of a folder of them (repeatable)")
 }
 
-func (f *inputFlags) inputs() (lcm.Inputs, error) {
+func (f *inputFlags) values() (lcm.Values, error) {
 	set, setErr := pairs("--set", f.set)
 	setFile, fileErr := pairs("--set-file", f.setFile)
-	return lcm.Inputs{Files: f.files, Set: set, SetFile: setFile, Env: os.LookupEnv, Overlays: f.overlays}, errors.Join(setErr, fileErr)
+	return lcm.Values{Files: f.files, Set: set, SetFile: setFile, Env: os.LookupEnv}, errors.Join(setErr, fileErr)
 }
 
 // pairs splits KEY=VALUE arguments. It runs after pflag, whose messages would repeat a malformed secret.
@@ -128,8 +128,8 @@ func (f *clusterFlags) options(args []string) (options lcm.ClusterOptions, err e
 	if len(args) > 0 {
 		options.Name = args[0]
 	}
-	options.Validation = lcm.Validation(f.validation)
-	options.Inputs, err = f.inputs()
+	options.Overlays, options.Validation = f.overlays, lcm.Validation(f.validation)
+	options.Values, err = f.values()
 	return options, err
 }
 
@@ -168,8 +168,8 @@ func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
 
 func (f *selectionFlags) options() (options lcm.ManagementOptions, err error) {
 	options = f.selection
-	options.Validation = lcm.Validation(f.validation)
-	options.Inputs, err = f.inputs()
+	options.Overlays, options.Validation = f.overlays, lcm.Validation(f.validation)
+	options.Values, err = f.values()
 	return options, err
 }
 

@@ -69,8 +69,8 @@ func (c *Client) CheckBOM(ctx context.Context) (*Report, error) {
 			case core != "" && !layout.Accepts(core, r.contract):
 				add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, r.contract), "choose another version of one of them")
 			}
-			for _, unmet := range r.bundle.Unmet(bom.VersionOf, false) {
-				add(provider, "requires", unmet, "add or change the required provider")
+			for _, unmet := range r.bundle.Unmet(bom.VersionOf) {
+				add(provider, "requires", unmet.String(), "add or change the required provider")
 			}
 			for _, crd := range r.crds {
 				if other := owners[crd.GroupKind]; other != "" {

@@ -19,7 +19,7 @@ type CopyOptions struct {
 	Destination string
 	// Images adds the container images that ListImages gives for Values.
 	Images bool
-	Values Inputs
+	Values Values
 }
 
 // CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a

@@ -35,10 +35,13 @@ type facts map[[2]string]string
 var subjects = []string{"provider", "version", "source", "content", "contract", "plan", "variable", "image", "crd", "crd-version"}
 
 // DiffBOMs says what changes from one BOM to another. It does not fetch a provider whose entry is the
-// same in both, unless that names a folder.
+// same in both, unless that names a folder. With a BOMKey, one of the two may be an unsigned file.
 func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error) {
 	return run(c, func(op *operation) ([]Change, error) {
 		boms, err := parallel.Map(2, []string{from, to}, func(bom string) (*catalog.Catalog, error) {
+			if !catalog.CanBeSigned(bom) && (catalog.CanBeSigned(from) || catalog.CanBeSigned(to)) {
+				return catalog.Load(ctx, op.fetcher, bom, "")
+			}
 			return catalog.Load(ctx, op.fetcher, bom, c.options.BOMKey)
 		})
 		if err != nil {

@@ -22,8 +22,8 @@ type Image struct {
 }
 
 // ListImages returns the images of controllers, and those in arguments, templates and the manifests
-// inside them, as generated manifests name them. It asks no image's registry. The inputs' Overlays are not used.
-func (c *Client) ListImages(ctx context.Context, given Inputs) ([]Image, error) {
+// inside them, as generated manifests name them. It asks no image's registry.
+func (c *Client) ListImages(ctx context.Context, given Values) ([]Image, error) {
 	return withInputs(ctx, c, given.load, func(op *operation, renderer *render.Renderer) ([]Image, error) {
 		found, err := op.images(ctx, renderer)
 		for i, image := range found {
@@ -38,7 +38,7 @@ func (c *Client) ListImages(ctx context.Context, given Inputs) ([]Image, error) 
 func (op *operation) images(ctx context.Context, renderer *render.Renderer) ([]Image, error) {
 	providers := renderer.Catalog.Providers
 	lists, errs := parallel.Each(parallel.Cores(), providers, func(provider *catalog.Provider) ([]string, error) {
-		return renderer.Images(ctx, provider, op.values(op.inputs))
+		return renderer.Images(ctx, provider, op.values())
 	})
 	if err := errors.Join(errs...); err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) 
 			return "", err
 		}
 		named := slices.DeleteFunc(slices.Clone(file.BOM.Spec.Include), func(include string) bool { return include == source.BuiltinBOM })
-		data := resolved.Text
+		data, edited := resolved.Text, false
 		for _, entry := range file.BOM.Spec.Providers {
 			if named = append(named, entry.Source); entry.Base != nil && entry.Base.Source != "" {
 				named = append(named, entry.Base.Source)
@@ -35,9 +35,12 @@ func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) 
 					return "", err
 				}
 				file.Put(entry)
-				if data, err = file.Bytes(); err != nil {
-					return "", err
-				}
+				edited = true
+			}
+		}
+		if edited {
+			if data, err = file.Bytes(); err != nil {
+				return "", err
 			}
 		}
 		if index := slices.IndexFunc(named, source.IsPath); index >= 0 {

@@ -20,8 +20,8 @@ import (
 type CheckOptions struct {
 	BundleSource
 	// Values go over the bundle's example.yaml. With either, every plan is rendered and validated.
-	// Its Env and Overlays are not used.
-	Values Inputs
+	// Env is not asked, so that a verdict is the same on every machine.
+	Values Values
 	// Validation is ValidateStrict to fail on warnings, and ValidateOff to render no plan.
 	Validation Validation
 }
@@ -59,7 +59,7 @@ func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer
 		return nil, nil, err
 	}
 	renderer.Catalog.Put(bundle.Provider)
-	given := op.values(op.inputs).All()
+	given := op.values().All()
 	survey, err := renderer.Survey(ctx, bundle.Provider, given)
 	return survey, given, err
 }
@@ -67,8 +67,7 @@ func (op *operation) surveySource(ctx context.Context, renderer *render.Renderer
 func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, survey *render.Survey, given values.Layer, mode Validation) ([]validate.Finding, error) {
 	var findings []validate.Finding
 	var unchecked *validate.Finding
-	var unused []values.Value
-	var last *values.Set
+	var unread values.Unread
 	for _, plan := range survey.Plans {
 		place := plan.Path()
 		if slices.ContainsFunc(survey.Faults, func(fault render.Fault) bool { return fault.File == place }) {
@@ -88,15 +87,9 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 			findings = append(findings, validate.Finding{Level: validate.Error, Rule: contract.RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
 			continue
 		}
-		// A value is misspelt only if no plan reads it.
-		if ignored := request.Set.Unused(); last == nil {
-			unused = slices.DeleteFunc(ignored, func(value values.Value) bool {
-				return slices.ContainsFunc(survey.ComponentVariables, func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
-			})
-		} else {
-			unused = slices.DeleteFunc(unused, func(value values.Value) bool { return !slices.Contains(ignored, value) })
-		}
-		last = request.Set
+		unread.Note(request.Set, slices.DeleteFunc(request.Set.Unused(), func(value values.Value) bool {
+			return slices.ContainsFunc(survey.ComponentVariables, func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
+		}))
 		report, err := op.judge(ctx, renderer, request, cluster, mode)
 		if err != nil {
 			return nil, err
@@ -112,9 +105,7 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 			findings = append(findings, finding)
 		}
 	}
-	if last != nil {
-		last.WarnUnused(unused)
-	}
+	unread.Warn()
 	if unchecked != nil {
 		findings = append(findings, *unchecked)
 	}

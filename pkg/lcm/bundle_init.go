@@ -11,7 +11,7 @@ import (
 
 // InitBundle writes a small, working infrastructure or overlay bundle to a new or empty folder, and
 // returns the provider's name. The name defaults to the folder's, and the version to v0.1.0.
-func InitBundle(dir, name, version string) (string, error) {
+func (c *Client) InitBundle(dir, name, version string) (string, error) {
 	if name == "" {
 		absolute, err := filepath.Abs(dir)
 		if err != nil {

@@ -36,20 +36,24 @@ type TestOptions struct {
 	Target
 	BundleSource
 	// Values are for the components, and for the plans go over the bundle's example.yaml.
-	Values Inputs
+	Values Values
+	// Overlays change the components.
+	Overlays []string
 	// Provision creates a cluster of Plan, waits until it has reached that state, and deletes it.
 	Provision ClusterState
 	Plan      string
 	// NoWait goes on before the controllers are ready. Timeout bounds each wait.
 	NoWait  bool
 	Timeout time.Duration
+	// Confirm is asked before settings change that another installer made.
+	Confirm Confirm
 }
 
 // TestBundle installs a provider, with the BOM's cert-manager, core and kubeadm, and leaves it
 // installed. It asks the server whether core may manage the provider's kinds, and to try every plan.
 // The error is for what kept it from testing.
 func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, error) {
-	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
+	return withInputs(ctx, c, ManagementOptions{Values: options.Values, Overlays: options.Overlays}.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
 		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource)
 		if err = cmp.Or(err, options.Provision.check()); err != nil {
 			return nil, err
@@ -61,7 +65,7 @@ func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, 
 		t := &liveTest{operation: op, TestOptions: options, renderer: renderer, survey: survey, given: given, client: client}
 		op.sharedValues = true
 		_, err = op.apply(ctx, renderer, append(render.Defaults(renderer.Catalog), survey.Bundle.Provider),
-			ApplyOptions{Target: options.Target, NoWait: options.NoWait, Timeout: options.Timeout})
+			ApplyOptions{Target: options.Target, NoWait: options.NoWait, Timeout: options.Timeout, Confirm: options.Confirm})
 		if t.note(ruleInstall, survey.Bundle.Name, "make the components install and become ready", err); err == nil {
 			if err := cmp.Or(client.Rediscover(), t.checkAccess(ctx)); err != nil {
 				return nil, err
@@ -138,14 +142,13 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 
 func (t *liveTest) render(ctx context.Context, plan string) (*render.Cluster, render.Request, error) {
 	// Names of their own keep the test's objects apart from those on the cluster.
-	given := values.Layer{}
-	given.Put(values.ClusterName, "lcm-test-"+rand.String(5), values.Default)
-	given = given.Over(t.given)
-	request, err := t.renderer.ExampleRequest(ctx, t.survey, plan, given)
+	name := values.Layer{}
+	name.Put(values.ClusterName, "lcm-test-"+rand.String(5), values.Default)
+	request, err := t.renderer.ExampleRequest(ctx, t.survey, plan, name.Over(t.given))
 	if err != nil {
 		return nil, request, err
 	}
-	request.Trial = false
+	request.Trial, request.Set = false, values.New(name.Over(t.inputs.flags), t.inputs.env, request.Set.All(), t.notify)
 	cluster, err := t.renderer.Cluster(ctx, request)
 	return cluster, request, err
 }
@@ -154,11 +157,11 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 	for _, plan := range t.survey.Plans {
 		cluster, _, err := t.render(ctx, plan.Name)
 		if errors.Is(err, values.ErrMissing) {
-			t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan.Name, Message: "not tried: " + err.Error()})
+			t.skip(plan.Name, err.Error())
 			continue
 		}
 		if other := t.otherComponents(cluster); err == nil && other != "" {
-			t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan.Name, Message: "not tried: it needs the CRDs of " + other})
+			t.skip(plan.Name, "it needs the CRDs of "+other)
 			continue
 		}
 		if err == nil {
@@ -166,6 +169,11 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 		}
 		t.note(ruleDryRun, "plan "+plan.Name, "correct the plan, or give the components the feature gates that it needs", err)
 	}
+}
+
+func (t *liveTest) skip(plan, why string) {
+	t.note(ruleDryRun, "", "", nil)
+	t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan, Message: "not tried: " + why})
 }
 
 // otherComponents returns the bundle's second components file, if a cluster has a kind that only it defines.
@@ -197,10 +205,12 @@ func (t *liveTest) provision(ctx context.Context) error {
 	if cluster == nil {
 		return err
 	}
-	err = cmp.Or(err, cluster.Await(ctx, string(t.Provision), deadline(t.Timeout, clusterTimeout)))
+	if err == nil {
+		err = cluster.Await(ctx, string(t.Provision), deadline(t.Timeout, clusterTimeout))
+	}
 	// Machines cost money, so they go also after a failure or an interrupt.
-	if err := cluster.Delete(context.WithoutCancel(ctx)); err != nil {
-		return err
+	if stays := cluster.Delete(context.WithoutCancel(ctx)); stays != nil {
+		return errors.Join(err, stays)
 	}
 	return errors.Join(err, cluster.AwaitGone(ctx, deadline(t.Timeout, clusterTimeout)))
 }

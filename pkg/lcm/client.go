@@ -75,8 +75,6 @@ const memoryScheme = "memory"
 type Client struct {
 	options Options
 	config  *config.Config
-	// inputs are those of the call at hand, if it has any.
-	inputs *loadedInputs
 }
 
 // New reads the user's config.yaml, and returns a Client.
@@ -132,6 +130,7 @@ type operation struct {
 	notify  *notify.Notifier
 	fetcher *fetch.Fetcher
 	runner  *ytt.Runner
+	inputs  *loadedInputs
 
 	validator validate.Validator
 	// sharedValues says that the values also serve other renderings, so none is reported as unused.
@@ -142,11 +141,12 @@ type operation struct {
 func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 	notifier := &notify.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
 	op := &operation{
-		Client:  c,
-		notify:  notifier,
-		fetcher: &fetch.Fetcher{Config: c.config.Clone(), Setting: c.setting, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders},
-		runner:  &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
+		Client: c,
+		notify: notifier,
+		runner: &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
+		inputs: &loadedInputs{},
 	}
+	op.fetcher = &fetch.Fetcher{Config: c.config.Clone(), Setting: op.setting, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders}
 	defer op.fetcher.Close()
 	defer op.runner.Close()
 	result, err := do(op)
@@ -155,7 +155,15 @@ func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
 
 // withBOM is run for an operation on the BOM in use.
 func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
+	return withInputs(ctx, c, Values{}.load, do)
+}
+
+// withInputs is withBOM for an operation with values, which may say where a TKG BOM's images are.
+func withInputs[T any](ctx context.Context, c *Client, load func() (*loadedInputs, error), do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
 	return run(c, func(op *operation) (result T, err error) {
+		if op.inputs, err = load(); err != nil {
+			return result, err
+		}
 		loaded, err := op.loadBOM(ctx)
 		if err != nil {
 			return result, err
@@ -164,22 +172,9 @@ func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, rende
 	})
 }
 
-// withInputs is withBOM for an operation with values, which may say where a TKG BOM's images are.
-func withInputs[T any](ctx context.Context, c *Client, load func() (*loadedInputs, error), do func(op *operation, renderer *render.Renderer) (T, error)) (result T, err error) {
-	call := *c
-	if call.inputs, err = load(); err != nil {
-		return result, err
-	}
-	return withBOM(ctx, &call, do)
-}
-
 // setting returns a value that bears on loading the BOM.
-func (c *Client) setting(name string) string {
-	var flags, files values.Layer
-	if c.inputs != nil {
-		flags, files = c.inputs.flags, c.inputs.files
-	}
-	value, _ := values.New(flags, os.LookupEnv, files, new(notify.Notifier)).Lookup(name)
+func (op *operation) setting(name string) string {
+	value, _ := values.New(op.inputs.flags, os.LookupEnv, op.inputs.files, new(notify.Notifier)).Lookup(name)
 	return value.Text
 }
 

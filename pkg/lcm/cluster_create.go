@@ -43,7 +43,6 @@ type CreateOptions struct {
 // provider that is not installed, and a cluster that exists.
 func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error {
 	_, err := withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) (*workload.Cluster, error) {
-		inputs := op.inputs
 		if err := options.WaitFor.check(); err != nil {
 			return nil, err
 		}
@@ -51,10 +50,10 @@ func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error
 		if err != nil {
 			return nil, err
 		}
-		if inputs.files[values.Namespace] == nil {
-			inputs.files.Put(values.Namespace, client.Namespace, values.Default)
+		if op.inputs.files[values.Namespace] == nil {
+			op.inputs.files.Put(values.Namespace, client.Namespace, values.Default)
 		}
-		rendered, request, err := op.generate(ctx, renderer, inputs, options.Validation)
+		rendered, request, err := op.generate(ctx, renderer, options.Validation)
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -61,7 +60,7 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		if err := cmp.Or(ctx.Err(), fleetError(members, files, errs)); err != nil {
 			return nil, err
 		}
-		f.last.WarnUnused(f.unused)
+		f.unread.Warn()
 		return files, f.stage.Commit()
 	})
 }
@@ -85,11 +84,7 @@ type fleet struct {
 	options  FleetOptions
 	renderer *render.Renderer
 	stage    *fileset.Stage
-
-	// unused holds the shared values that no cluster so far has read.
-	mu     sync.Mutex
-	unused []values.Value
-	last   *values.Set
+	unread   values.Unread
 }
 
 // generate stages one cluster. It returns the name and namespace also for one that fails.
@@ -133,12 +128,7 @@ func (f *fleet) noteUnused(member values.Member, set *values.Set) {
 		}
 	}
 	set.WarnUnused(own)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.last != nil {
-		shared = slices.DeleteFunc(f.unused, func(value values.Value) bool { return !slices.Contains(shared, value) })
-	}
-	f.unused, f.last = shared, set
+	f.unread.Note(set, shared)
 }
 
 // fleetError reports every cluster that failed or is a duplicate, or returns nil.

@@ -17,7 +17,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
-// ClusterOptions describe a cluster. An empty field leaves its variable to Inputs and the plan.
+// ClusterOptions describe a cluster. An empty field leaves its variable to Values and the plan.
 type ClusterOptions struct {
 	// Name sets CLUSTER_NAME, and Namespace sets NAMESPACE.
 	Name, Namespace string
@@ -32,7 +32,9 @@ type ClusterOptions struct {
 
 	ControlPlaneMachineCount, WorkerMachineCount *int
 
-	Inputs
+	Values Values
+	// Overlays are files or folders of ytt overlays, applied last and in this order.
+	Overlays   []string
 	Validation Validation
 }
 
@@ -40,7 +42,7 @@ type ClusterOptions struct {
 // give the same bytes.
 func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
 	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]byte, error) {
-		cluster, _, err := op.generate(ctx, renderer, op.inputs, options.Validation)
+		cluster, _, err := op.generate(ctx, renderer, options.Validation)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +53,7 @@ func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([
 // ClusterVariables lists the variables of a cluster's plan and overlays, without their values.
 func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) ([]Variable, error) {
 	return withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) ([]Variable, error) {
-		request, err := newRequest(renderer.Catalog, op.values(op.inputs), op.inputs.overlays)
+		request, err := newRequest(renderer.Catalog, op.values(), op.inputs.overlays)
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +66,8 @@ func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) (
 }
 
 // generate renders and validates one cluster.
-func (op *operation) generate(ctx context.Context, renderer *render.Renderer, inputs *loadedInputs, mode Validation) (*render.Cluster, render.Request, error) {
-	request, err := newRequest(renderer.Catalog, op.values(inputs), inputs.overlays)
+func (op *operation) generate(ctx context.Context, renderer *render.Renderer, mode Validation) (*render.Cluster, render.Request, error) {
+	request, err := newRequest(renderer.Catalog, op.values(), op.inputs.overlays)
 	if err != nil {
 		return nil, request, err
 	}
@@ -79,7 +81,7 @@ func (op *operation) generate(ctx context.Context, renderer *render.Renderer, in
 }
 
 func (options ClusterOptions) load() (*loadedInputs, error) {
-	inputs, err := options.Inputs.load()
+	inputs, err := options.Values.loadWith(options.Overlays)
 	if err != nil {
 		return nil, err
 	}

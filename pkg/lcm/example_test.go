@@ -27,7 +27,7 @@ func Example() {
 		Name:           "demo",
 		Infrastructure: "docker",
 		Plan:           "prod",
-		Inputs:         lcm.Inputs{Set: map[string]string{"WORKER_MACHINE_COUNT": "5"}},
+		Values:         lcm.Values{Set: map[string]string{"WORKER_MACHINE_COUNT": "5"}},
 	})
 	if err != nil {
 		log.Print(err)

@@ -69,10 +69,14 @@ func (op *operation) apply(ctx context.Context, renderer *render.Renderer, provi
 		leaves := provider.Type() == label.CertManager && cluster.Leaves(provider.Version)
 		if leaves {
 			op.notify.Stepf("Using the cluster's own cert-manager.")
+			health, err := cluster.Health(ctx)
+			if _, runs := health[label.CertManagerName]; err == nil && !runs {
+				op.notify.Warnf("cert-manager has CRDs but no Deployment, so the providers may get no certificates; if it was removed, delete its CRDs, and lcm installs it")
+			}
 		}
 		return leaves
 	})
-	components, kept, err := op.renderKept(ctx, renderer, cluster, providers, op.inputs, options)
+	components, kept, err := op.renderKept(ctx, renderer, cluster, providers, options)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func (op *operation) apply(ctx context.Context, renderer *render.Renderer, provi
 	}
 	if len(drift) > 0 {
 		question := "These settings were made without lcm, and the given values do not keep them:\n  " + strings.Join(drift, "\n  ") + "\nChange them?"
-		if err := ask(options.Confirm, op.notify.Redact(question)); err != nil {
+		if err := ask(options.Confirm, question); err != nil {
 			return nil, err
 		}
 	}

@@ -33,14 +33,13 @@ func (op *operation) deleteProviders(ctx context.Context, options DeleteProvider
 	}
 	var names []string
 	for _, name := range options.Names {
-		matches := label.Match(name, cluster.Names())
-		if len(matches) == 0 {
-			return fmt.Errorf("%q is not installed (installed: %s)", name, text.List(cluster.Names()))
+		full, err := label.Choose(name, cluster.Names(), func() string {
+			return fmt.Sprintf("%q is not installed (installed: %s)", name, text.List(cluster.Names()))
+		})
+		if err != nil {
+			return err
 		}
-		if len(matches) > 1 {
-			return fmt.Errorf("%q is ambiguous: name one of %s", name, text.List(matches))
-		}
-		names = append(names, matches[0])
+		names = append(names, full)
 	}
 	objects, err := cluster.Removal(ctx, names, options.IncludeCRDs, options.IncludeNamespace)
 	if err != nil {

@@ -22,9 +22,15 @@ import (
 type ManagementOptions struct {
 	Infrastructure, Bootstrap, ControlPlane, IPAM, Addon, RuntimeExtension []string
 
-	Inputs
+	Values Values
+	// Overlays are files or folders of ytt overlays, applied last and in this order.
+	Overlays []string
 	// Validation checks what values and overlays put into the components.
 	Validation Validation
+}
+
+func (options ManagementOptions) load() (*loadedInputs, error) {
+	return options.Values.loadWith(options.Overlays)
 }
 
 // GenerateManagementCluster returns the CRDs and controllers of the selected providers, with
@@ -109,12 +115,12 @@ func (op *operation) acceptComponents(ctx context.Context, renderer *render.Rend
 
 func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) (render.Selection, error) {
 	providers, err := op.selectProviders(bom, options)
-	return render.Selection{Providers: providers, Set: op.values(op.inputs), Overlays: op.inputs.overlays}, err
+	return render.Selection{Providers: providers, Set: op.values(), Overlays: op.inputs.overlays}, err
 }
 
 func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOptions) ([]*catalog.Provider, error) {
 	providers := render.Defaults(bom)
-	if name, isSet := op.values(op.inputs).Given(values.Infrastructure); isSet && len(options.Infrastructure) == 0 {
+	if name, isSet := op.values().Given(values.Infrastructure); isSet && len(options.Infrastructure) == 0 {
 		options.Infrastructure = []string{name.Text}
 	}
 	selectors := map[label.Type][]string{

@@ -23,8 +23,7 @@ const (
 )
 
 // renderKept renders providers with what the cluster has kept for them, and returns what it is to keep next.
-func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, cluster *install.Cluster, providers []*catalog.Provider,
-	inputs *loadedInputs, options ApplyOptions,
+func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, cluster *install.Cluster, providers []*catalog.Provider, options ApplyOptions,
 ) ([]*render.Component, *record.Record, error) {
 	kept, _, err := record.Load(ctx, cluster.Client, recordNamespace, recordName)
 	if err != nil {
@@ -35,7 +34,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 		forget(kept, selected)
 	}
 	earlier := kept.Overlays
-	if kept.Overlays, err = kept.Merge(inputs.overlays); err != nil {
+	if kept.Overlays, err = kept.Merge(op.inputs.overlays); err != nil {
 		return nil, nil, err
 	}
 	selection := render.Selection{Providers: providers, Namespaces: map[string]string{}}
@@ -63,7 +62,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 			selection.Namespaces[provider.Name] = cluster.Get(provider.Name).Namespace
 		}
 	}
-	selection.Set = values.New(inputs.flags, inputs.env, inputs.files.Over(kept.Layer(names)), op.notify)
+	selection.Set = values.New(op.inputs.flags, op.inputs.env, op.inputs.files.Over(kept.Layer(names)), op.notify)
 	components, err := op.components(ctx, renderer, selection, options.Validation)
 	if err != nil && len(earlier) > 0 && !errors.Is(err, values.ErrMissing) {
 		err = fmt.Errorf("%w\nthe cluster keeps overlays of earlier applies; pass a new version of one, or drop them with --reset", err)

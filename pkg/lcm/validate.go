@@ -41,8 +41,8 @@ type ValidateOptions struct {
 	// Files are checked as one manifest. "-" stands for Stdin.
 	Files []string
 	Stdin io.Reader
-	// Values is for component overlays that change CRDs. Its Overlays are not used.
-	Values     Inputs
+	// Values are for the BOM's component overlays that change CRDs.
+	Values     Values
 	Validation Validation
 }
 
@@ -57,7 +57,7 @@ func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions)
 		if err != nil || options.Validation == ValidateOff {
 			return op.report(nil, false), err
 		}
-		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(op.inputs), Lenient: true})
+		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(), Lenient: true})
 		found, err := op.validator.Manifest(ctx, objects, crds)
 		return op.report(append(findings, found...), options.Validation == ValidateStrict), err
 	})

@@ -14,16 +14,14 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
-// Inputs are the values and overlays of a rendering. Set and SetFile win over Env, which wins over Files.
-type Inputs struct {
+// Values give variables their values. Set and SetFile win over Env, which wins over Files.
+type Values struct {
 	// Files are YAML or JSON maps of values. A later one wins.
 	Files []string
 	// Set holds values as text, and SetFile the paths of files that each hold one.
 	Set, SetFile map[string]string
 	// Env is asked for the variables that a plan declares. Pass os.LookupEnv, or leave it nil.
 	Env func(name string) (string, bool)
-	// Overlays are files or folders of ytt overlays, applied last and in this order.
-	Overlays []string
 }
 
 // A Variable is a name that a plan, an overlay or a provider's components read.
@@ -40,14 +38,14 @@ type Variable struct {
 	DeclaredBy string `json:"declaredBy"`
 }
 
-// loadedInputs are Inputs with their files read.
+// loadedInputs are values and overlays with their files read.
 type loadedInputs struct {
 	flags, files values.Layer
 	env          func(string) (string, bool)
 	overlays     []*render.Overlay
 }
 
-func (in Inputs) load() (*loadedInputs, error) {
+func (in Values) load() (*loadedInputs, error) {
 	loaded := &loadedInputs{flags: values.Layer{}, files: values.Layer{}, env: in.Env}
 	for _, file := range in.Files {
 		data, err := fileset.ReadFile(file)
@@ -77,8 +75,14 @@ func (in Inputs) load() (*loadedInputs, error) {
 			return nil, err
 		}
 	}
-	var err error
-	loaded.overlays, err = parallel.Map(1, in.Overlays, render.LoadOverlay)
+	return loaded, nil
+}
+
+func (in Values) loadWith(overlays []string) (*loadedInputs, error) {
+	loaded, err := in.load()
+	if err == nil {
+		loaded.overlays, err = parallel.Map(1, overlays, render.LoadOverlay)
+	}
 	return loaded, err
 }
 
@@ -94,8 +98,8 @@ func (in *loadedInputs) flag(key, value, source string) error {
 	return nil
 }
 
-func (op *operation) values(in *loadedInputs) *values.Set {
-	return values.New(in.flags, in.env, in.files, op.notify)
+func (op *operation) values() *values.Set {
+	return values.New(op.inputs.flags, op.inputs.env, op.inputs.files, op.notify)
 }
 
 func publicVariables(variables []values.Variable) []Variable {

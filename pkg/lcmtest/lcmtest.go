@@ -15,7 +15,7 @@ type Options struct {
 	// Name and Version are for a bundle without a provider.yaml.
 	Name, Version string
 	// Values go over the bundle's example.yaml.
-	Values lcm.Inputs
+	Values lcm.Values
 	// BOM gives the CRDs of core and kubeadm, against which plans are validated. The default is
 	// "builtin", whose CRDs are fetched only under Strict.
 	BOM string
@@ -24,7 +24,7 @@ type Options struct {
 }
 
 // Check judges a bundle by the provider contract. Each error fails the test, and warnings are
-// logged. It uses an empty cache and none of the user's configuration.
+// logged. It uses an empty cache and neither the user's BOM nor config.yaml.
 func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 	t.Helper()
 	load := func(ctx context.Context, _ string) (fs.FS, error) { return bundle, ctx.Err() }

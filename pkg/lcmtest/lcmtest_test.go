@@ -21,7 +21,11 @@ func (r *recorder) Errorf(format string, args ...any) { r.errors += fmt.Sprintf(
 
 func TestCheck(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := lcm.InitBundle(dir, "my-cloud", ""); err != nil {
+	client, err := lcm.New(lcm.Options{ConfigDir: t.TempDir()})
+	if err == nil {
+		_, err = client.InitBundle(dir, "my-cloud", "")
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	if report := lcmtest.Check(t, os.DirFS(dir), lcmtest.Options{}); !report.Passed {

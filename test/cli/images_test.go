@@ -97,3 +97,13 @@ func TestRemoteBOMNamesNoPaths(t *testing.T) {
 	harness.PushImage(t, registry.Host+"/bom:v1", harness.Layer{MediaType: "text/yaml", Title: "bom.yaml", Data: []byte(bomOf("/etc"))})
 	user.Refused("is a local path", "provider", "list", "--bom", "oci://"+registry.Host+"/bom:v1")
 }
+
+func TestLockWarnsOfTheBaseOfABase(t *testing.T) {
+	t.Parallel()
+	p := publish(t)
+	tagged, _, _ := strings.Cut(p.acme, "@")
+	for dir, base := range map[string]string{"top": "../middle", "middle": tagged} {
+		p.Write(dir+"/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: infrastructure-acme}, spec: {version: v1.0.0, base: {source: '"+base+"'}}}")
+	}
+	harness.Contains(t, p.LCM("bom", "lock", "--bom", p.Write("nested.yaml", bomOf("./top"))).Stderr, "cannot pin "+tagged)
+}

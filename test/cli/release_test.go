@@ -2,6 +2,8 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -77,4 +79,13 @@ func TestCatalogueAndMirrors(t *testing.T) {
 		user.Write("config/config.yaml", fmt.Sprintf("mirrors: [{from: %q, to: %q}]", project, mirror))
 		harness.Contains(t, user.LCM("cluster", "generate", "demo", "-i", "hetzner", "-p", "p07").Stdout, "plan7")
 	}
+}
+
+func TestReleaseWithTwoFilesOfOneName(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"assets": {"links": [{"name": "A", "url": "http://%s/a/components.yaml"}, {"name": "B", "url": "http://%[1]s/b/components.yaml"}]}}`, r.Host)
+	}))
+	defer server.Close()
+	harness.NewUser(t).Refused("two files named components.yaml", "provider", "add", server.URL+"/acme/cluster-api-provider-acme/-/releases/v1.0.0")
 }

@@ -92,6 +92,12 @@ func TestSignedBOM(t *testing.T) {
 	p.generates(p.With("LCM_BOM_KEY="+key), "--bom", bom, "--offline")
 	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", bom).Stderr, "does not cover the content of infrastructure-acme,")
 	harness.Contains(t, p.Try("lcm", "provider", "list", "--bom-key", "").Stderr, "--bom-key is empty")
+	harness.Contains(t, p.LCM("bom", "diff", bom, "top.yaml", "--bom-key", key).Stdout, "No changes.")
+	p.Refused("has no signature", "bom", "diff", "bom.yaml", "top.yaml", "--bom-key", key)
+	tagged, _, _ := strings.Cut(base, "@")
+	loose := p.LCM("bom", "push", "oci://"+p.registry.Host+"/loose:v1", "--bom", p.Write("loose.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: ['"+tagged+"']}}")).Stdout
+	author.Sign(t, loose)
+	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", strings.TrimSpace(loose)).Stderr, tagged+", for want of a pin")
 
 	// The author's signature holds for a copy, and a copy can have one of its own.
 	p.LCM("bom", "copy", "signed.tar", "--bom", bom)

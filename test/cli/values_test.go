@@ -250,3 +250,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	user.Refused("not UTF-8 text", "cluster", "generate", "demo", "-f", user.Write("latin1.yaml", "ACME_REGION: \xe9\n"))
 }
+
+func TestComponentsThatBreakOutsideTheirCRDs(t *testing.T) {
+	t.Parallel()
+	user, dir := newUser(t), "fixtures/infrastructure-acme/v1.0.0/"
+	manifest := user.Write("demo.yaml", user.LCM(generate...).Stdout)
+	user.Write(dir+"infrastructure-components.yaml", user.Read(dir+"infrastructure-components.yaml")+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: '${'}}\n")
+	user.Write(dir+"overlays/components/crds.yaml", "#! For each CustomResourceDefinition.\n")
+	harness.Contains(t, user.LCM("cluster", "validate", manifest).Stderr, "without their component overlays")
+}

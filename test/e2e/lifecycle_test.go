@@ -103,12 +103,42 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	runsVersion(user, "one", "v1.33.1")
 	user.Refused("the workers are unchanged", append(upgrade, "v1.34.0", "--timeout", "1s")...)
 	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
+	// The unfinished upgrade can be taken back to the first image, and on again.
+	planeImage := func() string {
+		template := user.Run("kubectl", "-n", "one", "get", "kcp", "-o", "jsonpath={..infrastructureRef.name}").Stdout
+		return user.Run("kubectl", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}").Stdout
+	}
+	first := user.Run("kubectl", "-n", "one", "get", "gcpmachinetemplate", "plain-control-plane", "-o", "jsonpath={.spec.template.spec.image}").Stdout
+	for _, image := range []string{first, "new-image"} {
+		user.Refused("the workers are unchanged", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE_ID="+image, "--timeout", "1s")
+		if got := planeImage(); got != image {
+			t.Errorf("the control plane has the image %q, not %q", got, image)
+		}
+	}
 	runsVersion(user, "one", "v1.34.0")
 	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE=misspelt")
 	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--kubernetes-version", "v1.34.0")
 	shows(user, "v1.34.0 2", "-n", "one", "get", "md", "plain-md-0", "-o", "jsonpath={.spec.template.spec.version} {.spec.replicas}")
 	for _, template := range strings.Fields(user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout) {
 		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
+	}
+
+	// A control plane may report only status.versions, and an object that leaves the plan stays.
+	user.Run("kubectl", "-n", "one", "patch", "kcp", "plain-control-plane", "--subresource=status", "--type=merge", "-p",
+		`{"status": {"version": null, "versions": [{"version": "v1.34.0", "replicas": 1}, {"version": "v1.33.1", "replicas": 2}]}}`)
+	user.Refused("from v1.33.1 to v1.35.0 would skip", append(upgrade, "v1.35.0")...)
+	runsVersion(user, "one", "v1.34.0")
+	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}"))
+	harness.Contains(t, user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("note.yaml", "#! nothing")).Stderr, "lacks ConfigMap/note")
+	user.Run("kubectl", "-n", "one", "get", "configmap", "note")
+
+	// Without its record it is another tool's cluster.
+	user.Run("kubectl", "-n", "one", "delete", "secret", "plain-lcm")
+	foreign := []string{"cluster", "upgrade", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"), "--set"}
+	user.Refused("nothing reads IMAGE", append(foreign, "IMAGE=misspelt")...)
+	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--overlay", "note.yaml", "--set", "IMAGE=misspelt")
+	if user.LCM(append(foreign, "IMAGE_ID=third-image")...); planeImage() != "third-image" {
+		t.Errorf("the control plane has the image %q", planeImage())
 	}
 
 	user.Refused("still in use by Cluster one/plain", "management-cluster", "delete", "gcp")

@@ -186,6 +186,25 @@ func (m *management) refusesBadReleases(t *testing.T, bom string) {
 	}
 }
 
+// keepsAndConfirms follows a Deployment that was made by hand, with an overlay that a value turns on.
+func (m *management) keepsAndConfirms(t *testing.T, user *harness.User) {
+	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: proxy, namespace: capg-system}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i, args: [%s], env: [{name: PROXY, value: "http://u:%s@proxy"}]}]}}}}`
+	m.kubectl("create", "-f", user.Write("live.yaml", fmt.Sprintf(deployment, "--kept, --by-hand", "old-password")))
+	user.Write("proxy/overlays/components/proxy.yaml", fmt.Sprintf(deployment, "--kept", "new-password"))
+	user.Write("proxy/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: overlay-proxy}, spec: {version: v1.0.0, activatedBy: [WITH_PROXY]}}")
+	apply := []string{"management-cluster", "apply", "-i", "gcp", "--bom", user.Write("proxy.yaml",
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [./bom.yaml], providers: [{name: overlay-proxy, version: v1.0.0, source: ./proxy}]}}")}
+	plan := user.LCM(append(apply, "--set", "WITH_PROXY=1", "--dry-run", "-o", "json")...).Stdout
+	if harness.Contains(t, plan, "--by-hand is removed", "PROXY changes"); strings.Contains(plan, "-password") {
+		t.Errorf("the plan holds a password: %s", plan)
+	}
+	user.LCM(append(apply, "--set", "WITH_PROXY=1", "-y")...)
+	if again := user.LCM(append(apply, "--dry-run")...).Stdout; strings.Contains(again, "prune") {
+		t.Errorf("the next apply drops the overlay:\n%s", again)
+	}
+}
+
 // TestTakeOver has lcm follow clusterctl, and clusterctl follow lcm, beside a cert-manager of neither's.
 func TestTakeOver(t *testing.T) {
 	m := startManagement(t, clusterctlUser(t))
@@ -197,12 +216,14 @@ func TestTakeOver(t *testing.T) {
 	user.With("CLUSTER_TOPOLOGY=true").Run("clusterctl", "init", "--core", "cluster-api:v1.13.5", "-b", "kubeadm:v1.13.5", "-c", "kubeadm:v1.13.5")
 
 	refused := user.Refused("not confirmed", "management-cluster", "apply", "-i", "gcp")
-	harness.Contains(t, refused.Stderr, "feature gate ClusterTopology changes from true to false", "Using the cluster's own cert-manager")
+	harness.Contains(t, refused.Stderr, "feature gate ClusterTopology changes from true to false", "Using the cluster's own cert-manager", "has CRDs but no Deployment")
 	hasRows(t, user.LCM("management-cluster", "apply", "-i", "gcp", "--set", "CLUSTER_TOPOLOGY=true", "-y").Stdout, "cluster-api upgrade v1.13.5 v1.14.0")
 	if labels := m.kubectl("get", "crd", "issuers.cert-manager.io", "--show-labels"); strings.Contains(labels, "clusterctl") {
 		t.Errorf("cert-manager was taken over: %s", labels)
 	}
 	user.Refused("left alone", "management-cluster", "delete", "cert-manager")
+
+	m.keepsAndConfirms(t, user)
 
 	user.Run("clusterctl", "upgrade", "apply", "--infrastructure", "gcp:v1.12.0")
 	hasRows(t, user.LCM("management-cluster", "get").Stdout, "v1.12.0 v1.11.2")

@@ -1,6 +1,7 @@
 package bomfile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,40 @@ func scalar(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
 
+// unshare returns a parent's node in a form whose edits do not reach the other users of an anchor.
+func unshare(parent, node *yaml.Node) *yaml.Node {
+	index := slices.Index(parent.Content, node)
+	if node.Anchor == "" && node.Alias == nil {
+		return node
+	}
+	copied := resolved(node)
+	copied.Anchor, parent.Content[index] = "", &copied
+	return &copied
+}
+
+// resolved copies a node, or what an alias stands for, with the node's own comments.
+func resolved(node *yaml.Node) yaml.Node {
+	copied := *cmp.Or(node.Alias, node)
+	copied.Content = slices.Clone(copied.Content)
+	copied.HeadComment, copied.LineComment, copied.FootComment = node.HeadComment, node.LineComment, node.FootComment
+	return copied
+}
+
+// mendAliases moves each anchor that an edit took out of the document to its first alias.
+func mendAliases(document *yaml.Node) {
+	holders := map[*yaml.Node]*yaml.Node{}
+	yamldoc.Walk(document, func(node *yaml.Node) {
+		switch target := node.Alias; {
+		case target == nil:
+			holders[node] = node
+		case holders[target] != nil:
+			node.Alias = holders[target]
+		default:
+			*node, holders[target] = resolved(node), node
+		}
+	})
+}
+
 // child returns the list or map at a key, and makes it where it is missing or null.
 func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 	node := yamldoc.Field(mapping, key)
@@ -21,11 +56,7 @@ func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 		node = &yaml.Node{}
 		mapping.Content = append(mapping.Content, scalar(key), node)
 	}
-	if node.Kind == yaml.AliasNode {
-		// The edit must not reach the other users of the anchor.
-		*node = yaml.Node{Kind: node.Alias.Kind, Content: slices.Clone(node.Alias.Content)}
-	}
-	if len(node.Content) == 0 {
+	if node = unshare(mapping, node); len(node.Content) == 0 {
 		node.Kind, node.Tag, node.Value, node.Style = kind, "", "", 0
 	}
 	return node
@@ -59,7 +90,7 @@ func (f *File) Put(entry bom.Entry) {
 	if index < 0 {
 		index, list.Content = len(list.Content), append(list.Content, &yaml.Node{Kind: yaml.MappingNode})
 	}
-	node := list.Content[index]
+	node := unshare(list, list.Content[index])
 	for _, field := range [][2]string{
 		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest},
 		{"publicKey", entry.PublicKey}, {"components", entry.Components},
@@ -107,5 +138,6 @@ func (f *File) Admit(name string) {
 
 // SetInclude replaces one of the includes.
 func (f *File) SetInclude(index int, source string) {
-	child(f.spec(), "include", yaml.SequenceNode).Content[index].Value = source
+	list := child(f.spec(), "include", yaml.SequenceNode)
+	unshare(list, list.Content[index]).Value = source
 }

@@ -93,7 +93,7 @@ func markBlankLines(node *yaml.Node, lines []string) {
 // Bytes returns the edited content, as JSON if it was JSON, and with the line ends that it had.
 func (f *File) Bytes() ([]byte, error) {
 	var out bytes.Buffer
-	if json.Valid(f.source) {
+	if mendAliases(f.document); json.Valid(f.source) {
 		var compact bytes.Buffer
 		writeJSON(&compact, f.document.Content[0])
 		if err := json.Indent(&out, append(compact.Bytes(), '\n'), "", "  "); err != nil {

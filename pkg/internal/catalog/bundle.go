@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -75,7 +74,7 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	}
 	if base != nil {
 		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
-		if p.PublicKey != "" && source.IsRemote(base.Source) && base.Digest == "" && !strings.Contains(base.Source, "@") {
+		if p.PublicKey != "" && isLoose(*base) {
 			p.fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
 		}
 	}

@@ -10,17 +10,27 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 )
 
-// Unmet says which of the bundle's requirements fail. versionOf returns "" for a provider that is absent.
-func (b *Bundle) Unmet(versionOf func(name string) string, allowAbsent bool) []string {
-	var unmet []string
+// A Requirement is a bundle's need of another provider. Present is "" for one that is absent.
+type Requirement struct {
+	Name, Wanted, Present string
+}
+
+func (r Requirement) String() string {
+	if r.Present == "" {
+		return fmt.Sprintf("requires %s %s, which is absent", r.Name, r.Wanted)
+	}
+	return fmt.Sprintf("requires %s %s, not %s", r.Name, r.Wanted, r.Present)
+}
+
+// Unmet returns the bundle's requirements that fail. versionOf returns "" for a provider that is absent.
+func (b *Bundle) Unmet(versionOf func(name string) string) []Requirement {
+	var unmet []Requirement
 	for _, name := range slices.Sorted(maps.Keys(b.Spec.Requires)) {
 		wanted, version := b.Spec.Requires[name], versionOf(name)
 		constraint, _ := semver.NewConstraint(wanted) // provider.yaml was checked when it was read
 		constraint.IncludePrerelease = true
-		if parsed, err := label.ParseVersion(version); err != nil && !allowAbsent {
-			unmet = append(unmet, fmt.Sprintf("requires %s %s, which is absent", name, wanted))
-		} else if err == nil && !constraint.Check(parsed) {
-			unmet = append(unmet, fmt.Sprintf("requires %s %s, not %s", name, wanted, version))
+		if parsed, err := label.ParseVersion(version); err != nil || !constraint.Check(parsed) {
+			unmet = append(unmet, Requirement{Name: name, Wanted: wanted, Present: version})
 		}
 	}
 	return unmet

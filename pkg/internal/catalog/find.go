@@ -43,20 +43,14 @@ func (c *Catalog) OfType(kind label.Type) []*Provider {
 // type for "". NAME may be short if it is unambiguous.
 func (c *Catalog) Find(kind label.Type, selector string) (*Provider, error) {
 	name, version, _ := strings.Cut(strings.TrimSpace(selector), ":")
-	candidates := c.OfType(kind)
-	names := Names(candidates)
-	matches := label.Match(name, names)
-	switch {
-	case len(matches) == 0:
-		for _, full := range names {
-			names = append(names, label.Short(full))
-		}
-		return nil, fmt.Errorf("unknown %s %q in the BOM %s (it has: %s)%s", strings.TrimSpace(string(kind)+" provider"),
-			name, c.Source, text.List(Names(candidates)), text.DidYouMean(name, names))
-	case len(matches) > 1:
-		return nil, fmt.Errorf("%q is ambiguous: name one of %s", name, text.List(matches))
+	names := Names(c.OfType(kind))
+	full, err := label.Choose(name, names, func() string {
+		return fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", strings.TrimSpace(string(kind)+" provider"), name, c.Source, text.List(names))
+	})
+	if err != nil {
+		return nil, err
 	}
-	provider := c.Get(matches[0])
+	provider := c.Get(full)
 	if version != "" && !label.SameVersion(version, provider.Version) {
 		return nil, fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`", provider.Name, provider.Version, version)
 	}

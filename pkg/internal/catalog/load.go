@@ -9,8 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
@@ -48,11 +51,12 @@ func Load(ctx context.Context, fetcher *fetch.Fetcher, from, key string) (*Catal
 		return nil, err
 	}
 	if key != "" {
-		loose := slices.DeleteFunc(slices.Clone(catalog.Providers), func(p *Provider) bool {
-			return !source.IsRemote(p.Source) || p.Digest != "" || p.PublicKey != "" || strings.Contains(p.Source, "@")
-		})
+		loose := Names(slices.DeleteFunc(slices.Clone(catalog.Providers), func(p *Provider) bool {
+			return p.PublicKey != "" || !isLoose(fetch.Request{Source: p.Source, Digest: digest.Digest(p.Digest)})
+		}))
+		loose = append(loose, loader.loose...)
 		if len(loose) > 0 {
-			fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", text.List(Names(loose)))
+			fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", text.List(loose))
 		}
 	}
 	catalog.Reads, catalog.Copies = loader.reads, loader.copies
@@ -75,6 +79,8 @@ type loader struct {
 	loaded map[fetch.Request]*Catalog
 	reads  []fetch.Request
 	copies []*fetch.Copy
+	// loose lists the includes that have no pin.
+	loose []string
 }
 
 func (l *loader) load(ctx context.Context, request fetch.Request, chain []string) (*Catalog, error) {
@@ -153,8 +159,8 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*Ca
 		add(provider)
 	}
 	catalog.Providers = slices.DeleteFunc(catalog.Providers, func(provider *Provider) bool { return provider == nil })
-	if len(catalog.Providers) > bom.MaxProviders {
-		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.name, bom.MaxProviders)
+	if len(catalog.Providers) > label.MaxProviders {
+		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.name, label.MaxProviders)
 	}
 	return catalog, nil
 }
@@ -166,5 +172,9 @@ func (l *loader) include(ctx context.Context, doc document, include string, chai
 			return nil, err
 		}
 	}
-	return l.load(ctx, fetch.Request{Source: include, Via: doc.via}, chain)
+	request := fetch.Request{Source: include, Via: doc.via}
+	if isLoose(request) {
+		l.loose = append(l.loose, include)
+	}
+	return l.load(ctx, request, chain)
 }

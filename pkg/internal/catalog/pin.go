@@ -6,8 +6,14 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/source"
 )
+
+// isLoose reports whether a server can change what a request stands for.
+func isLoose(request fetch.Request) bool {
+	return source.IsRemote(request.Source) && request.Digest == "" && !strings.Contains(request.Source, "@")
+}
 
 // Pinned fetches the provider, and returns its entry with the digests of its source and base.
 func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
@@ -18,6 +24,15 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	}
 	if source.IsRemote(entry.Source) && !strings.Contains(entry.Source, "@") {
 		entry.Digest = bundle.Pin().String()
+	}
+	_, chain, err := bundle.Bases(ctx, Remote)
+	if err != nil {
+		return entry, err
+	}
+	for i, base := range chain {
+		if i > 0 && isLoose(base) {
+			p.fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s", p.Name, base.Source, chain[i-1].Source)
+		}
 	}
 	request := bundle.BaseRequest
 	if request == nil || !source.IsRemote(request.Source) {

@@ -26,13 +26,18 @@ type document struct {
 	reference string
 }
 
+// CanBeSigned reports whether a BOM's source is of a kind that carries signatures.
+func CanBeSigned(from string) bool {
+	return source.Scheme(from) == source.OCI || source.IsArchive(from)
+}
+
 func (l *loader) read(ctx context.Context, request fetch.Request) (document, error) {
 	from := request.Source
 	isFile := source.IsPath(from) && !source.IsArchive(from) && from != source.BuiltinBOM
 	switch {
 	case source.IsRelease(from):
 		return document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
-	case request.Key != "" && source.Scheme(from) != source.OCI && !source.IsArchive(from):
+	case request.Key != "" && !CanBeSigned(from):
 		return document{}, fmt.Errorf("the BOM %s has no signature to check with the key: only one in a registry, or a copy of one, can be signed", from)
 	case isFile:
 		if info, err := os.Stat(from); err == nil && info.IsDir() {

@@ -76,12 +76,7 @@ func (c *crd) pickVersion(declared string) {
 		}
 	}
 	// crd-label reports the missing label; the schema can still be judged.
-	c.contract = cmp.Or(declared, v1beta2)
-	for _, candidate := range c.Maps("spec", "versions") {
-		if candidate["storage"] == true {
-			c.version = candidate
-		}
-	}
+	c.contract, c.version = cmp.Or(declared, v1beta2), kinds.StorageVersion(c.Object).Object
 }
 
 func classify(s *subject) []*crd {

@@ -31,9 +31,9 @@ func (c *Cluster) check(ctx context.Context, components []*render.Component) err
 	for _, component := range components {
 		found := append(c.checkCRDs(component), c.checkVersion(component.Bundle))
 		// The version of a cert-manager that something else installed is not known.
-		for _, unmet := range component.Bundle.Unmet(func(name string) string { return versions[name] }, false) {
-			if present := c.Get(label.CertManagerName); present == nil || !present.External || !strings.Contains(unmet, " "+label.CertManagerName+" ") {
-				found = append(found, errors.New(unmet))
+		for _, unmet := range component.Bundle.Unmet(func(name string) string { return versions[name] }) {
+			if present := c.Get(unmet.Name); present == nil || !present.External {
+				found = append(found, errors.New(unmet.String()))
 			}
 		}
 		for _, err := range found {
@@ -83,10 +83,8 @@ func (c *Cluster) checkContracts(ctx context.Context, components []*render.Compo
 	var problems []error
 	core, selected := "", map[string]bool{}
 	for _, crd := range c.crds {
-		for _, version := range crd.Maps("spec", "versions") {
-			if kinds.DefinedBy(crd) == kinds.Cluster && version["storage"] == true && c.Get(label.CoreName) != nil {
-				core = fmt.Sprint(version["name"])
-			}
+		if kinds.DefinedBy(crd) == kinds.Cluster && c.Get(label.CoreName) != nil {
+			core = kinds.StorageVersion(crd).Text("name")
 		}
 	}
 	// Core comes first among the components.

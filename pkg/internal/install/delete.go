@@ -105,10 +105,8 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 // storageVersion is the version in which objects can be listed while a conversion webhook is down.
 func (c *Cluster) storageVersion(kind schema.GroupKind) schema.GroupVersionKind {
 	for _, crd := range c.crds {
-		for _, version := range crd.Maps("spec", "versions") {
-			if kinds.DefinedBy(crd) == kind && version["storage"] == true && version["served"] == true {
-				return kind.WithVersion(fmt.Sprint(version["name"]))
-			}
+		if version := kinds.StorageVersion(crd); kinds.DefinedBy(crd) == kind && version.Object["served"] == true {
+			return kind.WithVersion(version.Text("name"))
 		}
 	}
 	return kube.Any(kind)

@@ -11,16 +11,21 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
+const gatePrefix = "feature gate "
+
 // drift lists the settings of a live object that wanted would change. Another installer's values
-// cannot be read back, but a forgotten one shows here.
-func drift(live, wanted *manifest.Object) []string {
+// cannot be read back, but a forgotten one shows here. An argument that goes counts only within one
+// version, since a release may drop its own.
+func drift(live, wanted *manifest.Object, sameVersion bool) []string {
 	before, after := settings(live), settings(wanted)
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		value, stays := after[name]
 		switch {
+		case !stays && sameVersion && (strings.HasPrefix(name, "-") || strings.HasPrefix(name, gatePrefix)):
+			lines = append(lines, fmt.Sprintf("%s: %s is removed", live, name))
 		case !stays || value == before[name]:
-		case live.GroupKind() == kinds.Secret || values.IsSecret(name):
+		case live.GroupKind() == kinds.Secret, values.Value{Key: name, Text: before[name]}.HoldsSecret(), values.Value{Key: name, Text: value}.HoldsSecret():
 			lines = append(lines, fmt.Sprintf("%s: %s changes", live, name))
 		default:
 			lines = append(lines, fmt.Sprintf("%s: %s changes from %s to %s", live, name, before[name], value))
@@ -45,7 +50,7 @@ func settings(object *manifest.Object) map[string]string {
 			}
 			for gate := range strings.SplitSeq(value, ",") {
 				name, value, _ := strings.Cut(gate, "=")
-				found["feature gate "+name] = value
+				found[gatePrefix+name] = value
 			}
 		}
 		for _, variable := range manifest.New(container).Maps("env") {

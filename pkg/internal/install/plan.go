@@ -105,7 +105,9 @@ func (c *Cluster) change(ctx context.Context, component *render.Component, all, 
 	}
 	for _, step := range change.Steps {
 		if step.Verb != Keep && step.live != nil && !kube.Owned(step.live) {
-			change.Drift = append(change.Drift, drift(step.live, step.Object)...)
+			for _, line := range drift(step.live, step.Object, compareVersions(change.From, change.To) == 0) {
+				change.Drift = append(change.Drift, c.Notify.Redact(line))
+			}
 		}
 	}
 	for _, live := range present {
@@ -138,7 +140,8 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 		}
 		return step, err
 	}
-	if step.live, err = c.Live(ctx, object); err != nil && !kube.Transient(err) {
+	// Any other failure would pass an existing object off as a new one, and so hide its drift.
+	if step.live, err = c.Live(ctx, object); err != nil && !kube.WebhookDown(err) {
 		return step, err
 	}
 	if step.live != nil {

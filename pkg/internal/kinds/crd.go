@@ -83,6 +83,16 @@ func DefinedBy(crd *manifest.Object) schema.GroupKind {
 	return schema.GroupKind{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")}
 }
 
+// StorageVersion returns the item of a CRD's versions in which objects are stored, or one without fields.
+func StorageVersion(crd *manifest.Object) *manifest.Object {
+	for _, version := range crd.Maps("spec", "versions") {
+		if version["storage"] == true {
+			return manifest.New(version)
+		}
+	}
+	return manifest.New(nil)
+}
+
 func outline(crd *manifest.Object) *Definition {
 	return &Definition{
 		GroupKind:  DefinedBy(crd),

@@ -3,8 +3,15 @@ package kinds
 import (
 	"encoding/base64"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
+
+// IsSecretEntry reports whether a field of an object of some kind is one of a Secret's entries.
+func IsSecretEntry(kind schema.GroupKind, path manifest.Path) bool {
+	return kind == Secret && len(path) == 2 && path[0] != "metadata"
+}
 
 // SecretData returns a Secret's entries as the server stores them: all in base64.
 func SecretData(secret *manifest.Object) map[string]string {

@@ -45,8 +45,12 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func() (wai
 func Transient(err error) bool {
 	_, unanswered := errors.AsType[*url.Error](err)
 	return err != nil && (unanswered || meta.IsNoMatchError(err) || apierrors.IsConflict(err) || apierrors.IsServiceUnavailable(err) ||
-		apierrors.IsTooManyRequests(err) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) ||
-		strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for"))
+		apierrors.IsTooManyRequests(err) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || WebhookDown(err))
+}
+
+// WebhookDown reports whether an error says that a webhook did not answer.
+func WebhookDown(err error) bool {
+	return strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for")
 }
 
 // A Condition is one of an object's status.conditions.

@@ -3,10 +3,13 @@ package label
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // The providers that lcm knows by name.
@@ -16,6 +19,9 @@ const (
 	KubeadmBootstrap    = "bootstrap-kubeadm"
 	KubeadmControlPlane = "control-plane-kubeadm"
 )
+
+// MaxProviders is the limit of providers in a BOM, with those that it includes.
+const MaxProviders = 10_000
 
 // A Type is what a provider does. It is also the prefix of its name and of its components file.
 type Type string
@@ -71,18 +77,26 @@ func Short(name string) string {
 	return short
 }
 
-// Match returns the full names that a full or short name, in any letter case, can mean.
-func Match(name string, names []string) []string {
-	var matches []string
+// Choose returns the one of some full names that a full or short name, in any letter case, means.
+// unknown gives the message for a name that means none.
+func Choose(name string, names []string, unknown func() string) (string, error) {
+	var matches, spellings []string
 	for _, full := range names {
 		if strings.EqualFold(name, full) {
-			return []string{full}
+			return full, nil
 		}
 		if strings.EqualFold(name, Short(full)) || full == CoreName && strings.EqualFold(name, string(Core)) {
 			matches = append(matches, full)
 		}
+		spellings = append(spellings, full, Short(full))
 	}
-	return matches
+	switch len(matches) {
+	case 0:
+		return "", errors.New(unknown() + text.DidYouMean(name, spellings))
+	case 1:
+		return matches[0], nil
+	}
+	return "", fmt.Errorf("%q is ambiguous: name one of %s", name, text.List(matches))
 }
 
 // Check reports why name is not a provider's name.

@@ -25,6 +25,7 @@ type Pass struct {
 
 	runner *ytt.Runner
 	job    ytt.Job
+	set    *values.Set
 }
 
 // Inputs are what a pass takes its values from.
@@ -39,7 +40,7 @@ type Inputs struct {
 
 // Bind gives the pass its values, and checks them.
 func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass, error) {
-	p := &Pass{Source: s, runner: runner, job: ytt.Job{Files: s.files}}
+	p := &Pass{Source: s, runner: runner, set: in.Set, job: ytt.Job{Files: s.files}}
 	if !s.hasSchema {
 		return p, p.bindUntyped(in)
 	}

@@ -10,6 +10,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 	"github.com/capi-lcm/lcm/pkg/internal/ytt"
@@ -100,6 +101,9 @@ func (p *Pass) attribute(objects []*manifest.Object) {
 			case string, int64:
 				if names := given[value]; names != nil {
 					object.Slots = append(object.Slots, manifest.Slot{Path: slices.Clone(path), Variables: names})
+					if kinds.IsSecretEntry(object.GroupKind(), path) {
+						p.set.Hide(fmt.Sprint(value))
+					}
 				}
 			}
 		})

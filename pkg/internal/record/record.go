@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
@@ -106,18 +107,22 @@ func (o Overlay) Open() *render.Overlay {
 	return overlay
 }
 
-// Merge returns the kept overlays and then the given ones. One that has the path or the content of a
-// kept one takes its place.
+// Merge returns the kept overlays and then the given ones. One that has the path of a kept one, or
+// else the content of one that is not given again, takes its place.
 func (r *Record) Merge(given []*render.Overlay) ([]Overlay, error) {
 	merged := slices.Clone(r.Overlays)
-	for _, overlay := range given {
-		copied, err := copyOf(overlay)
-		if err != nil {
-			return nil, err
+	copies, err := parallel.Map(1, given, copyOf)
+	if err != nil {
+		return nil, err
+	}
+	isGiven := func(kept Overlay) bool {
+		return slices.ContainsFunc(copies, func(copied Overlay) bool { return copied.Path == kept.Path })
+	}
+	for _, copied := range copies {
+		index := slices.IndexFunc(merged, func(kept Overlay) bool { return kept.Path == copied.Path })
+		if index < 0 {
+			index = slices.IndexFunc(merged, func(kept Overlay) bool { return !isGiven(kept) && reflect.DeepEqual(kept.Files, copied.Files) })
 		}
-		index := slices.IndexFunc(r.Overlays, func(kept Overlay) bool {
-			return kept.Path == copied.Path || reflect.DeepEqual(kept.Files, copied.Files)
-		})
 		if index < 0 {
 			merged = append(merged, copied)
 		} else {

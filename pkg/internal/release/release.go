@@ -93,7 +93,12 @@ func (r *Release) Assets(ctx context.Context, client *http.Client) ([]Asset, err
 	}
 	var budget fileset.Budget
 	assets = slices.DeleteFunc(assets, func(asset Asset) bool { return !IsYAML(asset.Name) })
+	addresses := map[string]string{}
 	for _, asset := range assets {
+		if first, repeated := addresses[asset.Name]; repeated && first != asset.URL {
+			return nil, fmt.Errorf("the release has two files named %s; download the right ones to a folder, and use that", asset.Name)
+		}
+		addresses[asset.Name] = asset.URL
 		if _, err := fileset.Clean(asset.Name); err != nil {
 			return nil, err
 		}

@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterctlconfig "sigs.k8s.io/cluster-api/cmd/clusterctl/config"
@@ -105,90 +103,4 @@ func inventoryDefinition(kind schema.GroupKind) (*kinds.Definition, error) {
 	}
 	definitions, err := kinds.Define([]*manifest.Object{crd})
 	return kinds.Lookup(definitions, kind), err
-}
-
-// checkOwners refuses CRDs that two providers define: each would overwrite the other's.
-func checkOwners(components []*Component) error {
-	owners := map[string]string{}
-	shared := map[[2]string][]string{}
-	var pairs [][2]string
-	for _, component := range components {
-		for _, object := range component.Objects {
-			if object.GroupKind() != kinds.CRD {
-				continue
-			}
-			if first, taken := owners[object.GetName()]; taken && first != component.Bundle.Name {
-				pair := [2]string{first, component.Bundle.Name}
-				if shared[pair] = append(shared[pair], object.GetName()); len(shared[pair]) == 1 {
-					pairs = append(pairs, pair)
-				}
-				continue
-			}
-			owners[object.GetName()] = component.Bundle.Name
-		}
-	}
-	var problems []error
-	for _, pair := range pairs {
-		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them", pair[0], pair[1], text.List(shared[pair])))
-	}
-	return errors.Join(problems...)
-}
-
-// The stages in which objects can be applied.
-const (
-	StageNamespace = iota
-	StageCRD
-	StageSupport
-	StageCustom
-	StageWorkload
-	StageWebhook
-)
-
-// Stage returns when an object can be applied: after all that it needs.
-func Stage(object *manifest.Object) int {
-	switch kind := object.GroupKind(); {
-	case kind == kinds.Namespace:
-		return StageNamespace
-	case kind == kinds.CRD:
-		return StageCRD
-	case kind.Group == "admissionregistration.k8s.io":
-		return StageWebhook
-	case kind.Group == "apps":
-		return StageWorkload
-	case !kinds.IsBuiltin(kind.Group):
-		return StageCustom
-	}
-	return StageSupport
-}
-
-// Ordered returns the provider's objects by stage.
-func (c *Component) Ordered() []*manifest.Object {
-	return slices.SortedStableFunc(slices.Values(c.Objects), func(a, b *manifest.Object) int { return Stage(a) - Stage(b) })
-}
-
-// Merge returns all components as one manifest, provider by provider, with the inventory. Webhook
-// configurations come last: before its server runs, a webhook would refuse the objects after it.
-func Merge(components []*Component) ([]*manifest.Object, error) {
-	var objects, inventory, webhooks []*manifest.Object
-	namespaces := map[manifest.Key]bool{}
-	for _, component := range components {
-		for _, object := range component.Ordered() {
-			switch stage := Stage(object); {
-			case stage == StageWebhook:
-				webhooks = append(webhooks, object)
-			case stage != StageNamespace || !namespaces[object.Key()]:
-				objects, namespaces[object.Key()] = append(objects, object), true
-			}
-		}
-		if record := component.Inventory(); record != nil {
-			inventory = append(inventory, record)
-		}
-	}
-	crd, err := InventoryCRD()
-	if err != nil {
-		return nil, err
-	}
-	// The CRD goes early, so that the server knows the kind by the time the records arrive.
-	at := slices.IndexFunc(objects, func(object *manifest.Object) bool { return Stage(object) != StageNamespace })
-	return slices.Concat(slices.Insert(objects, max(at, 0), crd), inventory, webhooks), nil
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/pass"
 	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/text"
 	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
@@ -193,4 +195,31 @@ func (a *assembly) fingerprint(provider *catalog.Provider) (digest.Digest, error
 		inputs = append(fmt.Appendf(inputs, " %q", overlay.targets), overlay.bound.Fingerprint()...)
 	}
 	return digest.FromBytes(inputs), nil
+}
+
+// checkOwners refuses CRDs that two providers define: each would overwrite the other's.
+func checkOwners(components []*Component) error {
+	owners := map[string]string{}
+	shared := map[[2]string][]string{}
+	var pairs [][2]string
+	for _, component := range components {
+		for _, object := range component.Objects {
+			if object.GroupKind() != kinds.CRD {
+				continue
+			}
+			if first, taken := owners[object.GetName()]; taken && first != component.Bundle.Name {
+				pair := [2]string{first, component.Bundle.Name}
+				if shared[pair] = append(shared[pair], object.GetName()); len(shared[pair]) == 1 {
+					pairs = append(pairs, pair)
+				}
+				continue
+			}
+			owners[object.GetName()] = component.Bundle.Name
+		}
+	}
+	var problems []error
+	for _, pair := range pairs {
+		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them", pair[0], pair[1], text.List(shared[pair])))
+	}
+	return errors.Join(problems...)
 }

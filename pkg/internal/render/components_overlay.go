@@ -87,6 +87,9 @@ func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 		for _, variable := range overlay.bound.Variables {
 			component.Variables = append(component.Variables, variable.Name)
 		}
+		if overlay.owner != nil {
+			component.Variables = append(component.Variables, overlay.owner.Spec.ActivatedBy...)
+		}
 		for _, object := range component.Objects {
 			owners[object.Key()] = append(owners[object.Key()], component)
 		}

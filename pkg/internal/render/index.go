@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -143,6 +144,10 @@ func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Pr
 	if err != nil {
 		return nil, err
 	}
+	at := slices.IndexFunc(job.components, func(component *Component) bool { return component.Bundle.Provider == provider })
+	if at < 0 {
+		return nil, errors.New("its components file cannot be read as a whole")
+	}
 	key, err := job.fingerprint(provider)
 	if err != nil {
 		return nil, err
@@ -152,6 +157,6 @@ func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Pr
 		if err != nil {
 			return nil, err
 		}
-		return components[slices.IndexFunc(components, func(component *Component) bool { return component.Bundle.Provider == provider })].Objects, nil
+		return components[at].Objects, nil
 	})
 }

@@ -98,8 +98,10 @@ func (r *Renderer) Overlay(ctx context.Context, objects []*manifest.Object, set 
 // warnUnmet warns of required providers that the BOM has in another version. An absent one may be
 // on the cluster already.
 func (r *Renderer) warnUnmet(bundle *catalog.Bundle) {
-	for _, unmet := range bundle.Unmet(r.Catalog.VersionOf, true) {
-		r.Notify.Warnf("%s %s", bundle.Name, unmet)
+	for _, unmet := range bundle.Unmet(r.Catalog.VersionOf) {
+		if unmet.Present != "" {
+			r.Notify.Warnf("%s %s", bundle.Name, unmet)
+		}
 	}
 }
 

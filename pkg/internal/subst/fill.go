@@ -112,7 +112,7 @@ func (f *filler) fillScalar(node *yaml.Node, path manifest.Path) error {
 		return nil
 	}
 	f.record(path, slots...)
-	if f.gvk.GroupKind() == kinds.Secret && len(path) == 2 && path[0] != "metadata" && node.Value == marker.FindString(node.Value) {
+	if kinds.IsSecretEntry(f.gvk.GroupKind(), path) && node.Value == marker.FindString(node.Value) {
 		f.Notify.Hide(slots[0].Text)
 	}
 	var err error

@@ -12,7 +12,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/release"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // catalogue maps full names to addresses of releases. The user's clusterctl.yaml is not read.
@@ -39,19 +38,14 @@ func Find(ctx context.Context, name string) (string, *release.Release, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	names := slices.Sorted(maps.Keys(addresses))
-	matches := label.Match(name, names)
-	if len(matches) == 0 {
-		for _, full := range names {
-			names = append(names, label.Short(full))
-		}
-		return "", nil, fmt.Errorf("%q is neither a folder nor a provider in clusterctl's catalogue%s", name, text.DidYouMean(name, names))
+	full, err := label.Choose(name, slices.Sorted(maps.Keys(addresses)), func() string {
+		return fmt.Sprintf("%q is neither a folder nor a provider in clusterctl's catalogue", name)
+	})
+	if err != nil {
+		return "", nil, err
 	}
-	if len(matches) > 1 {
-		return "", nil, fmt.Errorf("%q is ambiguous: name one of %s", name, text.List(matches))
-	}
-	project, err := release.Parse(addresses[matches[0]])
-	return matches[0], project, err
+	project, err := release.Parse(addresses[full])
+	return full, project, err
 }
 
 // NameOf returns the name of the provider that a project releases, or "" unless there is just one.

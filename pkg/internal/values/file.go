@@ -21,7 +21,20 @@ func ParseFile(file string, data []byte) (Layer, error) {
 
 // FromNodes reads values from the roots of documents.
 func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
-	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}, aliased: map[*yaml.Node]bool{}}
+	return fromNodes(file, aliasedIn(roots), roots...)
+}
+
+// aliasedIn returns the nodes for which an alias stands.
+func aliasedIn(roots []*yaml.Node) map[*yaml.Node]bool {
+	aliased := map[*yaml.Node]bool{}
+	for _, root := range roots {
+		yamldoc.Walk(root, func(node *yaml.Node) { aliased[node.Alias] = true })
+	}
+	return aliased
+}
+
+func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (Layer, error) {
+	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}, aliased: aliased}
 	for _, root := range roots {
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
@@ -30,7 +43,6 @@ func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
 		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
 			return nil, err
 		}
-		yamldoc.Walk(root, func(node *yaml.Node) { reader.aliased[node.Alias] = true })
 		reader.read(root)
 	}
 	return reader.layer, errors.Join(reader.problems...)

@@ -32,11 +32,12 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		if err != nil {
 			return []Member{{Place: fmt.Sprintf("%s:%d", file, chunk.Offset+1), Err: err}}, err
 		}
+		aliased := aliasedIn(roots)
 		if len(roots) == 1 && roots[0].Kind == yaml.SequenceNode {
 			roots = roots[0].Content
 		}
 		for _, root := range roots {
-			layer, err := FromNodes(file, follow(root))
+			layer, err := fromNodes(file, aliased, follow(root))
 			members = append(members, Member{Place: fmt.Sprintf("%s:%d", file, root.Line), Values: layer, Err: err})
 		}
 		return members, nil

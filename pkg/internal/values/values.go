@@ -105,11 +105,16 @@ func IsSecret(name string) bool { return secretName.MatchString(name) && !public
 // HoldsSecret reports whether a value is a secret, or a URL with a password.
 func (v Value) HoldsSecret() bool { return IsSecret(v.Key) || urlPassword.MatchString(v.Text) }
 
+// Hide keeps a value out of messages that turns out to be a secret, whatever its name.
+func (s *Set) Hide(text string) { s.notify.Hide(text) }
+
 func (s *Set) hide(value *Value) {
 	if value == nil {
 		return
 	}
-	if _, isText := yamldoc.Plain(value.Text).(string); IsSecret(value.Key) && (isText || len(value.Text) > len("false")) {
+	// A switch such as USE_TOKEN=true holds none, and would blank that word out everywhere.
+	plain := yamldoc.Plain(value.Text)
+	if _, isSwitch := plain.(bool); IsSecret(value.Key) && !isSwitch && plain != nil {
 		s.notify.Hide(value.Text)
 	}
 	if match := urlPassword.FindStringSubmatch(value.Text); match != nil {

@@ -4,7 +4,20 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
+
+// carryObject returns the fields of live with the changes that lead from each outdated form to after.
+func carryObject(live *manifest.Object, outdated []*manifest.Object, after *manifest.Object) map[string]any {
+	fields := live.Object
+	for _, before := range outdated {
+		fields = carryFields(fields, before.Object, after.Object)
+	}
+	return fields
+}
 
 // carry returns live with the changes that lead from before to after. What they agree on stays as it
 // is in live, so edits made on the cluster survive. Lists of named items are matched by name.
@@ -34,7 +47,7 @@ func carry(live, before, after any) any {
 
 func carryFields(live, before, after map[string]any) map[string]any {
 	result := maps.Clone(live)
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+	for key := range sets.KeySet(before).Union(sets.KeySet(after)) {
 		if result[key] = carry(live[key], before[key], after[key]); result[key] == nil {
 			delete(result, key)
 		}

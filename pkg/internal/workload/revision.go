@@ -26,6 +26,15 @@ var templateRefs = []manifest.Path{
 // A Revision is a cluster's manifest before and after an upgrade. Only the difference reaches the cluster.
 type Revision struct {
 	Before, After []*manifest.Object
+	// Attempted is the manifest of an upgrade that was cut short, which some live objects may have.
+	Attempted []*manifest.Object
+}
+
+// outdated returns the forms that an object may have on the cluster, other than its new one.
+func (r Revision) outdated(after *manifest.Object) []*manifest.Object {
+	return slices.DeleteFunc([]*manifest.Object{find(r.Attempted, after.Key()), find(r.Before, after.Key())}, func(form *manifest.Object) bool {
+		return form == nil || reflect.DeepEqual(form.Object, after.Object)
+	})
 }
 
 // A rollout is a Revision as changes to live objects.
@@ -106,21 +115,25 @@ func find(objects []*manifest.Object, key manifest.Key) *manifest.Object {
 func (c *Cluster) roll(ctx context.Context, revision Revision) (*rollout, error) {
 	r := &rollout{Cluster: c, renamed: map[manifest.Key]string{}, edits: map[manifest.Key]edit{}}
 	for _, after := range revision.After {
-		before := find(revision.Before, after.Key())
 		var err error
-		switch {
-		case before == nil:
+		switch outdated := revision.outdated(after); {
+		case find(revision.Before, after.Key()) == nil:
 			r.added = append(r.added, after)
-		case reflect.DeepEqual(before.Object, after.Object):
+		case len(outdated) == 0:
 		case after.GroupKind() == kinds.ClusterClass:
 			err = errShared(after)
 		case strings.HasSuffix(after.GetKind(), "Template"):
-			err = r.succeed(ctx, revision, before, after)
+			err = r.succeed(ctx, revision, outdated, after)
 		default:
-			err = r.carry(ctx, before, after)
+			err = r.carry(ctx, outdated, after)
 		}
 		if err != nil {
 			return nil, err
+		}
+	}
+	for _, before := range slices.Concat(revision.Before, revision.Attempted) {
+		if find(revision.After, before.Key()) == nil {
+			c.client.Notify.Warnf("the new manifest lacks %s; an upgrade deletes nothing, so remove it with kubectl", before)
 		}
 	}
 	return r, nil
@@ -130,20 +143,20 @@ func errShared(object *manifest.Object) error {
 	return fmt.Errorf("this would change %s, which is not this cluster's alone; change the topology's variables instead, or apply a new ClusterClass", object)
 }
 
-func (r *rollout) carry(ctx context.Context, before, after *manifest.Object) error {
+func (r *rollout) carry(ctx context.Context, outdated []*manifest.Object, after *manifest.Object) error {
 	live, err := r.client.Live(ctx, after)
 	if live == nil {
 		r.client.Notify.Warnf("%s is not on the cluster, so its changes are left out", after)
 		return err
 	}
 	r.order = append(r.order, after.Key())
-	r.edits[after.Key()] = edit{after, func(latest *manifest.Object) { latest.Object = carryFields(latest.Object, before.Object, after.Object) }}
+	r.edits[after.Key()] = edit{after, func(latest *manifest.Object) { latest.Object = carryObject(latest, outdated, after) }}
 	return nil
 }
 
 // succeed makes the successors of a template: templates cannot be changed, and machines are replaced
 // only when their template's name changes. The live name may differ from the manifest's for that reason.
-func (r *rollout) succeed(ctx context.Context, revision Revision, before, after *manifest.Object) error {
+func (r *rollout) succeed(ctx context.Context, revision Revision, outdated []*manifest.Object, after *manifest.Object) error {
 	used := false
 	for _, owner := range r.owners() {
 		planned := find(revision.After, owner.Key())
@@ -157,7 +170,7 @@ func (r *rollout) succeed(ctx context.Context, revision Revision, before, after 
 			if live == nil {
 				return cmp.Or(err, fmt.Errorf("%s names %s/%s, which does not exist", owner, key.Kind, key.Name))
 			}
-			spec := carry(live.Object["spec"], before.Object["spec"], after.Object["spec"])
+			spec := carryObject(live, outdated, after)["spec"]
 			if used = true; r.renamed[key] != "" || reflect.DeepEqual(spec, live.Object["spec"]) {
 				continue
 			}

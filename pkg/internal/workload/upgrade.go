@@ -48,7 +48,16 @@ func (c *Cluster) running() string {
 	if c.ControlPlane == nil {
 		return ""
 	}
-	return c.ControlPlane.Text("status", "version")
+	var listed []*semver.Version
+	for _, item := range c.ControlPlane.Maps("status", "versions") {
+		if version, err := semver.NewVersion(manifest.New(item).Text("version")); err == nil {
+			listed = append(listed, version)
+		}
+	}
+	if len(listed) == 0 {
+		return c.ControlPlane.Text("status", "version")
+	}
+	return cmp.Or(c.ControlPlane.Text("status", "version"), slices.MinFunc(listed, (*semver.Version).Compare).Original())
 }
 
 func (c *Cluster) runs(version string) bool {
@@ -118,6 +127,10 @@ func (c *Cluster) planePending(version string) string {
 // AwaitUpgrade waits until every machine is of a version.
 func (c *Cluster) AwaitUpgrade(ctx context.Context, version string, deadline time.Time) error {
 	return c.await(ctx, deadline, func(now *Cluster) string {
+		// Until core has seen a topology's change, its parts look up to date.
+		if kube.Stale(now.Object) {
+			return "Cluster API to take up the changes to cluster " + c.GetName()
+		}
 		behind := slices.DeleteFunc(append([]*manifest.Object{now.ControlPlane}, now.Workers...), func(part *manifest.Object) bool {
 			if part == nil {
 				return true
