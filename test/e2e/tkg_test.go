@@ -6,7 +6,9 @@ import (
 	"archive/tar"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,7 +56,12 @@ func tanzuCall(user *harness.User, provider, plan, definition string) (args []st
 		}
 		counts = fmt.Sprintf("CONTROL_PLANE_MACHINE_COUNT: 3, WORKER_MACHINE_COUNT: %d, WORKER_MACHINE_COUNT_0: %[1]d, WORKER_MACHINE_COUNT_1: %d, WORKER_MACHINE_COUNT_2: %[2]d", first, others)
 	}
-	args = []string{"--data-values-file", user.Write("derived.yaml", fmt.Sprintf(tkgDerived, plan, provider, counts, tkgImages[provider])), "--data-values-file", config}
+	// Tanzu passes only the keys that the templates declare.
+	var given, declared map[string]json.RawMessage
+	harness.Check(t, cmp.Or(yaml.Unmarshal(fmt.Appendf(nil, tkgDerived, plan, provider, counts, tkgImages[provider]), &given),
+		yaml.Unmarshal([]byte(read(t, config)), &given), yaml.Unmarshal([]byte(user.Read("tkg/providers/config_default.yaml")), &declared)))
+	maps.DeleteFunc(given, func(key string, _ json.RawMessage) bool { return declared[key] == nil })
+	args = []string{"--data-values-file", user.Write("values.json", string(harness.Must(json.Marshal(given))(t)))}
 	var parsed struct {
 		Spec struct {
 			Paths []struct{ Path, Filemark string }
