@@ -18,6 +18,7 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
 	"github.com/capi-lcm/lcm/pkg/internal/ballast"
+	_ "github.com/capi-lcm/lcm/pkg/internal/early" // for faster workers
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 

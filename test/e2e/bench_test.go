@@ -145,7 +145,7 @@ func (s *bench) tanzu(b *testing.B) {
 	tanzuFolder(s.User, checkout)
 	ytt, config := tanzuCall(s.User, "vsphere", "dev", "cluster-template-definition-dev.yaml")
 	args := []string{"cluster", "generate", "demo", "-f", config, "--bom", "tkg/bom/tkg-bom.yaml"}
-	race(b, "tanzu", 15, s.lcm(args...), func() { s.Run("ytt", ytt...) })
+	race(b, "tanzu", 41, s.lcm(args...), func() { s.Run("ytt", ytt...) })
 	s.peak(b, "memory/tanzu", args...)
 }
 

@@ -33,14 +33,7 @@ func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, 
 	if err != nil {
 		return nil, err
 	}
-	plain, err := r.plainCRDs.Get(fileKey{bundle: bundle, reach: reach}, func() ([]*kinds.Definition, error) {
-		files, name, err := bundle.FindComponents(ctx, reach)
-		if err != nil || name == "" {
-			return nil, err
-		}
-		definitions, err := r.fileDefinitions(files[name], name)
-		return definitions, bundle.Wrap(err)
-	})
+	plain, err := r.plainDefinitions(ctx, bundle, reach)
 	if err != nil || plain == nil {
 		return nil, err
 	}
@@ -56,6 +49,29 @@ func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, 
 		r.Notify.Warnf("using the CRDs of %s without their component overlays: %v", provider.Name, err)
 	}
 	return plain, nil
+}
+
+func (r *Renderer) plainDefinitions(ctx context.Context, bundle *catalog.Bundle, reach catalog.Reach) ([]*kinds.Definition, error) {
+	return r.plainCRDs.Get(fileKey{bundle: bundle, reach: reach}, func() ([]*kinds.Definition, error) {
+		files, name, err := bundle.FindComponents(ctx, reach)
+		if err != nil || name == "" {
+			return nil, err
+		}
+		definitions, err := r.fileDefinitions(files[name], name)
+		return definitions, bundle.Wrap(err)
+	})
+}
+
+// preload reads the CRDs of core, kubeadm and one more provider ahead of their use, which reports any fault.
+func (r *Renderer) preload(ctx context.Context, provider *catalog.Provider) {
+	for _, provider := range append(Defaults(r.Catalog), provider) {
+		if provider.Type() == label.CertManager {
+			continue
+		}
+		if bundle, err := provider.Open(ctx); err == nil {
+			_, _ = r.plainDefinitions(ctx, bundle, catalog.Cached)
+		}
+	}
 }
 
 func (r *Renderer) fileDefinitions(file fileset.File, name string) ([]*kinds.Definition, error) {

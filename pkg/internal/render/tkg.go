@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"sync"
 
 	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -33,6 +34,10 @@ func (b *build) prepareDefinition(ctx context.Context) error {
 		}
 	}
 	b.base = func(subst.Inputs) ([]*manifest.Object, error) {
+		// Such a pass is long, and leaves this process idle.
+		var loading sync.WaitGroup
+		defer loading.Wait()
+		loading.Go(func() { b.preload(ctx, bundle.Provider) })
 		objects, err := cluster.Render(ctx, b.Runner)
 		return objects, bundle.Wrap(err)
 	}

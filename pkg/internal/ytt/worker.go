@@ -28,9 +28,12 @@ const (
 // isolated says that this program called Isolate, so that a copy of it can serve as a worker.
 var isolated atomic.Bool
 
+// IsWorker reports whether a Runner started this process.
+func IsWorker() bool { return len(os.Args) == 2 && os.Args[1] == workerArgument }
+
 // Isolate lets passes run in child processes. In such a child it does not return.
 func Isolate() {
-	if len(os.Args) == 2 && os.Args[1] == workerArgument {
+	if IsWorker() {
 		serve()
 		os.Exit(0)
 	}
