@@ -66,8 +66,11 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 }
 
 func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client) error {
-	if o.fleet.OutputDir == "" || o.fleet.Fleet != "" && o.fleet.Name != "" {
-		return usagef("--fleet needs --output-dir, and takes the names from its file")
+	if o.fleet.OutputDir == "" {
+		return usagef("--fleet needs --output-dir")
+	}
+	if o.fleet.Fleet != "" && o.fleet.Name != "" {
+		return usagef("--fleet takes the names from its file; leave NAME out")
 	}
 	files, err := client.GenerateFleet(cmd.Context(), o.fleet)
 	if err != nil {

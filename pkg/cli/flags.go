@@ -134,7 +134,7 @@ func (f *clusterFlags) options(args []string) (options lcm.ClusterOptions, err e
 }
 
 func validateFlag(cmd *cobra.Command, mode *string) {
-	choiceFlag(cmd, mode, "validate", "", "on: errors fail; strict: warnings fail too; off: no checks",
+	choiceFlag(cmd, mode, "validate", "", "on: errors fail; strict: the checks' warnings fail too; off: no checks",
 		string(lcm.ValidateOn), string(lcm.ValidateStrict), string(lcm.ValidateOff))
 }
 

@@ -57,7 +57,7 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
-	app.console.print("Error: " + err.Error())
+	app.console.print("Error: " + strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
 	if _, wrongCall := errors.AsType[usageError](err); cmd != nil && (wrongCall || !app.started || errors.Is(err, lcm.ErrNoClusterName)) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage

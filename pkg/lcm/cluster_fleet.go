@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func (f *fleet) generate(ctx context.Context, member values.Member) (ClusterFile
 	name, _ := set.Lookup(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
 	file := ClusterFile{Name: name.Text, Namespace: cmp.Or(namespace.Text, "default")}
+	if file.Name == "" && member.Values != nil && member.Err == nil {
+		return file, fmt.Errorf("it has no %s, only %s", values.ClusterName, text.List(slices.Sorted(maps.Keys(member.Values))))
+	}
 	request, err := newRequest(f.renderer.Catalog, set, f.inputs.overlays)
 	if err = cmp.Or(ctx.Err(), member.Err, err); err != nil {
 		return file, err
@@ -134,7 +138,7 @@ func (f *fleet) noteUnused(member values.Member, set *values.Set) {
 // fleetError reports every cluster that failed or is a duplicate, or returns nil.
 func fleetError(members []values.Member, files []ClusterFile, errs []error) error {
 	var faults []error
-	first := map[[2]string]string{}
+	first, told := map[[2]string]string{}, map[string]string{}
 	for i, file := range files {
 		err, key := errs[i], [2]string{file.Namespace, file.Name}
 		if earlier, repeated := first[key]; repeated && file.Name != "" {
@@ -147,8 +151,14 @@ func fleetError(members []values.Member, files []ClusterFile, errs []error) erro
 		case members[i].Place == "":
 			return err
 		default:
-			// Not wrapped: a cluster without a name is a fault of the file, and not of the call.
-			faults = append(faults, fmt.Errorf("%s: %s/%s: %s", members[i].Place, file.Namespace, cmp.Or(file.Name, "(no name)"), strings.ReplaceAll(err.Error(), "\n", "\n  ")))
+			// A mistake in the shared values would repeat its long message for every cluster.
+			message := err.Error()
+			if place := told[message]; place != "" {
+				message = "as at " + place
+			} else if strings.Contains(message, "\n") {
+				told[message] = members[i].Place
+			}
+			faults = append(faults, fmt.Errorf("%s: %s/%s: %s", members[i].Place, file.Namespace, cmp.Or(file.Name, "(no name)"), strings.ReplaceAll(message, "\n", "\n  ")))
 		}
 	}
 	if len(faults) == 0 {

@@ -118,7 +118,7 @@ func newRequest(bom *catalog.Catalog, set *values.Set, overlays []*render.Overla
 	}
 	providers := bom.OfType(label.Infrastructure)
 	if len(providers) != 1 {
-		return request, fmt.Errorf("choose an infrastructure provider with -i; the BOM has: %s", text.List(catalog.Names(providers)))
+		return request, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s", text.List(catalog.Names(providers)))
 	}
 	request.Provider = providers[0]
 	return request, nil

@@ -229,6 +229,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	encodings := map[string]func(string) string{
 		"CRLF":      func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
 		"BOM":       func(text string) string { return "\ufeff" + text },
+		"joined":    func(text string) string { return "\ufeff# another file\n\ufeff" + text },
 		"stray ---": func(text string) string { return "---\n\n---\n" + text + "---\n" },
 		"UTF-16": func(text string) string {
 			return string(harness.Must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))))(t))

@@ -3,6 +3,7 @@ package fileset
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,20 +40,28 @@ func NewStage(dir string) (s *Stage, err error) {
 	if err = os.MkdirAll(dir, 0o755); err == nil {
 		s.temp, err = os.MkdirTemp(dir, TempPrefix)
 	}
-	return s, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the folder %s: %w", dir, errors.Unwrap(err))
+	}
+	// What a killed run leaves may hold Secrets, and the folder is often in Git.
+	return s, os.WriteFile(filepath.Join(s.temp, ".gitignore"), []byte("*\n"), privateMode)
 }
 
-// Put stages a file, and reports whether its content changes. A private one is for its owner alone.
+// Put stages a file, and reports whether its content changes. A private one is for its owner alone,
+// and no file gets a wider mode than it had.
 func (s *Stage) Put(name string, data []byte, private bool) (changed bool, err error) {
 	next := change{target: filepath.Join(s.dir, name)}
 	present, err := os.ReadFile(next.target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	if changed = err != nil || !bytes.Equal(present, data); !changed {
-		if info, err := os.Stat(next.target); err != nil || !private || info.Mode().Perm()&^privateMode == 0 || runtime.GOOS == "windows" {
-			return false, err
-		}
+	changed = err != nil || !bytes.Equal(present, data)
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(next.target); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if !changed && (!private || mode&^privateMode == 0 || runtime.GOOS == "windows") {
+		return false, nil
 	}
 	s.mu.Lock()
 	if changed {
@@ -64,9 +73,9 @@ func (s *Stage) Put(name string, data []byte, private bool) (changed bool, err e
 	case !changed:
 		return false, nil
 	case private:
-		return true, os.WriteFile(next.staged, data, privateMode)
+		mode &= privateMode
 	}
-	return true, os.WriteFile(next.staged, data, 0o644)
+	return true, os.WriteFile(next.staged, data, mode)
 }
 
 // Commit makes the changes. All data is on disk by now, so what is left seldom fails.

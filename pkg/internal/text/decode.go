@@ -19,11 +19,13 @@ func Decode(file string, data []byte) ([]byte, error) {
 	return out, nil
 }
 
-// Source is Decode for YAML and templates, in which CRLF means the same as LF.
+// Source is Decode for YAML and templates, in which CRLF means the same as LF. Files that were joined
+// have further byte order marks, each at the start of a line.
 func Source(file string, data []byte) ([]byte, error) {
 	out, err := Decode(file, data)
 	if err != nil {
 		return nil, err
 	}
-	return bytes.ReplaceAll(out, []byte("\r\n"), []byte("\n")), nil
+	out = bytes.ReplaceAll(out, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(out, []byte("\n\ufeff"), []byte("\n")), nil
 }

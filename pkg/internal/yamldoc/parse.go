@@ -72,7 +72,7 @@ func locate(file string, offset int, err error) error {
 	match := errorLine.FindStringSubmatch(err.Error())
 	message := quotedInput.ReplaceAllString(err.Error()[len(match[0]):], "")
 	for start, hint := range map[string]string{
-		"unknown anchor":               "; quote a value that starts with *",
+		"unknown anchor":               "; quote a value that starts with *, and keep an alias in the document of its anchor",
 		"found character that cannot":  "; indent with spaces, not tabs, and quote a value that starts with @, % or `",
 		"control characters are not a": "; if the file is UTF-16, save it with a byte order mark, or as UTF-8",
 	} {
