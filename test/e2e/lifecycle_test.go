@@ -132,6 +132,10 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	harness.Contains(t, user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("note.yaml", "#! nothing")).Stderr, "lacks ConfigMap/note")
 	user.Run("kubectl", "-n", "one", "get", "configmap", "note")
 
+	unknown := []string{"cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("unknown.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: odd}, dta: {}}")}
+	user.Refused("validation failed", unknown...)
+	user.Refused("the server refuses", append(unknown, "--validate", "off")...)
+
 	// Without its record it is another tool's cluster.
 	user.Run("kubectl", "-n", "one", "delete", "secret", "plain-lcm")
 	foreign := []string{"cluster", "upgrade", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"), "--set"}
@@ -174,6 +178,9 @@ func (m *management) testBundles(t *testing.T, user *harness.User) {
 	harness.Contains(t, passed.Stdout, `"passed": true`, `"install"`, `"core-access"`, `"dry-run"`, `"provision"`)
 	if left := user.Run("kubectl", "get", "clusters", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("the test left %s", left)
+	}
+	if failed := user.With("WORKER_MACHINE_COUNT=many").Try("lcm", "bundle", "test", "acme"); failed.Code != 1 || !strings.Contains(failed.Stdout, "WORKER_MACHINE_COUNT") {
+		t.Errorf("the environment does not reach the plans: %+v", failed)
 	}
 
 	harness.Contains(t, user.LCM("bundle", "test", corpus(t, "providers", "infrastructure-vsphere", "v1.16.1"), "-f", corpus(t, "values", "infrastructure-vsphere.yaml")).Stdout,
