@@ -22,7 +22,7 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	if err != nil {
 		return entry, err
 	}
-	if source.IsRemote(entry.Source) && !strings.Contains(entry.Source, "@") {
+	if isLoose(fetch.Request{Source: entry.Source}) {
 		entry.Digest = bundle.Pin().String()
 	}
 	_, chain, err := bundle.Bases(ctx, Remote)
