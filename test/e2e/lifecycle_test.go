@@ -61,6 +61,8 @@ func runsVersion(user *harness.User, namespace, version string) {
 	user.Run("kubectl", "-n", namespace, "annotate", "--overwrite", plane, "cluster.x-k8s.io/paused=true")
 	shows(user, "True", "-n", namespace, "get", plane, "-o", `jsonpath={.status.conditions[?(@.type=="Paused")].status}`)
 	user.Run("kubectl", "-n", namespace, "patch", plane, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"version": %q, "versions": null}}`, version))
+	// Core ignores the events of a paused object, and looks at it again only when its Cluster changes.
+	user.Run("kubectl", "-n", namespace, "annotate", "--overwrite", "clusters", "--all", "test/runs="+version)
 }
 
 func remove(user *harness.User, namespace, name string) {
