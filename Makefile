@@ -8,7 +8,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 20s
 BENCH ?= Peers
 
-.PHONY: build install test e2e fuzz bench lint docs release tools
+.PHONY: build install test e2e fuzz bench lint docs compat release tools
 
 build:
 	go build -ldflags '-s -w' -o bin/lcm ./cmd/lcm
@@ -37,6 +37,10 @@ lint: tools
 
 docs:
 	go test ./test/cli -run TestCommandReference -update
+
+# Records the API, commands and JSON keys that later versions must keep. Run it on the commit that is released.
+compat:
+	go test ./test/compat -count=1 -update
 
 release:
 	scripts/release.sh "$(VERSION)" "$(DIST)" $(PLATFORMS)

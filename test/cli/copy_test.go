@@ -1,9 +1,7 @@
 package cli_test
 
 import (
-	"compress/gzip"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -76,15 +74,6 @@ func TestCopy(t *testing.T) {
 	p.Refused("must end in .tar", append(generate, "--bom", p.Write("first.tgz", string(harness.Gzip(t, []byte(whole)))))...)
 	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("short.tar", whole[:len(whole)/2]))...)
 	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("altered.tar", strings.ReplaceAll(whole, "ACME_REGION", "ACME_LEGION")))...)
-}
-
-// TestStoredArchive opens an archive of format 1. Never write that file anew.
-func TestStoredArchive(t *testing.T) {
-	t.Parallel()
-	user := harness.NewUser(t)
-	archive := harness.Must(gzip.NewReader(harness.Must(os.Open("testdata/stored/copy-v1.tar.gz"))(t)))(t)
-	user.Write("stored.tar", string(harness.Must(io.ReadAll(archive))(t)))
-	harness.Contains(t, user.LCM(append(generate, "--bom", "stored.tar", "--offline", "--validate", "strict")...).Stdout, "kind: AcmeCluster", "region: north")
 }
 
 func TestCopyResumes(t *testing.T) {

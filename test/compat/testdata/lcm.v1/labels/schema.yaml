@@ -1,0 +1,3 @@
+#@data/values-schema
+---
+TEAM: ""

@@ -1,0 +1,4 @@
+apiVersion: lcm/v1
+kind: Provider
+spec:
+  defaultPlan: small
