@@ -8,9 +8,9 @@ import (
 	"github.com/opencontainers/go-digest"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // The header of a BOM.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -26,10 +26,10 @@ func (a *app) cacheVerify() *cobra.Command {
 				for _, path := range result.Removed {
 					row("damaged: " + path)
 				}
-				row(fmt.Sprintf("Checked %s, %d damaged.", text.Count(result.Files, "file"), len(result.Removed)))
+				row(fmt.Sprintf("Checked %s, %d damaged.", message.Count(result.Files, "file"), len(result.Removed)))
 			})
 			if err == nil && len(result.Removed) > 0 {
-				err = fmt.Errorf("removed %s; run `lcm provider pull` before you go offline", text.Count(len(result.Removed), "damaged file"))
+				err = fmt.Errorf("removed %s; run `lcm provider pull` before you go offline", message.Count(len(result.Removed), "damaged file"))
 			}
 			return err
 		}),

@@ -17,8 +17,8 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
-	"github.com/capi-lcm/lcm/pkg/internal/ballast"
-	_ "github.com/capi-lcm/lcm/pkg/internal/early" // for faster workers
+	_ "github.com/capi-lcm/lcm/pkg/internal/startup" // for faster workers
+	"github.com/capi-lcm/lcm/pkg/internal/startup/ballast"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 

@@ -8,15 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // CheckBOM fetches every provider, and checks that they work together: each entry resolves, its
@@ -24,26 +24,26 @@ import (
 func (c *Client) CheckBOM(ctx context.Context) (*Report, error) {
 	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*Report, error) {
 		type resolved struct {
-			bundle      *catalog.Bundle
+			bundle      *resolve.Bundle
 			crds        []*kinds.Definition
 			contract    string
 			contractErr error
 		}
 		bom := renderer.Catalog
-		results, errs := parallel.Each(parallel.Network, bom.Providers, func(provider *catalog.Provider) (r resolved, err error) {
+		results, errs := syncx.Each(syncx.Network, bom.Providers, func(provider *resolve.Provider) (r resolved, err error) {
 			if r.bundle, err = provider.Open(ctx); err != nil {
 				return r, err
 			}
-			files, err := r.bundle.Files(ctx, catalog.Remote)
+			files, err := r.bundle.Files(ctx, resolve.Remote)
 			if err != nil {
 				return r, err
 			}
 			r.contract, r.contractErr = layout.Contract(files, provider.Version)
-			r.crds, err = renderer.Definitions(ctx, provider, render.CRDOptions{Reach: catalog.Remote, Set: values.New(nil, nil, nil, op.notify)})
+			r.crds, err = renderer.Definitions(ctx, provider, render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, op.notify)})
 			return r, err
 		})
 		var findings []validate.Finding
-		add := func(provider *catalog.Provider, rule, message, fix string) {
+		add := func(provider *resolve.Provider, rule, message, fix string) {
 			findings = append(findings, validate.Finding{Level: validate.Error, Rule: rule, Object: provider.Name, Place: provider.Origin,
 				Message: strings.TrimPrefix(message, provider.Name+": "), Fix: fix})
 		}

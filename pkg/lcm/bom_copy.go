@@ -6,11 +6,11 @@ import (
 
 	"oras.land/oras-go/v2/registry"
 
-	"github.com/capi-lcm/lcm/pkg/internal/carry"
+	"github.com/capi-lcm/lcm/pkg/internal/airgap"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // CopyOptions say what CopyBOM carries, and where to.
@@ -42,7 +42,7 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 				return "", err
 			}
 		}
-		load, err := carry.Gather(ctx, op.fetcher, renderer.Catalog, names)
+		load, err := airgap.Plan(ctx, op.fetcher, renderer.Catalog, names)
 		if err != nil {
 			return "", err
 		}
@@ -57,7 +57,7 @@ func (op *operation) pullableImages(ctx context.Context, renderer *render.Render
 	found, err := op.images(ctx, renderer)
 	for _, image := range found {
 		if len(image.Variables) > 0 {
-			op.notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, text.List(image.Variables))
+			op.notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, message.List(image.Variables))
 		} else {
 			names = append(names, image.Image)
 		}

@@ -8,13 +8,13 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/images"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Change is one difference between two BOMs.
@@ -38,23 +38,23 @@ var subjects = []string{"provider", "version", "source", "content", "contract", 
 // same in both, unless that names a folder. With a BOMKey, one of the two may be an unsigned file.
 func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error) {
 	return run(c, func(op *operation) ([]Change, error) {
-		boms, err := parallel.Map(2, []string{from, to}, func(bom string) (*catalog.Catalog, error) {
-			if !catalog.CanBeSigned(bom) && (catalog.CanBeSigned(from) || catalog.CanBeSigned(to)) {
-				return catalog.Load(ctx, op.fetcher, bom, "")
+		boms, err := syncx.Map(2, []string{from, to}, func(bom string) (*resolve.BOM, error) {
+			if !resolve.CanBeSigned(bom) && (resolve.CanBeSigned(from) || resolve.CanBeSigned(to)) {
+				return resolve.Load(ctx, op.fetcher, bom, "")
 			}
-			return catalog.Load(ctx, op.fetcher, bom, c.options.BOMKey)
+			return resolve.Load(ctx, op.fetcher, bom, c.options.BOMKey)
 		})
 		if err != nil {
 			return nil, err
 		}
 		renderers := []*render.Renderer{op.renderer(boms[0]), op.renderer(boms[1])}
-		names := slices.Concat(catalog.Names(boms[0].Providers), catalog.Names(boms[1].Providers))
+		names := slices.Concat(resolve.Names(boms[0].Providers), resolve.Names(boms[1].Providers))
 		slices.Sort(names)
-		changes, err := parallel.Map(parallel.Cores(), slices.Compact(names), func(name string) ([]Change, error) {
+		changes, err := syncx.Map(syncx.Cores(), slices.Compact(names), func(name string) ([]Change, error) {
 			if old, current := boms[0].Get(name), boms[1].Get(name); old != nil && current != nil && reflect.DeepEqual(old.Entry, current.Entry) {
 				return nil, nil
 			}
-			sides, err := parallel.Map(2, renderers, func(renderer *render.Renderer) (facts, error) { return gather(ctx, renderer, name) })
+			sides, err := syncx.Map(2, renderers, func(renderer *render.Renderer) (facts, error) { return gather(ctx, renderer, name) })
 			if err != nil {
 				return nil, err
 			}

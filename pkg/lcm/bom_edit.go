@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/bomfile"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/upstream"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve/edit"
 )
 
 const (
@@ -23,7 +22,7 @@ const (
 )
 
 // edit changes the BOM file in use, else the user's. The file is written only if the result loads.
-func (op *operation) edit(ctx context.Context, mayCreate bool, change func(file *bomfile.File, before *catalog.Catalog) error) error {
+func (op *operation) edit(ctx context.Context, mayCreate bool, change func(file *edit.File, before *resolve.BOM) error) error {
 	path, initial := op.options.BOM, ""
 	switch info, err := os.Stat(path); {
 	case path == "" && op.options.ConfigDir == "":
@@ -33,21 +32,21 @@ func (op *operation) edit(ctx context.Context, mayCreate bool, change func(file 
 	case path == source.BuiltinBOM || !source.IsPath(path) || source.IsArchive(path):
 		return fmt.Errorf("the BOM %s cannot be edited; include it in a file of your own, and pass that as --bom", path)
 	case err == nil && info.IsDir():
-		path = filepath.Join(path, catalog.BOMFile)
+		path = filepath.Join(path, resolve.BOMFile)
 	case mayCreate && err != nil:
 		op.notify.Stepf("Starting the new BOM %s, which includes no other.", path)
 		initial = fmt.Sprintf(emptyBOM, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
-	file, err := bomfile.Open(path, initial)
+	file, err := edit.Open(path, initial)
 	if err != nil {
 		return err
 	}
-	load := func() ([]byte, *catalog.Catalog, error) {
+	load := func() ([]byte, *resolve.BOM, error) {
 		data, err := file.Bytes()
 		if err != nil {
 			return nil, nil, err
 		}
-		loaded, err := catalog.LoadEdited(ctx, op.fetcher, path, data)
+		loaded, err := resolve.LoadEdited(ctx, op.fetcher, path, data)
 		return data, loaded, err
 	}
 	unchanged, before, err := load()
@@ -78,7 +77,7 @@ type AddOptions struct {
 // the built-in one. It replaces an entry of the same name, and keeps that entry's public key.
 func (c *Client) AddProvider(ctx context.Context, options AddOptions) (added Provider, err error) {
 	return run(c, func(op *operation) (Provider, error) {
-		err := op.edit(ctx, true, func(file *bomfile.File, before *catalog.Catalog) error {
+		err := op.edit(ctx, true, func(file *edit.File, before *resolve.BOM) error {
 			entry, err := op.identify(ctx, options)
 			if err != nil {
 				return err
@@ -86,7 +85,7 @@ func (c *Client) AddProvider(ctx context.Context, options AddOptions) (added Pro
 			if old := before.Get(entry.Name); old != nil {
 				entry.PublicKey = cmp.Or(entry.PublicKey, old.PublicKey)
 			}
-			provider, err := catalog.NewProvider(op.fetcher, entry, ".")
+			provider, err := resolve.NewProvider(op.fetcher, entry, ".")
 			if err != nil {
 				return err
 			}
@@ -111,7 +110,7 @@ func (op *operation) identify(ctx context.Context, options AddOptions) (bom.Entr
 	}
 	if _, err := os.Stat(entry.Source); err != nil && source.IsPath(entry.Source) && !strings.ContainsAny(entry.Source, `/\`) {
 		name, version, _ := strings.Cut(entry.Source, ":")
-		name, project, err := upstream.Find(ctx, name)
+		name, project, err := resolve.FindUpstream(ctx, name)
 		if err != nil {
 			return entry, err
 		}
@@ -126,7 +125,7 @@ func (op *operation) identify(ctx context.Context, options AddOptions) (bom.Entr
 	if tagged, pin := source.Unpin(entry.Source); pin != "" {
 		entry.Source, entry.Digest = tagged, pin
 	}
-	bundle, err := catalog.OpenSource(ctx, op.fetcher, entry)
+	bundle, err := resolve.OpenSource(ctx, op.fetcher, entry)
 	if err != nil {
 		return entry, err
 	}
@@ -135,7 +134,7 @@ func (op *operation) identify(ctx context.Context, options AddOptions) (bom.Entr
 
 // relativeTo rewrites an entry's paths as the file must state them. The user's BOM is used from
 // anywhere, so it gets absolute ones.
-func relativeTo(file *bomfile.File, entry bom.Entry, absolute bool) bom.Entry {
+func relativeTo(file *edit.File, entry bom.Entry, absolute bool) bom.Entry {
 	rewrite := func(path string) string {
 		if path == "" || !source.IsPath(path) || source.IsPEM(path) || filepath.IsAbs(path) {
 			return path
@@ -161,7 +160,7 @@ func relativeTo(file *bomfile.File, entry bom.Entry, absolute bool) bom.Entry {
 // RemoveProvider takes a provider out of the BOM that AddProvider edits. For an included one it writes exclude.
 func (c *Client) RemoveProvider(ctx context.Context, name string) (removed Provider, err error) {
 	return run(c, func(op *operation) (Provider, error) {
-		err := op.edit(ctx, false, func(file *bomfile.File, before *catalog.Catalog) error {
+		err := op.edit(ctx, false, func(file *edit.File, before *resolve.BOM) error {
 			provider, err := before.Find("", name)
 			if err != nil {
 				return err

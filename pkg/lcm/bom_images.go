@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/images"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // An Image is a container image that the BOM's providers name.
@@ -37,7 +37,7 @@ func (c *Client) ListImages(ctx context.Context, given Values) ([]Image, error) 
 
 func (op *operation) images(ctx context.Context, renderer *render.Renderer) ([]Image, error) {
 	providers := renderer.Catalog.Providers
-	lists, errs := parallel.Each(parallel.Cores(), providers, func(provider *catalog.Provider) ([]string, error) {
+	lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
 		return renderer.Images(ctx, provider, op.values())
 	})
 	if err := errors.Join(errs...); err != nil {
@@ -57,7 +57,7 @@ func (op *operation) images(ctx context.Context, renderer *render.Renderer) ([]I
 }
 
 // imageRenamer returns what points an image at its copy or its mirror, or nil if there are neither.
-func (op *operation) imageRenamer(bom *catalog.Catalog) func(string) string {
+func (op *operation) imageRenamer(bom *resolve.BOM) func(string) string {
 	copies := slices.DeleteFunc(slices.Clone(bom.Copies), func(c *fetch.Copy) bool { return len(c.Images) == 0 })
 	if len(copies) == 0 && len(op.config.Mirrors) == 0 {
 		return nil

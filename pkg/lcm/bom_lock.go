@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/bomfile"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve/edit"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 )
 
@@ -27,7 +27,7 @@ type LockOptions struct {
 func (c *Client) LockBOM(ctx context.Context, options LockOptions) ([]Provider, error) {
 	return run(c, func(op *operation) ([]Provider, error) {
 		changed := []Provider{}
-		err := op.edit(ctx, false, func(file *bomfile.File, _ *catalog.Catalog) error {
+		err := op.edit(ctx, false, func(file *edit.File, _ *resolve.BOM) error {
 			resolved, err := op.lockIncludes(ctx, file, options.Update)
 			if err != nil {
 				return err
@@ -36,7 +36,7 @@ func (c *Client) LockBOM(ctx context.Context, options LockOptions) ([]Provider, 
 			for _, entry := range file.BOM.Spec.Providers {
 				own[entry.Name] = entry
 			}
-			entries, errs := parallel.Each(parallel.Network, resolved.Providers, func(provider *catalog.Provider) (bom.Entry, error) {
+			entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) {
 				if _, isOwn := own[provider.Name]; isOwn && options.Update {
 					provider = provider.Unpinned()
 				}
@@ -76,7 +76,7 @@ func withPins(written, pinned bom.Entry) bom.Entry {
 }
 
 // lockIncludes pins the includes in registries, and returns the BOM that results.
-func (op *operation) lockIncludes(ctx context.Context, file *bomfile.File, update bool) (*catalog.Catalog, error) {
+func (op *operation) lockIncludes(ctx context.Context, file *edit.File, update bool) (*resolve.BOM, error) {
 	for i, include := range file.BOM.Spec.Include {
 		tagged, pin := source.Unpin(include)
 		if source.Scheme(include) != source.OCI || strings.Contains(tagged, "@") || pin != "" && !update {
@@ -92,5 +92,5 @@ func (op *operation) lockIncludes(ctx context.Context, file *bomfile.File, updat
 	if err != nil {
 		return nil, err
 	}
-	return catalog.LoadEdited(ctx, op.fetcher, file.Path, data)
+	return resolve.LoadEdited(ctx, op.fetcher, file.Path, data)
 }

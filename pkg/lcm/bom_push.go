@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/bomfile"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve/edit"
 )
 
 // PushBOM publishes the BOM's file, with its public keys inline, and returns oci://REF@DIGEST.
@@ -20,7 +20,7 @@ func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) 
 		if resolved.Copy != nil {
 			return "", fmt.Errorf("%s is a copy, whose bundles must travel with it; use `lcm bom copy`", resolved.Source)
 		}
-		file, err := bomfile.Parse(resolved.Source, resolved.Text)
+		file, err := edit.Parse(resolved.Source, resolved.Text)
 		if err != nil {
 			return "", err
 		}
@@ -46,7 +46,7 @@ func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) 
 		if index := slices.IndexFunc(named, source.IsPath); index >= 0 {
 			return "", fmt.Errorf("%s names the local path %s, which a BOM in a registry cannot; push that first, or carry everything with `lcm bom copy`", resolved.Source, named[index])
 		}
-		packed, err := artifact.Pack(artifact.BOMType, fileset.Set{catalog.BOMFile: fileset.Bytes(data)}, nil)
+		packed, err := oci.Pack(oci.BOMType, fileset.Set{resolve.BOMFile: fileset.Bytes(data)}, nil)
 		if err != nil {
 			return "", err
 		}

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/contract"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/conformance"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // CheckOptions name a bundle to check.
@@ -31,7 +31,7 @@ type CheckOptions struct {
 func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
 	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (*Report, error) {
 		// A bundle is judged by itself, without the overlays of whichever BOM is in use.
-		renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *catalog.Provider) bool { return p.Type() == label.Overlay })
+		renderer.Catalog.Providers = slices.DeleteFunc(renderer.Catalog.Providers, func(p *resolve.Provider) bool { return p.Type() == label.Overlay })
 		survey, given, err := op.surveySource(ctx, renderer, options.BundleSource)
 		if err = cmp.Or(err, options.Validation.check()); err != nil {
 			return nil, err
@@ -44,8 +44,8 @@ func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report
 		} else if options.Validation != ValidateOff && len(survey.Plans) > 0 {
 			op.notify.Stepf("No plan was rendered; for that, add %s or pass -f.", layout.ExampleFile)
 		}
-		report := op.report(contract.Check(survey, findings), options.Validation == ValidateStrict)
-		for _, rule := range contract.Rules() {
+		report := op.report(conformance.Check(survey, findings), options.Validation == ValidateStrict)
+		for _, rule := range conformance.Rules() {
 			report.Rules = append(report.Rules, rule.ID)
 		}
 		return report, nil
@@ -84,7 +84,7 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 			continue
 		}
 		if err != nil {
-			findings = append(findings, validate.Finding{Level: validate.Error, Rule: contract.RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: conformance.RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
 			continue
 		}
 		unread.Note(request.Set, slices.DeleteFunc(request.Set.Unused(), func(value values.Value) bool {
@@ -96,7 +96,7 @@ func (op *operation) checkPlans(ctx context.Context, renderer *render.Renderer, 
 		}
 		for _, found := range report.Findings {
 			finding := validate.Finding(found)
-			finding.Rule, finding.Place = contract.RuleValid, cmp.Or(found.Place, place)
+			finding.Rule, finding.Place = conformance.RuleValid, cmp.Or(found.Place, place)
 			if found.Rule == validate.RuleUnchecked {
 				unchecked = &finding
 				continue

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/scaffold"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/scaffold"
 )
 
 // InitBundle writes a small, working infrastructure or overlay bundle to a new or empty folder, and

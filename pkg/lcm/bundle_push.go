@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A BundleSource names a bundle that no BOM has to list.
@@ -24,8 +24,8 @@ type BundleSource struct {
 	Name, Version string
 }
 
-func (op *operation) openBundle(ctx context.Context, from BundleSource) (*catalog.Bundle, error) {
-	bundle, err := catalog.OpenSource(ctx, op.fetcher, bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version})
+func (op *operation) openBundle(ctx context.Context, from BundleSource) (*resolve.Bundle, error) {
+	bundle, err := resolve.OpenSource(ctx, op.fetcher, bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 				op.notify.Warnf("the tag is %s, but the bundle's version is %s", ref.Reference, bundle.Version)
 			}
 		}
-		packed, err := artifact.Pack(artifact.BundleType, files, annotate(bundle, files))
+		packed, err := oci.Pack(oci.BundleType, files, annotate(bundle, files))
 		if err != nil {
 			return "", bundle.Wrap(err)
 		}
@@ -58,15 +58,15 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 }
 
 // annotate returns what a bundle's manifest says of it.
-func annotate(bundle *catalog.Bundle, files fileset.Set) map[string]string {
+func annotate(bundle *resolve.Bundle, files fileset.Set) map[string]string {
 	contract, _ := layout.Contract(files, bundle.Version) // a bundle may have none; `bundle check` judges that
 	annotations := map[string]string{
-		artifact.NameAnnotation:        bundle.Name,
-		artifact.VersionAnnotation:     bundle.Version,
-		artifact.DescriptionAnnotation: bundle.Spec.Description,
-		artifact.ContractAnnotation:    contract,
-		artifact.PlansAnnotation:       strings.Join(layout.PlanNames(layout.Plans(files, bundle.Name)), ","),
-		artifact.DefaultPlanAnnotation: bundle.Spec.DefaultPlan,
+		oci.NameAnnotation:        bundle.Name,
+		oci.VersionAnnotation:     bundle.Version,
+		oci.DescriptionAnnotation: bundle.Spec.Description,
+		oci.ContractAnnotation:    contract,
+		oci.PlansAnnotation:       strings.Join(layout.PlanNames(layout.Plans(files, bundle.Name)), ","),
+		oci.DefaultPlanAnnotation: bundle.Spec.DefaultPlan,
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	return annotations
@@ -84,13 +84,13 @@ func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
 		}
 		files, err := content.Files()
 		if err == nil {
-			err = catalog.CheckIsBundle(files, reference)
+			err = resolve.CheckIsBundle(files, reference)
 		}
 		if err == nil {
 			err = files.WriteTo(dir)
 		}
-		if name := content.Annotations[artifact.NameAnnotation]; err == nil && name != "" {
-			op.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[artifact.VersionAnnotation], dir)
+		if name := content.Annotations[oci.NameAnnotation]; err == nil && name != "" {
+			op.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[oci.VersionAnnotation], dir)
 		}
 		return struct{}{}, err
 	})

@@ -11,16 +11,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/capi-lcm/lcm/pkg/internal/contract"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/conformance"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
 )
 
 // The rules of a live test. Their names are part of the output format.
@@ -111,7 +111,7 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 	namespace, account := controllers[0].GetNamespace(), cmp.Or(controllers[0].Text("spec", "template", "spec", "serviceAccountName"), "default")
 	// The controller manager needs a moment to aggregate a new role.
 	patience := time.Now().Add(5 * time.Second)
-	for _, needed := range contract.Accesses(t.survey) {
+	for _, needed := range conformance.Accesses(t.survey) {
 		var denied []string
 		err := t.client.Wait(ctx, patience, func() (string, error) {
 			denied = nil
@@ -133,7 +133,7 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 			return err
 		}
 		if len(denied) > 0 {
-			err = fmt.Errorf("the service account %s/%s may not %s", namespace, account, text.List(denied))
+			err = fmt.Errorf("the service account %s/%s may not %s", namespace, account, message.List(denied))
 		}
 		t.note(ruleAccess, needed.Resource+"."+needed.Group, "add a ClusterRole with the label cluster.x-k8s.io/aggregate-to-manager: \"true\"", err)
 	}
@@ -165,7 +165,7 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 			continue
 		}
 		if err == nil {
-			err = workload.Rehearse(ctx, t.client, cluster.Objects)
+			err = workload.DryRunApply(ctx, t.client, cluster.Objects)
 		}
 		t.note(ruleDryRun, "plan "+plan.Name, "correct the plan, or give the components the feature gates that it needs", err)
 	}

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A CacheEntry is an image or a release in the cache. Entries may share files.
@@ -97,12 +97,12 @@ func (c *Client) noteNeeded(ctx context.Context, needed *sync.Map) error {
 			return struct{}{}, err
 		}
 		// A provider that is not in the cache needs nothing of it.
-		_, _ = parallel.Each(parallel.Cores(), loaded.Providers, func(provider *catalog.Provider) (fileset.Set, error) {
+		_, _ = syncx.Each(syncx.Cores(), loaded.Providers, func(provider *resolve.Provider) (fileset.Set, error) {
 			bundle, err := provider.Open(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return bundle.Files(ctx, catalog.Remote)
+			return bundle.Files(ctx, resolve.Remote)
 		})
 		return struct{}{}, ctx.Err()
 	})

@@ -16,16 +16,16 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
 // Isolate makes ytt run in child processes, each pass within 30 seconds and 1 GiB. Call it first in
@@ -111,7 +111,7 @@ func New(options Options) (*Client, error) {
 }
 
 // userBOM returns the path of the user's own BOM, which may not exist.
-func (c *Client) userBOM() string { return filepath.Join(c.options.ConfigDir, catalog.BOMFile) }
+func (c *Client) userBOM() string { return filepath.Join(c.options.ConfigDir, resolve.BOMFile) }
 
 // bomSource returns the BOM in use.
 func (c *Client) bomSource() string {
@@ -127,7 +127,7 @@ func (c *Client) bomSource() string {
 // An operation holds what lives as long as one call of the API.
 type operation struct {
 	*Client
-	notify  *notify.Notifier
+	notify  *message.Notifier
 	fetcher *fetch.Fetcher
 	runner  *ytt.Runner
 	inputs  *loadedInputs
@@ -139,7 +139,7 @@ type operation struct {
 
 // run calls do within a new operation, and keeps secrets out of its error.
 func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
-	notifier := &notify.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
+	notifier := &message.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
 	op := &operation{
 		Client: c,
 		notify: notifier,
@@ -174,17 +174,17 @@ func withInputs[T any](ctx context.Context, c *Client, load func() (*loadedInput
 
 // setting returns a value that bears on loading the BOM.
 func (op *operation) setting(name string) string {
-	value, _ := values.New(op.inputs.flags, os.LookupEnv, op.inputs.files, new(notify.Notifier)).Lookup(name)
+	value, _ := values.New(op.inputs.flags, os.LookupEnv, op.inputs.files, new(message.Notifier)).Lookup(name)
 	return value.Text
 }
 
-func (op *operation) loadBOM(ctx context.Context) (*catalog.Catalog, error) {
-	loaded, err := catalog.Load(ctx, op.fetcher, op.bomSource(), op.options.BOMKey)
+func (op *operation) loadBOM(ctx context.Context) (*resolve.BOM, error) {
+	loaded, err := resolve.Load(ctx, op.fetcher, op.bomSource(), op.options.BOMKey)
 	if err != nil {
 		return nil, err
 	}
 	for _, bundle := range op.options.Bundles {
-		provider, err := catalog.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
+		provider, err := resolve.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
 		if err != nil {
 			return nil, err
 		}
@@ -194,6 +194,6 @@ func (op *operation) loadBOM(ctx context.Context) (*catalog.Catalog, error) {
 	return loaded, nil
 }
 
-func (op *operation) renderer(bom *catalog.Catalog) *render.Renderer {
+func (op *operation) renderer(bom *resolve.BOM) *render.Renderer {
 	return &render.Renderer{Catalog: bom, Runner: op.runner, Fetcher: op.fetcher, Notify: op.notify, RenameImage: op.imageRenamer(bom)}
 }

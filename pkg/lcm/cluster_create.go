@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/install"
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/record"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // A ClusterState is how far a new cluster has come.
@@ -75,7 +75,7 @@ func (s ClusterState) check() error {
 
 func (op *operation) create(ctx context.Context, client *kube.Client, rendered *render.Cluster, request render.Request, overwrite bool) (*workload.Cluster, error) {
 	provider := request.Provider
-	version, isInstalled := install.VersionOf(ctx, client, provider.Name)
+	version, isInstalled := management.VersionOf(ctx, client, provider.Name)
 	if !isInstalled {
 		return nil, fmt.Errorf("%s is not installed on the management cluster; run `lcm management-cluster apply -i %s`", provider.Name, label.Short(provider.Name))
 	}
@@ -94,8 +94,8 @@ func (op *operation) create(ctx context.Context, client *kube.Client, rendered *
 }
 
 // newRecord returns all that is needed to render a cluster again.
-func newRecord(request render.Request, rendered *render.Cluster) (kept *record.Record, err error) {
-	kept = &record.Record{Values: map[string]record.Value{}}
+func newRecord(request render.Request, rendered *render.Cluster) (kept *state.Record, err error) {
+	kept = &state.Record{Values: map[string]state.Value{}}
 	for name, value := range request.Set.Used() {
 		kept.Put(name, *value)
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
 // DeleteOptions name a cluster to delete, if Confirm agrees.

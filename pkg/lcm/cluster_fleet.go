@@ -12,12 +12,12 @@ import (
 	"sync/atomic"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // FleetOptions describe many clusters.
@@ -54,7 +54,7 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		}
 		defer f.stage.Close()
 		var done atomic.Int64
-		files, errs := parallel.Each(parallel.Cores(), members, func(member values.Member) (ClusterFile, error) {
+		files, errs := syncx.Each(syncx.Cores(), members, func(member values.Member) (ClusterFile, error) {
 			defer func() { op.notify.Progress("Generating clusters", int(done.Add(1)), len(members)) }()
 			return f.generate(ctx, member)
 		})
@@ -96,7 +96,7 @@ func (f *fleet) generate(ctx context.Context, member values.Member) (ClusterFile
 	namespace, _ := set.Given(values.Namespace)
 	file := ClusterFile{Name: name.Text, Namespace: cmp.Or(namespace.Text, "default")}
 	if file.Name == "" && member.Values != nil && member.Err == nil {
-		return file, fmt.Errorf("it has no %s, only %s", values.ClusterName, text.List(slices.Sorted(maps.Keys(member.Values))))
+		return file, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
 	}
 	request, err := newRequest(f.renderer.Catalog, set, f.inputs.overlays)
 	if err = cmp.Or(ctx.Err(), member.Err, err); err != nil {
@@ -164,5 +164,5 @@ func fleetError(members []values.Member, files []ClusterFile, errs []error) erro
 	if len(faults) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %s failed, so nothing was written:\n%w", len(faults), text.Count(len(files), "cluster"), errors.Join(faults...))
+	return fmt.Errorf("%d of %s failed, so nothing was written:\n%w", len(faults), message.Count(len(files), "cluster"), errors.Join(faults...))
 }

@@ -9,12 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // ClusterOptions describe a cluster. An empty field leaves its variable to Values and the plan.
@@ -109,7 +109,7 @@ func (options ClusterOptions) load() (*loadedInputs, error) {
 }
 
 // newRequest selects the provider and the plan that the values name.
-func newRequest(bom *catalog.Catalog, set *values.Set, overlays []*render.Overlay) (request render.Request, err error) {
+func newRequest(bom *resolve.BOM, set *values.Set, overlays []*render.Overlay) (request render.Request, err error) {
 	plan, _ := set.Given(values.Plan)
 	request = render.Request{Plan: plan.Text, Set: set, Overlays: overlays}
 	if name, isSet := set.Given(values.Infrastructure); isSet {
@@ -118,7 +118,7 @@ func newRequest(bom *catalog.Catalog, set *values.Set, overlays []*render.Overla
 	}
 	providers := bom.OfType(label.Infrastructure)
 	if len(providers) != 1 {
-		return request, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s", text.List(catalog.Names(providers)))
+		return request, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s", message.List(resolve.Names(providers)))
 	}
 	request.Provider = providers[0]
 	return request, nil

@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // A Cluster is the summary of a workload cluster.

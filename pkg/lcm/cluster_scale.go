@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
 // ScaleOptions give a cluster's new size. A nil count stays as it is.

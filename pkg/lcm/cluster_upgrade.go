@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/record"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // UpgradeOptions give a cluster's new version, and what changes with it, such as the machines' image.
@@ -83,9 +83,9 @@ func (op *operation) upgrade(ctx context.Context, renderer *render.Renderer, opt
 // revise renders a cluster as it was made and as it is to be, and returns its record, if it has one,
 // with the new one pending.
 func (op *operation) revise(ctx context.Context, renderer *render.Renderer, client *kube.Client, cluster *workload.Cluster, options UpgradeOptions,
-) (revision workload.Revision, _ *record.Record, err error) {
+) (revision workload.Revision, _ *state.Record, err error) {
 	name := workload.RecordName(cluster.GetName())
-	kept, found, err := record.Load(ctx, client, cluster.GetNamespace(), name)
+	kept, found, err := state.Load(ctx, client, cluster.GetNamespace(), name)
 	if err != nil {
 		return revision, nil, err
 	}
@@ -117,7 +117,7 @@ func (op *operation) revise(ctx context.Context, renderer *render.Renderer, clie
 }
 
 // replay renders the cluster of a record.
-func (op *operation) replay(ctx context.Context, renderer *render.Renderer, kept *record.Record) ([]*manifest.Object, error) {
+func (op *operation) replay(ctx context.Context, renderer *render.Renderer, kept *state.Record) ([]*manifest.Object, error) {
 	request, err := newRequest(renderer.Catalog, values.New(nil, nil, allValues(kept), op.notify), openAll(kept.Overlays))
 	if err != nil {
 		return nil, err
@@ -129,11 +129,11 @@ func (op *operation) replay(ctx context.Context, renderer *render.Renderer, kept
 	return cluster.Objects, nil
 }
 
-func allValues(kept *record.Record) values.Layer {
+func allValues(kept *state.Record) values.Layer {
 	return kept.Layer(slices.Collect(maps.Keys(kept.Values)))
 }
 
-func openAll(stored []record.Overlay) (overlays []*render.Overlay) {
+func openAll(stored []state.Overlay) (overlays []*render.Overlay) {
 	for _, overlay := range stored {
 		overlays = append(overlays, overlay.Open())
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/install"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // ApplyOptions say which providers a management cluster is to have.
@@ -60,13 +60,13 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 	})
 }
 
-func (op *operation) apply(ctx context.Context, renderer *render.Renderer, providers []*catalog.Provider, options ApplyOptions) ([]ProviderChange, error) {
+func (op *operation) apply(ctx context.Context, renderer *render.Renderer, providers []*resolve.Provider, options ApplyOptions) ([]ProviderChange, error) {
 	cluster, err := op.management(ctx, options.Target)
 	if err != nil {
 		return nil, err
 	}
-	providers = slices.DeleteFunc(providers, func(provider *catalog.Provider) bool {
-		leaves := provider.Type() == label.CertManager && cluster.Leaves(provider.Version)
+	providers = slices.DeleteFunc(providers, func(provider *resolve.Provider) bool {
+		leaves := provider.Type() == label.CertManager && cluster.SkipCertManager(provider.Version)
 		if leaves {
 			op.notify.Stepf("Using the cluster's own cert-manager.")
 			health, err := cluster.Health(ctx)
@@ -101,19 +101,19 @@ func (op *operation) apply(ctx context.Context, renderer *render.Renderer, provi
 	return changes, err
 }
 
-func (op *operation) management(ctx context.Context, target Target) (*install.Cluster, error) {
+func (op *operation) management(ctx context.Context, target Target) (*management.Cluster, error) {
 	client, err := op.connect(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	return install.Read(ctx, client)
+	return management.Read(ctx, client)
 }
 
-func publicChanges(plan *install.Plan) (changes []ProviderChange, drift []string) {
+func publicChanges(plan *management.Plan) (changes []ProviderChange, drift []string) {
 	for _, change := range plan.Changes {
 		public := ProviderChange{Name: change.Name, Action: change.Action(), From: change.From, To: change.To, Drift: change.Drift, Objects: []ObjectChange{}}
 		for _, step := range change.Steps {
-			if object := step.Object; step.Verb != install.Keep {
+			if object := step.Object; step.Verb != management.Keep {
 				public.Objects = append(public.Objects, ObjectChange{Action: string(step.Verb), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()})
 			}
 		}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/record"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // DeleteProvidersOptions name installed providers to remove.
@@ -34,7 +34,7 @@ func (op *operation) deleteProviders(ctx context.Context, options DeleteProvider
 	var names []string
 	for _, name := range options.Names {
 		full, err := label.Choose(name, cluster.Names(), func() string {
-			return fmt.Sprintf("%q is not installed (installed: %s)", name, text.List(cluster.Names()))
+			return fmt.Sprintf("%q is not installed (installed: %s)", name, message.List(cluster.Names()))
 		})
 		if err != nil {
 			return err
@@ -45,9 +45,9 @@ func (op *operation) deleteProviders(ctx context.Context, options DeleteProvider
 	if err != nil {
 		return err
 	}
-	kept, found, err := record.Load(ctx, cluster.Client, recordNamespace, recordName)
+	kept, found, err := state.Load(ctx, cluster.Client, recordNamespace, recordName)
 	if err == nil && (options.IncludeCRDs || options.IncludeNamespace) {
-		err = ask(options.Confirm, "Delete "+text.List(names)+", and every object of the included CRDs and namespaces?")
+		err = ask(options.Confirm, "Delete "+message.List(names)+", and every object of the included CRDs and namespaces?")
 	}
 	if err != nil {
 		return err
@@ -62,6 +62,6 @@ func (op *operation) deleteProviders(ctx context.Context, options DeleteProvider
 			return err
 		}
 	}
-	op.notify.Stepf("Deleted %s.", text.List(names))
+	op.notify.Stepf("Deleted %s.", message.List(names))
 	return nil
 }

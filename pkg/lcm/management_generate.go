@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/operator"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // ManagementOptions select providers for a management cluster, each by NAME or NAME:VERSION.
@@ -43,7 +43,7 @@ func (c *Client) GenerateManagementCluster(ctx context.Context, options Manageme
 // Cluster API operator.
 func (c *Client) GenerateOperatorResources(ctx context.Context, options ManagementOptions) ([]byte, error) {
 	return c.generateManagement(ctx, options, func(components []*render.Component) ([]*manifest.Object, error) {
-		return operator.Resources(ctx, components)
+		return component.Resources(ctx, components)
 	})
 }
 
@@ -100,7 +100,7 @@ func (op *operation) acceptComponents(ctx context.Context, renderer *render.Rend
 			}
 		}
 	}
-	findings, err := op.validator.Manifest(ctx, touched, renderer.CRDs(ctx, render.CRDOptions{Selected: components[len(components)-1].Bundle.Provider, Reach: catalog.Cached, Set: selection.Set, Lenient: true}))
+	findings, err := op.validator.Manifest(ctx, touched, renderer.CRDs(ctx, render.CRDOptions{Selected: components[len(components)-1].Bundle.Provider, FetchPolicy: resolve.Cached, Set: selection.Set, Lenient: true}))
 	if err = cmp.Or(err, mode.check()); err != nil {
 		return err
 	}
@@ -113,12 +113,12 @@ func (op *operation) acceptComponents(ctx context.Context, renderer *render.Rend
 	return op.enforce(op.report(findings, mode == ValidateStrict))
 }
 
-func (op *operation) selection(bom *catalog.Catalog, options ManagementOptions) (render.Selection, error) {
+func (op *operation) selection(bom *resolve.BOM, options ManagementOptions) (render.Selection, error) {
 	providers, err := op.selectProviders(bom, options)
 	return render.Selection{Providers: providers, Set: op.values(), Overlays: op.inputs.overlays}, err
 }
 
-func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOptions) ([]*catalog.Provider, error) {
+func (op *operation) selectProviders(bom *resolve.BOM, options ManagementOptions) ([]*resolve.Provider, error) {
 	providers := render.Defaults(bom)
 	if name, isSet := op.values().Given(values.Infrastructure); isSet && len(options.Infrastructure) == 0 {
 		options.Infrastructure = []string{name.Text}
@@ -130,7 +130,7 @@ func (op *operation) selectProviders(bom *catalog.Catalog, options ManagementOpt
 	for _, kind := range label.Types {
 		for _, selector := range selectors[kind] {
 			if selector == "-" {
-				providers = slices.DeleteFunc(providers, func(p *catalog.Provider) bool { return p.Name == string(kind)+"-kubeadm" })
+				providers = slices.DeleteFunc(providers, func(p *resolve.Provider) bool { return p.Name == string(kind)+"-kubeadm" })
 				continue
 			}
 			provider, err := bom.Find(kind, selector)

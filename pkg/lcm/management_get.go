@@ -3,7 +3,7 @@ package lcm
 import (
 	"context"
 
-	"github.com/capi-lcm/lcm/pkg/internal/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 )
 

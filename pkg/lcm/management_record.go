@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/install"
-	"github.com/capi-lcm/lcm/pkg/internal/record"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // The Secret in which a management cluster keeps its providers' values and overlays.
@@ -23,13 +23,13 @@ const (
 )
 
 // renderKept renders providers with what the cluster has kept for them, and returns what it is to keep next.
-func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, cluster *install.Cluster, providers []*catalog.Provider, options ApplyOptions,
-) ([]*render.Component, *record.Record, error) {
-	kept, _, err := record.Load(ctx, cluster.Client, recordNamespace, recordName)
+func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, cluster *management.Cluster, providers []*resolve.Provider, options ApplyOptions,
+) ([]*render.Component, *state.Record, error) {
+	kept, _, err := state.Load(ctx, cluster.Client, recordNamespace, recordName)
 	if err != nil {
 		return nil, nil, err
 	}
-	selected := catalog.Names(providers)
+	selected := resolve.Names(providers)
 	if options.Reset {
 		forget(kept, selected)
 	}
@@ -44,7 +44,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 		case stored.Providers == nil && i < len(earlier):
 			overlay.Providers = slices.Concat(selected, earlier[i].Providers)
 		case slices.ContainsFunc(stored.Providers, func(name string) bool { return slices.Contains(selected, name) }):
-			op.notify.Stepf("Keeping the overlay %s for %s.", stored.Path, text.List(stored.Providers))
+			op.notify.Stepf("Keeping the overlay %s for %s.", stored.Path, message.List(stored.Providers))
 		case stored.Providers != nil:
 			continue
 		}
@@ -75,7 +75,7 @@ func (op *operation) renderKept(ctx context.Context, renderer *render.Renderer, 
 }
 
 // remember notes which values and overlays went into each provider.
-func remember(kept *record.Record, selection render.Selection, components []*render.Component, selected []string) {
+func remember(kept *state.Record, selection render.Selection, components []*render.Component, selected []string) {
 	used := selection.Set.Used()
 	for _, component := range components {
 		if name := component.Bundle.Name; slices.Contains(selected, name) {
@@ -89,7 +89,7 @@ func remember(kept *record.Record, selection render.Selection, components []*ren
 		}
 	}
 	for _, overlay := range selection.Overlays {
-		stored := &kept.Overlays[slices.IndexFunc(kept.Overlays, func(stored record.Overlay) bool { return stored.Path == overlay.Path })]
+		stored := &kept.Overlays[slices.IndexFunc(kept.Overlays, func(stored state.Overlay) bool { return stored.Path == overlay.Path })]
 		for _, component := range components {
 			if slices.Contains(component.ChangedBy, overlay) && !slices.Contains(stored.Providers, component.Bundle.Name) {
 				stored.Providers = append(stored.Providers, component.Bundle.Name)
@@ -100,13 +100,13 @@ func remember(kept *record.Record, selection render.Selection, components []*ren
 }
 
 // forget drops what a record keeps for some providers, and whatever then serves none.
-func forget(kept *record.Record, providers []string) {
+func forget(kept *state.Record, providers []string) {
 	isGone := func(name string) bool { return slices.Contains(providers, name) }
 	maps.DeleteFunc(kept.Readers, func(name string, _ []string) bool { return isGone(name) })
 	read := slices.Concat(slices.Collect(maps.Values(kept.Readers))...)
-	maps.DeleteFunc(kept.Values, func(name string, _ record.Value) bool { return !slices.Contains(read, name) })
+	maps.DeleteFunc(kept.Values, func(name string, _ state.Value) bool { return !slices.Contains(read, name) })
 	for i := range kept.Overlays {
 		kept.Overlays[i].Providers = slices.DeleteFunc(kept.Overlays[i].Providers, isGone)
 	}
-	kept.Overlays = slices.DeleteFunc(kept.Overlays, func(overlay record.Overlay) bool { return len(overlay.Providers) == 0 })
+	kept.Overlays = slices.DeleteFunc(kept.Overlays, func(overlay state.Overlay) bool { return len(overlay.Providers) == 0 })
 }

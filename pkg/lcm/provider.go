@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Provider is an entry of the resolved BOM.
@@ -36,7 +36,7 @@ type ProviderDetails struct {
 	Base        string   `json:"base,omitempty"`
 }
 
-func publicProvider(p *catalog.Provider) Provider {
+func publicProvider(p *resolve.Provider) Provider {
 	return Provider{Name: p.Name, Type: string(p.Type()), Version: p.Version, Source: p.Source, Digest: p.Digest, Origin: p.Origin}
 }
 
@@ -72,15 +72,15 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 			}
 		}
 		plans := layout.Plans(files, provider.Name)
-		plan, _ := layout.ChoosePlan(plans, annotations[artifact.DefaultPlanAnnotation]) // there may be no default
+		plan, _ := layout.ChoosePlan(plans, annotations[oci.DefaultPlanAnnotation]) // there may be no default
 		details.Plans, details.DefaultPlan = layout.PlanNames(plans), plan.Name
-		details.Description, details.Contract = annotations[artifact.DescriptionAnnotation], annotations[artifact.ContractAnnotation]
+		details.Description, details.Contract = annotations[oci.DescriptionAnnotation], annotations[oci.ContractAnnotation]
 		return details, nil
 	})
 }
 
 // describe reads from a bundle's files what the manifest of an lcm artifact would state.
-func (op *operation) describe(ctx context.Context, provider *catalog.Provider, details *ProviderDetails) (fileset.Set, map[string]string, error) {
+func (op *operation) describe(ctx context.Context, provider *resolve.Provider, details *ProviderDetails) (fileset.Set, map[string]string, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -88,7 +88,7 @@ func (op *operation) describe(ctx context.Context, provider *catalog.Provider, d
 	if bundle.BaseRequest != nil {
 		details.Base = bundle.BaseRequest.Source
 	}
-	files, err := bundle.Files(ctx, catalog.Cached)
+	files, err := bundle.Files(ctx, resolve.Cached)
 	if errors.Is(err, fetch.ErrNotCached) {
 		op.notify.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`", provider.Name)
 		files, err = bundle.Own, nil
@@ -104,18 +104,18 @@ func (c *Client) PullProviders(ctx context.Context, names ...string) ([]Provider
 		providers := renderer.Catalog.Providers
 		if len(names) > 0 {
 			var err error
-			if providers, err = parallel.Map(1, names, func(name string) (*catalog.Provider, error) { return renderer.Catalog.Find("", name) }); err != nil {
+			if providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return renderer.Catalog.Find("", name) }); err != nil {
 				return nil, err
 			}
 		}
-		results, errs := parallel.Each(parallel.Network, providers, func(provider *catalog.Provider) (Provider, error) {
+		results, errs := syncx.Each(syncx.Network, providers, func(provider *resolve.Provider) (Provider, error) {
 			bundle, err := provider.Open(ctx)
 			if err != nil {
 				return Provider{}, err
 			}
 			pulled := publicProvider(provider)
 			pulled.Digest = cmp.Or(bundle.Pin().String(), pulled.Digest)
-			_, err = bundle.Files(ctx, catalog.Remote)
+			_, err = bundle.Files(ctx, resolve.Remote)
 			return pulled, err
 		})
 		pulled := []Provider{}

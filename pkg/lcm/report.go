@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -56,7 +56,7 @@ type Report struct {
 
 // Summary returns the counts, such as "1 error, 2 warnings".
 func (r *Report) Summary() string {
-	return text.Count(r.Errors, "error") + ", " + text.Count(r.Warnings, "warning")
+	return message.Count(r.Errors, "error") + ", " + message.Count(r.Warnings, "warning")
 }
 
 func (op *operation) report(findings []validate.Finding, strict bool) *Report {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
 // A Target is a management cluster. Empty fields mean what they do to kubectl.

@@ -7,11 +7,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
@@ -57,18 +57,18 @@ func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions)
 		if err != nil || options.Validation == ValidateOff {
 			return op.report(nil, false), err
 		}
-		crds := renderer.CRDs(ctx, render.CRDOptions{Reach: options.Validation.reach(catalog.Cached), Set: op.values(), Lenient: true})
+		crds := renderer.CRDs(ctx, render.CRDOptions{FetchPolicy: options.Validation.reach(resolve.Cached), Set: op.values(), Lenient: true})
 		found, err := op.validator.Manifest(ctx, objects, crds)
 		return op.report(append(findings, found...), options.Validation == ValidateStrict), err
 	})
 }
 
 // reach returns how far validation goes for CRDs in a base, given how far the caller went.
-func (v Validation) reach(gone catalog.Reach) catalog.Reach {
+func (v Validation) reach(gone resolve.FetchPolicy) resolve.FetchPolicy {
 	if v == ValidateStrict {
-		return catalog.Remote
+		return resolve.Remote
 	}
-	return max(gone, catalog.Cached)
+	return max(gone, resolve.Cached)
 }
 
 func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
@@ -94,7 +94,7 @@ func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object,
 	}
 	// An empty pipe usually means that the command before it failed.
 	if len(objects) == 0 {
-		return nil, nil, fmt.Errorf("there are no objects in %s", text.List(files))
+		return nil, nil, fmt.Errorf("there are no objects in %s", message.List(files))
 	}
 	return objects, findings, nil
 }
@@ -106,7 +106,7 @@ func (op *operation) judge(ctx context.Context, renderer *render.Renderer, reque
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
 	}
 	if mode != ValidateOff {
-		crds := renderer.CRDs(ctx, render.CRDOptions{Selected: request.Provider, Reach: mode.reach(cluster.Reach), Set: request.Set, Lenient: true})
+		crds := renderer.CRDs(ctx, render.CRDOptions{Selected: request.Provider, FetchPolicy: mode.reach(cluster.FetchPolicy), Set: request.Set, Lenient: true})
 		found, err := op.validator.Manifest(ctx, cluster.Objects, crds)
 		if err != nil {
 			return nil, err

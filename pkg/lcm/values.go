@@ -8,10 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // Values give variables their values. Set and SetFile win over Env, which wins over Files.
@@ -66,7 +65,7 @@ func (in Values) load() (*loadedInputs, error) {
 	for _, key := range slices.Sorted(maps.Keys(in.SetFile)) {
 		data, err := fileset.ReadFile(in.SetFile[key])
 		if err == nil {
-			data, err = text.Decode(in.SetFile[key], data)
+			data, err = fileset.DecodeText(in.SetFile[key], data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--set-file %s: %w", key, err)
@@ -81,7 +80,7 @@ func (in Values) load() (*loadedInputs, error) {
 func (in Values) loadWith(overlays []string) (*loadedInputs, error) {
 	loaded, err := in.load()
 	if err == nil {
-		loaded.overlays, err = parallel.Map(1, overlays, render.LoadOverlay)
+		loaded.overlays, err = syncx.Map(1, overlays, render.LoadOverlay)
 	}
 	return loaded, err
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // errAltered says that downloaded bytes are not the ones that were asked for.
@@ -84,6 +84,6 @@ func (f *Fetcher) pull(files []fileset.File) error {
 			missing = append(missing, file)
 		}
 	}
-	_, err := parallel.Map(parallel.Network, missing, func(file fileset.File) ([]byte, error) { return file.Read() })
+	_, err := syncx.Map(syncx.Network, missing, func(file fileset.File) ([]byte, error) { return file.Read() })
 	return err
 }

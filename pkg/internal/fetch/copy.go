@@ -9,9 +9,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/images"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 )
 
 // IndexFile is the file beside a copied BOM that says what the copy holds.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"oras.land/oras-go/v2/content/oci"
+	ocilayout "oras.land/oras-go/v2/content/oci"
 	"oras.land/oras-go/v2/registry"
 
 	embedded "github.com/capi-lcm/lcm/bom"
@@ -19,14 +19,14 @@ import (
 	"github.com/opencontainers/go-digest"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
-	"github.com/capi-lcm/lcm/pkg/internal/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/release"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/providers"
 )
 
@@ -37,7 +37,7 @@ var ErrNotCached = errors.New("not in the cache")
 type Fetcher struct {
 	Config  *config.Config
 	Cache   cache.Cache
-	Notify  *notify.Notifier
+	Notify  *message.Notifier
 	Offline bool
 	// Loaders read the schemes that a host program adds.
 	Loaders map[string]func(ctx context.Context, source string) (fs.FS, error)
@@ -50,10 +50,10 @@ type Fetcher struct {
 	hosts        *transport.Hosts
 	http         *http.Client
 	registry     *auth.Client
-	opened       memo.Map[Request, *Content]
-	releases     memo.Map[string, fileset.Set]
+	opened       syncx.Memo[Request, *Content]
+	releases     syncx.Memo[string, fileset.Set]
 	provided     sync.Map
-	archives     memo.Map[string, *oci.ReadOnlyStore]
+	archives     syncx.Memo[string, *ocilayout.ReadOnlyStore]
 	done, wanted atomic.Int64
 }
 

@@ -15,9 +15,9 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/errdef"
 
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
 )
 
 const (
@@ -56,7 +56,7 @@ func (im *image) open(ctx context.Context, pin digest.Digest) (*Content, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := artifact.CheckLayers(manifest); err != nil {
+	if err := oci.CheckLayers(manifest); err != nil {
 		return nil, fmt.Errorf("%s: %w", im, err)
 	}
 	layers := make([]fileset.File, len(manifest.Layers))
@@ -64,7 +64,7 @@ func (im *image) open(ctx context.Context, pin digest.Digest) (*Content, error) 
 		layers[i] = im.blob(ctx, layer)
 	}
 	files := sync.OnceValues(func() (fileset.Set, error) {
-		set, err := artifact.Files(manifest, layers)
+		set, err := oci.Files(manifest, layers)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", im, err)
 		}
@@ -76,9 +76,9 @@ func (im *image) open(ctx context.Context, pin digest.Digest) (*Content, error) 
 		}
 		return files()
 	})}
-	content.IsCopy = manifest.ArtifactType == artifact.BOMType &&
+	content.IsCopy = manifest.ArtifactType == oci.BOMType &&
 		slices.ContainsFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return layer.Annotations[ocispec.AnnotationTitle] == IndexFile })
-	if manifest.ArtifactType == artifact.BundleType {
+	if manifest.ArtifactType == oci.BundleType {
 		content.Annotations = manifest.Annotations
 		content.Listed, err = files()
 	}
@@ -112,7 +112,7 @@ func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest,
 }
 
 // latest asks a server what an unpinned name stands for now, and falls back to the last answer
-// when the server is away.
+// when the server is unavailable.
 func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error)) (digest.Digest, []byte, error) {
 	known, isKnown := f.Cache.Get(name)
 	if cachedOnly {
@@ -126,7 +126,7 @@ func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error
 	case err == nil && isKnown && slices.Equal(data, known):
 	case err == nil:
 		err = f.stored(f.Cache.Put(name, data))
-	case isKnown && away(err) && !f.MustCache:
+	case isKnown && isUnavailable(err) && !f.MustCache:
 		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
 		data, err = known, nil
 	}
@@ -178,7 +178,7 @@ func (im *image) descend(ctx context.Context, data []byte) (ocispec.Manifest, er
 		if parsed.Manifests == nil {
 			return parsed.Manifest, nil
 		}
-		chosen, err := artifact.Choose(parsed.Manifests)
+		chosen, err := oci.Choose(parsed.Manifests)
 		if err != nil {
 			return ocispec.Manifest{}, fmt.Errorf("%s: %w", im, err)
 		}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
 )
 
 // Held is an image or a release in the cache.
@@ -61,7 +61,7 @@ func parts(blobs map[digest.Digest]cache.File, top digest.Digest, depth int) []d
 	for _, layer := range parsed.Layers {
 		found = append(found, layer.Digest)
 	}
-	if chosen, err := artifact.Choose(parsed.Manifests); err == nil && depth > 0 {
+	if chosen, err := oci.Choose(parsed.Manifests); err == nil && depth > 0 {
 		found = append(found, parts(blobs, chosen.Digest, depth-1)...)
 	}
 	return found

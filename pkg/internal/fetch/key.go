@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // ReadKey returns the PEM text of a public key that is given inline or as a path.
@@ -16,7 +15,7 @@ func (f *Fetcher) ReadKey(key string) (string, error) {
 	}
 	data, err := fileset.ReadFile(key)
 	if err == nil {
-		data, err = text.Source(key, data)
+		data, err = fileset.DecodeSource(key, data)
 	}
 	if err != nil {
 		return "", fmt.Errorf("public key: %w", err)

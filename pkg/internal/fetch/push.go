@@ -17,12 +17,12 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/capi-lcm/lcm/pkg/internal/artifact"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 )
 
-// uploads is the number of a parcel's blobs that travel at once.
+// uploads is the number of an artifact's blobs that travel at once.
 const uploads = 8
 
 // Destination reads a reference to push to. One without a tag gets version.
@@ -35,50 +35,50 @@ func Destination(destination, version string) (registry.Reference, error) {
 }
 
 // Push uploads an artifact and returns oci://REF@DIGEST.
-func (f *Fetcher) Push(ctx context.Context, packed *artifact.Packed, destination, version string) (string, error) {
+func (f *Fetcher) Push(ctx context.Context, packed *oci.Packed, destination, version string) (string, error) {
 	ref, err := Destination(destination, version)
 	if err != nil {
 		return "", err
 	}
-	parcel := Packed(destination, packed)
-	parcel.Tag = ref.Reference
-	return fmt.Sprintf("oci://%s@%s", ref, parcel.Root.Digest), f.Send(ctx, parcel, ref)
+	artifact := Packed(destination, packed)
+	artifact.Tag = ref.Reference
+	return fmt.Sprintf("oci://%s@%s", ref, artifact.Root.Digest), f.Send(ctx, artifact, ref)
 }
 
-// Send uploads what a registry lacks of a parcel. The tag moves last, so a failure leaves it as it was.
-func (f *Fetcher) Send(ctx context.Context, parcel Parcel, to registry.Reference) error {
-	to.Repository, to.Reference = path.Join(to.Repository, parcel.Path), parcel.Tag
+// Send uploads what a registry lacks of an artifact. The tag moves last, so a failure leaves it as it was.
+func (f *Fetcher) Send(ctx context.Context, artifact Artifact, to registry.Reference) error {
+	to.Repository, to.Reference = path.Join(to.Repository, artifact.Path), artifact.Tag
 	repository, err := f.repository(to)
 	if err != nil {
 		return err
 	}
-	if err := parcel.CopyTo(ctx, repository); err != nil {
+	if err := artifact.CopyTo(ctx, repository); err != nil {
 		if failed, ok := errors.AsType[*oras.CopyError](err); ok && failed.Origin == oras.CopyErrorOriginSource || isAltered(err) {
-			return fmt.Errorf("%s: %w", parcel.Name, err)
+			return fmt.Errorf("%s: %w", artifact.Name, err)
 		}
 		return explainRegistry(to, err)
 	}
-	if parcel.Tag == "" {
+	if artifact.Tag == "" {
 		return nil
 	}
-	if parcel.Path != "" && !parcel.IsLegacySignature() {
-		if present, err := repository.Resolve(ctx, parcel.Tag); err == nil && present.Digest != parcel.Root.Digest {
-			f.Notify.Warnf("%s moves from %s to %s, also for earlier copies that name it", to, present.Digest, parcel.Root.Digest)
+	if artifact.Path != "" && !artifact.IsLegacySignature() {
+		if present, err := repository.Resolve(ctx, artifact.Tag); err == nil && present.Digest != artifact.Root.Digest {
+			f.Notify.Warnf("%s moves from %s to %s, also for earlier copies that name it", to, present.Digest, artifact.Root.Digest)
 		}
 	}
-	manifest, err := content.FetchAll(ctx, parcel.From, parcel.Root)
+	manifest, err := content.FetchAll(ctx, artifact.From, artifact.Root)
 	if err == nil {
-		err = repository.PushReference(ctx, parcel.Root, bytes.NewReader(manifest), parcel.Tag)
+		err = repository.PushReference(ctx, artifact.Root, bytes.NewReader(manifest), artifact.Tag)
 	}
 	return explainRegistry(to, err)
 }
 
-// CopyTo copies what a store lacks of the parcel, and takes it up again where a transfer breaks off.
+// CopyTo copies what a store lacks of the artifact, and takes it up again where a transfer breaks off.
 // A streamed upload cannot be repeated by the transport, so a busy server counts as that too.
-func (p Parcel) CopyTo(ctx context.Context, store content.Storage) (err error) {
+func (a Artifact) CopyTo(ctx context.Context, store content.Storage) (err error) {
 	for attempt := range transfers {
 		time.Sleep(time.Duration(attempt) * 300 * time.Millisecond)
-		err = oras.CopyGraph(ctx, verifiedStore{p.From}, store, p.Root, oras.CopyGraphOptions{Concurrency: uploads})
+		err = oras.CopyGraph(ctx, verifiedStore{a.From}, store, a.Root, oras.CopyGraphOptions{Concurrency: uploads})
 		if response, answered := errors.AsType[*errcode.ErrorResponse](err); !transport.Dropped(err) && !isAltered(err) && (!answered || !transport.Busy(response.StatusCode)) {
 			break
 		}

@@ -17,10 +17,10 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/release"
-	"github.com/capi-lcm/lcm/pkg/internal/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error) {
@@ -33,11 +33,11 @@ func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error)
 
 // dockerCredentials asks Docker's config, and so each credential helper, once for each host.
 // Public images must stay readable with a broken Docker setup, so its faults are warnings.
-func dockerCredentials(notifier *notify.Notifier) auth.CredentialFunc {
+func dockerCredentials(notifier *message.Notifier) auth.CredentialFunc {
 	store := sync.OnceValues(func() (*credentials.DynamicStore, error) {
 		return credentials.NewStoreFromDocker(credentials.StoreOptions{})
 	})
-	var byHost memo.Map[string, auth.Credential]
+	var byHost syncx.Memo[string, auth.Credential]
 	return func(ctx context.Context, host string) (auth.Credential, error) {
 		return byHost.Get(host, func() (auth.Credential, error) {
 			credential := auth.EmptyCredential
@@ -67,10 +67,10 @@ func credentialFault(err error) string {
 }
 
 // Unavailable reports whether content is neither in the cache nor within reach, though nothing is wrong with it.
-func Unavailable(err error) bool { return errors.Is(err, ErrNotCached) || away(err) }
+func Unavailable(err error) bool { return errors.Is(err, ErrNotCached) || isUnavailable(err) }
 
-// away reports whether a server is out of service, so that cached content may stand in.
-func away(err error) bool {
+// isUnavailable reports whether a server is out of service, so that cached content may stand in.
+func isUnavailable(err error) bool {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		return transport.Busy(response.StatusCode)
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/release"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // openRelease reads a release. The cache holds its files, and their listing, whose digest is the
@@ -105,7 +105,7 @@ func (f *Fetcher) pullRelease(ctx context.Context, place string) (fileset.Set, e
 	var mu sync.Mutex
 	var budget fileset.Budget
 	files := fileset.Set{}
-	_, err = parallel.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
+	_, err = syncx.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
 		file, err := f.asset(place, asset, func() (digest.Digest, io.ReadCloser, error) {
 			body, err := found.Open(ctx, client, asset)
 			return asset.Digest, body, err

@@ -12,7 +12,7 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cosign"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/signature"
 )
 
 // ErrUnsigned says that content has no signature of the key that it must be signed with.
@@ -32,7 +32,7 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 	if err != nil {
 		return err
 	}
-	key, err := cosign.ParseKey(text)
+	key, err := signature.ParseKey(text)
 	if err != nil {
 		return err
 	}
@@ -41,20 +41,20 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 		return unsignable("its mirror")
 	}
 	name := fmt.Sprintf("%s%s %s", signaturePrefix, content.Digest, key.ID)
-	var kept cosign.Proof
+	var kept signature.Proof
 	if data, ok := f.Cache.Get(name); ok && json.Unmarshal(data, &kept) == nil && key.Signed(content.Digest, kept) {
 		return nil
 	}
-	parcels, err := im.parcels(ctx, content.Digest.String())
+	artifacts, err := im.artifacts(ctx, content.Digest.String())
 	if err != nil {
 		return fmt.Errorf("cannot check the signature: %w", err)
 	}
 	// One damaged signature must not hide a good one.
 	var unread error
-	for _, parcel := range parcels[1:] {
-		proofs, err := im.proofs(ctx, parcel.Root)
+	for _, artifact := range artifacts[1:] {
+		proofs, err := im.proofs(ctx, artifact.Root)
 		unread = cmp.Or(unread, err)
-		if index := slices.IndexFunc(proofs, func(proof cosign.Proof) bool { return key.Signed(content.Digest, proof) }); index >= 0 {
+		if index := slices.IndexFunc(proofs, func(proof signature.Proof) bool { return key.Signed(content.Digest, proof) }); index >= 0 {
 			data, err := json.Marshal(proofs[index])
 			return cmp.Or(err, f.stored(f.Cache.Put(name, data)))
 		}
@@ -62,29 +62,29 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 	switch {
 	case unread != nil:
 		return fmt.Errorf("cannot check the signature: %w", unread)
-	case len(parcels) == 1:
+	case len(artifacts) == 1:
 		return fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy the image with its signatures", im, ErrUnsigned, content.Digest)
 	}
 	return fmt.Errorf("%s: %w: %s is not signed with the given public key; check the key with the publisher", im, ErrUnsigned, content.Digest)
 }
 
-func (im *image) proofs(ctx context.Context, attached ocispec.Descriptor) (proofs []cosign.Proof, err error) {
+func (im *image) proofs(ctx context.Context, attached ocispec.Descriptor) (proofs []signature.Proof, err error) {
 	data, err := im.manifest(ctx, attached.Digest)
 	var manifest ocispec.Manifest
 	if err != nil || json.Unmarshal(data, &manifest) != nil {
 		return nil, err
 	}
 	for _, layer := range manifest.Layers {
-		if cosign.IsSignature(layer) {
+		if signature.IsSignature(layer) {
 			data, readErr := im.blob(ctx, layer).Read()
-			proofs, err = append(proofs, cosign.NewProof(layer, data)), cmp.Or(err, readErr)
+			proofs, err = append(proofs, signature.NewProof(layer, data)), cmp.Or(err, readErr)
 		}
 	}
 	return proofs, err
 }
 
-// parcels returns a manifest, followed by those attached to it: signatures, attestations and the like.
-func (im *image) parcels(ctx context.Context, reference string) ([]Parcel, error) {
+// artifacts returns a manifest, followed by those attached to it: signatures, attestations and the like.
+func (im *image) artifacts(ctx context.Context, reference string) ([]Artifact, error) {
 	store, err := im.store(ctx)
 	if err != nil {
 		return nil, err
@@ -94,19 +94,19 @@ func (im *image) parcels(ctx context.Context, reference string) ([]Parcel, error
 		return nil, im.explain(err)
 	}
 	from := cachedStore{ReadOnlyStorage: store, cache: im.Cache}
-	parcels := []Parcel{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
+	artifacts := []Artifact{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
 	// No filter on the type: without the referrers API, cosign labels its bundles as empty.
 	referrers, err := registry.Referrers(ctx, store, root, "")
 	if err != nil {
 		return nil, im.explain(err)
 	}
 	for _, referrer := range referrers {
-		parcels = append(parcels, Parcel{Name: im.String(), From: from, Root: referrer})
+		artifacts = append(artifacts, Artifact{Name: im.String(), From: from, Root: referrer})
 	}
-	tag := cosign.LegacyTag(root.Digest)
+	tag := signature.LegacyTag(root.Digest)
 	legacy, err := store.Resolve(ctx, tag)
 	if errors.Is(err, errdef.ErrNotFound) {
-		return parcels, nil
+		return artifacts, nil
 	}
-	return append(parcels, Parcel{Name: im.String(), From: from, Root: legacy, Tag: tag}), im.explain(err)
+	return append(artifacts, Artifact{Name: im.String(), From: from, Root: legacy, Tag: tag}), im.explain(err)
 }

@@ -10,10 +10,10 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
-	"oras.land/oras-go/v2/content/oci"
+	ocilayout "oras.land/oras-go/v2/content/oci"
 	"oras.land/oras-go/v2/registry"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cache"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 )
 
 // ArchiveTag names the BOM in an archive.
@@ -41,11 +41,11 @@ func (l location) explain(err error) error {
 
 func (im *image) store(ctx context.Context) (oras.ReadOnlyGraphTarget, error) {
 	if im.archive != "" {
-		return im.archives.Get(im.archive, func() (*oci.ReadOnlyStore, error) {
+		return im.archives.Get(im.archive, func() (*ocilayout.ReadOnlyStore, error) {
 			if _, err := os.Stat(im.archive); err != nil {
 				return nil, err
 			}
-			store, err := oci.NewFromTar(ctx, im.archive)
+			store, err := ocilayout.NewFromTar(ctx, im.archive)
 			return store, im.explain(err)
 		})
 	}

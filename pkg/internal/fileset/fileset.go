@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/opencontainers/go-digest"
-
-	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // The limits of one bundle.
@@ -94,7 +92,7 @@ func (s Set) Text(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return text.Source(name, data)
+	return DecodeSource(name, data)
 }
 
 // Over returns the files of s, and those of base whose names s lacks.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // An Object is a Kubernetes object with what is known of where its content came from.
@@ -138,12 +138,12 @@ func FromValue(value any) ([]*Object, error) {
 	if !isList || !strings.HasSuffix(object.GetKind(), "List") {
 		return []*Object{object}, nil
 	}
-	lists, err := parallel.Map(1, items, FromValue)
+	lists, err := syncx.Map(1, items, FromValue)
 	return slices.Concat(lists...), err
 }
 
 // Encode writes objects as a YAML stream.
 func Encode(objects []*Object) ([]byte, error) {
-	documents, err := parallel.Map(parallel.Cores(), objects, func(object *Object) ([]byte, error) { return yamldoc.Encode(object.Object) })
+	documents, err := syncx.Map(syncx.Cores(), objects, func(object *Object) ([]byte, error) { return yamldoc.Encode(object.Object) })
 	return bytes.Join(documents, []byte("---\n")), err
 }

@@ -5,17 +5,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A class is the template of a ClusterClass that a plan names and does not hold.
 type class struct {
-	template  *subst.Template
+	template  *envsubst.Template
 	namespace string
 }
 
@@ -36,7 +36,7 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 		files, file := b.plan.files, layout.ClassFile(name)
 		if !files.Has(file) {
 			var err error
-			if files, err = b.plan.bundle.Files(ctx, catalog.Remote); err != nil {
+			if files, err = b.plan.bundle.Files(ctx, resolve.Remote); err != nil {
 				return nil, err
 			}
 		}
@@ -58,7 +58,7 @@ func (b *build) declareClasses(ctx context.Context) {
 	if b.plan.Definition != "" {
 		return
 	}
-	objects, _ := b.base(subst.Inputs{Find: kinds.NoCRDs, Notify: new(notify.Notifier)})
+	objects, _ := b.base(envsubst.Inputs{Find: kinds.NoCRDs, Notify: new(message.Notifier)})
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {
 		b.declare(b.plan.bundle.Name, found.template)
@@ -77,7 +77,7 @@ func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]
 		if err := b.check(); err != nil {
 			return nil, err
 		}
-		rendered, err := found.template.Render(subst.Inputs{Lookup: lookup, Find: b.find, Notify: b.Notify})
+		rendered, err := found.template.Render(envsubst.Inputs{Lookup: lookup, Find: b.find, Notify: b.Notify})
 		if err != nil {
 			return nil, b.plan.bundle.Wrap(err)
 		}

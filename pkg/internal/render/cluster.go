@@ -8,18 +8,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A Request asks for one cluster.
 type Request struct {
-	Provider *catalog.Provider
+	Provider *resolve.Provider
 	// Plan is "" for the provider's default.
 	Plan     string
 	Set      *values.Set
@@ -35,8 +35,8 @@ type Cluster struct {
 	Objects               []*manifest.Object
 	// Warnings are those that plans and overlays emitted.
 	Warnings []string
-	// Reach says how far rendering went for bases, which validation may go too.
-	Reach catalog.Reach
+	// FetchPolicy says how far rendering went for bases, which validation may go too.
+	FetchPolicy resolve.FetchPolicy
 	// FromTKG says that the plan is one of Tanzu's.
 	FromTKG bool
 }
@@ -48,8 +48,8 @@ type build struct {
 	// find gives the CRDs on which the output may depend.
 	find kinds.Finder
 	// base renders the plan with the given inputs; a ytt plan ignores them.
-	base     func(in subst.Inputs) ([]*manifest.Object, error)
-	overlays []*pass.Pass
+	base     func(in envsubst.Inputs) ([]*manifest.Object, error)
+	overlays []*yttplan.Pass
 	// finish, if not nil, has the last word on the objects.
 	finish func([]*manifest.Object) error
 	result Cluster
@@ -70,7 +70,7 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
 		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
 	}
-	objects, err := b.base(subst.Inputs{Find: b.find, Notify: r.Notify})
+	objects, err := b.base(envsubst.Inputs{Find: b.find, Notify: r.Notify})
 	if err != nil {
 		return nil, err
 	}
@@ -116,11 +116,11 @@ func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bo
 	if err != nil {
 		return nil, err
 	}
-	b := &build{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Plan: chosen.Name, Reach: chosen.reach},
+	b := &build{scope: scope{Renderer: r, Inputs: yttplan.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Plan: chosen.Name, FetchPolicy: chosen.reach},
 		elsewhere: map[manifest.Key]bool{}}
-	options := CRDOptions{Selected: request.Provider, Reach: catalog.Remote, Set: request.Set}
+	options := CRDOptions{Selected: request.Provider, FetchPolicy: resolve.Remote, Set: request.Set}
 	if request.Trial {
-		options.Reach, options.Lenient, b.result.Reach = catalog.Cached, true, catalog.Cached
+		options.FetchPolicy, options.Lenient, b.result.FetchPolicy = resolve.Cached, true, resolve.Cached
 	}
 	b.find = r.CRDs(ctx, options).Find
 	r.warnUnmet(chosen.bundle)
@@ -157,7 +157,7 @@ func (b *build) preparePlan(ctx context.Context) error {
 			return err
 		}
 		b.Inherited = bound.Values
-		b.base = func(subst.Inputs) (objects []*manifest.Object, err error) {
+		b.base = func(envsubst.Inputs) (objects []*manifest.Object, err error) {
 			objects, b.result.Warnings, err = bound.Run(ctx, nil)
 			return objects, err
 		}
@@ -167,9 +167,9 @@ func (b *build) preparePlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.fix(slices.ContainsFunc(template.Variables(), func(variable subst.Variable) bool { return variable.Name == values.Namespace }))
+	b.fix(slices.ContainsFunc(template.Variables(), func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }))
 	lookup := b.declare(bundle.Name, template)
-	b.base = func(in subst.Inputs) ([]*manifest.Object, error) {
+	b.base = func(in envsubst.Inputs) ([]*manifest.Object, error) {
 		in.Lookup = lookup
 		objects, err := template.Render(in)
 		return objects, bundle.Wrap(err)
@@ -200,17 +200,17 @@ func (b *build) fix(declaresNamespace bool) {
 }
 
 // overlaySources returns the provider's own overlays, then those of the BOM, then the user's.
-func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool) ([]*pass.Source, error) {
+func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool) ([]*yttplan.Source, error) {
 	bundles, err := b.overlayBundles(ctx, b.plan.bundle.Name)
 	if err != nil {
 		return nil, err
 	}
-	var sources []*pass.Source
-	for i, bundle := range append([]*catalog.Bundle{b.plan.bundle}, bundles...) {
+	var sources []*yttplan.Source
+	for i, bundle := range append([]*resolve.Bundle{b.plan.bundle}, bundles...) {
 		if !active(bundle, b.Set) && !every {
 			continue
 		}
-		reach := catalog.Remote
+		reach := resolve.Remote
 		if i == 0 {
 			reach = b.plan.reach
 		}

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterctlconfig "sigs.k8s.io/cluster-api/cmd/clusterctl/config"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // The marks by which clusterctl knows what it manages.
@@ -42,7 +42,7 @@ func (c *Component) settle(namespace string) error {
 		c.Objects = append(c.Objects, manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind}))
 	case 1:
 	default:
-		return fmt.Errorf("%s holds several Namespace objects (%s), and a provider has one; name another file with `components`", c.name, text.List(declared))
+		return fmt.Errorf("%s holds several Namespace objects (%s), and a provider has one; name another file with `components`", c.name, message.List(declared))
 	}
 	retarget(c.Objects, c.Namespace)
 	find := kinds.Scopes(c.Objects)

@@ -9,21 +9,21 @@ import (
 	"github.com/opencontainers/go-digest"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Selection asks for the components of some providers.
 type Selection struct {
-	Providers []*catalog.Provider
+	Providers []*resolve.Provider
 	Set       *values.Set
 	Overlays  []*Overlay
 	// Namespaces replaces the namespaces of the providers that it names.
@@ -34,7 +34,7 @@ type Selection struct {
 
 // A Component is one provider's CRDs and controllers.
 type Component struct {
-	Bundle    *catalog.Bundle
+	Bundle    *resolve.Bundle
 	Namespace string
 	Objects   []*manifest.Object
 	// Variables names what its file and the overlays for it read.
@@ -44,13 +44,13 @@ type Component struct {
 
 	name     string
 	file     fileset.File
-	template *subst.Template
-	lookup   subst.Lookup
+	template *envsubst.Template
+	lookup   envsubst.Lookup
 }
 
 // Defaults returns those of cert-manager, core and the kubeadm providers that a BOM has.
-func Defaults(bom *catalog.Catalog) []*catalog.Provider {
-	var providers []*catalog.Provider
+func Defaults(bom *resolve.BOM) []*resolve.Provider {
+	var providers []*resolve.Provider
 	for _, name := range []string{label.CertManagerName, label.CoreName, label.KubeadmBootstrap, label.KubeadmControlPlane} {
 		if provider := bom.Get(name); provider != nil {
 			providers = append(providers, provider)
@@ -69,7 +69,7 @@ type assembly struct {
 
 // Components renders the selected providers in the order of installation, with their overlays.
 func (r *Renderer) Components(ctx context.Context, selection Selection) ([]*Component, error) {
-	a, err := r.assemble(ctx, selection, catalog.Remote, nil)
+	a, err := r.assemble(ctx, selection, resolve.Remote, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (r *Renderer) Components(ctx context.Context, selection Selection) ([]*Comp
 
 // ComponentVariables lists what the selected providers and their overlays read.
 func (r *Renderer) ComponentVariables(ctx context.Context, selection Selection) ([]values.Variable, error) {
-	a, err := r.assemble(ctx, selection, catalog.Remote, nil)
+	a, err := r.assemble(ctx, selection, resolve.Remote, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -87,16 +87,16 @@ func (r *Renderer) ComponentVariables(ctx context.Context, selection Selection) 
 
 // assemble reads the components, and gives them and the overlays their values. With words, it
 // keeps only the overlays that hold one, and leaves out the providers that are beyond the reach.
-func (r *Renderer) assemble(ctx context.Context, selection Selection, reach catalog.Reach, words []string) (*assembly, error) {
+func (r *Renderer) assemble(ctx context.Context, selection Selection, reach resolve.FetchPolicy, words []string) (*assembly, error) {
 	providers := slices.Clone(selection.Providers)
-	slices.SortStableFunc(providers, func(a, b *catalog.Provider) int { return label.Compare(a.Name, b.Name) })
-	components, errs := parallel.Each(parallel.Network, slices.Compact(providers), func(provider *catalog.Provider) (*Component, error) {
+	slices.SortStableFunc(providers, func(a, b *resolve.Provider) int { return label.Compare(a.Name, b.Name) })
+	components, errs := syncx.Each(syncx.Network, slices.Compact(providers), func(provider *resolve.Provider) (*Component, error) {
 		return r.openComponent(ctx, provider, reach)
 	})
-	a := &assembly{scope: scope{Renderer: r, Inputs: pass.Inputs{Set: selection.Set}}, selection: selection}
-	var bundles []*catalog.Bundle
+	a := &assembly{scope: scope{Renderer: r, Inputs: yttplan.Inputs{Set: selection.Set}}, selection: selection}
+	var bundles []*resolve.Bundle
 	for i, component := range components {
-		if errs[i] != nil && (words == nil || reach == catalog.Remote) {
+		if errs[i] != nil && (words == nil || reach == resolve.Remote) {
 			return nil, errs[i]
 		}
 		if errs[i] == nil {
@@ -113,7 +113,7 @@ func (r *Renderer) assemble(ctx context.Context, selection Selection, reach cata
 	return a, a.bindOverlays(ctx, bundles, reach, words)
 }
 
-func (r *Renderer) openComponent(ctx context.Context, provider *catalog.Provider, reach catalog.Reach) (*Component, error) {
+func (r *Renderer) openComponent(ctx context.Context, provider *resolve.Provider, reach resolve.FetchPolicy) (*Component, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (a *assembly) run(ctx context.Context) ([]*Component, error) {
 	if err := a.check(); err != nil {
 		return nil, err
 	}
-	_, err := parallel.Map(parallel.Cores(), a.components, func(component *Component) (struct{}, error) {
+	_, err := syncx.Map(syncx.Cores(), a.components, func(component *Component) (struct{}, error) {
 		return struct{}{}, component.Bundle.Wrap(a.render(component))
 	})
 	if err != nil {
@@ -160,7 +160,7 @@ func (a *assembly) render(component *Component) (err error) {
 	if a.selection.Sketch {
 		component.Objects, err = Sketch(component.template, component.lookup)
 	} else {
-		component.Objects, err = component.template.Render(subst.Inputs{Lookup: component.lookup, Find: a.ownCRDs(component), Notify: a.Notify})
+		component.Objects, err = component.template.Render(envsubst.Inputs{Lookup: component.lookup, Find: a.ownCRDs(component), Notify: a.Notify})
 	}
 	if err != nil {
 		return err
@@ -182,7 +182,7 @@ func (a *assembly) ownCRDs(component *Component) kinds.Finder {
 }
 
 // fingerprint identifies all on which the CRDs of a provider depend.
-func (a *assembly) fingerprint(provider *catalog.Provider) (digest.Digest, error) {
+func (a *assembly) fingerprint(provider *resolve.Provider) (digest.Digest, error) {
 	inputs := []byte(provider.Name)
 	for _, component := range a.components {
 		sum, err := component.file.Sum()
@@ -219,7 +219,7 @@ func checkOwners(components []*Component) error {
 	}
 	var problems []error
 	for _, pair := range pairs {
-		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them", pair[0], pair[1], text.List(shared[pair])))
+		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them", pair[0], pair[1], message.List(shared[pair])))
 	}
 	return errors.Join(problems...)
 }

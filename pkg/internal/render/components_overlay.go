@@ -4,27 +4,27 @@ import (
 	"context"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A componentOverlay runs once, over the merged objects of the providers that it is for.
 type componentOverlay struct {
-	source *pass.Source
+	source *yttplan.Source
 	// It has either an owner or a user.
-	owner *catalog.Bundle
+	owner *resolve.Bundle
 	user  *Overlay
 	// targets is nil for all providers.
 	targets []string
-	bound   *pass.Pass
+	bound   *yttplan.Pass
 }
 
 // componentOverlays returns the providers' own overlays, then those of the BOM's overlay bundles.
-func (r *Renderer) componentOverlays(ctx context.Context, bundles []*catalog.Bundle, reach catalog.Reach) ([]componentOverlay, error) {
+func (r *Renderer) componentOverlays(ctx context.Context, bundles []*resolve.Bundle, reach resolve.FetchPolicy) ([]componentOverlay, error) {
 	names := make([]string, len(bundles))
 	for i, bundle := range bundles {
 		names[i] = bundle.Name
@@ -38,7 +38,7 @@ func (r *Renderer) componentOverlays(ctx context.Context, bundles []*catalog.Bun
 		overlay, reach := componentOverlay{owner: bundle, targets: []string{bundle.Name}}, reach
 		if bundle.Type() == label.Overlay {
 			overlay.targets = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !bundle.AppliesTo(name) })
-			reach = catalog.Remote
+			reach = resolve.Remote
 		}
 		if overlay.source, err = r.bundleSource(ctx, bundle, layout.ComponentsOverlays, reach); err != nil {
 			return nil, err
@@ -50,7 +50,7 @@ func (r *Renderer) componentOverlays(ctx context.Context, bundles []*catalog.Bun
 	return overlays, nil
 }
 
-func (a *assembly) bindOverlays(ctx context.Context, bundles []*catalog.Bundle, reach catalog.Reach, words []string) error {
+func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, reach resolve.FetchPolicy, words []string) error {
 	overlays, err := a.componentOverlays(ctx, bundles, reach)
 	if err != nil {
 		return err

@@ -9,19 +9,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // CRDOptions say where to look for CRDs.
 type CRDOptions struct {
 	// Selected is the cluster's infrastructure provider. Without one, all of them are candidates.
-	Selected *catalog.Provider
-	Reach    catalog.Reach
+	Selected    *resolve.Provider
+	FetchPolicy resolve.FetchPolicy
 	// Set has the values for component overlays.
 	Set *values.Set
 	// Lenient treats a bundle that is not in the cache, and cannot be reached, as unavailable and not as an error.
@@ -31,9 +31,9 @@ type CRDOptions struct {
 // CRDs finds the definition of a kind, and opens as few bundles for it as it can.
 type CRDs struct {
 	options CRDOptions
-	catalog *catalog.Catalog
-	index   func(*catalog.Provider) ([]*kinds.Definition, error)
-	found   memo.Map[schema.GroupKind, *kinds.Definition]
+	catalog *resolve.BOM
+	index   func(*resolve.Provider) ([]*kinds.Definition, error)
+	found   syncx.Memo[schema.GroupKind, *kinds.Definition]
 
 	mu          sync.Mutex
 	seen        map[schema.GroupKind][]*kinds.Definition
@@ -42,9 +42,9 @@ type CRDs struct {
 
 // CRDs returns the CRDs of the BOM's providers, as component overlays leave them.
 func (r *Renderer) CRDs(ctx context.Context, options CRDOptions) *CRDs {
-	var indexes memo.Map[*catalog.Provider, []*kinds.Definition]
+	var indexes syncx.Memo[*resolve.Provider, []*kinds.Definition]
 	return &CRDs{options: options, catalog: r.Catalog, unavailable: map[schema.GroupKind][]string{}, seen: map[schema.GroupKind][]*kinds.Definition{},
-		index: func(provider *catalog.Provider) ([]*kinds.Definition, error) {
+		index: func(provider *resolve.Provider) ([]*kinds.Definition, error) {
 			return indexes.Get(provider, func() ([]*kinds.Definition, error) { return r.Definitions(ctx, provider, options) })
 		}}
 }
@@ -94,7 +94,7 @@ func (c *CRDs) Seen(kind schema.GroupKind) []*kinds.Definition {
 }
 
 // candidates yields the providers that may define a kind, the likely ones first.
-func (c *CRDs) candidates(kind schema.GroupKind) iter.Seq2[*catalog.Provider, bool] {
+func (c *CRDs) candidates(kind schema.GroupKind) iter.Seq2[*resolve.Provider, bool] {
 	fitting, conventional := map[string][]label.Type{
 		kinds.CoreGroup:              {label.Core},
 		kinds.AddonsGroup:            {label.Core, label.Addon},
@@ -105,26 +105,26 @@ func (c *CRDs) candidates(kind schema.GroupKind) iter.Seq2[*catalog.Provider, bo
 		kinds.InfrastructureGroup:    {label.Infrastructure},
 	}[kind.Group]
 	name := strings.ToLower(kind.Kind) + " " + strings.ReplaceAll(kind.Group, "-", "")
-	named := func(p *catalog.Provider) bool {
+	named := func(p *resolve.Provider) bool {
 		return p.Type() != label.Core && strings.Contains(name, strings.ReplaceAll(label.Short(p.Name), "-", ""))
 	}
 	// Infrastructure providers also define bootstrap and control plane kinds, but only for their own clusters.
-	possible := func(p *catalog.Provider) bool {
+	possible := func(p *resolve.Provider) bool {
 		if p.Type() == label.Infrastructure {
 			return c.options.Selected == nil && kind.Group != kinds.CoreGroup
 		}
 		return slices.Contains(fitting, p.Type()) || !conventional && p.Type() != label.Overlay
 	}
-	ranks := []func(*catalog.Provider) bool{
-		func(p *catalog.Provider) bool {
+	ranks := []func(*resolve.Provider) bool{
+		func(p *resolve.Provider) bool {
 			return possible(p) && (p.Type() == label.Core && conventional || named(p) && (slices.Contains(fitting, p.Type()) || !conventional))
 		},
-		func(p *catalog.Provider) bool { return p == c.options.Selected && kind.Group != kinds.CoreGroup },
-		func(p *catalog.Provider) bool { return possible(p) && named(p) },
+		func(p *resolve.Provider) bool { return p == c.options.Selected && kind.Group != kinds.CoreGroup },
+		func(p *resolve.Provider) bool { return possible(p) && named(p) },
 		possible,
 	}
-	return func(yield func(*catalog.Provider, bool) bool) {
-		tried := map[*catalog.Provider]bool{}
+	return func(yield func(*resolve.Provider, bool) bool) {
+		tried := map[*resolve.Provider]bool{}
 		for rank, fits := range ranks {
 			for _, provider := range c.catalog.Providers {
 				if !tried[provider] && fits(provider) {

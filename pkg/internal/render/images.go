@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/images"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // Images returns the container images that a provider names, before any is renamed.
-func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, set *values.Set) ([]string, error) {
+func (r *Renderer) Images(ctx context.Context, provider *resolve.Provider, set *values.Set) ([]string, error) {
 	survey, given, err := r.surveyWith(ctx, provider, set)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (r *Renderer) Images(ctx context.Context, provider *catalog.Provider, set *
 }
 
 // surveyWith is Survey with the environment too. Only a first survey tells which variables to ask that for.
-func (r *Renderer) surveyWith(ctx context.Context, provider *catalog.Provider, set *values.Set) (*Survey, values.Layer, error) {
+func (r *Renderer) surveyWith(ctx context.Context, provider *resolve.Provider, set *values.Set) (*Survey, values.Layer, error) {
 	given := set.All()
 	survey, err := r.Survey(ctx, provider, given)
 	if err != nil {
@@ -91,7 +91,7 @@ func unrenderedWarning(provider string, template Template) string {
 			missing = append(missing, variable.Name)
 		}
 	}
-	why := "it needs " + text.List(missing)
+	why := "it needs " + message.List(missing)
 	if len(missing) == 0 {
 		why, _, _ = strings.Cut(template.Err.Error(), "\n")
 	}
@@ -101,7 +101,7 @@ func unrenderedWarning(provider string, template Template) string {
 // overlaidComponents returns a provider's components as an installation would have them.
 func (r *Renderer) overlaidComponents(ctx context.Context, survey *Survey, given values.Layer) []*manifest.Object {
 	provider := survey.Bundle.Provider
-	if overlays, err := r.componentOverlays(ctx, []*catalog.Bundle{survey.Bundle}, catalog.Remote); survey.ComponentsFile == "" || err == nil && len(overlays) == 0 {
+	if overlays, err := r.componentOverlays(ctx, []*resolve.Bundle{survey.Bundle}, resolve.Remote); survey.ComponentsFile == "" || err == nil && len(overlays) == 0 {
 		return survey.Components
 	}
 	components, err := r.Components(ctx, Selection{Providers: append(Defaults(r.Catalog), provider), Set: values.New(given, nil, nil, r.Notify), Sketch: true})

@@ -9,15 +9,15 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // indexPrefix starts the cache's name for the CRDs of a components file. It changes with kinds.Encode.
@@ -27,8 +27,8 @@ const indexPrefix = "crds/1/"
 var crdWords = []string{"CustomResourceDefinition", "openAPIV3Schema", "apiextensions", "served"}
 
 // Definitions returns a provider's CRDs as component overlays leave them.
-func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, options CRDOptions) ([]*kinds.Definition, error) {
-	reach := options.Reach
+func (r *Renderer) Definitions(ctx context.Context, provider *resolve.Provider, options CRDOptions) ([]*kinds.Definition, error) {
+	reach := options.FetchPolicy
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (r *Renderer) Definitions(ctx context.Context, provider *catalog.Provider, 
 	return plain, nil
 }
 
-func (r *Renderer) plainDefinitions(ctx context.Context, bundle *catalog.Bundle, reach catalog.Reach) ([]*kinds.Definition, error) {
+func (r *Renderer) plainDefinitions(ctx context.Context, bundle *resolve.Bundle, reach resolve.FetchPolicy) ([]*kinds.Definition, error) {
 	return r.plainCRDs.Get(fileKey{bundle: bundle, reach: reach}, func() ([]*kinds.Definition, error) {
 		files, name, err := bundle.FindComponents(ctx, reach)
 		if err != nil || name == "" {
@@ -63,13 +63,13 @@ func (r *Renderer) plainDefinitions(ctx context.Context, bundle *catalog.Bundle,
 }
 
 // preload reads the CRDs of core, kubeadm and one more provider ahead of their use, which reports any fault.
-func (r *Renderer) preload(ctx context.Context, provider *catalog.Provider) {
+func (r *Renderer) preload(ctx context.Context, provider *resolve.Provider) {
 	for _, provider := range append(Defaults(r.Catalog), provider) {
 		if provider.Type() == label.CertManager {
 			continue
 		}
 		if bundle, err := provider.Open(ctx); err == nil {
-			_, _ = r.plainDefinitions(ctx, bundle, catalog.Cached)
+			_, _ = r.plainDefinitions(ctx, bundle, resolve.Cached)
 		}
 	}
 }
@@ -115,7 +115,7 @@ func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {
 		return nil, err
 	}
 	chunks := slices.DeleteFunc(yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) bool { return !strings.Contains(chunk.Text, kinds.CRD.Kind) })
-	template, err := subst.ParseChunks(name, chunks)
+	template, err := envsubst.ParseChunks(name, chunks)
 	if err != nil {
 		return nil, err
 	}
@@ -125,11 +125,11 @@ func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {
 
 // Sketch renders a template whatever values there are: a required variable that lookup lacks stays
 // as ${NAME}. lookup may be nil.
-func Sketch(template *subst.Template, lookup subst.Lookup) ([]*manifest.Object, error) {
-	return template.Render(subst.Inputs{Lookup: placeholders(template, lookup), Find: kinds.NoCRDs, Notify: new(notify.Notifier), Sketch: true})
+func Sketch(template *envsubst.Template, lookup envsubst.Lookup) ([]*manifest.Object, error) {
+	return template.Render(envsubst.Inputs{Lookup: placeholders(template, lookup), Find: kinds.NoCRDs, Notify: new(message.Notifier), Sketch: true})
 }
 
-func placeholders(template *subst.Template, lookup subst.Lookup) subst.Lookup {
+func placeholders(template *envsubst.Template, lookup envsubst.Lookup) envsubst.Lookup {
 	required := map[string]bool{}
 	for _, variable := range template.Variables() {
 		required[variable.Name] = variable.Required
@@ -148,15 +148,15 @@ func placeholders(template *subst.Template, lookup subst.Lookup) subst.Lookup {
 }
 
 // overlaysTouchCRDs reports whether a component overlay for a bundle may change its CRDs.
-func (r *Renderer) overlaysTouchCRDs(ctx context.Context, bundle *catalog.Bundle, reach catalog.Reach) (bool, error) {
-	overlays, err := r.componentOverlays(ctx, []*catalog.Bundle{bundle}, reach)
+func (r *Renderer) overlaysTouchCRDs(ctx context.Context, bundle *resolve.Bundle, reach resolve.FetchPolicy) (bool, error) {
+	overlays, err := r.componentOverlays(ctx, []*resolve.Bundle{bundle}, reach)
 	return slices.ContainsFunc(overlays, func(overlay componentOverlay) bool { return overlay.source.Mentions(crdWords...) }), err
 }
 
 // overlaidDefinitions runs those overlays as an installation of the provider would.
-func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *catalog.Provider, options CRDOptions) ([]*kinds.Definition, error) {
+func (r *Renderer) overlaidDefinitions(ctx context.Context, provider *resolve.Provider, options CRDOptions) ([]*kinds.Definition, error) {
 	providers := append(Defaults(r.Catalog), provider, cmp.Or(options.Selected, provider))
-	job, err := r.assemble(ctx, Selection{Providers: providers, Set: options.Set, Sketch: true}, options.Reach, crdWords)
+	job, err := r.assemble(ctx, Selection{Providers: providers, Set: options.Set, Sketch: true}, options.FetchPolicy, crdWords)
 	if err != nil {
 		return nil, err
 	}

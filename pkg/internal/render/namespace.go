@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // InjectCA is the annotation by which an object asks cert-manager for the CA of NAMESPACE/CERTIFICATE.
@@ -20,14 +20,14 @@ var contractKind = regexp.MustCompile(`(Cluster|ClusterClass|Machine|Pool|Deploy
 
 // place puts each namespaced object in the cluster's namespace, and takes it from the others.
 func (b *build) place(ctx context.Context, objects []*manifest.Object) error {
-	local := b.CRDs(ctx, CRDOptions{Selected: b.plan.bundle.Provider, Reach: catalog.Local, Set: b.Set})
+	local := b.CRDs(ctx, CRDOptions{Selected: b.plan.bundle.Provider, FetchPolicy: resolve.Local, Set: b.Set})
 	for _, object := range objects {
 		if b.elsewhere[object.Key()] {
 			continue
 		}
 		find := b.find
 		// A ytt plan must render without its base, so the base is asked only where nothing else tells.
-		if b.plan.reach == catalog.Local && (object.GetNamespace() != "" || contractKind.MatchString(object.GetKind())) {
+		if b.plan.reach == resolve.Local && (object.GetNamespace() != "" || contractKind.MatchString(object.GetKind())) {
 			find = local.Find
 		}
 		if err := setNamespace(object, b.result.Namespace, find); err != nil {

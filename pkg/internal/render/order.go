@@ -3,8 +3,8 @@ package render
 import (
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // The stages in which objects can be applied.

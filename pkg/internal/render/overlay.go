@@ -9,15 +9,15 @@ import (
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // An Overlay is a user's file or folder of overlays.
@@ -48,7 +48,7 @@ func LoadOverlay(path string) (*Overlay, error) {
 }
 
 // source returns the overlay's pass. Of a folder that is laid out as a bundle, only dir counts.
-func (o *Overlay) source(dir string) (*pass.Source, error) {
+func (o *Overlay) source(dir string) (*yttplan.Source, error) {
 	name := "overlay " + o.Path
 	if o.Single {
 		file := o.Files.Names()[0]
@@ -56,12 +56,12 @@ func (o *Overlay) source(dir string) (*pass.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		return pass.FromFile(name, file, data)
+		return yttplan.FromFile(name, file, data)
 	}
 	if !hasOverlays(o.Files) && !o.Files.Has(bundle.ProviderFile) {
 		dir = ""
 	}
-	source, err := pass.FromBundle(name, o.Files, dir)
+	source, err := yttplan.FromBundle(name, o.Files, dir)
 	if source == nil && err == nil {
 		err = fmt.Errorf("%s has no overlay files in %s/", name, filepath.Join(o.Path, dir))
 	}
@@ -78,7 +78,7 @@ func (r *Renderer) Overlay(ctx context.Context, objects []*manifest.Object, set 
 	if err != nil {
 		return nil, err
 	}
-	s := scope{Renderer: r, Inputs: pass.Inputs{Set: set}}
+	s := scope{Renderer: r, Inputs: yttplan.Inputs{Set: set}}
 	for _, source := range sources {
 		bound, err := s.bind(ctx, source)
 		if err = cmp.Or(err, s.check()); err != nil {
@@ -97,7 +97,7 @@ func (r *Renderer) Overlay(ctx context.Context, objects []*manifest.Object, set 
 
 // warnUnmet warns of required providers that the BOM has in another version. An absent one may be
 // on the cluster already.
-func (r *Renderer) warnUnmet(bundle *catalog.Bundle) {
+func (r *Renderer) warnUnmet(bundle *resolve.Bundle) {
 	for _, unmet := range bundle.Unmet(r.Catalog.VersionOf) {
 		if unmet.Present != "" {
 			r.Notify.Warnf("%s %s", bundle.Name, unmet)
@@ -105,9 +105,9 @@ func (r *Renderer) warnUnmet(bundle *catalog.Bundle) {
 	}
 }
 
-func (r *Renderer) userSources(overlays []*Overlay, dir string) ([]*pass.Source, error) {
-	return parallel.Map(1, overlays, func(overlay *Overlay) (*pass.Source, error) {
-		return r.userPasses.Get(overlayKey{overlay, dir}, func() (*pass.Source, error) { return overlay.source(dir) })
+func (r *Renderer) userSources(overlays []*Overlay, dir string) ([]*yttplan.Source, error) {
+	return syncx.Map(1, overlays, func(overlay *Overlay) (*yttplan.Source, error) {
+		return r.userPasses.Get(overlayKey{overlay, dir}, func() (*yttplan.Source, error) { return overlay.source(dir) })
 	})
 }
 
@@ -117,13 +117,13 @@ type overlayKey struct {
 }
 
 // bundleSource returns the pass of a bundle's folder, or nil.
-func (r *Renderer) bundleSource(ctx context.Context, bundle *catalog.Bundle, dir string, reach catalog.Reach) (*pass.Source, error) {
-	return r.sources.Get(fileKey{bundle, dir, reach}, func() (*pass.Source, error) {
+func (r *Renderer) bundleSource(ctx context.Context, bundle *resolve.Bundle, dir string, reach resolve.FetchPolicy) (*yttplan.Source, error) {
+	return r.sources.Get(fileKey{bundle, dir, reach}, func() (*yttplan.Source, error) {
 		files, err := bundle.Files(ctx, reach)
 		if err != nil {
 			return nil, err
 		}
-		source, err := pass.FromBundle(bundle.Name, files, dir)
+		source, err := yttplan.FromBundle(bundle.Name, files, dir)
 		if source != nil {
 			source.Partial = dir == layout.ClusterOverlays || dir == layout.ComponentsOverlays
 		}
@@ -132,17 +132,17 @@ func (r *Renderer) bundleSource(ctx context.Context, bundle *catalog.Bundle, dir
 }
 
 // overlayBundles opens the BOM's overlay bundles, and returns those for any of the providers.
-func (r *Renderer) overlayBundles(ctx context.Context, providers ...string) ([]*catalog.Bundle, error) {
-	bundles, err := parallel.Map(parallel.Network, r.Catalog.OfType(label.Overlay), func(provider *catalog.Provider) (*catalog.Bundle, error) {
+func (r *Renderer) overlayBundles(ctx context.Context, providers ...string) ([]*resolve.Bundle, error) {
+	bundles, err := syncx.Map(syncx.Network, r.Catalog.OfType(label.Overlay), func(provider *resolve.Provider) (*resolve.Bundle, error) {
 		return provider.Open(ctx)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(bundles, func(bundle *catalog.Bundle) bool {
+	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool {
 		applies := slices.ContainsFunc(providers, bundle.AppliesTo)
 		for _, name := range bundle.Spec.AppliesTo {
-			if short := label.Short(name); !applies && r.Catalog.Get(name) == nil && text.Nearest(short, []string{label.Short(providers[0])}) != "" {
+			if short := label.Short(name); !applies && r.Catalog.Get(name) == nil && message.Nearest(short, []string{label.Short(providers[0])}) != "" {
 				r.Notify.Warnf("%s applies to %s, which the BOM does not have; did you mean %s?", bundle.Name, name, providers[0])
 			}
 		}
@@ -157,7 +157,7 @@ func (r *Renderer) overlayBundles(ctx context.Context, providers ...string) ([]*
 }
 
 // active reports whether a bundle's overlays are to run, by its activatedBy.
-func active(bundle *catalog.Bundle, set *values.Set) bool {
+func active(bundle *resolve.Bundle, set *values.Set) bool {
 	isActive := len(bundle.Spec.ActivatedBy) == 0
 	for _, name := range bundle.Spec.ActivatedBy {
 		// Every name is looked up, so that all are known when a misspelt one needs its nearest.

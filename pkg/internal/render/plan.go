@@ -6,54 +6,54 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A plan is a chosen plan with the files that it sees.
 type plan struct {
 	layout.Plan
-	bundle *catalog.Bundle
+	bundle *resolve.Bundle
 	files  fileset.Set
 	// reach is Local for a ytt plan that is complete without a base on a server.
-	reach catalog.Reach
+	reach resolve.FetchPolicy
 	// source is set for a plan in a folder of ytt.
-	source *pass.Source
+	source *yttplan.Source
 }
 
 // choosePlan finds a plan, and leaves a base on a server alone if the plan does not need it.
-func (r *Renderer) choosePlan(ctx context.Context, provider *catalog.Provider, name string) (*plan, error) {
+func (r *Renderer) choosePlan(ctx context.Context, provider *resolve.Provider, name string) (*plan, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	name = cmp.Or(name, bundle.Spec.DefaultPlan)
-	files, err := bundle.Files(ctx, catalog.Local)
+	files, err := bundle.Files(ctx, resolve.Local)
 	if err != nil {
 		return nil, err
 	}
 	local := layout.Plans(files, bundle.Name)
 	if own, err := layout.ChoosePlan(local, cmp.Or(name, layout.DefaultPlan)); err == nil && own.IsDir() {
-		source, err := r.bundleSource(ctx, bundle, own.Dir(), catalog.Local)
+		source, err := r.bundleSource(ctx, bundle, own.Dir(), resolve.Local)
 		if err != nil || !source.Incomplete() || bundle.BaseRequest == nil {
-			return &plan{Plan: own, bundle: bundle, files: files, reach: catalog.Local, source: source}, err
+			return &plan{Plan: own, bundle: bundle, files: files, reach: resolve.Local, source: source}, err
 		}
 	}
-	if files, err = bundle.Files(ctx, catalog.Remote); err != nil {
+	if files, err = bundle.Files(ctx, resolve.Remote); err != nil {
 		if names := layout.PlanNames(local); len(names) > 0 && name != "" && !slices.Contains(names, name) {
-			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base", err, name, text.List(names))
+			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base", err, name, message.List(names))
 		}
 		return nil, err
 	}
-	chosen := &plan{bundle: bundle, files: files, reach: catalog.Remote}
+	chosen := &plan{bundle: bundle, files: files, reach: resolve.Remote}
 	if chosen.Plan, err = layout.ChoosePlan(layout.Plans(files, bundle.Name), name); err != nil {
 		return nil, bundle.Wrap(err)
 	}
 	if chosen.IsDir() {
-		chosen.source, err = r.bundleSource(ctx, bundle, chosen.Dir(), catalog.Remote)
+		chosen.source, err = r.bundleSource(ctx, bundle, chosen.Dir(), resolve.Remote)
 	}
 	return chosen, err
 }

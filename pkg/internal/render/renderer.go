@@ -2,49 +2,49 @@
 package render
 
 import (
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
-	"github.com/capi-lcm/lcm/pkg/internal/ytt"
 )
 
 // A Renderer serves one operation. It is safe for concurrent use, and parses each file once.
 type Renderer struct {
-	Catalog *catalog.Catalog
+	Catalog *resolve.BOM
 	Runner  *ytt.Runner
 	Fetcher *fetch.Fetcher
-	Notify  *notify.Notifier
+	Notify  *message.Notifier
 	// RenameImage, if not nil, gives each container image its name in the output.
 	RenameImage func(image string) string
 
-	templates   memo.Map[fileKey, *subst.Template]
-	sources     memo.Map[fileKey, *pass.Source]
-	definitions memo.Map[fileKey, *tkg.Plan]
-	userPasses  memo.Map[overlayKey, *pass.Source]
-	indexes     memo.Map[string, []*kinds.Definition]
-	plainCRDs   memo.Map[fileKey, []*kinds.Definition]
+	templates   syncx.Memo[fileKey, *envsubst.Template]
+	sources     syncx.Memo[fileKey, *yttplan.Source]
+	definitions syncx.Memo[fileKey, *tkg.Plan]
+	userPasses  syncx.Memo[overlayKey, *yttplan.Source]
+	indexes     syncx.Memo[string, []*kinds.Definition]
+	plainCRDs   syncx.Memo[fileKey, []*kinds.Definition]
 }
 
 // A fileKey names a file or folder of a bundle, as seen with a reach.
 type fileKey struct {
-	bundle *catalog.Bundle
+	bundle *resolve.Bundle
 	name   string
-	reach  catalog.Reach
+	reach  resolve.FetchPolicy
 }
 
-func (r *Renderer) template(bundle *catalog.Bundle, files fileset.Set, name string) (*subst.Template, error) {
-	return r.templates.Get(fileKey{bundle: bundle, name: name}, func() (*subst.Template, error) {
+func (r *Renderer) template(bundle *resolve.Bundle, files fileset.Set, name string) (*envsubst.Template, error) {
+	return r.templates.Get(fileKey{bundle: bundle, name: name}, func() (*envsubst.Template, error) {
 		source, err := files.Text(name)
 		if err != nil {
 			return nil, bundle.Wrap(err)
 		}
-		template, err := subst.Parse(name, source)
+		template, err := envsubst.Parse(name, source)
 		return template, bundle.Wrap(err)
 	})
 }

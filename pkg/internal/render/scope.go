@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 )
 
 // The values that lcm gives to every pass of a cluster, beside its name and namespace.
@@ -21,7 +21,7 @@ const (
 // A scope gathers the variables of one rendering, and the faults in their values.
 type scope struct {
 	*Renderer
-	pass.Inputs
+	yttplan.Inputs
 	variables []values.Variable
 	problems  []error
 }
@@ -35,11 +35,11 @@ func (s *scope) lookup(name string) (values.Value, bool) {
 }
 
 // declare adds a template's variables, and returns the lookup to render it with.
-func (s *scope) declare(owner string, template *subst.Template) subst.Lookup {
+func (s *scope) declare(owner string, template *envsubst.Template) envsubst.Lookup {
 	return s.declareFrom(s.lookup, owner, template)
 }
 
-func (s *scope) declareFrom(lookup subst.Lookup, owner string, template *subst.Template) subst.Lookup {
+func (s *scope) declareFrom(lookup envsubst.Lookup, owner string, template *envsubst.Template) envsubst.Lookup {
 	found := map[string]values.Value{}
 	for _, declared := range template.Variables() {
 		variable := values.Variable{Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required, Description: declared.Hint, Owner: owner}
@@ -55,9 +55,9 @@ func (s *scope) declareFrom(lookup subst.Lookup, owner string, template *subst.T
 		s.variables = append(s.variables, variable)
 		if isSet {
 			found[declared.Name] = value
-			s.inherit(declared.Name, pass.Untyped(value))
+			s.inherit(declared.Name, yttplan.Untyped(value))
 		} else if !declared.Required && !strings.Contains(declared.Default, "${") {
-			s.inherit(declared.Name, pass.Untyped(values.Value{Text: strings.Trim(declared.Default, `"'`)}))
+			s.inherit(declared.Name, yttplan.Untyped(values.Value{Text: strings.Trim(declared.Default, `"'`)}))
 		}
 	}
 	return func(name string) (values.Value, bool) {
@@ -74,7 +74,7 @@ func (s *scope) inherit(name string, value any) {
 }
 
 // bind gives a pass its values, and adds its variables.
-func (s *scope) bind(ctx context.Context, source *pass.Source) (*pass.Pass, error) {
+func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass, error) {
 	bound, err := source.Bind(ctx, s.Runner, s.Inputs)
 	if err != nil {
 		return nil, err

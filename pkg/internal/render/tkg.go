@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/capi-lcm/lcm/pkg/internal/catalog"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/subst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
 )
 
 // prepareDefinition is preparePlan for one of Tanzu's TemplateDefinitions.
@@ -30,10 +30,10 @@ func (b *build) prepareDefinition(ctx context.Context) error {
 	b.variables, b.problems = append(b.variables, cluster.Variables...), append(b.problems, cluster.Problems())
 	for _, variable := range cluster.Variables {
 		if value, isSet := cluster.Value(variable.Name); isSet {
-			b.inherit(variable.Name, pass.Untyped(value))
+			b.inherit(variable.Name, yttplan.Untyped(value))
 		}
 	}
-	b.base = func(subst.Inputs) ([]*manifest.Object, error) {
+	b.base = func(envsubst.Inputs) ([]*manifest.Object, error) {
 		// Such a pass is long, and leaves this process idle.
 		var loading sync.WaitGroup
 		defer loading.Wait()
@@ -46,7 +46,7 @@ func (b *build) prepareDefinition(ctx context.Context) error {
 }
 
 // componentLookup returns the lookup for a bundle's components, which for Tanzu's reads values as its CLI did.
-func (s *scope) componentLookup(bundle *catalog.Bundle) subst.Lookup {
+func (s *scope) componentLookup(bundle *resolve.Bundle) envsubst.Lookup {
 	if !tkg.Is(bundle.Own) {
 		return s.lookup
 	}

@@ -11,10 +11,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
-	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 )
 
 // A namedPath is a file or folder that a TemplateDefinition hands to ytt.
@@ -64,7 +64,7 @@ var (
 	overlayLine = regexp.MustCompile(`(?m)^\s*#@overlay/`)
 )
 
-func loadDefinition(files fileset.Set, name string, notifier *notify.Notifier) (*definition, error) {
+func loadDefinition(files fileset.Set, name string, notifier *message.Notifier) (*definition, error) {
 	paths, err := readDefinition(name, files[name])
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func loadDefinition(files fileset.Set, name string, notifier *notify.Notifier) (
 	return d, nil
 }
 
-func (d *definition) add(files fileset.Set, name string, mark ytt.Mark, notifier *notify.Notifier) error {
+func (d *definition) add(files fileset.Set, name string, mark ytt.Mark, notifier *message.Notifier) error {
 	extension := path.Ext(name)
 	isYAML := mark == ytt.YAMLTemplate || mark == "" && (extension == ".yaml" || extension == ".yml")
 	read := files.Read

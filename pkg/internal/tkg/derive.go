@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // derivedSource is the source of a value that lcm worked out as the Tanzu CLI did.
@@ -44,7 +44,7 @@ func (c *Cluster) deriveAll(tkr *bom) {
 	}
 	for key, choices := range rules().Choices {
 		if c.force(key, strings.ToLower(c.text(key))); !slices.Contains(choices, c.text(key)) {
-			c.failf("%s must be one of %s", key, text.List(choices))
+			c.failf("%s must be one of %s", key, message.List(choices))
 		}
 	}
 	c.derive("TKG_DEFAULT_BOM", c.info.BOM)
@@ -143,7 +143,7 @@ func (c *Cluster) deriveSize(sizeKey string, keys []string) {
 		parts = c.cloud.Sizes[strings.ToLower(size.Text)]
 	}
 	if size.Text != "" && parts == nil {
-		c.failf("%s: unknown size %q; the sizes are %s", size.Key, size.Text, text.List(slices.Sorted(maps.Keys(c.cloud.Sizes))))
+		c.failf("%s: unknown size %q; the sizes are %s", size.Key, size.Text, message.List(slices.Sorted(maps.Keys(c.cloud.Sizes))))
 		return
 	}
 	for i, key := range keys {
@@ -181,7 +181,7 @@ func (c *Cluster) deriveMachineImage(tkr *bom) {
 	if chosen == nil {
 		if needed {
 			c.failf("TKr %s has no machine image for this OS_NAME, OS_VERSION, OS_ARCH%s (it has: %s); choose another, or set %s",
-				tkr.Release.Version, where, text.List(offered), keys[0])
+				tkr.Release.Version, where, message.List(offered), keys[0])
 		}
 		return
 	}

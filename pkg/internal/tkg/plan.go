@@ -11,16 +11,15 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
-	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Plan is a TemplateDefinition with its files. It is safe for concurrent use.
@@ -32,11 +31,11 @@ type Plan struct {
 	bom                   *bom
 	cloud                 cloud
 	fetcher               *fetch.Fetcher
-	notify                *notify.Notifier
+	notify                *message.Notifier
 
 	// tkrs holds the bundle's TKr BOMs by release.
 	tkrs    map[string]*bom
-	classes memo.Map[string, *definition]
+	classes syncx.Memo[string, *definition]
 }
 
 // Open reads a plan of a provider's bundle.
@@ -161,7 +160,7 @@ func (c *Cluster) chooseTKr(ctx context.Context) (*bom, error) {
 	}
 	if !c.info.Pull {
 		known := slices.Sorted(maps.Keys(c.tkrs))
-		return nil, fmt.Errorf("unknown TKr %s; put its BOM beside %s, or choose one of: %s", release, c.info.BOM, text.List(known))
+		return nil, fmt.Errorf("unknown TKr %s; put its BOM beside %s, or choose one of: %s", release, c.info.BOM, message.List(known))
 	}
 	name, file, err := (&Puller{Fetcher: c.fetcher, Setting: c.text}).pullTKr(ctx, c.bom, release)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/source"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // The settings that say where Tanzu's images are.
@@ -75,7 +75,7 @@ func (p *Puller) pull(ctx context.Context, from *bom, named image) (fileset.Set,
 func (p *Puller) pullTKr(ctx context.Context, from *bom, release string) (string, fileset.File, error) {
 	files, err := p.pull(ctx, from, image{Repository: from.TKr.Repository, Path: cmp.Or(from.TKr.Path, "tkr-bom"), Tag: source.Tag(release)})
 	if err == nil && len(files) != 1 {
-		err = fmt.Errorf("its image should hold one file, and has: %s", text.List(files.Names()))
+		err = fmt.Errorf("its image should hold one file, and has: %s", message.List(files.Names()))
 	}
 	if err != nil {
 		return "", fileset.File{}, fmt.Errorf("the BOM of TKr %s: %w", release, err)

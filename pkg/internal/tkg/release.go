@@ -18,9 +18,9 @@ import (
 	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
-	"github.com/capi-lcm/lcm/pkg/internal/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 )
 
 // Scheme is that of the sources of a TKG BOM's providers.

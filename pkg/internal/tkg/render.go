@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/pass"
-	"github.com/capi-lcm/lcm/pkg/internal/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 )
 
 // Render returns the cluster's objects, after those of the ClusterClass that it names.
@@ -83,7 +83,7 @@ func (c *Cluster) run(ctx context.Context, runner *ytt.Runner, d *definition) ([
 	if err != nil {
 		return nil, fmt.Errorf("plan %s: %w", c.name, err)
 	}
-	objects, _, err := pass.Decode(output.Documents)
+	objects, _, err := yttplan.Decode(output.Documents)
 	return objects, err
 }
 

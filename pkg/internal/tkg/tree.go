@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // The paths of a TKG folder.

@@ -11,15 +11,15 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-lcm/lcm/pkg/internal/notify"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 var encoded = regexp.MustCompile(`^<encoded:(.*)>$`)
 
 // Decode returns a value without its <encoded:BASE64>, and keeps the result out of messages.
-func Decode(value values.Value, notifier *notify.Notifier) (values.Value, error) {
+func Decode(value values.Value, notifier *message.Notifier) (values.Value, error) {
 	match := encoded.FindStringSubmatch(value.Text)
 	if match == nil {
 		return value, nil

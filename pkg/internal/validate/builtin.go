@@ -19,9 +19,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // oldestServer is the minor version of Kubernetes whose removed APIs count as gone everywhere.
@@ -152,7 +152,7 @@ func (c *check) unknownBuiltin() {
 	case slices.Contains(known, gvk.Kind), gvk.GroupKind() == kinds.CRD:
 		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served", gvk.Version))
 	case len(known) > 0:
-		c.report(Error, RuleUnknownKind, "kind", fmt.Sprintf("Kubernetes has no kind %s in %s", gvk.Kind, gvk.GroupVersion())).Nearest = text.Nearest(gvk.Kind, known)
+		c.report(Error, RuleUnknownKind, "kind", fmt.Sprintf("Kubernetes has no kind %s in %s", gvk.Kind, gvk.GroupVersion())).Nearest = message.Nearest(gvk.Kind, known)
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 var (
@@ -28,7 +28,7 @@ type compiled struct {
 	structural *structural.Structural
 	validator  validation.SchemaValidator
 	// programs holds a CEL validator for each set of places with rules that an object has reached.
-	programs memo.Map[string, *program]
+	programs syncx.Memo[string, *program]
 }
 
 type program struct {

@@ -18,10 +18,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apiversion "k8s.io/apimachinery/pkg/version"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
 )
 
 // custom takes a custom resource through the steps of the API server's create, with the server's
@@ -45,7 +45,7 @@ func (c *check) custom(ctx context.Context, v *Validator, crds *render.CRDs) err
 				served = append(served, other.Name)
 			}
 		}
-		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, text.List(served))).Nearest =
+		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, message.List(served))).Nearest =
 			slices.MaxFunc(append(served, ""), apiversion.CompareKubeAwareVersionStrings)
 		return nil
 	}
@@ -112,7 +112,7 @@ func (c *check) unknownFields(fieldPaths []string, find kinds.Finder) {
 		finding := c.report(Error, RuleUnknownField, fieldPath, "unknown field")
 		if path, found := resolve(c.object.Object, fieldPath); found && len(path) > 0 {
 			parent, _ := find.Field(c.object.GroupVersionKind(), path[:len(path)-1]) // the kind was found before
-			finding.Nearest = text.Nearest(path[len(path)-1], parent.Names())
+			finding.Nearest = message.Nearest(path[len(path)-1], parent.Names())
 		}
 	}
 }
@@ -130,10 +130,10 @@ func (c *check) unknownKind(crds *render.CRDs) {
 			groups = append(groups, definition.Group)
 		}
 	}
-	message := fmt.Sprintf("no CRD of the BOM's providers defines %s, so its fields were not checked", kind)
+	problem := fmt.Sprintf("no CRD of the BOM's providers defines %s, so its fields were not checked", kind)
 	if len(groups) > 0 {
-		c.report(Warning, RuleUnknownKind, "apiVersion", message).Nearest = groups[0]
+		c.report(Warning, RuleUnknownKind, "apiVersion", problem).Nearest = groups[0]
 		return
 	}
-	c.report(Warning, RuleUnknownKind, "kind", message).Nearest = text.Nearest(kind.Kind, sameGroup)
+	c.report(Warning, RuleUnknownKind, "kind", problem).Nearest = message.Nearest(kind.Kind, sameGroup)
 }

@@ -10,10 +10,10 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/values"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // The levels of a finding.
@@ -80,7 +80,7 @@ func (c *check) reportAll(rule string, errs field.ErrorList) {
 		}
 		finding := c.report(Error, rule, fieldPath, strings.TrimSuffix(subject+": "+detail, ": "))
 		if _, supported, ok := strings.Cut(detail, "supported values: "); ok && isText && !c.isSecret(fieldPath) {
-			finding.Nearest = text.Nearest(given, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", "))
+			finding.Nearest = message.Nearest(given, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", "))
 		}
 	}
 }

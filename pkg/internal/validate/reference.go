@@ -10,10 +10,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // resourceSetSecret is the type that a Secret needs for a ClusterResourceSet to read it.
@@ -111,15 +112,15 @@ func (c *check) follow(x *index, path manifest.Path, ref reference) *check {
 	if found := x.find(ref); found != nil {
 		return found
 	}
-	message := fmt.Sprintf("refers to %s/%s, which is not in the manifest", ref.kind, ref.name)
+	problem := fmt.Sprintf("refers to %s/%s, which is not in the manifest", ref.kind, ref.name)
 	if others := x.byName[[2]string{ref.kind, ref.name}]; len(others) > 0 {
 		key := others[0].object.Key()
-		c.report(Warning, RuleReference, path.String(), fmt.Sprintf("%s; the one that is has group %q and namespace %q", message, key.Group, key.Namespace))
+		c.report(Warning, RuleReference, path.String(), fmt.Sprintf("%s; the one that is has group %q and namespace %q", problem, key.Group, key.Namespace))
 		return nil
 	}
 	// Comparing every broken reference with every name of a huge manifest would take quadratic time.
 	names := x.names[ref.kind]
-	c.report(Warning, RuleReference, path.String(), message).Nearest = text.Nearest(ref.name, names[:min(len(names), 200)])
+	c.report(Warning, RuleReference, path.String(), problem).Nearest = message.Nearest(ref.name, names[:min(len(names), 200)])
 	return nil
 }
 
@@ -146,7 +147,7 @@ func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
 }
 
 func checkPayload(key string, data []byte, parsed *yamldoc.Reuser) error {
-	source, err := text.Source(key, data)
+	source, err := fileset.DecodeSource(key, data)
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ import (
 	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/label"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // topology checks a Cluster against its ClusterClass, where the manifest holds that.
@@ -64,7 +64,7 @@ func (c *check) topology(ctx context.Context, index *index) {
 		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+name+": "+strings.TrimSpace(cmp.Or(err.Detail, err.Type.String())))
 		if at, ok := resolve(c.object.Object, err.Field); ok {
 			if given := c.object.Text(at.With("name")...); given != "" && !slices.Contains(declared, given) {
-				finding.Nearest = text.Nearest(given, declared)
+				finding.Nearest = message.Nearest(given, declared)
 			}
 		}
 	}

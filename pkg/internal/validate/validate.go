@@ -9,19 +9,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/capi-lcm/lcm/pkg/internal/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/memo"
-	"github.com/capi-lcm/lcm/pkg/internal/parallel"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/text"
-	"github.com/capi-lcm/lcm/pkg/internal/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Validator keeps what it compiles for a schema, so it should serve all manifests of an
 // operation. It is safe for concurrent use.
 type Validator struct {
-	schemas  memo.Map[*kinds.Version, *compiled]
+	schemas  syncx.Memo[*kinds.Version, *compiled]
 	payloads yamldoc.Reuser
 }
 
@@ -37,7 +36,7 @@ type check struct {
 
 // Manifest returns all findings on a manifest, in the order of its objects.
 func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, crds *render.CRDs) ([]Finding, error) {
-	checks, err := parallel.Map(parallel.Cores(), objects, func(object *manifest.Object) (*check, error) {
+	checks, err := syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
 		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object))}
 		if kinds.IsBuiltin(object.GroupKind().Group) {
 			c.builtin()
@@ -69,7 +68,7 @@ func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, cr
 		unavailable = slices.Compact(unavailable)
 		findings = append(findings, Finding{Level: Warning, Rule: RuleUnchecked, Message: fmt.Sprintf(
 			"the fields of %s were not checked, because their CRDs are not at hand; get them with `lcm provider pull %s`",
-			text.List(slices.Compact(uncheckedKinds)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))})
+			message.List(slices.Compact(uncheckedKinds)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))})
 	}
 	return findings, nil
 }

@@ -1,0 +1,181 @@
+// Package airgap takes a BOM with all that it names to a registry or an archive.
+package airgap
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	bundlefile "github.com/capi-lcm/lcm/pkg/bundle"
+
+	"github.com/opencontainers/go-digest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// A CopyPlan is all that a copy is to hold. Each group is a manifest followed by its signatures.
+type CopyPlan struct {
+	fetcher *fetch.Fetcher
+	// top is the BOM's own artifact. It goes last, so that no one can use half a copy.
+	top []fetch.Artifact
+
+	mu     sync.Mutex
+	index  fetch.Index
+	groups map[string][]fetch.Artifact
+}
+
+// Plan resolves a BOM and some container images, and checks pins and signatures. It writes nothing.
+func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, images []string) (*CopyPlan, error) {
+	p := &CopyPlan{fetcher: fetcher, groups: map[string][]fetch.Artifact{},
+		index: fetch.Index{Version: fetch.IndexVersion, Sources: map[string]digest.Digest{}, Images: map[string]digest.Digest{}}}
+	gather := p.gatherOriginal
+	if resolved.Copy != nil {
+		gather = p.gatherCopy
+	}
+	for _, held := range resolved.Copies {
+		images = slices.AppendSeq(images, maps.Keys(held.Images))
+	}
+	text, err := gather(ctx, resolved)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(images)
+	_, errs := syncx.Each(syncx.Network, slices.Compact(images), func(name string) (struct{}, error) {
+		artifacts, err := fetcher.ImageArtifacts(ctx, name, resolved.Copies)
+		return struct{}{}, p.add(p.index.Images, name, artifacts, err)
+	})
+	index, err := json.Marshal(p.index)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
+	packed, err := oci.Pack(oci.BOMType, fileset.Set{resolve.BOMFile: fileset.Bytes(text), fetch.IndexFile: fileset.Bytes(index)}, nil)
+	if err != nil {
+		return nil, err
+	}
+	p.top = []fetch.Artifact{fetch.Packed(resolved.Source, packed)}
+	// A copy that travels on unchanged keeps its digest, and so its own signatures.
+	if resolved.Copy != nil && resolved.Copy.Content.Digest == p.top[0].Root.Digest {
+		p.top, err = resolved.Copy.Content.Artifacts(ctx, resolved.Source)
+	}
+	return p, err
+}
+
+func (p *CopyPlan) add(index map[string]digest.Digest, name string, artifacts []fetch.Artifact, err error) error {
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first := artifacts[0]
+	index[name], p.groups[fmt.Sprint(first.Path, " ", first.Tag)] = first.Root.Digest, artifacts
+	return nil
+}
+
+// gatherCopy takes a copy as it is.
+func (p *CopyPlan) gatherCopy(ctx context.Context, resolved *resolve.BOM) ([]byte, error) {
+	from := resolved.Copy
+	p.index.Origin = from.Origin
+	_, err := syncx.Map(syncx.Network, slices.Sorted(maps.Keys(from.Sources)), func(name string) (struct{}, error) {
+		artifacts, err := p.fetcher.CopiedArtifacts(ctx, from, from.Sources[name])
+		return struct{}{}, p.add(p.index.Sources, name, artifacts, err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, err = syncx.Map(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (*fetch.Content, error) { return provider.Content(ctx) })
+	files, filesErr := from.Content.Files()
+	if err = cmp.Or(err, filesErr); err != nil {
+		return nil, err
+	}
+	return files.Read(resolve.BOMFile)
+}
+
+// gatherOriginal returns the BOM as one file with every pin and key. A BOM from a registry also
+// travels as it is, with its includes, since its signature holds only for that.
+func (p *CopyPlan) gatherOriginal(ctx context.Context, resolved *resolve.BOM) ([]byte, error) {
+	if p.index.Origin = resolved.Reference; p.index.Origin != "" {
+		for _, request := range resolved.Reads {
+			if err := p.addSource(ctx, request); err != nil {
+				return nil, err
+			}
+		}
+	}
+	entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) { return p.addProvider(ctx, provider) })
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return yaml.Marshal(bom.BOM{APIVersion: bom.APIVersion, Kind: bom.Kind, Metadata: bom.Metadata{Name: resolved.Name}, Spec: bom.Spec{Providers: entries}})
+}
+
+func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) (bom.Entry, error) {
+	entry, err := provider.Pinned(ctx)
+	if err != nil {
+		return entry, err
+	}
+	if entry.PublicKey != "" {
+		if entry.PublicKey, err = p.fetcher.ReadKey(entry.PublicKey); err != nil {
+			return entry, provider.Wrap(err)
+		}
+	}
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return entry, err
+	}
+	// What is on this machine alone has no name elsewhere, and its bases may have none either.
+	if !isPortable(entry.Source) {
+		entry.Source, entry.Digest, entry.Base = source.Copied+"://"+entry.Name, "", nil
+		files, err := bundle.Folded(ctx)
+		return entry, cmp.Or(err, p.addFiles(entry.Source, files))
+	}
+	requests := []fetch.Request{provider.Request()}
+	files, bases, err := bundle.Bases(ctx, resolve.Remote)
+	if err != nil {
+		return entry, err
+	}
+	if slices.ContainsFunc(bases, func(base fetch.Request) bool { return !isPortable(base.Source) }) {
+		entry.Base, bases = &bom.Base{Source: source.Copied + "://" + entry.Name + "/base"}, nil
+		delete(files, bundlefile.ProviderFile)
+		err = p.addFiles(entry.Base.Source, files)
+	}
+	for _, request := range append(requests, bases...) {
+		err = cmp.Or(err, p.addSource(ctx, request))
+	}
+	return entry, provider.Wrap(err)
+}
+
+func isPortable(place string) bool { return source.IsRemote(place) || source.IsBuiltin(place) }
+
+func (p *CopyPlan) addSource(ctx context.Context, request fetch.Request) error {
+	content, err := p.fetcher.Open(ctx, request)
+	if err != nil {
+		return err
+	}
+	artifacts, err := content.Artifacts(ctx, request.Source)
+	if fetch.Unavailable(err) {
+		return fmt.Errorf("%s: a copy needs the registry itself, which may have signatures that the cache lacks", request.Source)
+	}
+	if err == nil && request.Key != "" && len(artifacts) == 1 {
+		err = fmt.Errorf("%s: only the cache still has its signature, so the copy could not be verified; sign it again", request.Source)
+	}
+	return p.add(p.index.Sources, request.Name(), artifacts, err)
+}
+
+func (p *CopyPlan) addFiles(name string, files fileset.Set) error {
+	packed, err := oci.Pack(oci.BundleType, files, nil)
+	if err != nil {
+		return err
+	}
+	return p.add(p.index.Sources, name, []fetch.Artifact{fetch.Packed(name, packed)}, nil)
+}

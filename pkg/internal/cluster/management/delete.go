@@ -1,0 +1,113 @@
+package management
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+)
+
+// Removal returns the objects whose deletion, in that order, removes some providers. It refuses
+// providers that anything still needs.
+func (c *Cluster) Removal(ctx context.Context, names []string, withCRDs, withNamespace bool) ([]*manifest.Object, error) {
+	present, err := c.owned(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*manifest.Object
+	for _, provider := range slices.Backward(c.Providers) {
+		if !slices.Contains(names, provider.Name) {
+			continue
+		}
+		crds := slices.DeleteFunc(slices.Clone(c.crds), func(crd *manifest.Object) bool { return ownerOf(crd) != provider.Name })
+		if err := c.checkUnused(ctx, provider, crds, names); err != nil {
+			return nil, fmt.Errorf("%s: %w", provider.Name, err)
+		}
+		own := present[provider.Name]
+		// cert-manager has no inventory; its CRDs are what says that it is installed.
+		if withCRDs || provider.Name == label.CertManagerName {
+			own = append(own, crds...)
+		}
+		// Webhooks go first: without their server they would refuse the deletions after them.
+		slices.SortStableFunc(own, func(a, b *manifest.Object) int { return render.Stage(b) - render.Stage(a) })
+		for _, object := range own {
+			shared := slices.ContainsFunc(c.Providers, func(other Installed) bool {
+				return other.Namespace == object.GetName() && !slices.Contains(names, other.Name)
+			})
+			if object.GroupKind() != kinds.Namespace || withNamespace && !shared {
+				objects = append(objects, object)
+			}
+		}
+		objects = append(objects, provider.entry)
+	}
+	for _, object := range objects {
+		if err := c.Delete(ctx, object, kube.DryRun); err != nil && !kube.Transient(err) {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// running matches the kinds that stand for something that runs, as opposed to templates and identities.
+var running = regexp.MustCompile(`(Cluster|Machine|MachinePool|ControlPlane)$`)
+
+func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*manifest.Object, leaving []string) error {
+	if provider.External {
+		return errors.New("neither lcm nor clusterctl installed it, so it is left alone")
+	}
+	staying := slices.DeleteFunc(c.Names(), func(name string) bool { return slices.Contains(leaving, name) || name == label.CertManagerName })
+	if kind := label.TypeOf(provider.Name); (kind == label.Core || kind == label.CertManager) && len(staying) > 0 {
+		return fmt.Errorf("it is needed by %s; delete those first", message.List(staying))
+	}
+	defined := map[schema.GroupKind]bool{}
+	searched := []schema.GroupKind{kinds.Cluster, kinds.MachineDeployment, kinds.MachinePool, kinds.Machine}
+	for _, crd := range crds {
+		if kind := kinds.DefinedBy(crd); !slices.Contains(searched, kind) {
+			searched = append(searched, kind)
+		}
+		defined[kinds.DefinedBy(crd)] = true
+	}
+	var users []string
+	for _, kind := range searched {
+		objects, err := c.List(ctx, c.storageVersion(kind), "", "")
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			// An object with a finalizer could never be deleted without its controller.
+			uses := defined[kind] && (running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 || kind.Group == certManagerGroup && ownerOf(object) == "")
+			manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
+				reference, _ := value.(map[string]any)
+				uses = uses || !defined[kind] && defined[kinds.Referent(reference)]
+			})
+			if uses {
+				users = append(users, kind.Kind+" "+path.Join(object.GetNamespace(), object.GetName()))
+			}
+		}
+		if len(users) > 0 {
+			return fmt.Errorf("it is still in use by %s; delete those first", message.List(users))
+		}
+	}
+	return nil
+}
+
+// storageVersion is the version in which objects can be listed while a conversion webhook is down.
+func (c *Cluster) storageVersion(kind schema.GroupKind) schema.GroupVersionKind {
+	for _, crd := range c.crds {
+		if version := kinds.StorageVersion(crd); kinds.DefinedBy(crd) == kind && version.Object["served"] == true {
+			return kind.WithVersion(version.Text("name"))
+		}
+	}
+	return kube.Any(kind)
+}

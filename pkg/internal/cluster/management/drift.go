@@ -1,0 +1,61 @@
+package management
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+const gatePrefix = "feature gate "
+
+// drift lists the settings of a live object that wanted would change. Another installer's values
+// cannot be read back, but a forgotten one shows here. An argument that goes counts only within one
+// version, since a release may drop its own.
+func drift(live, wanted *manifest.Object, sameVersion bool) []string {
+	before, after := settings(live), settings(wanted)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		value, stays := after[name]
+		switch {
+		case !stays && sameVersion && (strings.HasPrefix(name, "-") || strings.HasPrefix(name, gatePrefix)):
+			lines = append(lines, fmt.Sprintf("%s: %s is removed", live, name))
+		case !stays || value == before[name]:
+		case live.GroupKind() == kinds.Secret, values.Value{Key: name, Text: before[name]}.HoldsSecret(), values.Value{Key: name, Text: value}.HoldsSecret():
+			lines = append(lines, fmt.Sprintf("%s: %s changes", live, name))
+		default:
+			lines = append(lines, fmt.Sprintf("%s: %s changes from %s to %s", live, name, before[name], value))
+		}
+	}
+	return lines
+}
+
+// settings returns a Secret's entries, or the flags, feature gates and environment of a workload.
+func settings(object *manifest.Object) map[string]string {
+	found := map[string]string{}
+	if object.GroupKind() == kinds.Secret {
+		return kinds.SecretData(object)
+	}
+	for _, container := range object.Maps("spec", "template", "spec", "containers") {
+		arguments, _ := container["args"].([]any)
+		for _, argument := range arguments {
+			name, value, _ := strings.Cut(fmt.Sprint(argument), "=")
+			if name != "--feature-gates" {
+				found[name] = value
+				continue
+			}
+			for gate := range strings.SplitSeq(value, ",") {
+				name, value, _ := strings.Cut(gate, "=")
+				found[gatePrefix+name] = value
+			}
+		}
+		for _, variable := range manifest.New(container).Maps("env") {
+			found[fmt.Sprint(variable["name"])] = manifest.New(variable).Text("value")
+		}
+	}
+	return found
+}

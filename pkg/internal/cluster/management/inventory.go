@@ -1,0 +1,174 @@
+// Package management brings the providers of a management cluster to a BOM's versions.
+package management
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+const certManagerGroup = "cert-manager.io"
+
+var inventoryKind = schema.GroupKind{Group: render.ClusterctlLabel, Kind: "Provider"}
+
+// An Installed is a provider on the cluster.
+type Installed struct {
+	Name, Namespace, Version string
+	// External marks a cert-manager that neither lcm nor clusterctl installed.
+	External bool
+	// entry is clusterctl's inventory object, or for cert-manager one of its CRDs.
+	entry *manifest.Object
+}
+
+// A Cluster is a management cluster, as it was when it was read.
+type Cluster struct {
+	*kube.Client
+	// Providers are in the order of installation.
+	Providers []Installed
+	crds      []*manifest.Object
+}
+
+// Read finds out what a cluster has.
+func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
+	c := &Cluster{Client: client}
+	entries, err := client.List(ctx, kube.Any(inventoryKind), "", "")
+	if err != nil {
+		return nil, err
+	}
+	if c.crds, err = client.List(ctx, kube.Any(kinds.CRD), "", ""); err != nil {
+		return nil, err
+	}
+	if index := slices.IndexFunc(c.crds, func(crd *manifest.Object) bool { return kinds.DefinedBy(crd).Group == certManagerGroup }); index >= 0 {
+		crd := c.crds[index]
+		c.Providers = append(c.Providers, Installed{Name: label.CertManagerName, Version: crd.GetAnnotations()[render.CertManagerVersion], External: ownerOf(crd) == "", entry: crd})
+	}
+	for _, entry := range entries {
+		if first := c.Get(entry.GetName()); first != nil {
+			return nil, fmt.Errorf("%s is installed in both %s and %s, which Cluster API does not support; remove one", first.Name, first.Namespace, entry.GetNamespace())
+		}
+		c.Providers = append(c.Providers, Installed{Name: entry.GetName(), Namespace: entry.GetNamespace(), Version: entry.Text("version"), entry: entry})
+	}
+	slices.SortFunc(c.Providers, func(a, b Installed) int { return label.Compare(a.Name, b.Name) })
+	return c, nil
+}
+
+// VersionOf reports whether a provider is installed, by the inventory or else by its controller, since
+// the operator keeps none. For a user who may see neither, it counts as installed.
+func VersionOf(ctx context.Context, client *kube.Client, name string) (version string, isInstalled bool) {
+	entries, entriesErr := client.List(ctx, kube.Any(inventoryKind), "", "")
+	if index := slices.IndexFunc(entries, func(entry *manifest.Object) bool { return entry.GetName() == name }); index >= 0 {
+		return entries[index].Text("version"), true
+	}
+	controllers, err := client.List(ctx, kube.Any(kinds.Deployment), "", render.ProviderLabel+"="+name)
+	return "", len(controllers) > 0 || err != nil && (entriesErr != nil || len(entries) == 0)
+}
+
+// Get returns an installed provider, or nil.
+func (c *Cluster) Get(name string) *Installed {
+	for i := range c.Providers {
+		if c.Providers[i].Name == name {
+			return &c.Providers[i]
+		}
+	}
+	return nil
+}
+
+// Names returns those of the installed providers.
+func (c *Cluster) Names() []string {
+	var names []string
+	for _, provider := range c.Providers {
+		names = append(names, provider.Name)
+	}
+	return names
+}
+
+// SkipCertManager reports whether cert-manager is there and is not lcm's to bring to a version.
+func (c *Cluster) SkipCertManager(certManagerVersion string) bool {
+	present := c.Get(label.CertManagerName)
+	if present == nil || present.External {
+		return present != nil
+	}
+	order := compareVersions(present.Version, certManagerVersion)
+	return order > 0 || order == 0 && !kube.Owned(present.entry)
+}
+
+// compareVersions takes a version that cannot be read for the lower.
+func compareVersions(a, b string) int {
+	first, firstErr := label.ParseVersion(a)
+	second, secondErr := label.ParseVersion(b)
+	if firstErr != nil || secondErr != nil {
+		return -1
+	}
+	return first.Compare(second)
+}
+
+// ownerOf returns the provider that clusterctl's labels give an object to, or "".
+func ownerOf(object *manifest.Object) string {
+	labels := object.GetLabels()
+	if labels[render.CoreLabel] == label.CertManagerName {
+		return label.CertManagerName
+	}
+	return labels[render.ProviderLabel]
+}
+
+// owned returns, by provider, the objects that an installer put there, CRDs and inventory aside. It
+// looks among Kubernetes' and cert-manager's kinds, and those that wanted has.
+func (c *Cluster) owned(ctx context.Context, wanted []*manifest.Object) (map[string][]*manifest.Object, error) {
+	candidates := slices.DeleteFunc(c.Kinds(), func(kind schema.GroupKind) bool {
+		// Controllers copy a Service's or Deployment's labels to some of these.
+		return slices.Contains([]string{kinds.CRD.Kind, "Endpoints", "EndpointSlice", "Event", "Pod", "ReplicaSet"}, kind.Kind) || kind == inventoryKind ||
+			!kinds.IsBuiltin(kind.Group) && kind.Group != certManagerGroup && kind.Group != "monitoring.coreos.com" &&
+				!slices.ContainsFunc(wanted, func(object *manifest.Object) bool { return object.GroupKind() == kind })
+	})
+	lists, err := syncx.Map(kube.Requests, candidates, func(kind schema.GroupKind) ([]*manifest.Object, error) {
+		return c.List(ctx, kube.Any(kind), "", render.ClusterctlLabel)
+	})
+	byProvider := map[string][]*manifest.Object{}
+	for _, object := range slices.Concat(lists...) {
+		owner := c.Get(ownerOf(object))
+		elsewhere := owner != nil && owner.Namespace != "" && object.GetNamespace() != "" && object.GetNamespace() != owner.Namespace
+		if len(object.GetOwnerReferences()) == 0 && (!elsewhere || kube.Owned(object)) {
+			byProvider[ownerOf(object)] = append(byProvider[ownerOf(object)], object)
+		}
+	}
+	return byProvider, err
+}
+
+// Health returns, by provider, what keeps its controllers from being ready. A provider without any is absent.
+func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
+	deployments, err := c.List(ctx, kube.Any(kinds.Deployment), "", "")
+	health := map[string]string{}
+	for _, deployment := range deployments {
+		owner := ownerOf(deployment)
+		if deployment.GetLabels()["app.kubernetes.io/instance"] == label.CertManagerName || strings.HasPrefix(deployment.GetName(), label.CertManagerName) {
+			owner = cmp.Or(owner, label.CertManagerName)
+		}
+		health[owner] = cmp.Or(health[owner], unready(deployment))
+	}
+	return health, err
+}
+
+// unready says why a Deployment does not yet run its latest spec, or returns "".
+func unready(deployment *manifest.Object) string {
+	name := fmt.Sprintf("Deployment %s/%s", deployment.GetNamespace(), deployment.GetName())
+	available, progress := kube.Find(deployment, "Available"), kube.Find(deployment, "Progressing")
+	switch {
+	case available.Status != "True":
+		return name + " to become available" + available.Why()
+	// During an update, the old pods keep it available.
+	case kube.Stale(deployment), progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
+		return name + " to roll out" + progress.Why()
+	}
+	return ""
+}

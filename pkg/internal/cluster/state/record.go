@@ -1,0 +1,133 @@
+// Package state keeps the values and overlays of a rendering in a Secret, for the next upgrade.
+package state
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// key names the Secret's entry. It is also the version of the format, which clusters keep.
+const key = "record.v1.json"
+
+// A Record is what lcm was given.
+type Record struct {
+	Values map[string]Value `json:"values"`
+	// Readers lists, on a management cluster, the values that each provider reads.
+	Readers  map[string][]string `json:"readers,omitempty"`
+	Overlays []Overlay           `json:"overlays,omitempty"`
+	// Pending is the record that an unfinished upgrade of a cluster leads to.
+	Pending *Record `json:"pending,omitempty"`
+}
+
+// A Value is text, or a list or map in YAML's flow style.
+type Value struct {
+	Text       string `json:"text"`
+	Structured bool   `json:"structured,omitempty"`
+}
+
+// An Overlay is a copy of an --overlay.
+type Overlay struct {
+	Path   string            `json:"path"`
+	Single bool              `json:"single,omitempty"`
+	Files  map[string][]byte `json:"files"`
+	// Providers are those that it changed, on a management cluster.
+	Providers []string `json:"providers,omitempty"`
+}
+
+// Load reads a record. It is empty, with found false, where the Secret does not exist.
+func Load(ctx context.Context, client *kube.Client, namespace, name string) (r *Record, found bool, err error) {
+	r = &Record{Values: map[string]Value{}, Readers: map[string][]string{}}
+	secret, err := client.Get(ctx, kube.Any(kinds.Secret), namespace, name)
+	if secret == nil {
+		return r, false, err
+	}
+	data, err := base64.StdEncoding.DecodeString(secret.Text("data", key))
+	if err != nil || json.Unmarshal(data, r) != nil || r.Values == nil {
+		return nil, false, fmt.Errorf("the Secret %s/%s is not a record that this lcm can read; delete it, and give all values and overlays again", namespace, name)
+	}
+	return r, true, nil
+}
+
+// Secret returns the record as an object.
+func (r *Record) Secret(namespace, name string) *manifest.Object {
+	data, _ := json.Marshal(r) // it holds only text and bytes
+	return manifest.New(map[string]any{
+		"apiVersion": "v1", "kind": kinds.Secret.Kind,
+		"metadata": map[string]any{"name": name, "namespace": namespace},
+		"data":     map[string]any{key: base64.StdEncoding.EncodeToString(data)},
+	})
+}
+
+// Layer returns the values with the given names.
+func (r *Record) Layer(names []string) values.Layer {
+	layer := values.Layer{}
+	for _, name := range names {
+		if value, ok := r.Values[name]; ok {
+			layer[name] = &values.Value{Key: name, Text: value.Text, Structured: value.Structured, Source: values.Kept}
+		}
+	}
+	return layer
+}
+
+// Put stores a value.
+func (r *Record) Put(name string, value values.Value) {
+	r.Values[name] = Value{Text: value.Text, Structured: value.Structured}
+}
+
+func copyOf(overlay *render.Overlay) (Overlay, error) {
+	copied := Overlay{Path: filepath.ToSlash(filepath.Clean(overlay.Path)), Single: overlay.Single, Files: map[string][]byte{}, Providers: overlay.Providers}
+	for name, file := range overlay.Files {
+		var err error
+		if copied.Files[name], err = file.Read(); err != nil {
+			return copied, err
+		}
+	}
+	return copied, nil
+}
+
+// Open returns the overlay for rendering.
+func (o Overlay) Open() *render.Overlay {
+	overlay := &render.Overlay{Path: o.Path, Single: o.Single, Files: fileset.Set{}, Providers: o.Providers}
+	for name, data := range o.Files {
+		overlay.Files[name] = fileset.Bytes(data)
+	}
+	return overlay
+}
+
+// Merge returns the kept overlays and then the given ones. One that has the path of a kept one, or
+// else the content of one that is not given again, takes its place.
+func (r *Record) Merge(given []*render.Overlay) ([]Overlay, error) {
+	merged := slices.Clone(r.Overlays)
+	copies, err := syncx.Map(1, given, copyOf)
+	if err != nil {
+		return nil, err
+	}
+	isGiven := func(kept Overlay) bool {
+		return slices.ContainsFunc(copies, func(copied Overlay) bool { return copied.Path == kept.Path })
+	}
+	for _, copied := range copies {
+		index := slices.IndexFunc(merged, func(kept Overlay) bool { return kept.Path == copied.Path })
+		if index < 0 {
+			index = slices.IndexFunc(merged, func(kept Overlay) bool { return !isGiven(kept) && reflect.DeepEqual(kept.Files, copied.Files) })
+		}
+		if index < 0 {
+			merged = append(merged, copied)
+		} else {
+			merged[index] = copied
+		}
+	}
+	return merged, nil
+}

@@ -1,0 +1,201 @@
+package conformance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gobuffalo/flect"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+)
+
+var crdRules = []Rule{
+	{ID: "crd-scope", Fix: "set spec.scope: Namespaced", check: each(func(_ *subject, c *crd, r reporter) {
+		if scope := c.Text("spec", "scope"); scope != "Namespaced" {
+			c.report(r, c.certain(), "the scope is %q", scope)
+		}
+	})},
+	{ID: "crd-meta", Fix: "declare apiVersion:string, kind:string and metadata:object", check: func(s *subject, r reporter) {
+		for _, c := range s.crds {
+			if len(c.roles) > 0 || s.kind == label.IPAM {
+				c.checkFields(r, []string{"apiVersion:string", "kind:string", "metadata:object"}, recommended, c.certain())
+			}
+		}
+	}},
+	{ID: "crd-name", Fix: "name the CRD by the English plural of its kind, and its group", check: each(func(_ *subject, c *crd, r reporter) {
+		if c.GetName() != c.contractName() {
+			c.report(r, c.certain(), "core looks for a CRD called %s", c.contractName())
+		}
+	})},
+	{ID: "crd-list", Fix: "set spec.names.listKind to the kind plus List", check: each(func(_ *subject, c *crd, r reporter) {
+		if list := c.Text("spec", "names", "listKind"); list != "" && list != c.kind.Kind+"List" {
+			c.report(r, c.certain(), "the list kind is %s", list)
+		}
+	})},
+	{ID: "crd-label", Fix: "label the CRD cluster.x-k8s.io/CONTRACT: API-VERSION", check: each(func(_ *subject, c *crd, r reporter) {
+		if c.versionName == "" {
+			c.report(r, c.certain(), "there is no label for contract %s or %s, so core cannot choose an API version", v1beta2, v1beta1)
+		}
+	})},
+	{ID: "crd-label-versions", Fix: "list only served versions in the contract label, joined by _", check: each(func(_ *subject, c *crd, r reporter) {
+		for _, contract := range []string{v1beta2, v1beta1} {
+			for _, name := range c.labelled(contract) {
+				if c.findVersion(name)["served"] != true {
+					c.report(r, c.certain() && contract == c.contract && name == c.versionName, "the label of contract %s names version %s, which is not served", contract, name)
+				}
+			}
+		}
+	})},
+	{ID: "crd-label-metadata", Fix: "label the CRD for the contract that metadata.yaml declares", check: each(func(s *subject, c *crd, r reporter) {
+		if c.versionName != "" && s.contract != "" && len(c.labelled(s.contract)) == 0 {
+			c.report(r, false, "metadata.yaml declares %s, but the CRD is labelled for %s", s.contract, c.contract)
+		}
+	})},
+	{ID: "crd-kind-name", Fix: "end the kind's name as its role does", check: each(func(_ *subject, c *crd, r reporter) {
+		var endings []string
+		for part := range c.roles {
+			endings = append(endings, suffixes[part])
+		}
+		if slices.Sort(endings); !c.isTemplate && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(c.kind.Kind, ending) }) {
+			c.report(r, false, "%s does not end in %s", c.kind.Kind, endings[0])
+		}
+	})},
+	{ID: "crd-status", Fix: "add subresources.status", check: each(func(_ *subject, c *crd, r reporter) {
+		if !c.isTemplate && c.version != nil && (manifest.Path{"subresources", "status"}).In(c.version) == nil {
+			c.report(r, false, "status is not a subresource")
+		}
+	})},
+	{ID: "crd-conditions", Fix: "declare status.conditions as a list with type and status", check: each(func(_ *subject, c *crd, r reporter) {
+		fields := []string{"status.conditions:array"}
+		if c.has("status.conditions") {
+			fields = append(fields, "status.conditions.*.type:string", "status.conditions.*.status:string")
+		}
+		if !c.isTemplate {
+			c.checkFields(r, fields, recommended, false)
+		}
+	})},
+	{ID: "crd-failure", Fix: "make status.failureReason and status.failureMessage strings", check: each(func(_ *subject, c *crd, r reporter) {
+		if c.contract == v1beta1 {
+			c.checkFields(r, []string{"status.failureReason:string", "status.failureMessage:string"}, optional, c.certain())
+		}
+	})},
+	{ID: "tpl-spec", Fix: "declare spec.template.spec:object", check: each(func(_ *subject, c *crd, r reporter) {
+		if c.isTemplate && c.has("spec.template") {
+			// Core clones a template without a spec too; the clone just has none.
+			c.checkFields(r, []string{"spec.template:object", "spec.template.spec:object"}, recommended, c.certain())
+		} else if c.isTemplate {
+			c.checkFields(r, []string{"spec.template:object"}, mandatory, c.certain())
+		}
+	})},
+	{ID: "tpl-metadata", Fix: "make spec.template.metadata an object with labels and annotations", check: each(func(_ *subject, c *crd, r reporter) {
+		if c.isTemplate {
+			c.checkFields(r, []string{"spec.template.metadata:object", "spec.template.metadata.labels:object", "spec.template.metadata.annotations:object"}, optional, c.certain())
+		}
+	})},
+}
+
+func (c *crd) contractName() string {
+	return flect.Pluralize(strings.ToLower(c.kind.Kind)) + "." + c.kind.Group
+}
+
+// The labels of the ClusterRoles that core and the kubeadm control plane take their rights from.
+const (
+	coreAggregate    = kinds.CoreGroup + "/aggregate-to-manager"
+	kubeadmAggregate = "kubeadm." + kinds.ControlPlaneGroup + "/aggregate-to-manager"
+)
+
+var rbacRules = []Rule{
+	{ID: "rbac-aggregate", Fix: "grant the kind in a ClusterRole labelled " + coreAggregate + `: "true"`, check: each(func(s *subject, c *crd, r reporter) {
+		if c.isForeign() && len(s.denied(c, coreAggregate)) == len(c.verbs()) {
+			c.report(r, c.certain(), "core has no access to group %s", c.kind.Group)
+		}
+	})},
+	{ID: "rbac-verbs", Fix: "grant core create, delete, get, list, patch, update and watch", check: each(func(s *subject, c *crd, r reporter) {
+		if !c.isReadOnlyTemplate() {
+			s.checkVerbs(c, r)
+		}
+	})},
+	{ID: "rbac-verbs-template", Fix: "grant core get, list, patch, update and watch", check: each(func(s *subject, c *crd, r reporter) {
+		if c.isReadOnlyTemplate() {
+			s.checkVerbs(c, r)
+		}
+	})},
+	{ID: "rbac-kcp", Fix: "grant the kind in a ClusterRole labelled " + kubeadmAggregate + `: "true"`, check: each(func(s *subject, c *crd, r reporter) {
+		if _, plays := c.roles[infraMachine]; plays && c.isForeign() && len(s.denied(c, kubeadmAggregate)) == len(c.verbs()) {
+			c.report(r, false, "KubeadmControlPlane has no access to this kind")
+		}
+	})},
+}
+
+// isForeign reports whether the kind is outside the groups that core's own role covers.
+func (c *crd) isForeign() bool {
+	return !slices.Contains([]string{kinds.InfrastructureGroup, kinds.BootstrapGroup, kinds.ControlPlaneGroup}, c.kind.Group)
+}
+
+// isReadOnlyTemplate reports whether the kind is a template of which core makes no copies.
+func (c *crd) isReadOnlyTemplate() bool {
+	_, isCluster := c.roles[infraCluster]
+	_, isControlPlane := c.roles[controlPlane]
+	return c.isTemplate && (isCluster || isControlPlane)
+}
+
+func (c *crd) verbs() []string {
+	if c.isReadOnlyTemplate() {
+		return []string{"get", "list", "patch", "update", "watch"}
+	}
+	return []string{"create", "delete", "get", "list", "patch", "update", "watch"}
+}
+
+func (s *subject) checkVerbs(c *crd, r reporter) {
+	if denied := s.denied(c, coreAggregate); c.isForeign() && len(denied) > 0 && len(denied) < len(c.verbs()) {
+		c.report(r, c.certain(), "core may not %s it", strings.Join(denied, ", "))
+	}
+}
+
+// denied returns the verbs on a kind that no ClusterRole grants through a label, or for core by a binding.
+func (s *subject) denied(c *crd, aggregate string) []string {
+	bound := map[string]bool{}
+	for _, object := range s.Components {
+		for _, account := range object.Maps("subjects") {
+			if aggregate == coreAggregate && object.GetKind() == "ClusterRoleBinding" && account["name"] == "capi-manager" {
+				bound[object.Text("roleRef", "name")] = true
+			}
+		}
+	}
+	denied := c.verbs()
+	for _, object := range s.Components {
+		if object.GetKind() != "ClusterRole" || object.Text("metadata", "labels", aggregate) != "true" && !bound[object.GetName()] {
+			continue
+		}
+		for _, rule := range object.Maps("rules") {
+			covers := func(list, name string) bool {
+				names, _ := rule[list].([]any)
+				return slices.Contains(names, any(name)) || slices.Contains(names, any("*"))
+			}
+			if covers("apiGroups", c.kind.Group) && covers("resources", c.Text("spec", "names", "plural")) && rule["resourceNames"] == nil {
+				denied = slices.DeleteFunc(denied, func(verb string) bool { return covers("verbs", verb) })
+			}
+		}
+	}
+	return denied
+}
+
+// An Access is what core must be allowed to do with one of a provider's resources.
+type Access struct {
+	Group, Resource string
+	Verbs           []string
+}
+
+// Accesses returns what core needs on the kinds that certainly have a role.
+func Accesses(survey *render.Survey) []Access {
+	var accesses []Access
+	for _, c := range classify(&subject{Survey: survey, kind: survey.Bundle.Type()}) {
+		if c.certain() {
+			accesses = append(accesses, Access{Group: c.kind.Group, Resource: c.Text("spec", "names", "plural"), Verbs: c.verbs()})
+		}
+	}
+	return accesses
+}

@@ -1,0 +1,86 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+)
+
+// An Artifact is a manifest with all that it names, ready to be sent on unchanged.
+type Artifact struct {
+	// Name says what it is, in messages.
+	Name string
+	From content.ReadOnlyStorage
+	Root ocispec.Descriptor
+	// Path is the repository below the destination's, or "". Tag is "" for a referrer.
+	Path, Tag string
+}
+
+// keepTag returns a tag that keeps a manifest from a registry's garbage collection.
+func keepTag(root ocispec.Descriptor) string { return "lcm-" + root.Digest.Encoded() }
+
+// IsLegacySignature reports whether the artifact is one that cosign finds by its tag.
+func (a Artifact) IsLegacySignature() bool {
+	return strings.HasPrefix(a.Tag, "sha") && strings.HasSuffix(a.Tag, ".sig")
+}
+
+// Packed returns the artifact of an artifact that lcm made.
+func Packed(name string, packed *oci.Packed) Artifact {
+	return Artifact{Name: name, From: packed, Root: packed.Manifest.Descriptor, Tag: keepTag(packed.Manifest.Descriptor)}
+}
+
+// Artifacts returns content with its signatures: an image as it is, and anything else packed.
+func (c *Content) Artifacts(ctx context.Context, name string) ([]Artifact, error) {
+	if c.image != nil {
+		return c.image.artifacts(ctx, c.Digest.String())
+	}
+	files, err := c.Files()
+	if err != nil {
+		return nil, err
+	}
+	packed, err := oci.Pack(oci.BundleType, files, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return []Artifact{Packed(name, packed)}, nil
+}
+
+// CopiedArtifacts returns a manifest of a copy, with its signatures.
+func (f *Fetcher) CopiedArtifacts(ctx context.Context, from *Copy, manifest digest.Digest) ([]Artifact, error) {
+	return (&image{Fetcher: f, location: from.location}).artifacts(ctx, manifest.String())
+}
+
+// ImageArtifacts returns a container image, for all its platforms and with its signatures: from the
+// first of the copies that holds it, else from its registry.
+func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Copy) (artifacts []Artifact, err error) {
+	repository, version := images.Split(name)
+	im := &image{Fetcher: f}
+	if index := slices.IndexFunc(copies, func(c *Copy) bool { return c.Images[name] != "" }); index >= 0 {
+		im.location = copies[index].location
+		im.ref.Repository += "/" + imagePath(name)
+		im.ref.Reference = copies[index].Images[name].String()
+	} else if im.ref, err = source.Reference(f.Config.Mirror("oci://"+repository+version), "latest"); err != nil {
+		return nil, fmt.Errorf("image %s: %w", name, err)
+	}
+	if artifacts, err = im.artifacts(ctx, im.ref.Reference); err != nil {
+		return nil, fmt.Errorf("image %s: %w", name, err)
+	}
+	for i := range artifacts {
+		artifacts[i].Name, artifacts[i].Path = name, imagePath(name)
+	}
+	// A runtime ignores the tag beside a digest, and another image may have the same one.
+	if !strings.Contains(version, "@") {
+		artifacts[0].Tag = cmp.Or(strings.TrimPrefix(version, ":"), "latest")
+	}
+	return artifacts, nil
+}

@@ -1,0 +1,114 @@
+// Package signature checks the signatures that cosign makes with a key, in both of its formats.
+package signature
+
+import (
+	"bytes"
+	"cmp"
+	"crypto"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"github.com/sigstore/sigstore/pkg/cryptoutils"
+	"github.com/sigstore/sigstore/pkg/signature"
+	"github.com/sigstore/sigstore/pkg/signature/dsse"
+	"github.com/sigstore/sigstore/pkg/signature/payload"
+)
+
+const (
+	legacyAnnotation = "dev.cosignproject.cosign/signature"
+	bundleType       = "application/vnd.dev.sigstore.bundle"
+	statementType    = "application/vnd.in-toto+json"
+	// signPredicate tells a signature from an attestation, which may well say that an image is bad.
+	signPredicate = "https://sigstore.dev/cosign/sign/v1"
+	maxLayerSize  = 1 << 20
+)
+
+// LegacyTag returns the tag under which the older format keeps the signatures of a digest.
+func LegacyTag(signed digest.Digest) string {
+	return signed.Algorithm().String() + "-" + signed.Encoded() + ".sig"
+}
+
+// A Proof is one signature, with all that it takes to check it.
+type Proof struct {
+	// Layer is a Sigstore bundle or, where Signature is set, the payload that it signs.
+	Layer     []byte `json:"layer"`
+	Signature []byte `json:"signature,omitempty"`
+}
+
+// IsSignature reports whether a layer may hold a signature.
+func IsSignature(layer ocispec.Descriptor) bool {
+	return layer.Size <= maxLayerSize && layer.Digest.Validate() == nil &&
+		(layer.Annotations[legacyAnnotation] != "" || strings.HasPrefix(layer.MediaType, bundleType))
+}
+
+// NewProof returns the signature in a layer.
+func NewProof(layer ocispec.Descriptor, data []byte) Proof {
+	signed, _ := base64.StdEncoding.DecodeString(layer.Annotations[legacyAnnotation]) // a malformed one will not verify
+	return Proof{Layer: data, Signature: signed}
+}
+
+// A Key is a public key.
+type Key struct {
+	// ID is the same for every way to write the key.
+	ID        digest.Digest
+	verifiers []signature.Verifier
+}
+
+// ParseKey reads a PEM public key.
+func ParseKey(text string) (*Key, error) {
+	public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(text))
+	if err != nil {
+		return nil, errors.New("the public key is not one in PEM, such as cosign.pub")
+	}
+	// cosign hashes by the key's size, and its older releases always with SHA-256.
+	bySize, sizeErr := signature.LoadDefaultVerifier(public)
+	fixed, fixedErr := signature.LoadVerifier(public, crypto.SHA256)
+	encoded, err := cryptoutils.MarshalPublicKeyToDER(public)
+	if err = cmp.Or(sizeErr, fixedErr, err); err != nil {
+		return nil, fmt.Errorf("public key: %w", err)
+	}
+	return &Key{ID: digest.FromBytes(encoded), verifiers: []signature.Verifier{bySize, fixed}}, nil
+}
+
+// Signed reports whether a proof is this key's signature of a digest.
+func (k *Key) Signed(subject digest.Digest, proof Proof) bool {
+	check := checkBundle
+	if len(proof.Signature) > 0 {
+		check = checkLegacy
+	}
+	return slices.ContainsFunc(k.verifiers, func(verifier signature.Verifier) bool { return check(verifier, subject, proof) })
+}
+
+func checkLegacy(verifier signature.Verifier, subject digest.Digest, proof Proof) bool {
+	var claim payload.SimpleContainerImage
+	return verifier.VerifySignature(bytes.NewReader(proof.Signature), bytes.NewReader(proof.Layer)) == nil &&
+		json.Unmarshal(proof.Layer, &claim) == nil &&
+		claim.Critical.Type == payload.CosignSignatureType && claim.Critical.Image.DockerManifestDigest == subject.String()
+}
+
+type statement struct {
+	PredicateType string             `json:"predicateType"`
+	Subjects      []statementSubject `json:"subject"`
+}
+
+type statementSubject struct {
+	Digests map[digest.Algorithm]string `json:"digest"`
+}
+
+func checkBundle(verifier signature.Verifier, subject digest.Digest, proof Proof) bool {
+	var bundle struct {
+		Envelope json.RawMessage `json:"dsseEnvelope"`
+	}
+	var signed []byte
+	var claim statement
+	envelopes := dsse.WrapVerifier(verifier, dsse.WithExpectedPayloadType(statementType), dsse.WithDecodedPayload(&signed))
+	return json.Unmarshal(proof.Layer, &bundle) == nil && envelopes.VerifySignature(bytes.NewReader(bundle.Envelope), nil) == nil &&
+		json.Unmarshal(signed, &claim) == nil && claim.PredicateType == signPredicate &&
+		slices.ContainsFunc(claim.Subjects, func(s statementSubject) bool { return s.Digests[subject.Algorithm()] == subject.Encoded() })
+}

@@ -1,0 +1,128 @@
+// Package yamldoc reads YAML and JSON as nodes, which keep positions and scalars as they were typed.
+package yamldoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+)
+
+var (
+	errorLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?(?:line (\d+): )?`)
+	// quotedInput matches the parts of the parser's messages that repeat the input, which may be a secret.
+	quotedInput = regexp.MustCompile("( `[^`]*`)|( '.*' referenced)")
+	jsonString  = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+)
+
+// Read returns the root of each document of a file that has content.
+func Read(file string, data []byte) ([]*yaml.Node, error) {
+	source, err := fileset.DecodeSource(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(file, 0, source)
+}
+
+// Parse is Read for decoded text that starts offset lines into its file.
+func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(portableJSON(source)))
+	var roots []*yaml.Node
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return roots, nil
+		}
+		if err != nil {
+			return nil, locate(file, offset, err)
+		}
+		if root := document.Content[0]; !IsNull(root) {
+			if offset > 0 {
+				Walk(root, func(node *yaml.Node) { node.Line += offset })
+			}
+			roots = append(roots, root)
+		}
+	}
+}
+
+// portableJSON rewrites what JSON allows and the YAML parser does not: tabs, and in strings
+// surrogate pairs and raw control characters.
+func portableJSON(source []byte) []byte {
+	if !json.Valid(source) {
+		return source
+	}
+	return jsonString.ReplaceAllFunc(bytes.ReplaceAll(source, []byte("\t"), []byte(" ")), func(quoted []byte) []byte {
+		var content string
+		_ = json.Unmarshal(quoted, &content) // the whole is valid
+		return []byte(Quote(content))
+	})
+}
+
+// locate rewords an error of the YAML library as FILE:LINE: MESSAGE.
+func locate(file string, offset int, err error) error {
+	match := errorLine.FindStringSubmatch(err.Error())
+	message := quotedInput.ReplaceAllString(err.Error()[len(match[0]):], "")
+	for start, hint := range map[string]string{
+		"unknown anchor":               "; quote a value that starts with *, and keep an alias in the document of its anchor",
+		"found character that cannot":  "; indent with spaces, not tabs, and quote a value that starts with @, % or `",
+		"control characters are not a": "; if the file is UTF-16, save it with a byte order mark, or as UTF-8",
+	} {
+		if strings.HasPrefix(message, start) {
+			message += hint
+		}
+	}
+	// The parser leaves the number out for the first line.
+	line, _ := strconv.Atoi(match[1])
+	if line == 0 && strings.HasPrefix(message, "unknown anchor") {
+		return fmt.Errorf("%s: %s", file, message)
+	}
+	return fmt.Errorf("%s:%d: %s", file, offset+max(line, 1), message)
+}
+
+// Walk visits node and all below it, without following aliases.
+func Walk(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
+	for _, child := range node.Content {
+		Walk(child, visit)
+	}
+}
+
+// IsNull reports whether node is YAML's null.
+func IsNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
+}
+
+// Field returns the value of a mapping's key, in any letter case, or nil.
+func Field(mapping *yaml.Node, key string) *yaml.Node {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if strings.EqualFold(mapping.Content[i].Value, key) {
+			return mapping.Content[i+1]
+		}
+	}
+	return nil
+}
+
+// Text returns the scalar at a mapping's key, or "".
+func Text(mapping *yaml.Node, key string) string {
+	if node := Field(mapping, key); node != nil {
+		return node.Value
+	}
+	return ""
+}
+
+// String returns a node that holds value and is never read as another type.
+func String(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: value}
+}

@@ -1,0 +1,76 @@
+// Package scaffold makes the files of a new bundle.
+package scaffold
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/gobuffalo/flect"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+)
+
+//go:embed infrastructure overlay
+var templates embed.FS
+
+// identity is what the templates know of the provider.
+type identity struct {
+	Name, Short, Version string
+	// Kind starts the names of its kinds, and Prefix those of its variables.
+	Kind, Prefix string
+	Major, Minor uint64
+}
+
+// New returns a bundle for a provider.
+func New(name, version string) (fileset.Set, error) {
+	parsed, err := label.ParseVersion(version)
+	if err = cmp.Or(label.Check(name), err); err != nil {
+		return nil, err
+	}
+	kind, short := label.Split(name)
+	if kind != label.Infrastructure && kind != label.Overlay {
+		return nil, fmt.Errorf("%s: init writes infrastructure and overlay bundles; the clusterctl release of any other provider is a bundle as it is", name)
+	}
+	words := strings.FieldsFunc(short, func(r rune) bool { return r == '-' || r == '.' })
+	if short[0] <= '9' {
+		// Neither a kind nor a variable can start with a digit.
+		words[0] = "x" + words[0]
+	}
+	data := identity{Name: name, Short: strings.Join(words, "-"), Version: version, Prefix: strings.ToUpper(strings.Join(words, "_")), Major: parsed.Major(), Minor: parsed.Minor()}
+	for _, word := range words {
+		data.Kind += strings.ToUpper(word[:1]) + word[1:]
+	}
+	sources, err := fileset.FromFS(templates)
+	if err != nil {
+		return nil, err
+	}
+	files := fileset.Set{}
+	for path, file := range sources.Sub(string(kind) + "/") {
+		if files[path], err = fill(file, data); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func fill(file fileset.File, data identity) (fileset.File, error) {
+	source, err := file.Read()
+	if err != nil {
+		return file, err
+	}
+	parsed, err := template.New("").Funcs(template.FuncMap{
+		"list":   func(items ...string) []string { return items },
+		"plural": func(kind string) string { return flect.Pluralize(strings.ToLower(kind)) },
+	}).Parse(string(source))
+	if err != nil {
+		return file, err
+	}
+	var out bytes.Buffer
+	err = parsed.Execute(&out, data)
+	return fileset.Bytes(out.Bytes()), err
+}

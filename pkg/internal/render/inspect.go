@@ -1,0 +1,168 @@
+package render
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// A Survey is all that a bundle holds, read without demanding any value: a required variable that
+// has none stays as ${NAME}.
+type Survey struct {
+	Bundle *resolve.Bundle
+	Files  fileset.Set
+	Plans  []layout.Plan
+	// Components are the objects as the file has them, before clusterctl's processing.
+	ComponentsFile     string
+	Components         []*manifest.Object
+	ComponentVariables []values.Variable
+	// OverlayVariables are those of the bundle's overlays.
+	OverlayVariables []values.Variable
+	Templates        []Template
+	// Faults lists the files that cannot be read.
+	Faults []Fault
+}
+
+// A Template is a plan or, where Plan is "", a class file.
+type Template struct {
+	File, Plan string
+	IsYtt      bool
+	Variables  []values.Variable
+	// Objects is nil for a ytt plan that does not render with the values at hand; Err says why.
+	Objects []*manifest.Object
+	Err     error
+}
+
+// A Fault is an error in one file.
+type Fault struct {
+	File string
+	Err  error
+}
+
+// Survey reads a whole bundle with its base. given holds any values that the user has.
+func (r *Renderer) Survey(ctx context.Context, provider *resolve.Provider, given values.Layer) (*Survey, error) {
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Survey{Bundle: bundle}
+	if s.Files, err = bundle.Files(ctx, resolve.Remote); err != nil {
+		return nil, err
+	}
+	set := values.New(given, nil, nil, r.Notify)
+	sketch := func(file string) ([]*manifest.Object, []values.Variable) {
+		var objects []*manifest.Object
+		local := scope{Renderer: r, Inputs: yttplan.Inputs{Set: set}}
+		template, err := r.template(bundle, s.Files, file)
+		if err == nil {
+			objects, err = Sketch(template, local.declare(bundle.Name, template))
+		}
+		if err != nil {
+			s.Faults = append(s.Faults, Fault{File: file, Err: err})
+		}
+		return objects, local.variables
+	}
+	if _, s.ComponentsFile, err = bundle.FindComponents(ctx, resolve.Remote); err != nil {
+		return nil, err
+	}
+	if s.ComponentsFile != "" {
+		s.Components, s.ComponentVariables = sketch(s.ComponentsFile)
+	}
+	s.Plans = layout.Plans(s.Files, bundle.Name)
+	for _, plan := range s.Plans {
+		template := Template{File: plan.Template, Plan: plan.Name}
+		if plan.Template != "" {
+			template.Objects, template.Variables = sketch(plan.Template)
+		} else {
+			template = r.surveyYtt(ctx, s, plan, given)
+		}
+		s.Templates = append(s.Templates, template)
+	}
+	for _, file := range s.Files.Names() {
+		if isClass, _ := path.Match(layout.ClassFile("*"), file); isClass && bundle.Type() == label.Infrastructure {
+			template := Template{File: file}
+			template.Objects, template.Variables = sketch(file)
+			s.Templates = append(s.Templates, template)
+		}
+	}
+	r.surveyOverlays(ctx, s, set)
+	return s, ctx.Err()
+}
+
+func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, given values.Layer) Template {
+	template := Template{File: plan.Path(), Plan: plan.Name, IsYtt: true}
+	request, err := r.ExampleRequest(ctx, s, plan.Name, given)
+	if err == nil && plan.IsDir() {
+		_, err = r.linted(ctx, s.Bundle, plan.Dir())
+	}
+	if err == nil {
+		template.Variables, err = r.Variables(ctx, request)
+		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool { return variable.Owner != s.Bundle.Name })
+	}
+	if err != nil {
+		s.Faults = append(s.Faults, Fault{File: template.File, Err: err})
+		return template
+	}
+	var cluster *Cluster
+	if cluster, template.Err = r.Cluster(ctx, request); template.Err == nil {
+		template.Objects = cluster.Objects
+	}
+	return template
+}
+
+func (r *Renderer) surveyOverlays(ctx context.Context, s *Survey, set *values.Set) {
+	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays} {
+		local := scope{Renderer: r, Inputs: yttplan.Inputs{Set: set}}
+		source, err := r.linted(ctx, s.Bundle, dir)
+		if source != nil && err == nil {
+			_, err = local.bind(ctx, source)
+		}
+		if err != nil {
+			s.Faults = append(s.Faults, Fault{File: dir, Err: err})
+		}
+		s.OverlayVariables = values.Merge(append(s.OverlayVariables, local.variables...))
+	}
+}
+
+func (r *Renderer) linted(ctx context.Context, bundle *resolve.Bundle, dir string) (*yttplan.Source, error) {
+	source, err := r.bundleSource(ctx, bundle, dir, resolve.Remote)
+	if source == nil {
+		return nil, err
+	}
+	return source, source.Lint(ctx, r.Runner, values.ClusterName, values.Namespace, providerName, providerVersion)
+}
+
+// ExampleRequest asks for a plan with the bundle's example.yaml under the given values, and with
+// those that clusterctl's users pass as flags.
+func (r *Renderer) ExampleRequest(ctx context.Context, s *Survey, plan string, given values.Layer) (Request, error) {
+	layer := values.Layer{}
+	layer.Put(values.ClusterName, "example", values.Default)
+	if s.Files.Has(layout.ExampleFile) {
+		data, err := s.Files.Read(layout.ExampleFile)
+		if err != nil {
+			return Request{}, err
+		}
+		example, err := values.ParseFile(layout.ExampleFile, data)
+		if err != nil {
+			return Request{}, err
+		}
+		layer = example.Over(layer)
+	}
+	layer = given.Over(layer)
+	request := Request{Provider: s.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.Notify), Trial: true}
+	variables, err := r.Variables(ctx, request)
+	if slices.ContainsFunc(variables, func(v values.Variable) bool {
+		return v.Name == values.KubernetesVersion && v.Required && v.Source == ""
+	}) {
+		layer.Put(values.KubernetesVersion, "v1.34.0", values.Default)
+	}
+	return request, err
+}

@@ -1,0 +1,135 @@
+package values
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+)
+
+// ParseFile reads a values file. Its documents count as one, so a stray --- does no harm.
+func ParseFile(file string, data []byte) (Layer, error) {
+	roots, err := yamldoc.Read(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return FromNodes(file, roots...)
+}
+
+// FromNodes reads values from the roots of documents.
+func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
+	return fromNodes(file, aliasedIn(roots), roots...)
+}
+
+// aliasedIn returns the nodes for which an alias stands.
+func aliasedIn(roots []*yaml.Node) map[*yaml.Node]bool {
+	aliased := map[*yaml.Node]bool{}
+	for _, root := range roots {
+		yamldoc.Walk(root, func(node *yaml.Node) { aliased[node.Alias] = true })
+	}
+	return aliased
+}
+
+func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (Layer, error) {
+	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}, aliased: aliased}
+	for _, root := range roots {
+		if root.Kind != yaml.MappingNode {
+			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
+		}
+		// The conversion enforces the limit on aliases, which Flow relies on.
+		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
+			return nil, err
+		}
+		reader.read(root)
+	}
+	return reader.layer, errors.Join(reader.problems...)
+}
+
+type fileReader struct {
+	file     string
+	layer    Layer
+	keys     map[string]*yaml.Node
+	aliased  map[*yaml.Node]bool
+	problems []error
+}
+
+func (r *fileReader) read(root *yaml.Node) {
+	for _, pair := range pairs(root) {
+		key, node := pair[0], pair[1]
+		name, place := strings.ToUpper(key.Value), fmt.Sprintf("%s:%d", r.file, key.Line)
+		if first, repeated := r.keys[name]; repeated {
+			r.problems = append(r.problems, fmt.Errorf("%s: duplicate key: %s repeats %s on line %d; keep one", place, key.Value, first.Value, first.Line))
+		}
+		r.keys[name] = key
+		switch {
+		case node.Kind != yaml.ScalarNode:
+			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: place}
+		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
+			r.problems = append(r.problems, fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
+		case yamldoc.IsNull(node):
+			r.layer[name] = nil
+		default:
+			r.layer.Put(key.Value, node.Value, place)
+		}
+	}
+}
+
+func follow(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+// pairs returns a mapping's keys and values, with aliases and merge keys resolved.
+func pairs(mapping *yaml.Node) [][2]*yaml.Node {
+	var own, merged [][2]*yaml.Node
+	seen := map[string]bool{}
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		key, value := follow(mapping.Content[i]), follow(mapping.Content[i+1])
+		switch {
+		case key.Tag != "!!merge":
+			own, seen[key.Value] = append(own, [2]*yaml.Node{key, value}), true
+		case value.Kind == yaml.SequenceNode:
+			for _, item := range value.Content {
+				merged = append(merged, pairs(follow(item))...)
+			}
+		default:
+			merged = append(merged, pairs(value)...)
+		}
+	}
+	for _, pair := range merged {
+		if !seen[pair[0].Value] {
+			own, seen[pair[0].Value] = append(own, pair), true
+		}
+	}
+	return own
+}
+
+// Flow writes a node on one line: as JSON, except that a bare scalar such as 1.30 or no stays as
+// it was typed, for the field that receives it to decide its type.
+func Flow(node *yaml.Node) string {
+	var parts []string
+	switch node = follow(node); node.Kind {
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			parts = append(parts, Flow(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case yaml.MappingNode:
+		for _, pair := range pairs(node) {
+			parts = append(parts, yamldoc.Quote(pair[0].Value)+": "+Flow(pair[1]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	if yamldoc.IsNull(node) {
+		return "null"
+	}
+	if _, isString := yamldoc.Plain(node.Value).(string); isString || node.Style != 0 {
+		return yamldoc.Quote(node.Value)
+	}
+	return node.Value
+}

@@ -1,0 +1,50 @@
+package values
+
+import (
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// A Member is the values of one cluster of a fleet, or why they cannot be read.
+type Member struct {
+	// Place is FILE:LINE.
+	Place  string
+	Values Layer
+	Err    error
+}
+
+// ParseFleet reads one map of values for each cluster: each a document, or an item of a list. A
+// mistake in one does not hide the others.
+func ParseFleet(file string, data []byte) ([]Member, error) {
+	source, err := fileset.DecodeSource(file, data)
+	if err != nil {
+		return nil, err
+	}
+	// An error is in its member too.
+	parsed, _ := syncx.Each(syncx.Cores(), yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) (members []Member, _ error) {
+		roots, err := yamldoc.Parse(file, chunk.Offset, []byte(chunk.Text))
+		if err != nil {
+			return []Member{{Place: fmt.Sprintf("%s:%d", file, chunk.Offset+1), Err: err}}, err
+		}
+		aliased := aliasedIn(roots)
+		if len(roots) == 1 && roots[0].Kind == yaml.SequenceNode {
+			roots = roots[0].Content
+		}
+		for _, root := range roots {
+			layer, err := fromNodes(file, aliased, follow(root))
+			members = append(members, Member{Place: fmt.Sprintf("%s:%d", file, root.Line), Values: layer, Err: err})
+		}
+		return members, nil
+	})
+	members := slices.Concat(parsed...)
+	if len(members) == 0 {
+		return nil, fmt.Errorf("%s holds no cluster; write one document of values for each", file)
+	}
+	return members, nil
+}

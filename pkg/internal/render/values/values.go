@@ -1,0 +1,202 @@
+// Package values gathers the user's values from flags, the environment and files, as they were typed.
+package values
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// The variables that have flags of their own.
+const (
+	ClusterName       = "CLUSTER_NAME"
+	Namespace         = "NAMESPACE"
+	Infrastructure    = "INFRASTRUCTURE_PROVIDER"
+	Plan              = "CLUSTER_PLAN"
+	KubernetesVersion = "KUBERNETES_VERSION"
+	KubernetesRelease = "KUBERNETES_RELEASE"
+	ControlPlaneCount = "CONTROL_PLANE_MACHINE_COUNT"
+	WorkerCount       = "WORKER_MACHINE_COUNT"
+)
+
+// The sources of a value that came from neither a flag nor a file.
+const (
+	Environment = "environment"
+	Default     = "default"
+	Kept        = "the cluster's record"
+)
+
+var (
+	// ambient lists variables that a workstation sets for its own use.
+	ambient = []string{"HOME", "USER", "USERNAME", "LOGNAME", "HOSTNAME", "PATH", "PWD", "SHELL", "LANG", "TERM", "TMPDIR", "TZ", "EDITOR",
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "KUBECONFIG"}
+	// clusterctlSettings lists the keys of clusterctl.yaml that are not variables.
+	clusterctlSettings = []string{"PROVIDERS", "IMAGES", "CERT-MANAGER", "OVERRIDESFOLDER"}
+
+	secretName  = regexp.MustCompile(`(?i)PASSW|PASS$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|(PRIVATE|API|ACCESS)_?KEY|B64|BASE64`)
+	publicName  = regexp.MustCompile(`(?i)_(NAME|NAMESPACE|KIND|TYPE)$`)
+	urlPassword = regexp.MustCompile(`://[^/@:\s]*:([^\s]+)@`)
+)
+
+// A Value is the text that a user gave for a variable.
+type Value struct {
+	// Key is the variable's name as the user spelt it.
+	Key  string
+	Text string
+	// Structured is set for a list or map from a file; Text then holds it in YAML's flow style.
+	Structured bool
+	// Verbatim says that Text is text, whatever it looks like.
+	Verbatim bool
+	// Source is a flag, FILE:LINE or Environment.
+	Source string
+}
+
+// A Layer holds values by their upper-case names. A nil value unsets one from an earlier layer.
+type Layer map[string]*Value
+
+// Put adds a value.
+func (l Layer) Put(key, text, source string) {
+	l[strings.ToUpper(key)] = &Value{Key: key, Text: text, Source: source}
+}
+
+// Over returns l on top of base.
+func (l Layer) Over(base Layer) Layer {
+	merged := make(Layer, len(l)+len(base))
+	maps.Copy(merged, base)
+	maps.Copy(merged, l)
+	return merged
+}
+
+// A Set looks variables up in flags, then the environment, then files, and remembers which were asked for.
+type Set struct {
+	flags, files Layer
+	env          func(name string) (string, bool)
+	notify       *message.Notifier
+
+	mu    sync.Mutex
+	asked map[string]string
+	used  Layer
+}
+
+// New returns a Set. env may be nil.
+func New(flags Layer, env func(name string) (string, bool), files Layer, notifier *message.Notifier) *Set {
+	if env == nil {
+		env = func(string) (string, bool) { return "", false }
+	}
+	set := &Set{flags: flags, env: env, files: files, notify: notifier, asked: map[string]string{}, used: Layer{}}
+	for _, layer := range []Layer{flags, files} {
+		for _, value := range layer {
+			set.hide(value)
+		}
+	}
+	return set
+}
+
+// IsSecret reports whether a variable's or a field's name says that it holds a secret.
+func IsSecret(name string) bool { return secretName.MatchString(name) && !publicName.MatchString(name) }
+
+// HoldsSecret reports whether a value is a secret, or a URL with a password.
+func (v Value) HoldsSecret() bool { return IsSecret(v.Key) || urlPassword.MatchString(v.Text) }
+
+// Hide keeps a value out of messages that turns out to be a secret, whatever its name.
+func (s *Set) Hide(text string) { s.notify.Hide(text) }
+
+func (s *Set) hide(value *Value) {
+	if value == nil {
+		return
+	}
+	// A switch such as USE_TOKEN=true holds none, and would blank that word out everywhere.
+	plain := yamldoc.Plain(value.Text)
+	if _, isSwitch := plain.(bool); IsSecret(value.Key) && !isSwitch && plain != nil {
+		s.notify.Hide(value.Text)
+	}
+	if match := urlPassword.FindStringSubmatch(value.Text); match != nil {
+		s.notify.Hide(match[1])
+	}
+}
+
+// Given returns a variable from the flags or files, and never from the environment.
+func (s *Set) Given(name string) (Value, bool) {
+	key := strings.ToUpper(name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.asked[key] = name
+	if value := cmp.Or(s.flags[key], s.files[key]); value != nil {
+		s.used[key] = cmp.Or(s.used[key], value)
+		return *value, true
+	}
+	return Value{}, false
+}
+
+// Lookup returns a variable that a plan declares. Names in the environment are exact.
+func (s *Set) Lookup(name string) (Value, bool) {
+	given, isGiven := s.Given(name)
+	value := s.FromEnvironment(name)
+	if value == nil {
+		return given, isGiven
+	}
+	s.hide(value)
+	s.mu.Lock()
+	s.used[strings.ToUpper(name)] = value
+	s.mu.Unlock()
+	switch {
+	case isGiven && given.Text != value.Text && given.Source != Default:
+		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
+	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
+		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)
+	}
+	return *value, true
+}
+
+// All returns the values of the flags and files.
+func (s *Set) All() Layer { return s.flags.Over(s.files) }
+
+// FromEnvironment returns a variable if Lookup would take it from the environment, and else nil. It does not warn.
+func (s *Set) FromEnvironment(name string) *Value {
+	text, inEnv := s.env(name)
+	if !inEnv || s.flags[strings.ToUpper(name)] != nil {
+		return nil
+	}
+	return &Value{Key: name, Text: text, Source: Environment}
+}
+
+// Used returns the values that something has asked for.
+func (s *Set) Used() Layer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.used)
+}
+
+// Unused returns the given values that nothing has asked for, by name.
+func (s *Set) Unused() []Value {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var unused []Value
+	all := s.All()
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if _, asked := s.asked[key]; !asked && all[key] != nil && all[key].Source != Kept {
+			unused = append(unused, *all[key])
+		}
+	}
+	return unused
+}
+
+// WarnUnused warns of each value that nothing has asked for, with the nearest name that something did.
+func (s *Set) WarnUnused(unused []Value) {
+	s.mu.Lock()
+	known := slices.Collect(maps.Values(s.asked))
+	s.mu.Unlock()
+	for _, value := range unused {
+		if slices.Contains(clusterctlSettings, strings.ToUpper(value.Key)) {
+			s.notify.Warnf("%s: %s is a setting of clusterctl, and is ignored; lcm takes providers from its BOM", value.Source, value.Key)
+			continue
+		}
+		s.notify.Warnf("%s: %s is not used by anything%s", value.Source, value.Key, message.DidYouMean(value.Key, known))
+	}
+}

@@ -1,0 +1,173 @@
+package yttplan
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+)
+
+// A Pass is a Source with its values.
+type Pass struct {
+	*Source
+	Variables []values.Variable
+	// Values holds what the templates see, defaults included.
+	Values map[string]any
+	// Problems lists the given values that are of the wrong type or fail their validation.
+	Problems error
+
+	runner *ytt.Runner
+	job    ytt.Job
+	set    *values.Set
+}
+
+// Inputs are what a pass takes its values from.
+type Inputs struct {
+	Set *values.Set
+	// Fixed holds what lcm itself has decided, such as the cluster's name. Every pass can read
+	// these, whether or not it declares them.
+	Fixed map[string]values.Value
+	// Inherited holds the plan's values, for overlays that have no schema.
+	Inherited map[string]any
+}
+
+// Bind gives the pass its values, and checks them.
+func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass, error) {
+	p := &Pass{Source: s, runner: runner, set: in.Set, job: ytt.Job{Files: s.files}}
+	if !s.hasSchema {
+		return p, p.bindUntyped(in)
+	}
+	described, err := s.describe(ctx, runner)
+	if err != nil {
+		return nil, err
+	}
+	given := p.convert(described, in)
+	if p.job.Values, err = yamldoc.Encode(given); err != nil {
+		return nil, err
+	}
+	p.Values = map[string]any{}
+	maps.Copy(p.Values, described.defaults)
+	maps.Copy(p.Values, given)
+	return p, p.check(ctx)
+}
+
+// bindUntyped gives a pass without a schema the plan's values, and the others that it names.
+func (p *Pass) bindUntyped(in Inputs) (err error) {
+	p.Values = map[string]any{}
+	maps.Copy(p.Values, in.Inherited)
+	for name, value := range in.Fixed {
+		p.Values[name] = value.Text
+	}
+	for _, name := range p.used() {
+		if _, known := p.Values[name]; known {
+			continue
+		}
+		value, isGiven := in.Set.Lookup(name)
+		if isGiven {
+			p.Values[name] = Untyped(value)
+		}
+		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name,
+			Required: !p.Mentions("#@data/values", "hasattr(", "getattr(", " in data.values")})
+	}
+	p.job.Values, err = yamldoc.Encode(p.Values)
+	return err
+}
+
+// convert returns the values that are set, in their declared types.
+func (p *Pass) convert(described *schema, in Inputs) map[string]any {
+	given := map[string]any{}
+	for _, name := range described.names() {
+		want := described.properties[name]
+		variable := values.Variable{Name: name, Type: cmp.Or(want.Type, "any"), Description: want.Description, Owner: p.Name,
+			Required: described.required[name] && (!p.Partial || p.Mentions(name))}
+		value, isSet := in.Fixed[name]
+		if !isSet {
+			value, isSet = in.Set.Lookup(name)
+		}
+		fallback := described.defaults[name]
+		if (name == values.ControlPlaneCount || name == values.WorkerCount) && (fallback == nil || variable.Required) {
+			fallback, _ = convert(values.Value{Text: "1"}, want)
+			given[name], variable.Required = fallback, false
+		}
+		if !variable.Required {
+			variable.Default = display(fallback)
+		}
+		if value.Key = name; isSet {
+			converted, err := convert(value, want)
+			if err != nil {
+				p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s: %w", p.Name, value.Source, err))
+			} else if converted != nil {
+				given[name] = converted
+			}
+			variable.Source = value.Source
+		}
+		p.Variables = append(p.Variables, variable)
+	}
+	p.declare(described, in.Fixed, given)
+	return given
+}
+
+// declare adds the fixed values that the schema lacks to it.
+func (p *Pass) declare(described *schema, fixed map[string]values.Value, given map[string]any) {
+	var extra string
+	for _, name := range slices.Sorted(maps.Keys(fixed)) {
+		if described.properties[name] == nil {
+			extra += name + ": \"\"\n"
+			given[name] = fixed[name].Text
+		}
+	}
+	if extra != "" {
+		extra = "#@data/values-schema\n#@overlay/match-child-defaults missing_ok=True\n---\n" + extra
+		p.job.Files = append(slices.Clip(p.files), ytt.File{Name: "lcm-schema.yaml", Data: []byte(extra), Mark: ytt.YAMLTemplate})
+	}
+}
+
+// check runs the schema's validations. An unset variable is missing only if it fails them with
+// the other values in place, since a rule may have a condition.
+func (p *Pass) check(ctx context.Context) error {
+	result, err := p.runner.Run(ctx, ytt.Job{Operation: ytt.Check, Files: valueFiles(p.job.Files), Values: p.job.Values})
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.Name, err)
+	}
+	failing := map[string]bool{}
+	wrongType := p.Problems != nil
+	for _, invalid := range result.Invalid {
+		name := variableOf(invalid)
+		failing[name] = true
+		index := slices.IndexFunc(p.Variables, func(variable values.Variable) bool { return variable.Name == name })
+		switch {
+		case index >= 0 && p.Variables[index].Source != "":
+			if !wrongType {
+				p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
+			}
+		case index >= 0 && p.Partial && !p.Mentions(name):
+			p.job.SkipValidation = true
+		case index >= 0 && isEmpty(p.Values[name]):
+			p.Variables[index].Required, p.Variables[index].Default = true, ""
+		default:
+			p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s %s", p.Name, cmp.Or(invalid.Path, "the values"), invalid.Message))
+		}
+	}
+	for i, variable := range p.Variables {
+		if variable.Source == "" && !failing[variable.Name] {
+			p.Variables[i].Required = false
+		}
+	}
+	return nil
+}
+
+// display writes a default for a listing.
+func display(value any) string {
+	if text, isText := value.(string); isText || value == nil {
+		return text
+	}
+	data, _ := json.Marshal(value) // it came from JSON
+	return string(data)
+}

@@ -1,0 +1,137 @@
+package yttplan
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+)
+
+// manifestFile is the list of all objects, for an overlay that must look at several at once.
+const manifestFile = "lcm-manifest.json"
+
+// Run renders the pass over objects, which are nil for a plan. A template reports a warning by
+// emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
+func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
+	job := p.job
+	if len(objects) > 0 {
+		// One file, because ytt's order of documents is fixed only within a file.
+		data, err := manifest.Encode(objects)
+		if err != nil {
+			return nil, nil, err
+		}
+		job.Files = append([]ytt.File{{Name: "lcm-manifest.yaml", Data: data, Mark: ytt.YAMLPlain}}, job.Files...)
+	}
+	if p.Mentions(manifestFile) {
+		contents := make([]map[string]any, len(objects))
+		for i, object := range objects {
+			contents[i] = object.Object
+		}
+		data, err := json.Marshal(contents)
+		if err != nil {
+			return nil, nil, err
+		}
+		job.Files = append(slices.Clip(job.Files), ytt.File{Name: manifestFile, Data: data, Mark: ytt.Data})
+	}
+	output, err := p.runner.Run(ctx, job)
+	if err == nil {
+		result, warnings, err = Decode(output.Documents)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if objects != nil {
+		p.trace(objects, result)
+	} else {
+		p.attribute(result)
+	}
+	for i := range warnings {
+		warnings[i] = p.Name + ": " + warnings[i]
+	}
+	return result, warnings, nil
+}
+
+// Decode reads ytt's output as objects and warnings.
+func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []string, err error) {
+	for _, document := range documents {
+		var value any
+		if err := kjson.Unmarshal(document.JSON, &value); err != nil {
+			return nil, nil, err
+		}
+		found, err := manifest.FromValue(value)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w (an overlay needs #@overlay/match above its ---)", document.Place, err)
+		}
+		for _, object := range found {
+			if object.GetAPIVersion() == bundle.APIVersion && object.GetKind() == "Warning" {
+				warnings = append(warnings, object.Text("message"))
+				continue
+			}
+			object.File = document.Place
+			objects = append(objects, object)
+		}
+	}
+	return objects, warnings, nil
+}
+
+// attribute notes the fields of a plan that hold exactly what the user gave for a variable. ytt
+// does not say where a value went, so this is all that can be known.
+func (p *Pass) attribute(objects []*manifest.Object) {
+	given := map[any][]string{}
+	for _, variable := range p.Variables {
+		switch value := p.Values[variable.Name]; value.(type) {
+		case string, int64:
+			if variable.Source != "" && variable.Source != values.Default {
+				given[value] = append(given[value], variable.Name)
+			}
+		}
+	}
+	for _, object := range objects {
+		manifest.Walk(object.Object, func(path manifest.Path, value any) {
+			switch value.(type) {
+			case string, int64:
+				if names := given[value]; names != nil {
+					object.Slots = append(object.Slots, manifest.Slot{Path: slices.Clone(path), Variables: names})
+					if kinds.IsSecretEntry(object.GroupKind(), path) {
+						p.set.Hide(fmt.Sprint(value))
+					}
+				}
+			}
+		})
+	}
+}
+
+// trace links each changed object to what it was, so that a finding can name the overlay at fault.
+func (p *Pass) trace(before, after []*manifest.Object) {
+	earlier := make(map[manifest.Key]*manifest.Object, len(before))
+	for _, object := range before {
+		earlier[object.Key()] = object
+	}
+	for i, object := range after {
+		previous := earlier[object.Key()]
+		if previous != nil && reflect.DeepEqual(previous.Object, object.Object) {
+			after[i] = previous
+			delete(earlier, object.Key())
+			continue
+		}
+		object.Overlay, object.Before, object.File = p.Name, previous, ""
+	}
+}
+
+// Fingerprint returns bytes that differ wherever the files or values of two passes do.
+func (p *Pass) Fingerprint() []byte {
+	fingerprint := fmt.Appendf(nil, "%q", p.job.Values)
+	for _, file := range p.job.Files {
+		fingerprint = fmt.Appendf(fingerprint, "%q%q", file.Name, file.Data)
+	}
+	return fingerprint
+}

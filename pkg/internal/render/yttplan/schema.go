@@ -1,0 +1,120 @@
+package yttplan
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+)
+
+// A property is a data value's type, as ytt exports it in OpenAPI.
+type property struct {
+	Type        string               `json:"type"`
+	Nullable    bool                 `json:"nullable"`
+	Description string               `json:"description"`
+	Items       *property            `json:"items"`
+	Properties  map[string]*property `json:"properties"`
+}
+
+type schema struct {
+	properties map[string]*property
+	// defaults are the schema's, as the pass's own #@data/values documents leave them.
+	defaults map[string]any
+	// required holds the variables whose default is empty and fails its validation.
+	required map[string]bool
+}
+
+func (s *schema) names() []string { return slices.Sorted(maps.Keys(s.properties)) }
+
+// Declares reports whether the pass's schema has a variable.
+func (s *Source) Declares(ctx context.Context, runner *ytt.Runner, name string) (bool, error) {
+	if !s.hasSchema {
+		return false, nil
+	}
+	described, err := s.describe(ctx, runner)
+	return err == nil && described.properties[name] != nil, err
+}
+
+// describe asks ytt for the schema, once.
+func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, error) {
+	s.once.Do(func() {
+		if s.schema, s.err = s.inspect(ctx, runner); s.err != nil {
+			s.err = fmt.Errorf("%s: %w", s.Name, s.err)
+		}
+	})
+	return s.schema, s.err
+}
+
+func (s *Source) inspect(ctx context.Context, runner *ytt.Runner) (*schema, error) {
+	result, err := runner.Run(ctx, ytt.Job{Operation: ytt.Describe, Files: valueFiles(s.files)})
+	if err != nil {
+		return nil, err
+	}
+	var exported struct {
+		Components struct {
+			Schemas struct {
+				DataValues property `json:"dataValues"`
+			} `json:"schemas"`
+		} `json:"components"`
+	}
+	if err := json.Unmarshal(result.Schema, &exported); err != nil {
+		return nil, err
+	}
+	described := &schema{properties: exported.Components.Schemas.DataValues.Properties, required: map[string]bool{}}
+	if err := kjson.Unmarshal(result.Values, &described.defaults); err != nil {
+		return nil, fmt.Errorf("the schema must be a map of variables: %w", err)
+	}
+	for _, invalid := range result.Invalid {
+		name := variableOf(invalid)
+		described.required[name] = isEmpty(described.defaults[name])
+	}
+	return described, nil
+}
+
+// valueFiles returns the files on which the data values can depend, which spares ytt the others.
+func valueFiles(files []ytt.File) []ytt.File {
+	return slices.DeleteFunc(slices.Clone(files), func(file ytt.File) bool {
+		return file.Mark == ytt.YAMLTemplate && !bytes.Contains(file.Data, []byte("#@data/values"))
+	})
+}
+
+func variableOf(invalid ytt.Invalid) string {
+	name, _, _ := strings.Cut(strings.ReplaceAll(invalid.Path, "[", "."), ".")
+	return name
+}
+
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(field any) bool { return !isEmpty(field) })
+	}
+	return value == nil || value == "" || value == int64(0)
+}
+
+// Lint finds, without running a template, syntax errors and values that the schema does not declare.
+// Those in implicit need no declaration.
+func (s *Source) Lint(ctx context.Context, runner *ytt.Runner, implicit ...string) error {
+	if _, err := runner.Run(ctx, ytt.Job{Operation: ytt.Parse, Files: s.files}); err != nil || !s.hasSchema {
+		return err
+	}
+	described, err := s.describe(ctx, runner)
+	if err != nil {
+		return err
+	}
+	for _, name := range s.used() {
+		if described.properties[name] == nil && !slices.Contains(implicit, name) && !s.Mentions("hasattr(", "getattr(") {
+			return fmt.Errorf("data.values.%s is not in the schema%s", name, message.DidYouMean(name, described.names()))
+		}
+	}
+	return nil
+}

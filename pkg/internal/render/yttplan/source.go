@@ -1,0 +1,186 @@
+// Package yttplan prepares and runs one ytt pass: a plan, or a set of overlays, with its schema and values.
+package yttplan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+)
+
+var (
+	libReference = regexp.MustCompile(`\b(load|data\.read)\(\s*["']/?lib/([^"']+)["']`)
+	overlayLine  = regexp.MustCompile(`(?m)^\s*#@overlay/`)
+	schemaLine   = regexp.MustCompile(`(?m)^#@data/values-schema`)
+	valueUse     = regexp.MustCompile(`data\.values(?:\.|\[["']|,\s*["'])(\w+)`)
+)
+
+// A Source is the files of a pass. It is safe for concurrent use.
+type Source struct {
+	// Name says whose pass it is, in messages.
+	Name string
+	// Partial says that the schema also serves other passes, so only the variables that these files
+	// mention can be required.
+	Partial bool
+
+	files     []ytt.File
+	hasSchema bool
+
+	once   sync.Once
+	schema *schema
+	err    error
+}
+
+// FromBundle returns the pass of a bundle's folder, with the bundle's schema and lib/. It is nil if
+// the folder is empty.
+func FromBundle(name string, files fileset.Set, dir string) (*Source, error) {
+	names := files.Under(dir)
+	if len(names) == 0 {
+		return nil, nil
+	}
+	if dir != "" {
+		names = append(files.Under(layout.LibDir), names...)
+		if files.Has(layout.SchemaFile) {
+			names = append([]string{layout.SchemaFile}, names...)
+		}
+	}
+	source := &Source{Name: name}
+	for _, file := range names {
+		if err := source.add(files, file, markOf(file)); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if !slices.ContainsFunc(source.files, func(file ytt.File) bool { return file.Mark == ytt.YAMLTemplate && file.Name != layout.SchemaFile }) {
+		return nil, fmt.Errorf("%s: no YAML template among %s", name, message.List(files.Under(dir)))
+	}
+	return source, nil
+}
+
+// FromFile returns the pass of one template, whatever its name ends in.
+func FromFile(name, file string, data []byte) (*Source, error) {
+	source := &Source{Name: name}
+	return source, source.add(fileset.Set{file: fileset.Bytes(data)}, file, ytt.YAMLTemplate)
+}
+
+func markOf(name string) ytt.Mark {
+	base := strings.ToLower(path.Base(name))
+	switch extension := path.Ext(base); {
+	case strings.HasPrefix(name, layout.LibDir), extension == ".star", strings.Contains(base, ".lib."):
+		return ytt.Library
+	case strings.Contains("/"+name, "/_ytt_lib/"):
+		return ""
+	case slices.Contains([]string{".yaml", ".yml", ".ytt"}, extension):
+		return ytt.YAMLTemplate
+	}
+	return ytt.Data
+}
+
+func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
+	raw, err := files.Read(name)
+	if err != nil {
+		return err
+	}
+	data, err := fileset.DecodeSource(name, raw)
+	if mark == ytt.Data {
+		// ytt would skip such a file without a word, and the user would get a cluster without the overlay.
+		if overlayLine.Match(data) && path.Ext(name) != ".md" {
+			return fmt.Errorf("%s holds an overlay, but its name does not end in .yaml; rename or remove it", name)
+		}
+		if path.Ext(name) == ".json" && bytes.Contains(data, []byte(`"apiVersion"`)) && json.Valid(data) && !isRead(files, name) {
+			mark = ytt.YAMLTemplate
+		} else {
+			data, err = raw, nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if mark != ytt.Data {
+		// ytt resolves a path against the file that names it; lib/ is meant from the bundle's root.
+		data = libReference.ReplaceAllFunc(data, func(call []byte) []byte {
+			if !files.Has(layout.LibDir+string(libReference.FindSubmatch(call)[2])) || bytes.Contains(call, []byte("/lib/")) {
+				return call
+			}
+			return bytes.Replace(call, []byte("lib/"), []byte("/lib/"), 1)
+		})
+	}
+	s.hasSchema = s.hasSchema || mark == ytt.YAMLTemplate && schemaLine.Match(data)
+	if name == layout.SchemaFile && !schemaLine.Match(data) {
+		return fmt.Errorf("%s does not start with #@data/values-schema and ---", name)
+	}
+	s.files = append(s.files, ytt.File{Name: name, Data: data, Mark: mark})
+	return nil
+}
+
+// isRead reports whether another file names this one, as a call of data.read does.
+func isRead(files fileset.Set, name string) bool {
+	return slices.ContainsFunc(files.Names(), func(other string) bool {
+		if markOf(other) == ytt.Data {
+			return false
+		}
+		data, err := files.Text(other)
+		return err == nil && bytes.Contains(data, []byte(path.Base(name)))
+	})
+}
+
+// Incomplete reports whether the files lack a schema or a library that they use.
+func (s *Source) Incomplete() bool {
+	for _, file := range s.files {
+		for _, match := range libReference.FindAllSubmatch(file.Data, -1) {
+			if !slices.ContainsFunc(s.files, func(other ytt.File) bool { return strings.HasSuffix(other.Name, layout.LibDir+string(match[2])) }) {
+				return true
+			}
+		}
+	}
+	return !s.hasSchema && len(s.used()) > 0
+}
+
+// Mentions reports whether a template, or a library that one loads, holds one of the words.
+func (s *Source) Mentions(words ...string) bool {
+	return slices.ContainsFunc(s.reached(), func(file ytt.File) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(file.Data, []byte(word)) })
+	})
+}
+
+// reached returns the templates, apart from the schema, and the files that they name.
+func (s *Source) reached() []ytt.File {
+	var reached, rest []ytt.File
+	for _, file := range s.files {
+		if file.Mark != ytt.YAMLTemplate {
+			rest = append(rest, file)
+		} else if file.Name != layout.SchemaFile {
+			reached = append(reached, file)
+		}
+	}
+	for i := 0; i < len(reached); i++ {
+		rest = slices.DeleteFunc(rest, func(file ytt.File) bool {
+			named := file.Mark == "" || bytes.Contains(reached[i].Data, []byte(path.Base(file.Name)))
+			if named {
+				reached = append(reached, file)
+			}
+			return named
+		})
+	}
+	return reached
+}
+
+// used returns the data values that the files read by name.
+func (s *Source) used() []string {
+	var names []string
+	for _, file := range s.reached() {
+		for _, match := range valueUse.FindAllSubmatch(file.Data, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,167 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+const maxBaseDepth = 8
+
+// A Bundle is a provider's files.
+type Bundle struct {
+	*Provider
+	// Spec is provider.yaml's, or empty.
+	Spec bundle.Spec
+	// Own holds the files without those of the base.
+	Own fileset.Set
+	// BaseRequest names the base; it is nil without one.
+	BaseRequest *fetch.Request
+
+	content *fetch.Content
+	stated  bom.Metadata
+	merged  syncx.Memo[FetchPolicy, fileset.Set]
+}
+
+// A FetchPolicy says how far to go for a base that is on a server.
+type FetchPolicy int
+
+// The policies, from the strictest.
+const (
+	// Local leaves such a base out, so the result does not depend on the cache.
+	Local FetchPolicy = iota
+	// Cached takes it from the cache, or fails with fetch.ErrNotCached.
+	Cached
+	// Remote fetches it.
+	Remote
+)
+
+func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
+	files, err := content.Files()
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckIsBundle(files, p.Source); err != nil && p.Base == nil {
+		return nil, err
+	}
+	metadata, base, err := readProviderFile(files, p.Source)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.agree(metadata.Metadata.Name, metadata.Spec.Version); err != nil {
+		return nil, err
+	}
+	if p.Base != nil {
+		switch {
+		case p.Base.Source != "":
+			base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest)}
+		case base != nil:
+			base.Digest = cmp.Or(digest.Digest(p.Base.Digest), base.Digest)
+		}
+	}
+	if base != nil {
+		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
+		if p.PublicKey != "" && isUnpinned(*base) {
+			p.fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
+		}
+	}
+	return &Bundle{Provider: p, Spec: metadata.Spec, Own: files, BaseRequest: base, content: content, stated: metadata.Metadata}, nil
+}
+
+// CheckIsBundle refuses files of which none has a meaning in a bundle, and says what they are.
+func CheckIsBundle(files fileset.Set, from string) error {
+	if layout.IsBundle(files) {
+		return nil
+	}
+	return fmt.Errorf("%s holds no bundle files, such as provider.yaml, metadata.yaml or a components file; found: %s", from, message.List(files.Names()))
+}
+
+// readProviderFile returns the provider.yaml among files, or an empty one, and the base that it names.
+func readProviderFile(files fileset.Set, from string) (*bundle.Provider, *fetch.Request, error) {
+	if !files.Has(bundle.ProviderFile) {
+		return &bundle.Provider{}, nil, nil
+	}
+	data, err := files.Read(bundle.ProviderFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	metadata, err := bundle.ParseProvider(bundle.ProviderFile, data)
+	if err != nil || metadata.Spec.Base == nil {
+		return metadata, nil, err
+	}
+	if !source.IsPath(from) {
+		from = ""
+	}
+	base, err := source.Resolve(from, metadata.Spec.Base.Source)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: base: %w", bundle.ProviderFile, err)
+	}
+	return metadata, &fetch.Request{Source: base, Version: metadata.Spec.Version, Digest: digest.Digest(metadata.Spec.Base.Digest)}, nil
+}
+
+// Pin returns the digest of the bundle's own content, or "" for a folder or an embedded bundle.
+func (b *Bundle) Pin() digest.Digest { return b.content.Digest }
+
+// Files returns the bundle's files over those of its base, and of that base's own.
+func (b *Bundle) Files(ctx context.Context, policy FetchPolicy) (fileset.Set, error) {
+	return b.merged.Get(policy, func() (fileset.Set, error) {
+		below, _, err := b.Bases(ctx, policy)
+		if err != nil {
+			return nil, err
+		}
+		return b.Own.Over(below), nil
+	})
+}
+
+// Bases returns the merged files of the bundle's base and of that base's own, and what names each.
+func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.Set, chain []fetch.Request, err error) {
+	for base := b.BaseRequest; base != nil && (policy != Local || !source.IsRemote(base.Source)); {
+		if len(chain) == maxBaseDepth {
+			return nil, nil, b.Wrap(fmt.Errorf("bases are nested more than %d deep, or form a cycle", maxBaseDepth))
+		}
+		request := *base
+		request.CachedOnly, request.Via = policy == Cached, b.via
+		below, err := b.fetcher.Files(ctx, request)
+		if err == nil {
+			_, base, err = readProviderFile(below, request.Source)
+		}
+		if err != nil {
+			return nil, nil, b.Wrap(fmt.Errorf("base: %w", err))
+		}
+		files, chain = files.Over(below), append(chain, request)
+	}
+	return files, chain, nil
+}
+
+// FindComponents returns the name of the components file, or "", and files that hold it.
+func (b *Bundle) FindComponents(ctx context.Context, policy FetchPolicy) (fileset.Set, string, error) {
+	declared := cmp.Or(b.Components, b.Spec.Components)
+	// No file of the base could take precedence over this one.
+	if first := cmp.Or(declared, string(b.Type())+"-components.yaml"); b.Own.Has(first) {
+		return b.Own, first, nil
+	}
+	files, err := b.Files(ctx, policy)
+	if err != nil || policy == Local && b.BaseRequest != nil && declared != "" && !files.Has(declared) {
+		return nil, "", err
+	}
+	name, err := layout.Components(files, b.Name, declared)
+	return files, name, b.Wrap(err)
+}
+
+// AppliesTo reports whether an overlay bundle is meant for a provider.
+func (b *Bundle) AppliesTo(provider string) bool {
+	return len(b.Spec.AppliesTo) == 0 || slices.Contains(b.Spec.AppliesTo, provider) || slices.Contains(b.Spec.AppliesTo, label.Short(provider))
+}

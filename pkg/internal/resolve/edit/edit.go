@@ -1,0 +1,143 @@
+package edit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+)
+
+func scalar(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+// unshare returns a parent's node in a form whose edits do not reach the other users of an anchor.
+func unshare(parent, node *yaml.Node) *yaml.Node {
+	index := slices.Index(parent.Content, node)
+	if node.Anchor == "" && node.Alias == nil {
+		return node
+	}
+	copied := resolved(node)
+	copied.Anchor, parent.Content[index] = "", &copied
+	return &copied
+}
+
+// resolved copies a node, or what an alias stands for, with the node's own comments.
+func resolved(node *yaml.Node) yaml.Node {
+	copied := *cmp.Or(node.Alias, node)
+	copied.Content = slices.Clone(copied.Content)
+	copied.HeadComment, copied.LineComment, copied.FootComment = node.HeadComment, node.LineComment, node.FootComment
+	return copied
+}
+
+// mendAliases moves each anchor that an edit took out of the document to its first alias.
+func mendAliases(document *yaml.Node) {
+	holders := map[*yaml.Node]*yaml.Node{}
+	yamldoc.Walk(document, func(node *yaml.Node) {
+		switch target := node.Alias; {
+		case target == nil:
+			holders[node] = node
+		case holders[target] != nil:
+			node.Alias = holders[target]
+		default:
+			*node, holders[target] = resolved(node), node
+		}
+	})
+}
+
+// child returns the list or map at a key, and makes it where it is missing or null.
+func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
+	node := yamldoc.Field(mapping, key)
+	if node == nil {
+		node = &yaml.Node{}
+		mapping.Content = append(mapping.Content, scalar(key), node)
+	}
+	if node = unshare(mapping, node); len(node.Content) == 0 {
+		node.Kind, node.Tag, node.Value, node.Style = kind, "", "", 0
+	}
+	return node
+}
+
+// set gives a key a value, or for "" removes it. The key's comments stay.
+func set(mapping *yaml.Node, key, value string) {
+	switch node := yamldoc.Field(mapping, key); {
+	case value == "":
+		yamldoc.Delete(mapping, key)
+	case node == nil:
+		mapping.Content = append(mapping.Content, scalar(key), scalar(value))
+	case node.Kind == yaml.AliasNode && node.Alias.Value == value:
+	case node.Kind == yaml.AliasNode || node.Value != value:
+		index := slices.Index(mapping.Content, node)
+		mapping.Content[index] = scalar(value)
+		mapping.Content[index].LineComment, mapping.Content[index].Style = node.LineComment, node.Style
+	}
+}
+
+func (f *File) spec() *yaml.Node { return child(f.document.Content[0], "spec", yaml.MappingNode) }
+
+func isEntry(name string) func(*yaml.Node) bool {
+	return func(node *yaml.Node) bool { return yamldoc.Text(node, "name") == name }
+}
+
+// Put writes an entry over the one of its name, or else adds it last.
+func (f *File) Put(entry bom.Entry) {
+	list := child(f.spec(), "providers", yaml.SequenceNode)
+	index := slices.IndexFunc(list.Content, isEntry(entry.Name))
+	if index < 0 {
+		index, list.Content = len(list.Content), append(list.Content, &yaml.Node{Kind: yaml.MappingNode})
+	}
+	node := unshare(list, list.Content[index])
+	for _, field := range [][2]string{
+		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest},
+		{"publicKey", entry.PublicKey}, {"components", entry.Components},
+	} {
+		set(node, field[0], field[1])
+	}
+	if entry.Base == nil || *entry.Base == (bom.Base{}) {
+		yamldoc.Delete(node, "base")
+		return
+	}
+	base := child(node, "base", yaml.MappingNode)
+	set(base, "source", entry.Base.Source)
+	set(base, "digest", entry.Base.Digest)
+}
+
+// Remove drops the file's own entry of a name, if it has one. Comments that only follow it stay.
+func (f *File) Remove(name string) {
+	list := yamldoc.Field(f.spec(), "providers")
+	if list == nil || !slices.ContainsFunc(list.Content, isEntry(name)) {
+		return
+	}
+	index, following := slices.IndexFunc(list.Content, isEntry(name)), ""
+	yamldoc.Walk(list.Content[index], func(node *yaml.Node) { following = strings.TrimSpace(following + "\n" + node.FootComment) })
+	heir := &f.document.FootComment
+	if list.Content = slices.Delete(list.Content, index, index+1); index < len(list.Content) {
+		heir = &list.Content[index].HeadComment
+	}
+	*heir = strings.TrimSpace(following + "\n" + *heir)
+}
+
+// Exclude adds a name to exclude.
+func (f *File) Exclude(name string) {
+	list := child(f.spec(), "exclude", yaml.SequenceNode)
+	list.Content = append(list.Content, scalar(name))
+}
+
+// Admit takes a name out of exclude.
+func (f *File) Admit(name string) {
+	if list := yamldoc.Field(f.spec(), "exclude"); list != nil && slices.Contains(f.BOM.Spec.Exclude, name) {
+		if list.Content = slices.DeleteFunc(list.Content, func(node *yaml.Node) bool { return node.Value == name }); len(list.Content) == 0 {
+			yamldoc.Delete(f.spec(), "exclude")
+		}
+	}
+}
+
+// SetInclude replaces one of the includes.
+func (f *File) SetInclude(index int, source string) {
+	list := child(f.spec(), "include", yaml.SequenceNode)
+	unshare(list, list.Content[index]).Value = source
+}

@@ -1,0 +1,67 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+)
+
+// Get returns the provider with a full name, or nil.
+func (b *BOM) Get(name string) *Provider {
+	for _, provider := range b.Providers {
+		if provider.Name == name {
+			return provider
+		}
+	}
+	return nil
+}
+
+// Put adds a provider, in the place of any other of its name.
+func (b *BOM) Put(provider *Provider) {
+	if index := slices.Index(b.Providers, b.Get(provider.Name)); index >= 0 {
+		b.Providers[index] = provider
+		return
+	}
+	b.Providers = append(b.Providers, provider)
+}
+
+// OfType returns the providers of a type, or all of them for "".
+func (b *BOM) OfType(kind label.Type) []*Provider {
+	var providers []*Provider
+	for _, provider := range b.Providers {
+		if kind == "" || label.TypeOf(provider.Name) == kind {
+			providers = append(providers, provider)
+		}
+	}
+	return providers
+}
+
+// Find returns the provider that NAME or NAME:VERSION selects among those of a type, or of any
+// type for "". NAME may be short if it is unambiguous.
+func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
+	name, version, _ := strings.Cut(strings.TrimSpace(selector), ":")
+	names := Names(b.OfType(kind))
+	full, err := label.Choose(name, names, func() string {
+		return fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", strings.TrimSpace(string(kind)+" provider"), name, b.Source, message.List(names))
+	})
+	if err != nil {
+		return nil, err
+	}
+	provider := b.Get(full)
+	if version != "" && !label.SameVersion(version, provider.Version) {
+		return nil, fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`", provider.Name, provider.Version, version)
+	}
+	return provider, nil
+}
+
+// Names returns the providers' full names.
+func Names(providers []*Provider) []string {
+	names := make([]string, len(providers))
+	for i, provider := range providers {
+		names[i] = provider.Name
+	}
+	return names
+}

@@ -1,0 +1,54 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+)
+
+// guess returns the name and version that a source implies: NAME/VERSION, NAME:VERSION, or a
+// release's project and tag. Each is "" where it is not valid.
+func guess(ctx context.Context, from string, files fileset.Set) (name, version string) {
+	switch source.Scheme(from) {
+	case "":
+		from, _ = filepath.Abs(from)
+		from = filepath.ToSlash(from)
+	case source.OCI:
+		from, _, _ = strings.Cut(from, "@")
+		from = strings.NewReplacer(":", "/", "_", "+").Replace(from)
+	case source.HTTP, source.HTTPS:
+		if found, err := release.Parse(from); err == nil {
+			from = path.Join(cmp.Or(upstreamName(ctx, found.Project), conventionalName(found.Project, files)), path.Base(found.Tag))
+		}
+	}
+	name, version = path.Base(path.Dir(from)), path.Base(from)
+	if _, err := label.ParseVersion(version); err != nil {
+		return "", ""
+	}
+	if label.Check(name) != nil {
+		name = ""
+	}
+	return name, version
+}
+
+// conventionalName names the provider of a project called ...-provider-NAME that has one components file.
+func conventionalName(project string, files fileset.Set) string {
+	_, short, conventional := strings.Cut(path.Base(project), "-provider-")
+	var names []string
+	for _, kind := range label.Types {
+		if conventional && files.Has(string(kind)+"-components.yaml") {
+			names = append(names, string(kind)+"-"+short)
+		}
+	}
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}

@@ -1,0 +1,65 @@
+package resolve
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+)
+
+// isUnpinned reports whether a server can change what a request stands for.
+func isUnpinned(request fetch.Request) bool {
+	return source.IsRemote(request.Source) && request.Digest == "" && !strings.Contains(request.Source, "@")
+}
+
+// Pinned fetches the provider, and returns its entry with the digests of its source and base.
+func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
+	entry := p.Entry
+	bundle, err := p.Open(ctx)
+	if err != nil {
+		return entry, err
+	}
+	if isUnpinned(fetch.Request{Source: entry.Source}) {
+		entry.Digest = bundle.Pin().String()
+	}
+	_, chain, err := bundle.Bases(ctx, Remote)
+	if err != nil {
+		return entry, err
+	}
+	for i, base := range chain {
+		if i > 0 && isUnpinned(base) {
+			p.fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s", p.Name, base.Source, chain[i-1].Source)
+		}
+	}
+	request := bundle.BaseRequest
+	if request == nil || !source.IsRemote(request.Source) {
+		return entry, nil
+	}
+	content, err := p.fetcher.Open(ctx, *request)
+	if err != nil {
+		return entry, p.Wrap(fmt.Errorf("base: %w", err))
+	}
+	entry.Base = &bom.Base{Digest: content.Digest.String()}
+	// A later lcm may have another base in its built-in bundle; naming this one keeps the entry valid.
+	if p.Base != nil && p.Base.Source != "" || source.Scheme(entry.Source) == source.Builtin {
+		entry.Base.Source = request.Source
+	}
+	return entry, nil
+}
+
+// Unpinned returns the provider without the pins of what is on servers.
+func (p *Provider) Unpinned() *Provider {
+	entry := p.Entry
+	if source.IsRemote(entry.Source) {
+		entry.Source, _ = source.Unpin(entry.Source)
+		entry.Digest = ""
+	}
+	if entry.Base != nil {
+		tagged, _ := source.Unpin(entry.Base.Source)
+		entry.Base = &bom.Base{Source: tagged}
+	}
+	return &Provider{Entry: entry, Origin: p.Origin, fetcher: p.fetcher, via: p.via}
+}

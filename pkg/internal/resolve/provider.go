@@ -1,0 +1,134 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// A Provider is a BOM's entry, with its paths resolved.
+type Provider struct {
+	bom.Entry
+	// Origin is the BOM that lists it.
+	Origin string
+
+	fetcher *fetch.Fetcher
+	via     *fetch.Copy
+	opened  syncx.Memo[struct{}, *Bundle]
+}
+
+// NewProvider returns the provider of an entry whose paths are relative to dir.
+func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider, error) {
+	var err error
+	if entry.Source, err = source.Resolve(dir, entry.Source); err != nil {
+		return nil, err
+	}
+	if entry.Base != nil && entry.Base.Source != "" {
+		base := *entry.Base
+		if base.Source, err = source.Resolve(dir, base.Source); err != nil {
+			return nil, err
+		}
+		entry.Base = &base
+	}
+	if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
+		if entry.PublicKey, err = source.Resolve(dir, entry.PublicKey); err != nil {
+			return nil, fmt.Errorf("publicKey: %w", err)
+		}
+	}
+	return &Provider{Entry: entry, fetcher: fetcher}, nil
+}
+
+// Type returns what the provider does.
+func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
+
+// Request returns what to ask of the fetcher for the provider's own files.
+func (p *Provider) Request() fetch.Request {
+	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Key: p.PublicKey, Via: p.via}
+}
+
+// Content resolves the provider's source, and downloads at most a manifest of an image.
+func (p *Provider) Content(ctx context.Context) (*fetch.Content, error) {
+	content, err := p.fetcher.Open(ctx, p.Request())
+	if err == nil && content.Annotations != nil {
+		name := content.Annotations[oci.NameAnnotation]
+		// One upstream release may hold providers of several types, as Cluster API's own does.
+		if file, _ := layout.Components(content.Listed, p.Name, p.Components); file != "" && file != "components.yaml" && label.TypeOf(name) != p.Type() {
+			name = ""
+		}
+		err = p.agree(name, content.Annotations[oci.VersionAnnotation])
+	}
+	return content, p.Wrap(err)
+}
+
+// agree refuses a bundle that says it is something other than its entry does.
+func (p *Provider) agree(name, version string) error {
+	if name != "" && p.Name != "" && name != p.Name {
+		return fmt.Errorf("the bundle at %s is named %s; correct the name or the source", p.Source, name)
+	}
+	// On another base, the version is that of the base.
+	rebased := p.Base != nil && p.Base.Source != ""
+	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !rebased {
+		next := "correct the version or the source"
+		if p.Digest != "" {
+			next += ", or move the pin with `lcm bom lock --update`"
+		}
+		return fmt.Errorf("the bundle at %s has version %s, not %s; %s", p.Source, version, p.Version, next)
+	}
+	return nil
+}
+
+// Open returns the provider's bundle, with all its own files at hand.
+func (p *Provider) Open(ctx context.Context) (*Bundle, error) {
+	return p.opened.Get(struct{}{}, func() (*Bundle, error) {
+		content, err := p.Content(ctx)
+		if err != nil {
+			return nil, err
+		}
+		opened, err := p.newBundle(content)
+		return opened, p.Wrap(err)
+	})
+}
+
+// Wrap puts the provider's name before an error.
+func (p *Provider) Wrap(err error) error {
+	if err == nil || p.Name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.Name, err)
+}
+
+// OpenSource opens a bundle that no BOM lists. Its name and version are the given ones, else its
+// own, else those of a NAME/VERSION folder; they stay empty where nothing states them.
+func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*Bundle, error) {
+	provider := &Provider{Entry: entry, fetcher: fetcher}
+	opened, err := provider.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	name, version := guess(ctx, entry.Source, opened.Own)
+	provider.Name = cmp.Or(entry.Name, opened.stated.Name, opened.content.Annotations[oci.NameAnnotation], name)
+	provider.Version = cmp.Or(entry.Version, opened.Spec.Version, opened.content.Annotations[oci.VersionAnnotation], version)
+	return opened, nil
+}
+
+// Identified refuses a provider without a valid name and version.
+func (p *Provider) Identified() error {
+	if p.Name == "" || p.Version == "" {
+		return fmt.Errorf("%s does not state its name and version; pass --name and --version, or add a provider.yaml", p.Source)
+	}
+	if err := label.Check(p.Name); err != nil {
+		return err
+	}
+	_, err := label.ParseVersion(p.Version)
+	return err
+}

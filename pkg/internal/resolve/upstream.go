@@ -1,0 +1,63 @@
+package resolve
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/config"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+)
+
+// catalogue maps full names to addresses of releases. The user's clusterctl.yaml is not read.
+func catalogue(ctx context.Context) (map[string]string, error) {
+	reader := config.NewMemoryReader()
+	if err := reader.Init(ctx, ""); err != nil {
+		return nil, err
+	}
+	client, err := config.New(ctx, "", config.InjectReader(reader))
+	if err != nil {
+		return nil, err
+	}
+	providers, err := client.Providers().List()
+	addresses := map[string]string{label.CertManagerName: config.CertManagerDefaultURL}
+	for _, provider := range providers {
+		addresses[provider.ManifestLabel()] = provider.URL()
+	}
+	return addresses, err
+}
+
+// FindUpstream returns the full name and the project of a provider in clusterctl's catalogue.
+func FindUpstream(ctx context.Context, name string) (string, *release.Release, error) {
+	addresses, err := catalogue(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	full, err := label.Choose(name, slices.Sorted(maps.Keys(addresses)), func() string {
+		return fmt.Sprintf("%q is neither a folder nor a provider in clusterctl's catalogue", name)
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	project, err := release.Parse(addresses[full])
+	return full, project, err
+}
+
+// upstreamName returns the name of the provider that a project releases, or "" unless there is just one.
+func upstreamName(ctx context.Context, project string) string {
+	addresses, _ := catalogue(ctx) // without the catalogue, the user is asked for the name
+	var names []string
+	for name, address := range addresses {
+		if known, err := release.Parse(address); err == nil && strings.EqualFold(known.Project, project) {
+			names = append(names, name)
+		}
+	}
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
