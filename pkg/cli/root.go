@@ -17,6 +17,7 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	_ "github.com/capi-lcm/lcm/pkg/internal/startup" // for faster workers
 	"github.com/capi-lcm/lcm/pkg/internal/startup/ballast"
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -57,7 +58,8 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
-	app.console.print("Error: " + strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
+	wording := strings.NewReplacer(context.Canceled.Error(), "interrupted", lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes")
+	app.console.print("Error: " + wording.Replace(message.ForCommandLine(err)))
 	if _, wrongCall := errors.AsType[usageError](err); cmd != nil && (wrongCall || !app.started || errors.Is(err, lcm.ErrNoClusterName)) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage

@@ -9,8 +9,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/airgap"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // CopyOptions say what CopyBOM carries, and where to.
@@ -25,7 +26,7 @@ type CopyOptions struct {
 // CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a
 // file, and returns the source of the copy. A repeated call takes up an interrupted one.
 func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
-	return withInputs(ctx, c, options.Values.load, func(op *operation, renderer *render.Renderer) (copied string, err error) {
+	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (copied string, err error) {
 		var to registry.Reference
 		switch {
 		case source.IsArchive(options.Destination):
@@ -38,26 +39,26 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 		}
 		var names []string
 		if options.Images {
-			if names, err = op.pullableImages(ctx, renderer); err != nil {
+			if names, err = pullableImages(ctx, g, call.inputs.Sources); err != nil {
 				return "", err
 			}
 		}
-		load, err := airgap.Plan(ctx, op.fetcher, renderer.Catalog, names)
+		plan, err := airgap.Plan(ctx, g.BOM.Fetcher, g.BOM, names)
 		if err != nil {
 			return "", err
 		}
 		if source.IsArchive(options.Destination) {
-			return options.Destination, load.ToArchive(ctx, options.Destination)
+			return options.Destination, plan.ToArchive(ctx, options.Destination)
 		}
-		return load.ToRegistry(ctx, to)
+		return plan.ToRegistry(ctx, to)
 	})
 }
 
-func (op *operation) pullableImages(ctx context.Context, renderer *render.Renderer) (names []string, err error) {
-	found, err := op.images(ctx, renderer)
+func pullableImages(ctx context.Context, g *generate.Generator, given values.Sources) (names []string, err error) {
+	found, err := g.Images(ctx, given)
 	for _, image := range found {
 		if len(image.Variables) > 0 {
-			op.notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, message.List(image.Variables))
+			g.Notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, message.List(image.Variables))
 		} else {
 			names = append(names, image.Image)
 		}

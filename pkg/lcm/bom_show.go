@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 )
 
 // A ResolvedBOM is a BOM with its includes and excludes applied.
@@ -22,9 +22,9 @@ type ResolvedEntry struct {
 
 // ShowBOM resolves the BOM. It opens no bundle.
 func (c *Client) ShowBOM(ctx context.Context) (*ResolvedBOM, error) {
-	return withBOM(ctx, c, func(_ *operation, renderer *render.Renderer) (*ResolvedBOM, error) {
-		resolved := &ResolvedBOM{Name: renderer.Catalog.Name, Source: renderer.Catalog.Source, Providers: []ResolvedEntry{}}
-		for _, provider := range renderer.Catalog.Providers {
+	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) (*ResolvedBOM, error) {
+		resolved := &ResolvedBOM{Name: g.BOM.Name, Source: g.BOM.Source, Providers: []ResolvedEntry{}}
+		for _, provider := range g.BOM.Providers {
 			resolved.Providers = append(resolved.Providers, ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin})
 		}
 		return resolved, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -44,11 +45,9 @@ type PruneOptions struct {
 	DryRun bool
 }
 
-func (c *Client) cache() cache.Cache { return cache.Cache{Dir: c.options.CacheDir} }
-
 // ListCache returns the sources that the cache holds.
 func (c *Client) ListCache(context.Context) ([]CacheEntry, error) {
-	files, err := c.cache().Files()
+	files, err := c.cache.Files()
 	entries := []CacheEntry{}
 	for _, held := range fetch.Inventory(files) {
 		entries = append(entries, CacheEntry{Source: held.Source, Digest: held.Digest.String(), Size: held.Size, Complete: held.Complete, LastUsed: held.Used.UTC().Truncate(time.Second)})
@@ -58,7 +57,7 @@ func (c *Client) ListCache(context.Context) ([]CacheEntry, error) {
 
 // VerifyCache reads every file of the cache, and removes the damaged ones.
 func (c *Client) VerifyCache(ctx context.Context) (*CacheResult, error) {
-	files, err := c.cache().Files()
+	files, err := c.cache.Files()
 	if err != nil {
 		return nil, err
 	}
@@ -68,14 +67,15 @@ func (c *Client) VerifyCache(ctx context.Context) (*CacheResult, error) {
 
 // PruneCache removes what the BOM in use does not need. It is safe beside other operations and processes.
 func (c *Client) PruneCache(ctx context.Context, options PruneOptions) (*CacheResult, error) {
-	files, err := c.cache().Files()
+	files, err := c.cache.Files()
 	if err != nil {
 		return nil, err
 	}
 	var needed sync.Map
 	if !options.All {
 		if err := c.noteNeeded(ctx, &needed); err != nil {
-			return nil, fmt.Errorf("cannot tell what the BOM needs, so nothing was pruned; pass another --bom, or --all: %w", err)
+			const advice = "cannot tell what the BOM needs, so nothing was pruned; pass another --bom, or --all"
+			return nil, publicError(fmt.Errorf("%s: %w", advice, message.Reword(err, message.ForCommandLine(err))))
 		}
 	}
 	stale := cache.Stale(files, func(file cache.File) bool {
@@ -90,11 +90,12 @@ func (c *Client) PruneCache(ctx context.Context, options PruneOptions) (*CacheRe
 
 // noteNeeded opens all of the BOM that the cache has, and notes the blobs that this takes.
 func (c *Client) noteNeeded(ctx context.Context, needed *sync.Map) error {
-	_, err := run(c, func(op *operation) (struct{}, error) {
-		op.fetcher.Offline, op.fetcher.Cache.Used = true, needed
-		loaded, err := op.loadBOM(ctx)
+	offline := *c
+	offline.options.Offline, offline.cache.Used = true, needed
+	return perform(&offline, noInputs, func(call *call) error {
+		loaded, err := call.loadBOM(ctx)
 		if err != nil {
-			return struct{}{}, err
+			return err
 		}
 		// A provider that is not in the cache needs nothing of it.
 		_, _ = syncx.Each(syncx.Cores(), loaded.Providers, func(provider *resolve.Provider) (fileset.Set, error) {
@@ -104,9 +105,8 @@ func (c *Client) noteNeeded(ctx context.Context, needed *sync.Map) error {
 			}
 			return bundle.Files(ctx, resolve.Remote)
 		})
-		return struct{}{}, ctx.Err()
+		return ctx.Err()
 	})
-	return err
 }
 
 func newCacheResult(files, removed []cache.File) *CacheResult {

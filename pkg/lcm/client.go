@@ -15,17 +15,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
-	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
-	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // Isolate makes ytt run in child processes, each pass within 30 seconds and 1 GiB. Call it first in
@@ -75,6 +70,7 @@ const memoryScheme = "memory"
 type Client struct {
 	options Options
 	config  *config.Config
+	cache   cache.Cache
 }
 
 // New reads the user's config.yaml, and returns a Client.
@@ -94,106 +90,40 @@ func New(options Options) (*Client, error) {
 		return bundles[from], nil
 	}
 	for scheme, loader := range options.Loaders {
-		if scheme = strings.ToLower(scheme); source.IsRemote(scheme+"://") || scheme == source.Builtin || source.Scheme(scheme+"://") != scheme {
+		scheme = strings.ToLower(scheme)
+		if source.IsRemote(scheme+"://") || scheme == source.Builtin || source.Scheme(scheme+"://") != scheme {
 			return nil, fmt.Errorf("a loader cannot have the scheme %q", scheme)
 		}
 		loaders[scheme] = loader
 	}
 	for _, bundle := range options.Bundles {
-		_, err := label.ParseVersion(bundle.Version)
-		if err = cmp.Or(label.Check(bundle.Name), err); err != nil {
+		if err := label.Check(bundle.Name); err != nil {
+			return nil, fmt.Errorf("bundle: %w", err)
+		}
+		if _, err := label.ParseVersion(bundle.Version); err != nil {
 			return nil, fmt.Errorf("bundle: %w", err)
 		}
 		bundles[memoryScheme+"://"+bundle.Name] = bundle.Files
 	}
 	options.Loaders = loaders
-	return &Client{options: options, config: settings}, nil
+	return &Client{options: options, config: settings, cache: cache.Cache{Dir: options.CacheDir}}, nil
 }
 
-// userBOM returns the path of the user's own BOM, which may not exist.
-func (c *Client) userBOM() string { return filepath.Join(c.options.ConfigDir, resolve.BOMFile) }
+// userBOM returns the path of the user's own BOM, which may not exist, or "" without a config folder.
+func (c *Client) userBOM() string {
+	if c.options.ConfigDir == "" {
+		return ""
+	}
+	return filepath.Join(c.options.ConfigDir, resolve.BOMFile)
+}
 
 // bomSource returns the BOM in use.
 func (c *Client) bomSource() string {
 	if c.options.BOM != "" {
 		return c.options.BOM
 	}
-	if _, err := os.Lstat(c.userBOM()); err == nil && c.options.ConfigDir != "" {
+	if _, err := os.Lstat(c.userBOM()); err == nil {
 		return c.userBOM()
 	}
 	return source.BuiltinBOM
-}
-
-// An operation holds what lives as long as one call of the API.
-type operation struct {
-	*Client
-	notify  *message.Notifier
-	fetcher *fetch.Fetcher
-	runner  *ytt.Runner
-	inputs  *loadedInputs
-
-	validator validate.Validator
-	// sharedValues says that the values also serve other renderings, so none is reported as unused.
-	sharedValues bool
-}
-
-// run calls do within a new operation, and keeps secrets out of its error.
-func run[T any](c *Client, do func(op *operation) (T, error)) (T, error) {
-	notifier := &message.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
-	op := &operation{
-		Client: c,
-		notify: notifier,
-		runner: &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }},
-		inputs: &loadedInputs{},
-	}
-	op.fetcher = &fetch.Fetcher{Config: c.config.Clone(), Setting: op.setting, Cache: c.cache(), Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders}
-	defer op.fetcher.Close()
-	defer op.runner.Close()
-	result, err := do(op)
-	return result, notifier.RedactError(err)
-}
-
-// withBOM is run for an operation on the BOM in use.
-func withBOM[T any](ctx context.Context, c *Client, do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
-	return withInputs(ctx, c, Values{}.load, do)
-}
-
-// withInputs is withBOM for an operation with values, which may say where a TKG BOM's images are.
-func withInputs[T any](ctx context.Context, c *Client, load func() (*loadedInputs, error), do func(op *operation, renderer *render.Renderer) (T, error)) (T, error) {
-	return run(c, func(op *operation) (result T, err error) {
-		if op.inputs, err = load(); err != nil {
-			return result, err
-		}
-		loaded, err := op.loadBOM(ctx)
-		if err != nil {
-			return result, err
-		}
-		return do(op, op.renderer(loaded))
-	})
-}
-
-// setting returns a value that bears on loading the BOM.
-func (op *operation) setting(name string) string {
-	value, _ := values.New(op.inputs.flags, os.LookupEnv, op.inputs.files, new(message.Notifier)).Lookup(name)
-	return value.Text
-}
-
-func (op *operation) loadBOM(ctx context.Context) (*resolve.BOM, error) {
-	loaded, err := resolve.Load(ctx, op.fetcher, op.bomSource(), op.options.BOMKey)
-	if err != nil {
-		return nil, err
-	}
-	for _, bundle := range op.options.Bundles {
-		provider, err := resolve.NewProvider(op.fetcher, bom.Entry{Name: bundle.Name, Version: bundle.Version, Source: memoryScheme + "://" + bundle.Name}, "")
-		if err != nil {
-			return nil, err
-		}
-		provider.Origin, loaded.Copy = "program", nil
-		loaded.Put(provider)
-	}
-	return loaded, nil
-}
-
-func (op *operation) renderer(bom *resolve.BOM) *render.Renderer {
-	return &render.Renderer{Catalog: bom, Runner: op.runner, Fetcher: op.fetcher, Notify: op.notify, RenameImage: op.imageRenamer(bom)}
 }

@@ -1,18 +1,18 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // A ClusterState is how far a new cluster has come.
@@ -42,26 +42,31 @@ type CreateOptions struct {
 // CreateCluster validates a cluster, has the server try every object, and applies them. It refuses a
 // provider that is not installed, and a cluster that exists.
 func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error {
-	_, err := withInputs(ctx, c, options.load, func(op *operation, renderer *render.Renderer) (*workload.Cluster, error) {
+	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*workload.Cluster, error) {
 		if err := options.WaitFor.check(); err != nil {
 			return nil, err
 		}
-		client, err := op.connect(ctx, options.Target)
+		client, err := options.connect(ctx, call.notify)
 		if err != nil {
 			return nil, err
 		}
-		if op.inputs.files[values.Namespace] == nil {
-			op.inputs.files.Put(values.Namespace, client.Namespace, values.Default)
+		inputs := call.inputs
+		if inputs.Files[values.Namespace] == nil {
+			inputs.Files = values.One(values.Namespace, client.Namespace, values.Default).Over(inputs.Files)
 		}
-		rendered, request, err := op.generate(ctx, renderer, options.Validation)
+		generated, err := g.Cluster(ctx, inputs, validate.Mode(options.Validation))
+		rendered, err := withRecord(generated, err)
 		if err != nil {
 			return nil, err
 		}
-		cluster, err := op.create(ctx, client, rendered, request, options.Overwrite)
+		if err := management.CheckInstalled(ctx, client, generated.Request.Provider); err != nil {
+			return nil, err
+		}
+		cluster, err := workload.Create(ctx, client, rendered.Objects, rendered.Record, options.Overwrite)
 		if err != nil || options.WaitFor == "" {
 			return cluster, err
 		}
-		return cluster, cluster.Await(ctx, string(options.WaitFor), deadline(options.Timeout, clusterTimeout))
+		return cluster, cluster.Await(ctx, string(options.WaitFor), time.Now().Add(cmp.Or(options.Timeout, clusterTimeout)))
 	})
 	return err
 }
@@ -73,34 +78,11 @@ func (s ClusterState) check() error {
 	return nil
 }
 
-func (op *operation) create(ctx context.Context, client *kube.Client, rendered *render.Cluster, request render.Request, overwrite bool) (*workload.Cluster, error) {
-	provider := request.Provider
-	version, isInstalled := management.VersionOf(ctx, client, provider.Name)
-	if !isInstalled {
-		return nil, fmt.Errorf("%s is not installed on the management cluster; run `lcm management-cluster apply -i %s`", provider.Name, label.Short(provider.Name))
-	}
-	if version != "" && !label.SameVersion(version, provider.Version) {
-		op.notify.Warnf("the plan is from %s %s, and the management cluster has %s", provider.Name, provider.Version, version)
-	}
-	kept, err := newRecord(request, rendered)
+func withRecord(cluster generate.Cluster, err error) (workload.Rendered, error) {
 	if err != nil {
-		return nil, err
+		return workload.Rendered{}, err
 	}
-	cluster, err := workload.Create(ctx, client, rendered, kept, overwrite)
-	if err == nil {
-		op.notify.Stepf("Created cluster %s in namespace %s.", cluster.GetName(), cluster.GetNamespace())
-	}
-	return cluster, err
-}
-
-// newRecord returns all that is needed to render a cluster again.
-func newRecord(request render.Request, rendered *render.Cluster) (kept *state.Record, err error) {
-	kept = &state.Record{Values: map[string]state.Value{}}
-	for name, value := range request.Set.Used() {
-		kept.Put(name, *value)
-	}
-	kept.Put(values.Infrastructure, values.Value{Text: request.Provider.Name})
-	kept.Put(values.Plan, values.Value{Text: rendered.Plan})
-	kept.Overlays, err = kept.Merge(request.Overlays)
-	return kept, err
+	request := cluster.Request
+	kept, err := state.New(request.Provider.Name, cluster.Plan, request.Set, request.Overlays)
+	return workload.Rendered{Objects: cluster.Objects, Record: kept, Set: request.Set}, err
 }

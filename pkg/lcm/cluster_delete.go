@@ -1,11 +1,11 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
@@ -20,16 +20,18 @@ type DeleteOptions struct {
 
 // DeleteCluster deletes a cluster with its machines and infrastructure.
 func (c *Client) DeleteCluster(ctx context.Context, options DeleteOptions) error {
-	return withCluster(ctx, c, options.ClusterRef, func(op *operation, _ *kube.Client, cluster *workload.Cluster) error {
-		if err := ask(options.Confirm, fmt.Sprintf("Delete cluster %s in namespace %s, with all its machines?", cluster.GetName(), cluster.GetNamespace())); err != nil {
+	return withCluster(ctx, c, options.ClusterRef, func(call *call, cluster *workload.Cluster) error {
+		question := fmt.Sprintf("Delete cluster %s in namespace %s, with all its machines?", cluster.GetName(), cluster.GetNamespace())
+		if err := asking(options.Confirm)(question); err != nil {
 			return err
 		}
 		if err := cluster.Delete(ctx); err != nil {
 			return err
 		}
-		if op.notify.Stepf("Cluster %s is being deleted.", cluster.GetName()); !options.Wait {
+		call.notify.Stepf("Cluster %s is being deleted.", cluster.GetName())
+		if !options.Wait {
 			return nil
 		}
-		return cluster.AwaitGone(ctx, deadline(options.Timeout, clusterTimeout))
+		return cluster.AwaitGone(ctx, time.Now().Add(cmp.Or(options.Timeout, clusterTimeout)))
 	})
 }

@@ -63,8 +63,8 @@ type ListOptions struct {
 
 // ListClusters returns the clusters of a management cluster.
 func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Cluster, error) {
-	return run(c, func(op *operation) ([]Cluster, error) {
-		client, err := op.connect(ctx, options.Target)
+	return run(c, noInputs, func(call *call) ([]Cluster, error) {
+		client, err := options.connect(ctx, call.notify)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Clust
 
 // GetCluster returns a cluster's objects with their conditions.
 func (c *Client) GetCluster(ctx context.Context, ref ClusterRef) (details *ClusterDetails, err error) {
-	err = withCluster(ctx, c, ref, func(_ *operation, _ *kube.Client, cluster *workload.Cluster) error {
+	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
 		tree, err := cluster.Tree(ctx)
 		if err == nil {
 			details = &ClusterDetails{Cluster: publicCluster(cluster), Tree: publicNode(tree)}
@@ -95,7 +95,7 @@ func (c *Client) GetCluster(ctx context.Context, ref ClusterRef) (details *Clust
 
 // GetKubeconfig returns the kubeconfig of a cluster's administrator.
 func (c *Client) GetKubeconfig(ctx context.Context, ref ClusterRef) (kubeconfig []byte, err error) {
-	err = withCluster(ctx, c, ref, func(_ *operation, _ *kube.Client, cluster *workload.Cluster) (err error) {
+	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) (err error) {
 		kubeconfig, err = cluster.Kubeconfig(ctx)
 		return err
 	})

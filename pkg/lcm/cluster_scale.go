@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
@@ -21,10 +20,10 @@ func (c *Client) ScaleCluster(ctx context.Context, options ScaleOptions) error {
 	if options.ControlPlaneMachineCount == nil && options.WorkerMachineCount == nil {
 		return errors.New("neither the control plane nor the workers have a new count")
 	}
-	return withCluster(ctx, c, options.ClusterRef, func(op *operation, _ *kube.Client, cluster *workload.Cluster) error {
+	return withCluster(ctx, c, options.ClusterRef, func(call *call, cluster *workload.Cluster) error {
 		err := cluster.Scale(ctx, options.ControlPlaneMachineCount, options.WorkerMachineCount, options.NodePool)
 		if err == nil {
-			op.notify.Stepf("Cluster %s is being scaled.", options.Name)
+			call.notify.Stepf("Cluster %s is being scaled.", options.Name)
 		}
 		return err
 	})

@@ -3,8 +3,8 @@ package lcm
 import (
 	"context"
 
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 )
 
 // An InstalledProvider is a provider on a management cluster.
@@ -23,15 +23,15 @@ type InstalledProvider struct {
 
 // GetManagementCluster lists the installed providers. It opens no bundle.
 func (c *Client) GetManagementCluster(ctx context.Context, target Target) ([]InstalledProvider, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]InstalledProvider, error) {
-		cluster, err := op.management(ctx, target)
+	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) ([]InstalledProvider, error) {
+		cluster, err := target.readProviders(ctx, call.notify)
 		if err != nil {
 			return nil, err
 		}
 		health, err := cluster.Health(ctx)
 		providers := []InstalledProvider{}
 		for _, p := range cluster.Providers {
-			provider := InstalledProvider{Name: p.Name, Type: string(label.TypeOf(p.Name)), Namespace: p.Namespace, Version: p.Version, BOMVersion: renderer.Catalog.VersionOf(p.Name)}
+			provider := InstalledProvider{Name: p.Name, Type: string(label.TypeOf(p.Name)), Namespace: p.Namespace, Version: p.Version, BOMVersion: g.BOM.VersionOf(p.Name)}
 			switch pending, runs := health[p.Name]; {
 			case !runs:
 				provider.Message = "it has no Deployment"

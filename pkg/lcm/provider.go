@@ -8,8 +8,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -42,20 +43,16 @@ func publicProvider(p *resolve.Provider) Provider {
 
 // ListProviders returns the BOM's providers. It opens no bundle.
 func (c *Client) ListProviders(ctx context.Context) ([]Provider, error) {
-	return withBOM(ctx, c, func(_ *operation, renderer *render.Renderer) ([]Provider, error) {
-		providers := make([]Provider, len(renderer.Catalog.Providers))
-		for i, provider := range renderer.Catalog.Providers {
-			providers[i] = publicProvider(provider)
-		}
-		return providers, nil
+	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]Provider, error) {
+		return convertAll(g.BOM.Providers, publicProvider), nil
 	})
 }
 
 // GetProvider describes one provider. Of a bundle that lcm pushed it needs only the manifest, and it
 // does not fetch a base.
 func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) (*ProviderDetails, error) {
-		provider, err := renderer.Catalog.Find("", name)
+	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) (*ProviderDetails, error) {
+		provider, err := g.BOM.Find("", name)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +64,7 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 		details.Digest = content.Digest.String()
 		files, annotations := content.Listed, content.Annotations
 		if files == nil || provider.Base != nil {
-			if files, annotations, err = op.describe(ctx, provider, details); err != nil {
+			if files, annotations, err = describe(ctx, provider, details, call.notify); err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +77,8 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 }
 
 // describe reads from a bundle's files what the manifest of an lcm artifact would state.
-func (op *operation) describe(ctx context.Context, provider *resolve.Provider, details *ProviderDetails) (fileset.Set, map[string]string, error) {
+func describe(ctx context.Context, provider *resolve.Provider, details *ProviderDetails, notifier *message.Notifier,
+) (fileset.Set, map[string]string, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -90,26 +88,26 @@ func (op *operation) describe(ctx context.Context, provider *resolve.Provider, d
 	}
 	files, err := bundle.Files(ctx, resolve.Cached)
 	if errors.Is(err, fetch.ErrNotCached) {
-		op.notify.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`", provider.Name)
+		notifier.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`", provider.Name)
 		files, err = bundle.Own, nil
 	}
-	return files, annotate(bundle, files), err
+	return files, bundle.Annotations(files), err
 }
 
 // PullProviders fills the cache with the named providers and their bases, or with all of the BOM's.
 // One that fails does not stop the others; the result lists those that were pulled.
 func (c *Client) PullProviders(ctx context.Context, names ...string) ([]Provider, error) {
-	return withBOM(ctx, c, func(op *operation, renderer *render.Renderer) ([]Provider, error) {
-		op.fetcher.MustCache = true
-		providers := renderer.Catalog.Providers
+	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]Provider, error) {
+		strict := g.BOM.Fetcher.Strict()
+		providers := g.BOM.Providers
 		if len(names) > 0 {
 			var err error
-			if providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return renderer.Catalog.Find("", name) }); err != nil {
+			if providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return g.BOM.Find("", name) }); err != nil {
 				return nil, err
 			}
 		}
 		results, errs := syncx.Each(syncx.Network, providers, func(provider *resolve.Provider) (Provider, error) {
-			bundle, err := provider.Open(ctx)
+			bundle, err := provider.Through(strict).Open(ctx)
 			if err != nil {
 				return Provider{}, err
 			}

@@ -1,13 +1,6 @@
 package lcm
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/validate"
-)
+import "github.com/capi-lcm/lcm/pkg/internal/validate"
 
 // A Finding is one result of a check.
 type Finding struct {
@@ -28,21 +21,7 @@ type Finding struct {
 }
 
 // String returns the finding, without its level, on one line.
-func (f Finding) String() string {
-	line := strings.Join(slices.DeleteFunc([]string{f.Object, f.Field, f.Message}, isEmpty), ": ")
-	if f.Nearest != "" {
-		line += fmt.Sprintf("; did you mean %q?", f.Nearest)
-	}
-	if f.Cause != "" {
-		f.Cause = "from " + f.Cause
-	}
-	if origin := slices.DeleteFunc([]string{f.Place, f.Cause}, isEmpty); len(origin) > 0 {
-		line += " (" + strings.Join(origin, ", ") + ")"
-	}
-	return line
-}
-
-func isEmpty(text string) bool { return text == "" }
+func (f Finding) String() string { return validate.Finding(f).String() }
 
 // A Report is the outcome of a check.
 type Report struct {
@@ -55,35 +34,24 @@ type Report struct {
 }
 
 // Summary returns the counts, such as "1 error, 2 warnings".
-func (r *Report) Summary() string {
-	return message.Count(r.Errors, "error") + ", " + message.Count(r.Warnings, "warning")
-}
+func (r *Report) Summary() string { return r.internal().Summary() }
 
-func (op *operation) report(findings []validate.Finding, strict bool) *Report {
-	report := &Report{Findings: []Finding{}}
-	for _, finding := range findings {
-		finding.Message = op.notify.Redact(finding.Message)
-		report.Findings = append(report.Findings, Finding(finding))
-		switch finding.Level {
-		case validate.Error:
-			report.Errors++
-		case validate.Warning:
-			report.Warnings++
-		}
+func (r *Report) internal() *validate.Report {
+	report := &validate.Report{Passed: r.Passed, Errors: r.Errors, Warnings: r.Warnings}
+	for _, finding := range r.Findings {
+		report.Findings = append(report.Findings, validate.Finding(finding))
 	}
-	report.Passed = report.Errors == 0 && (!strict || report.Warnings == 0)
 	return report
 }
 
-// A ValidationError says that a generated manifest did not pass, and holds all findings.
-type ValidationError struct {
-	Report *Report
-}
-
-func (e *ValidationError) Error() string {
-	message := "validation failed with " + e.Report.Summary() + ":"
-	for _, finding := range e.Report.Findings {
-		message += fmt.Sprintf("\n  %s: %s", finding.Level, finding)
+// publicReport converts the result of a check.
+func publicReport(report *validate.Report, err error) (*Report, error) {
+	if report == nil {
+		return nil, err
 	}
-	return message
+	public := &Report{Passed: report.Passed, Errors: report.Errors, Warnings: report.Warnings, Findings: []Finding{}, Rules: report.Rules}
+	for _, finding := range report.Findings {
+		public.Findings = append(public.Findings, Finding(finding))
+	}
+	return public, err
 }

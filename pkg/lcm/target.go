@@ -6,13 +6,20 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // A Target is a management cluster. Empty fields mean what they do to kubectl.
 type Target struct {
 	Kubeconfig, Context string
+	// RESTConfig, if not nil, takes the place of both. The default namespace is then "default".
+	RESTConfig *rest.Config
 }
 
 // A ClusterRef names a cluster on a management cluster. The default namespace is the context's.
@@ -24,51 +31,55 @@ type ClusterRef struct {
 // A Confirm is asked before a change that needs the user's consent. A nil one declines.
 type Confirm = func(question string) bool
 
-var (
-	// ErrDeclined says that a Confirm did not agree, and nothing was changed.
-	ErrDeclined = errors.New("not confirmed, so nothing was changed; answer y, or pass --yes")
-	// ErrClusterNotFound says that the management cluster has no such cluster.
-	ErrClusterNotFound = workload.ErrNotFound
-)
-
 // The time that an operation waits unless its options say otherwise.
 const (
 	providerTimeout = 10 * time.Minute
 	clusterTimeout  = 30 * time.Minute
 )
 
-func deadline(timeout, fallback time.Duration) time.Time {
-	return time.Now().Add(cmp.Or(timeout, fallback))
-}
-
-func ask(confirm Confirm, question string) error {
-	if confirm == nil || !confirm(question) {
-		return ErrDeclined
-	}
-	return nil
-}
-
-func (op *operation) connect(ctx context.Context, target Target) (*kube.Client, error) {
-	return kube.Connect(ctx, target.Kubeconfig, target.Context, op.notify)
-}
-
-func (op *operation) open(ctx context.Context, ref ClusterRef) (*kube.Client, *workload.Cluster, error) {
-	client, err := op.connect(ctx, ref.Target)
-	if err != nil {
-		return nil, nil, err
-	}
-	cluster, err := workload.Open(ctx, client, cmp.Or(ref.Namespace, client.Namespace), ref.Name)
-	return client, cluster, err
-}
-
-// withCluster is run for an operation on a live cluster that has no result.
-func withCluster(ctx context.Context, c *Client, ref ClusterRef, do func(op *operation, client *kube.Client, cluster *workload.Cluster) error) error {
-	_, err := run(c, func(op *operation) (struct{}, error) {
-		client, cluster, err := op.open(ctx, ref)
-		if err == nil {
-			err = do(op, client, cluster)
+// asking returns a Confirm as a function that gives ErrDeclined for a no.
+func asking(confirm Confirm) func(question string) error {
+	return func(question string) error {
+		if confirm == nil || !confirm(question) {
+			return ErrDeclined
 		}
-		return struct{}{}, err
+		return nil
+	}
+}
+
+func (t Target) connect(ctx context.Context, notifier *message.Notifier) (*kube.Client, error) {
+	switch {
+	case t.RESTConfig == nil:
+		return kube.Connect(ctx, t.Kubeconfig, t.Context, notifier)
+	case t.Kubeconfig != "" || t.Context != "":
+		return nil, errors.New("a Target has either a RESTConfig, or a Kubeconfig and Context")
+	}
+	return kube.New(ctx, t.RESTConfig, metav1.NamespaceDefault, notifier)
+}
+
+func (t Target) readProviders(ctx context.Context, notifier *message.Notifier) (*management.Cluster, error) {
+	client, err := t.connect(ctx, notifier)
+	if err != nil {
+		return nil, err
+	}
+	return management.Read(ctx, client)
+}
+
+func (ref ClusterRef) open(ctx context.Context, notifier *message.Notifier) (*workload.Cluster, error) {
+	client, err := ref.connect(ctx, notifier)
+	if err != nil {
+		return nil, err
+	}
+	return workload.Open(ctx, client, cmp.Or(ref.Namespace, client.Namespace), ref.Name)
+}
+
+// withCluster is perform for a call on a live cluster.
+func withCluster(ctx context.Context, c *Client, ref ClusterRef, do func(*call, *workload.Cluster) error) error {
+	return perform(c, noInputs, func(call *call) error {
+		cluster, err := ref.open(ctx, call.notify)
+		if err != nil {
+			return err
+		}
+		return do(call, cluster)
 	})
-	return err
 }

@@ -1,26 +1,45 @@
 package lcm
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// Values give variables their values. Set and SetFile win over Env, which wins over Files.
+// Values give variables their values. Set and SetFile win over Env, which wins over Data and Files.
 type Values struct {
 	// Files are YAML or JSON maps of values. A later one wins.
 	Files []string
+	// Data holds the content of more such files, which win over Files.
+	Data []File
 	// Set holds values as text, and SetFile the paths of files that each hold one.
 	Set, SetFile map[string]string
 	// Env is asked for the variables that a plan declares. Pass os.LookupEnv, or leave it nil.
 	Env func(name string) (string, bool)
+}
+
+// A File is the content of a file, with the name that messages give it.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// An Overlay is one ytt overlay in Content, or a folder of them in Files. A cluster keeps it by its Name,
+// as it keeps another by its path.
+type Overlay struct {
+	Name    string
+	Content []byte
+	Files   fs.FS
 }
 
 // A Variable is a name that a plan, an overlay or a provider's components read.
@@ -37,29 +56,26 @@ type Variable struct {
 	DeclaredBy string `json:"declaredBy"`
 }
 
-// loadedInputs are values and overlays with their files read.
-type loadedInputs struct {
-	flags, files values.Layer
-	env          func(string) (string, bool)
-	overlays     []*render.Overlay
+func publicVariable(v values.Variable) Variable {
+	if v.Source == "" && !v.Required {
+		v.Source = values.Default
+	}
+	return Variable{
+		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description, Source: v.Source, DeclaredBy: v.Owner,
+	}
 }
 
-func (in Values) load() (*loadedInputs, error) {
-	loaded := &loadedInputs{flags: values.Layer{}, files: values.Layer{}, env: in.Env}
-	for _, file := range in.Files {
-		data, err := fileset.ReadFile(file)
-		if err != nil {
-			return nil, fmt.Errorf("values: %w", err)
-		}
-		layer, err := values.ParseFile(file, data)
-		if err != nil {
-			return nil, err
-		}
-		loaded.files = layer.Over(loaded.files)
+// given reports whether there is any value or file of them, the environment aside.
+func (in Values) given() bool { return len(in.Files)+len(in.Data)+len(in.Set)+len(in.SetFile) > 0 }
+
+func (in Values) load() (loaded generate.Inputs, err error) {
+	loaded.Sources = values.Sources{Flags: values.Layer{}, Env: in.Env}
+	if loaded.Files, err = in.readFiles(); err != nil {
+		return loaded, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.Set)) {
-		if err := loaded.flag(key, in.Set[key], "--set"); err != nil {
-			return nil, err
+		if err := loaded.Flags.PutFlag(key, in.Set[key], "--set"); err != nil {
+			return loaded, err
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.SetFile)) {
@@ -68,46 +84,57 @@ func (in Values) load() (*loadedInputs, error) {
 			data, err = fileset.DecodeText(in.SetFile[key], data)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--set-file %s: %w", key, err)
+			return loaded, fmt.Errorf("--set-file %s: %w", key, err)
 		}
-		if err := loaded.flag(key, string(data), "--set-file"); err != nil {
-			return nil, err
+		if err := loaded.Flags.PutFlag(key, string(data), "--set-file"); err != nil {
+			return loaded, err
 		}
 	}
 	return loaded, nil
 }
 
-func (in Values) loadWith(overlays []string) (*loadedInputs, error) {
-	loaded, err := in.load()
-	if err == nil {
-		loaded.overlays, err = syncx.Map(1, overlays, render.LoadOverlay)
+func (in Values) readFiles() (values.Layer, error) {
+	files, err := syncx.Map(1, in.Files, func(path string) (File, error) {
+		content, err := fileset.ReadFile(path)
+		return File{Name: path, Content: content}, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("values: %w", err)
 	}
+	merged := values.Layer{}
+	for _, file := range slices.Concat(files, in.Data) {
+		layer, err := values.ParseFile(cmp.Or(file.Name, "values"), file.Content)
+		if err != nil {
+			return nil, err
+		}
+		merged = layer.Over(merged)
+	}
+	return merged, nil
+}
+
+// loadWith is load with overlays: those at paths, and then those in memory.
+func (in Values) loadWith(paths []string, inMemory []Overlay) (generate.Inputs, error) {
+	loaded, err := in.load()
+	if err != nil {
+		return loaded, err
+	}
+	if loaded.Overlays, err = syncx.Map(1, paths, yttplan.LoadOverlay); err != nil {
+		return loaded, err
+	}
+	more, err := syncx.Map(1, inMemory, Overlay.load)
+	loaded.Overlays = append(loaded.Overlays, more...)
 	return loaded, err
 }
 
-// flag adds a value of the highest rank. Two that disagree are an error, since neither outranks the other.
-func (in *loadedInputs) flag(key, value, source string) error {
-	if !utf8.ValidString(value) {
-		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
+func (o Overlay) load() (*yttplan.Overlay, error) {
+	switch {
+	case o.Name == "":
+		return nil, errors.New("an Overlay needs a Name")
+	case (o.Content == nil) == (o.Files == nil):
+		return nil, fmt.Errorf("the Overlay %s needs either Content or Files", o.Name)
+	case o.Files == nil:
+		return &yttplan.Overlay{Path: o.Name, Single: true, Files: fileset.Set{filepath.Base(o.Name): fileset.Bytes(o.Content)}}, nil
 	}
-	if other := in.flags[strings.ToUpper(key)]; other != nil && other.Text != value {
-		return fmt.Errorf("%s is given twice with different values, by %s and by %s", key, other.Source, source)
-	}
-	in.flags.Put(key, value, source)
-	return nil
-}
-
-func (op *operation) values() *values.Set {
-	return values.New(op.inputs.flags, op.inputs.env, op.inputs.files, op.notify)
-}
-
-func publicVariables(variables []values.Variable) []Variable {
-	listed := make([]Variable, len(variables))
-	for i, v := range variables {
-		if v.Source == "" && !v.Required {
-			v.Source = values.Default
-		}
-		listed[i] = Variable{Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description, Source: v.Source, DeclaredBy: v.Owner}
-	}
-	return listed
+	files, err := fileset.FromFS(o.Files)
+	return &yttplan.Overlay{Path: o.Name, Files: files}, err
 }

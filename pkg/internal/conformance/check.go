@@ -46,7 +46,7 @@ func Rules() []Rule {
 
 // A subject is the bundle under judgement.
 type subject struct {
-	*render.Survey
+	*render.Inspection
 	kind label.Type
 	// contract is the one that metadata.yaml declares, or "".
 	contract string
@@ -73,9 +73,9 @@ func (r reporter) on(broken bool, object *manifest.Object, format string, args .
 }
 
 // Check applies the rules to a bundle, adds the caller's findings, and marks those that the bundle waives.
-func Check(survey *render.Survey, more []validate.Finding) []validate.Finding {
-	s := &subject{Survey: survey, kind: survey.Bundle.Type()}
-	s.contract, _ = layout.Contract(survey.Files, survey.Bundle.Version) // the md- rules say what is wrong
+func Check(inspection *render.Inspection, more []validate.Finding) []validate.Finding {
+	s := &subject{Inspection: inspection, kind: inspection.Bundle.Type()}
+	s.contract, _ = layout.Contract(inspection.Files, inspection.Bundle.Version) // the md- rules say what is wrong
 	s.crds = classify(s)
 	var findings []validate.Finding
 	var ids []string
@@ -90,7 +90,7 @@ func Check(survey *render.Survey, more []validate.Finding) []validate.Finding {
 			}
 		}
 	}
-	for _, waiver := range survey.Bundle.Spec.Waivers {
+	for _, waiver := range inspection.Bundle.Spec.Waivers {
 		if !slices.Contains(ids, waiver.Rule) {
 			findings = append(findings, validate.Finding{Level: validate.Warning, Rule: ruleWaiver, Place: bundle.ProviderFile,
 				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids), Fix: "waive only rules that exist"})

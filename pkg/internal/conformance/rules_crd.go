@@ -190,9 +190,9 @@ type Access struct {
 }
 
 // Accesses returns what core needs on the kinds that certainly have a role.
-func Accesses(survey *render.Survey) []Access {
+func Accesses(inspection *render.Inspection) []Access {
 	var accesses []Access
-	for _, c := range classify(&subject{Survey: survey, kind: survey.Bundle.Type()}) {
+	for _, c := range classify(&subject{Inspection: inspection, kind: inspection.Bundle.Type()}) {
 		if c.certain() {
 			accesses = append(accesses, Access{Group: c.kind.Group, Resource: c.Text("spec", "names", "plural"), Verbs: c.verbs()})
 		}

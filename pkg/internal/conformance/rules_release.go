@@ -14,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 )
 
 // onMetadata returns a check of metadata.yaml, from a function that says what is wrong with it.
@@ -44,8 +43,8 @@ var releaseRules = []Rule{
 			r.add(true, s.Bundle.Name, string(s.kind)+"-components.yaml", "there is no components file")
 		}
 	}},
-	{ID: "md-api-version", Fix: "set apiVersion: " + render.InventoryVersion, check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
-		return true, when(m.APIVersion != render.InventoryVersion, "the apiVersion is "+strconv.Quote(m.APIVersion))
+	{ID: "md-api-version", Fix: "set apiVersion: " + label.ClusterctlAPIVersion, check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
+		return true, when(m.APIVersion != label.ClusterctlAPIVersion, "the apiVersion is "+strconv.Quote(m.APIVersion))
 	})},
 	{ID: "md-kind", Fix: "set kind: Metadata", check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
 		return m.Kind != "", when(m.Kind != "Metadata", "the kind is "+strconv.Quote(m.Kind))
@@ -146,8 +145,8 @@ var componentRules = []Rule{
 			}
 		}
 	})},
-	{ID: "co-label", Fix: "label every object " + render.ProviderLabel + ": NAME", check: onComponents(func(s *subject, r reporter) {
-		others := slices.DeleteFunc(slices.Clone(s.Components), func(object *manifest.Object) bool { return object.GetLabels()[render.ProviderLabel] == s.Bundle.Name })
+	{ID: "co-label", Fix: "label every object " + label.ProviderKey + ": NAME", check: onComponents(func(s *subject, r reporter) {
+		others := slices.DeleteFunc(slices.Clone(s.Components), func(object *manifest.Object) bool { return object.GetLabels()[label.ProviderKey] == s.Bundle.Name })
 		if len(others) > 0 {
 			r.on(false, others[0], "the label is missing or differs, on %s in all", message.Count(len(others), "object"))
 		}
@@ -161,11 +160,11 @@ var componentRules = []Rule{
 	})},
 	{ID: "co-inject-ca", Fix: "write the annotation as NAMESPACE/CERTIFICATE", check: onComponents(func(s *subject, r reporter) {
 		for _, object := range s.Components {
-			if from, ok := object.GetAnnotations()[render.InjectCA]; ok && strings.Count(from, "/") != 1 {
-				r.on(true, object, "%s is %q", render.InjectCA, from)
+			if from, ok := object.GetAnnotations()[kinds.InjectCA]; ok && strings.Count(from, "/") != 1 {
+				r.on(true, object, "%s is %q", kinds.InjectCA, from)
 			}
 		}
 	})},
 }
 
-const skipNameCheck = render.ClusterctlLabel + "/skip-crd-name-preflight-check"
+const skipNameCheck = label.ClusterctlKey + "/skip-crd-name-preflight-check"

@@ -80,7 +80,7 @@ func (f *Fetcher) counted(get func() ([]byte, error)) ([]byte, error) {
 func (f *Fetcher) pull(files []fileset.File) error {
 	var missing []fileset.File
 	for _, file := range files {
-		if size, ok := f.Cache.Size(file.Digest); !ok || size != file.Size || f.MustCache {
+		if size, ok := f.Cache.Size(file.Digest); !ok || size != file.Size || f.strict {
 			missing = append(missing, file)
 		}
 	}

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"oras.land/oras-go/v2"
-
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/errdef"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
@@ -126,7 +125,7 @@ func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error
 	case err == nil && isKnown && slices.Equal(data, known):
 	case err == nil:
 		err = f.stored(f.Cache.Put(name, data))
-	case isKnown && isUnavailable(err) && !f.MustCache:
+	case isKnown && isUnavailable(err) && !f.strict:
 		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
 		data, err = known, nil
 	}

@@ -27,8 +27,7 @@ func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error)
 	if f.Offline {
 		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
 	}
-	_, client := f.clients()
-	return &remote.Repository{Reference: ref, Client: client, PlainHTTP: f.Config.Plain(ref.Registry), SkipReferrersGC: true}, nil
+	return &remote.Repository{Reference: ref, Client: f.registry, PlainHTTP: f.Config.Plain(ref.Registry), SkipReferrersGC: true}, nil
 }
 
 // dockerCredentials asks Docker's config, and so each credential helper, once for each host.

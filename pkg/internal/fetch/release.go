@@ -97,8 +97,7 @@ func (f *Fetcher) pullRelease(ctx context.Context, place string) (fileset.Set, e
 	if err != nil {
 		return nil, err
 	}
-	client, _ := f.clients()
-	assets, err := found.Assets(ctx, client)
+	assets, err := found.Assets(ctx, f.http)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func (f *Fetcher) pullRelease(ctx context.Context, place string) (fileset.Set, e
 	files := fileset.Set{}
 	_, err = syncx.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
 		file, err := f.asset(place, asset, func() (digest.Digest, io.ReadCloser, error) {
-			body, err := found.Open(ctx, client, asset)
+			body, err := found.Open(ctx, f.http, asset)
 			return asset.Digest, body, err
 		})
 		if err != nil {
@@ -184,6 +183,5 @@ func (f *Fetcher) LatestRelease(ctx context.Context, address string) (string, er
 	if err != nil {
 		return "", fmt.Errorf("%w; name a version", err)
 	}
-	client, _ := f.clients()
-	return found.Latest(ctx, client)
+	return found.Latest(ctx, f.http)
 }

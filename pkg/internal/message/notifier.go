@@ -112,16 +112,5 @@ func (n *Notifier) RedactError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if message := n.Redact(err.Error()); message != err.Error() {
-		return &redacted{message: message, cause: err}
-	}
-	return err
+	return Reword(err, n.Redact(err.Error()))
 }
-
-type redacted struct {
-	message string
-	cause   error
-}
-
-func (r *redacted) Error() string { return r.message }
-func (r *redacted) Unwrap() error { return r.cause }

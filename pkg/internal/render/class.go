@@ -42,7 +42,7 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 		}
 		// A class that the bundle lacks may be on the management cluster; validation warns of it.
 		if files.Has(file) {
-			template, err := b.template(b.plan.bundle, files, file)
+			template, err := b.sources.template(b.plan.bundle, files, file)
 			if err != nil {
 				return nil, err
 			}
@@ -77,7 +77,7 @@ func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]
 		if err := b.check(); err != nil {
 			return nil, err
 		}
-		rendered, err := found.template.Render(envsubst.Inputs{Lookup: lookup, Find: b.find, Notify: b.Notify})
+		rendered, err := found.template.Render(envsubst.Inputs{Lookup: lookup, Find: b.find, Notify: b.notify})
 		if err != nil {
 			return nil, b.plan.bundle.Wrap(err)
 		}

@@ -17,13 +17,21 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
+// A ClusterRenderer renders the plans of infrastructure providers.
+type ClusterRenderer struct {
+	output
+	sources *sources
+	crds    *CRDIndex
+	adapter Adapter
+}
+
 // A Request asks for one cluster.
 type Request struct {
 	Provider *resolve.Provider
 	// Plan is "" for the provider's default.
 	Plan     string
 	Set      *values.Set
-	Overlays []*Overlay
+	Overlays []*yttplan.Overlay
 	// Trial says that the result is only inspected, so it may do without the CRDs of bases that are
 	// not in the cache.
 	Trial bool
@@ -37,13 +45,17 @@ type Cluster struct {
 	Warnings []string
 	// FetchPolicy says how far rendering went for bases, which validation may go too.
 	FetchPolicy resolve.FetchPolicy
-	// FromTKG says that the plan is one of Tanzu's.
-	FromTKG bool
+	// Excuse, if not nil, returns why a validation error does not count in this plan, or "".
+	Excuse func(field, problem string) string
 }
 
 // A build is one cluster on its way.
 type build struct {
 	scope
+	sources *sources
+	crds    *CRDIndex
+	adapter Adapter
+
 	plan *plan
 	// find gives the CRDs on which the output may depend.
 	find kinds.Finder
@@ -57,8 +69,8 @@ type build struct {
 	elsewhere map[manifest.Key]bool
 }
 
-// Cluster renders a plan, its ClusterClass and the overlays.
-func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, error) {
+// Render renders a plan, its ClusterClass and the overlays.
+func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster, error) {
 	b, err := r.prepare(ctx, request, false)
 	if err != nil {
 		return nil, err
@@ -70,7 +82,7 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
 		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
 	}
-	objects, err := b.base(envsubst.Inputs{Find: b.find, Notify: r.Notify})
+	objects, err := b.base(envsubst.Inputs{Find: b.find, Notify: r.notify})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +92,7 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 	if objects, err = b.withClasses(ctx, objects); err != nil {
 		return nil, err
 	}
-	retarget(objects, b.result.Namespace)
+	kinds.Retarget(objects, b.result.Namespace)
 	if err := b.place(ctx, objects); err != nil {
 		return nil, err
 	}
@@ -91,7 +103,8 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 		}
 		b.result.Warnings = append(b.result.Warnings, warnings...)
 	}
-	if b.result.Objects = objects; !request.Trial {
+	b.result.Objects = objects
+	if !request.Trial {
 		r.renameImages(objects)
 	}
 	if err = b.place(ctx, objects); err == nil && b.finish != nil {
@@ -101,7 +114,7 @@ func (r *Renderer) Cluster(ctx context.Context, request Request) (*Cluster, erro
 }
 
 // Variables lists what a cluster's plan, class and overlays read, also the overlays that no value activates.
-func (r *Renderer) Variables(ctx context.Context, request Request) ([]values.Variable, error) {
+func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]values.Variable, error) {
 	b, err := r.prepare(ctx, request, true)
 	if err != nil {
 		return nil, err
@@ -111,19 +124,21 @@ func (r *Renderer) Variables(ctx context.Context, request Request) ([]values.Var
 }
 
 // prepare chooses the plan and the overlays, and gives each its values.
-func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bool) (*build, error) {
-	chosen, err := r.choosePlan(ctx, request.Provider, request.Plan)
+func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOverlay bool) (*build, error) {
+	chosen, err := r.sources.choosePlan(ctx, request.Provider, request.Plan)
 	if err != nil {
 		return nil, err
 	}
-	b := &build{scope: scope{Renderer: r, Inputs: yttplan.Inputs{Set: request.Set}}, plan: chosen, result: Cluster{Plan: chosen.Name, FetchPolicy: chosen.reach},
-		elsewhere: map[manifest.Key]bool{}}
+	b := &build{
+		scope: scope{output: r.output, Inputs: yttplan.Inputs{Set: request.Set}}, sources: r.sources, crds: r.crds, adapter: r.adapter,
+		plan: chosen, result: Cluster{Plan: chosen.Name, FetchPolicy: chosen.policy}, elsewhere: map[manifest.Key]bool{},
+	}
 	options := CRDOptions{Selected: request.Provider, FetchPolicy: resolve.Remote, Set: request.Set}
 	if request.Trial {
 		options.FetchPolicy, options.Lenient, b.result.FetchPolicy = resolve.Cached, true, resolve.Cached
 	}
-	b.find = r.CRDs(ctx, options).Find
-	r.warnUnmet(chosen.bundle)
+	b.find = r.crds.Searcher(ctx, options).Find
+	r.sources.warnUnmet(chosen.bundle)
 	if err := b.preparePlan(ctx); err != nil {
 		return nil, err
 	}
@@ -144,14 +159,14 @@ func (r *Renderer) prepare(ctx context.Context, request Request, everyOverlay bo
 func (b *build) preparePlan(ctx context.Context) error {
 	bundle := b.plan.bundle
 	if b.plan.Definition != "" {
-		return b.prepareDefinition(ctx)
+		return b.prepareAdapted(ctx)
 	}
 	if b.plan.source != nil {
-		declares, err := b.plan.source.Declares(ctx, b.Runner, values.Namespace)
+		declares, err := b.plan.source.Declares(ctx, b.runner, values.Namespace)
 		if err != nil {
 			return err
 		}
-		b.fix(declares)
+		b.setBuiltinValues(declares)
 		bound, err := b.bind(ctx, b.plan.source)
 		if err != nil {
 			return err
@@ -163,11 +178,11 @@ func (b *build) preparePlan(ctx context.Context) error {
 		}
 		return nil
 	}
-	template, err := b.template(bundle, b.plan.files, b.plan.Template)
+	template, err := b.sources.template(bundle, b.plan.files, b.plan.Template)
 	if err != nil {
 		return err
 	}
-	b.fix(slices.ContainsFunc(template.Variables(), func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }))
+	b.setBuiltinValues(slices.ContainsFunc(template.Variables(), func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }))
 	lookup := b.declare(bundle.Name, template)
 	b.base = func(in envsubst.Inputs) ([]*manifest.Object, error) {
 		in.Lookup = lookup
@@ -177,9 +192,9 @@ func (b *build) preparePlan(ctx context.Context) error {
 	return nil
 }
 
-// fix settles the values that every pass must agree on. The environment's NAMESPACE counts only
+// setBuiltinValues sets the values that every pass must agree on. The environment's NAMESPACE counts only
 // for a plan that declares it.
-func (b *build) fix(declaresNamespace bool) {
+func (b *build) setBuiltinValues(declaresNamespace bool) {
 	namespace, _ := b.Set.Given(values.Namespace)
 	if declaresNamespace {
 		namespace, _ = b.Set.Lookup(values.Namespace)
@@ -200,8 +215,8 @@ func (b *build) fix(declaresNamespace bool) {
 }
 
 // overlaySources returns the provider's own overlays, then those of the BOM, then the user's.
-func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool) ([]*yttplan.Source, error) {
-	bundles, err := b.overlayBundles(ctx, b.plan.bundle.Name)
+func (b *build) overlaySources(ctx context.Context, user []*yttplan.Overlay, every bool) ([]*yttplan.Source, error) {
+	bundles, err := b.sources.overlayBundles(ctx, b.plan.bundle.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -210,11 +225,11 @@ func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool)
 		if !active(bundle, b.Set) && !every {
 			continue
 		}
-		reach := resolve.Remote
+		policy := resolve.Remote
 		if i == 0 {
-			reach = b.plan.reach
+			policy = b.plan.policy
 		}
-		source, err := b.bundleSource(ctx, bundle, layout.ClusterOverlays, reach)
+		source, err := b.sources.bundleSource(ctx, bundle, layout.ClusterOverlays, policy)
 		if err != nil {
 			return nil, err
 		}
@@ -222,6 +237,32 @@ func (b *build) overlaySources(ctx context.Context, user []*Overlay, every bool)
 			sources = append(sources, source)
 		}
 	}
-	own, err := b.userSources(user, layout.ClusterOverlays)
+	own, err := b.sources.userSources(user, layout.ClusterOverlays)
 	return append(sources, own...), err
+}
+
+// Overlay runs the user's overlays over objects that no plan rendered.
+func (r *ClusterRenderer) Overlay(ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay) ([]*manifest.Object, error) {
+	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
+	if err != nil {
+		return nil, err
+	}
+	s := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
+	for _, source := range sources {
+		bound, err := s.bind(ctx, source)
+		if err == nil {
+			err = s.check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		var warnings []string
+		if objects, warnings, err = bound.Run(ctx, objects); err != nil {
+			return nil, err
+		}
+		for _, warning := range warnings {
+			r.notify.Warnf("%s", warning)
+		}
+	}
+	return objects, nil
 }

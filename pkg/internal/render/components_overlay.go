@@ -17,30 +17,30 @@ type componentOverlay struct {
 	source *yttplan.Source
 	// It has either an owner or a user.
 	owner *resolve.Bundle
-	user  *Overlay
+	user  *yttplan.Overlay
 	// targets is nil for all providers.
 	targets []string
 	bound   *yttplan.Pass
 }
 
 // componentOverlays returns the providers' own overlays, then those of the BOM's overlay bundles.
-func (r *Renderer) componentOverlays(ctx context.Context, bundles []*resolve.Bundle, reach resolve.FetchPolicy) ([]componentOverlay, error) {
+func (s *sources) componentOverlays(ctx context.Context, bundles []*resolve.Bundle, policy resolve.FetchPolicy) ([]componentOverlay, error) {
 	names := make([]string, len(bundles))
 	for i, bundle := range bundles {
 		names[i] = bundle.Name
 	}
-	shared, err := r.overlayBundles(ctx, names...)
+	shared, err := s.overlayBundles(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
 	var overlays []componentOverlay
 	for _, bundle := range slices.Concat(bundles, shared) {
-		overlay, reach := componentOverlay{owner: bundle, targets: []string{bundle.Name}}, reach
+		overlay, policy := componentOverlay{owner: bundle, targets: []string{bundle.Name}}, policy
 		if bundle.Type() == label.Overlay {
 			overlay.targets = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !bundle.AppliesTo(name) })
-			reach = resolve.Remote
+			policy = resolve.Remote
 		}
-		if overlay.source, err = r.bundleSource(ctx, bundle, layout.ComponentsOverlays, reach); err != nil {
+		if overlay.source, err = s.bundleSource(ctx, bundle, layout.ComponentsOverlays, policy); err != nil {
 			return nil, err
 		}
 		if overlay.source != nil {
@@ -50,12 +50,12 @@ func (r *Renderer) componentOverlays(ctx context.Context, bundles []*resolve.Bun
 	return overlays, nil
 }
 
-func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, reach resolve.FetchPolicy, words []string) error {
-	overlays, err := a.componentOverlays(ctx, bundles, reach)
+func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, policy resolve.FetchPolicy, words []string) error {
+	overlays, err := a.sources.componentOverlays(ctx, bundles, policy)
 	if err != nil {
 		return err
 	}
-	user, err := a.userSources(a.selection.Overlays, layout.ComponentsOverlays)
+	user, err := a.sources.userSources(a.selection.Overlays, layout.ComponentsOverlays)
 	if err != nil {
 		return err
 	}
@@ -76,61 +76,69 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 
 // apply runs an overlay, and hands each resulting object back to a provider.
 func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
-	var targets []*Component
+	var targets []*part
 	var objects []*manifest.Object
-	owners, before := map[manifest.Key][]*Component{}, map[*Component][]*manifest.Object{}
-	for _, component := range a.components {
-		if overlay.targets != nil && !slices.Contains(overlay.targets, component.Bundle.Name) {
+	owners, before := map[manifest.Key][]*part{}, map[*part][]*manifest.Object{}
+	for _, p := range a.parts {
+		if overlay.targets != nil && !slices.Contains(overlay.targets, p.Bundle.Name) {
 			continue
 		}
-		before[component] = component.Objects
+		before[p] = p.Objects
 		for _, variable := range overlay.bound.Variables {
-			component.Variables = append(component.Variables, variable.Name)
+			p.Variables = append(p.Variables, variable.Name)
 		}
 		if overlay.owner != nil {
-			component.Variables = append(component.Variables, overlay.owner.Spec.ActivatedBy...)
+			p.Variables = append(p.Variables, overlay.owner.Spec.ActivatedBy...)
 		}
-		for _, object := range component.Objects {
-			owners[object.Key()] = append(owners[object.Key()], component)
+		for _, object := range p.Objects {
+			owners[object.Key()] = append(owners[object.Key()], p)
 		}
-		targets, objects = append(targets, component), append(objects, component.Objects...)
-		component.Objects = nil
+		targets, objects = append(targets, p), append(objects, p.Objects...)
+		p.Objects = nil
 	}
 	objects, warnings, err := overlay.bound.Run(ctx, objects)
 	if err != nil {
 		return err
 	}
 	for _, warning := range warnings {
-		a.Notify.Warnf("%s", warning)
+		a.notify.Warnf("%s", warning)
 	}
 	find := kinds.Scopes(objects)
 	for _, object := range objects {
-		var owner *Component
+		var owner *part
 		if queue := owners[object.Key()]; len(queue) > 0 {
 			owner, owners[object.Key()] = queue[0], queue[1:]
-		} else if owner = adopter(targets, object); object.GetNamespace() == "" {
-			if err := setNamespace(object, owner.Namespace, find); err != nil {
+		} else {
+			owner = adopter(targets, object)
+			if err := defaultNamespace(object, owner.Namespace, find); err != nil {
 				return err
 			}
 		}
 		owner.Objects = append(owner.Objects, object)
 	}
-	for _, component := range targets {
+	for _, p := range targets {
 		// A pass hands back the very objects that it left unchanged.
-		if overlay.user != nil && !slices.Equal(before[component], component.Objects) {
-			component.ChangedBy = append(component.ChangedBy, overlay.user)
+		if overlay.user != nil && !slices.Equal(before[p], p.Objects) {
+			p.ChangedBy = append(p.ChangedBy, overlay.user)
 		}
 	}
 	return nil
 }
 
+func defaultNamespace(object *manifest.Object, namespace string, find kinds.Finder) error {
+	if object.GetNamespace() != "" {
+		return nil
+	}
+	return find.SetNamespace(object, namespace)
+}
+
 // adopter returns the provider for an object that an overlay added: the one that its label or
 // namespace points at, else core, else the last.
-func adopter(targets []*Component, object *manifest.Object) *Component {
-	for _, fits := range []func(*Component) bool{
-		func(c *Component) bool { return c.Bundle.Name == object.GetLabels()[ProviderLabel] },
-		func(c *Component) bool { return c.Namespace == object.GetNamespace() },
-		func(c *Component) bool { return c.Bundle.Type() == label.Core },
+func adopter(targets []*part, object *manifest.Object) *part {
+	for _, fits := range []func(*part) bool{
+		func(c *part) bool { return c.Bundle.Name == object.GetLabels()[label.ProviderKey] },
+		func(c *part) bool { return c.Namespace == object.GetNamespace() },
+		func(c *part) bool { return c.Bundle.Type() == label.Core },
 	} {
 		if index := slices.IndexFunc(targets, fits); index >= 0 {
 			return targets[index]

@@ -10,25 +10,27 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // Images returns the container images that a provider names, before any is renamed.
-func (r *Renderer) Images(ctx context.Context, provider *resolve.Provider, set *values.Set) ([]string, error) {
-	survey, given, err := r.surveyWith(ctx, provider, set)
+func (r *Inspector) Images(ctx context.Context, provider *resolve.Provider, set *values.Set) ([]string, error) {
+	inspection, given, err := r.inspectWith(ctx, provider, set)
 	if err != nil {
 		return nil, err
 	}
-	if len(survey.Faults) > 0 {
-		return nil, survey.Faults[0].Err
+	if len(inspection.Faults) > 0 {
+		return nil, inspection.Faults[0].Err
 	}
-	objects := r.overlaidComponents(ctx, survey, given)
+	objects := r.overlaidComponents(ctx, inspection, given)
 	unrendered := []string{layout.ClusterOverlays}
-	variables := survey.OverlayVariables
-	for _, template := range survey.Templates {
-		if objects = append(objects, template.Objects...); template.Err != nil {
-			r.Notify.Warnf("%s", unrenderedWarning(provider.Name, template))
+	variables := inspection.OverlayVariables
+	for _, template := range inspection.Templates {
+		objects = append(objects, template.Objects...)
+		if template.Err != nil {
+			r.notify.Warnf("%s", unrenderedWarning(provider.Name, template))
 		}
 		// Other values take other branches.
 		if template.IsYtt {
@@ -40,13 +42,13 @@ func (r *Renderer) Images(ctx context.Context, provider *resolve.Provider, set *
 		found = append(found, images.Find(object)...)
 	}
 	// Overlays run on clusters that only their users have, so their text and values must tell.
-	if len(survey.Files.Under(layout.ClusterOverlays)) > 0 {
+	if len(inspection.Files.Under(layout.ClusterOverlays)) > 0 {
 		unrendered = append(unrendered, layout.LibDir)
 	}
 	slices.Sort(unrendered)
 	for _, dir := range slices.Compact(unrendered) {
-		for _, name := range survey.Files.Under(dir) {
-			source, _ := survey.Files.Text(name) // a file that is not text names no image
+		for _, name := range inspection.Files.Under(dir) {
+			source, _ := inspection.Files.Text(name) // a file that is not text names no image
 			found = append(found, images.FindInTemplate(string(source))...)
 		}
 	}
@@ -62,15 +64,15 @@ func (r *Renderer) Images(ctx context.Context, provider *resolve.Provider, set *
 	return slices.Compact(found), nil
 }
 
-// surveyWith is Survey with the environment too. Only a first survey tells which variables to ask that for.
-func (r *Renderer) surveyWith(ctx context.Context, provider *resolve.Provider, set *values.Set) (*Survey, values.Layer, error) {
+// inspectWith is Inspect with the environment too. Only a first inspection tells which variables to ask that for.
+func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider, set *values.Set) (*Inspection, values.Layer, error) {
 	given := set.All()
-	survey, err := r.Survey(ctx, provider, given)
+	inspection, err := r.Inspect(ctx, provider, given)
 	if err != nil {
 		return nil, nil, err
 	}
-	variables, again := slices.Concat(survey.ComponentVariables, survey.OverlayVariables), false
-	for _, template := range survey.Templates {
+	variables, again := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), false
+	for _, template := range inspection.Templates {
 		variables = append(variables, template.Variables...)
 	}
 	for _, variable := range variables {
@@ -79,9 +81,9 @@ func (r *Renderer) surveyWith(ctx context.Context, provider *resolve.Provider, s
 		}
 	}
 	if again {
-		survey, err = r.Survey(ctx, provider, given)
+		inspection, err = r.Inspect(ctx, provider, given)
 	}
-	return survey, given, err
+	return inspection, given, err
 }
 
 func unrenderedWarning(provider string, template Template) string {
@@ -99,24 +101,15 @@ func unrenderedWarning(provider string, template Template) string {
 }
 
 // overlaidComponents returns a provider's components as an installation would have them.
-func (r *Renderer) overlaidComponents(ctx context.Context, survey *Survey, given values.Layer) []*manifest.Object {
-	provider := survey.Bundle.Provider
-	if overlays, err := r.componentOverlays(ctx, []*resolve.Bundle{survey.Bundle}, resolve.Remote); survey.ComponentsFile == "" || err == nil && len(overlays) == 0 {
-		return survey.Components
+func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspection, given values.Layer) []*manifest.Object {
+	provider := inspection.Bundle.Provider
+	if overlays, err := r.sources.componentOverlays(ctx, []*resolve.Bundle{inspection.Bundle}, resolve.Remote); inspection.ComponentsFile == "" || err == nil && len(overlays) == 0 {
+		return inspection.Components
 	}
-	components, err := r.Components(ctx, Selection{Providers: append(Defaults(r.Catalog), provider), Set: values.New(given, nil, nil, r.Notify), Sketch: true})
+	components, err := r.components.Render(ctx, component.Selection{Providers: append(r.bom.Defaults(), provider), Set: values.New(given, nil, nil, r.notify), Placeholders: true})
 	if err != nil {
-		r.Notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
-		return survey.Components
+		r.notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
+		return inspection.Components
 	}
-	return components[slices.IndexFunc(components, func(component *Component) bool { return component.Bundle.Provider == provider })].Objects
-}
-
-func (r *Renderer) renameImages(objects []*manifest.Object) {
-	if r.RenameImage == nil {
-		return
-	}
-	for _, object := range objects {
-		images.Rename(object, r.RenameImage)
-	}
+	return components[slices.IndexFunc(components, func(c *component.Component) bool { return c.Bundle.Provider == provider })].Objects
 }

@@ -14,9 +14,18 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// A Survey is all that a bundle holds, read without demanding any value: a required variable that
+// An Inspector reads whole bundles, for checks and listings.
+type Inspector struct {
+	output
+	bom        *resolve.BOM
+	sources    *sources
+	clusters   *ClusterRenderer
+	components *ComponentRenderer
+}
+
+// An Inspection is all that a bundle holds, read without demanding any value: a required variable that
 // has none stays as ${NAME}.
-type Survey struct {
+type Inspection struct {
 	Bundle *resolve.Bundle
 	Files  fileset.Set
 	Plans  []layout.Plan
@@ -47,23 +56,23 @@ type Fault struct {
 	Err  error
 }
 
-// Survey reads a whole bundle with its base. given holds any values that the user has.
-func (r *Renderer) Survey(ctx context.Context, provider *resolve.Provider, given values.Layer) (*Survey, error) {
+// Inspect reads a whole bundle with its base. given holds any values that the user has.
+func (r *Inspector) Inspect(ctx context.Context, provider *resolve.Provider, given values.Layer) (*Inspection, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{Bundle: bundle}
+	s := &Inspection{Bundle: bundle}
 	if s.Files, err = bundle.Files(ctx, resolve.Remote); err != nil {
 		return nil, err
 	}
-	set := values.New(given, nil, nil, r.Notify)
-	sketch := func(file string) ([]*manifest.Object, []values.Variable) {
+	set := values.New(given, nil, nil, r.notify)
+	read := func(file string) ([]*manifest.Object, []values.Variable) {
 		var objects []*manifest.Object
-		local := scope{Renderer: r, Inputs: yttplan.Inputs{Set: set}}
-		template, err := r.template(bundle, s.Files, file)
+		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
+		template, err := r.sources.template(bundle, s.Files, file)
 		if err == nil {
-			objects, err = Sketch(template, local.declare(bundle.Name, template))
+			objects, err = template.RenderWithPlaceholders(local.declare(bundle.Name, template))
 		}
 		if err != nil {
 			s.Faults = append(s.Faults, Fault{File: file, Err: err})
@@ -74,37 +83,37 @@ func (r *Renderer) Survey(ctx context.Context, provider *resolve.Provider, given
 		return nil, err
 	}
 	if s.ComponentsFile != "" {
-		s.Components, s.ComponentVariables = sketch(s.ComponentsFile)
+		s.Components, s.ComponentVariables = read(s.ComponentsFile)
 	}
 	s.Plans = layout.Plans(s.Files, bundle.Name)
 	for _, plan := range s.Plans {
 		template := Template{File: plan.Template, Plan: plan.Name}
 		if plan.Template != "" {
-			template.Objects, template.Variables = sketch(plan.Template)
+			template.Objects, template.Variables = read(plan.Template)
 		} else {
-			template = r.surveyYtt(ctx, s, plan, given)
+			template = r.inspectYtt(ctx, s, plan, given)
 		}
 		s.Templates = append(s.Templates, template)
 	}
 	for _, file := range s.Files.Names() {
 		if isClass, _ := path.Match(layout.ClassFile("*"), file); isClass && bundle.Type() == label.Infrastructure {
 			template := Template{File: file}
-			template.Objects, template.Variables = sketch(file)
+			template.Objects, template.Variables = read(file)
 			s.Templates = append(s.Templates, template)
 		}
 	}
-	r.surveyOverlays(ctx, s, set)
+	r.inspectOverlays(ctx, s, set)
 	return s, ctx.Err()
 }
 
-func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, given values.Layer) Template {
+func (r *Inspector) inspectYtt(ctx context.Context, s *Inspection, plan layout.Plan, given values.Layer) Template {
 	template := Template{File: plan.Path(), Plan: plan.Name, IsYtt: true}
 	request, err := r.ExampleRequest(ctx, s, plan.Name, given)
 	if err == nil && plan.IsDir() {
 		_, err = r.linted(ctx, s.Bundle, plan.Dir())
 	}
 	if err == nil {
-		template.Variables, err = r.Variables(ctx, request)
+		template.Variables, err = r.clusters.Variables(ctx, request)
 		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool { return variable.Owner != s.Bundle.Name })
 	}
 	if err != nil {
@@ -112,15 +121,15 @@ func (r *Renderer) surveyYtt(ctx context.Context, s *Survey, plan layout.Plan, g
 		return template
 	}
 	var cluster *Cluster
-	if cluster, template.Err = r.Cluster(ctx, request); template.Err == nil {
+	if cluster, template.Err = r.clusters.Render(ctx, request); template.Err == nil {
 		template.Objects = cluster.Objects
 	}
 	return template
 }
 
-func (r *Renderer) surveyOverlays(ctx context.Context, s *Survey, set *values.Set) {
+func (r *Inspector) inspectOverlays(ctx context.Context, s *Inspection, set *values.Set) {
 	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays} {
-		local := scope{Renderer: r, Inputs: yttplan.Inputs{Set: set}}
+		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
 		source, err := r.linted(ctx, s.Bundle, dir)
 		if source != nil && err == nil {
 			_, err = local.bind(ctx, source)
@@ -132,17 +141,17 @@ func (r *Renderer) surveyOverlays(ctx context.Context, s *Survey, set *values.Se
 	}
 }
 
-func (r *Renderer) linted(ctx context.Context, bundle *resolve.Bundle, dir string) (*yttplan.Source, error) {
-	source, err := r.bundleSource(ctx, bundle, dir, resolve.Remote)
+func (r *Inspector) linted(ctx context.Context, bundle *resolve.Bundle, dir string) (*yttplan.Source, error) {
+	source, err := r.sources.bundleSource(ctx, bundle, dir, resolve.Remote)
 	if source == nil {
 		return nil, err
 	}
-	return source, source.Lint(ctx, r.Runner, values.ClusterName, values.Namespace, providerName, providerVersion)
+	return source, source.Lint(ctx, r.runner, values.ClusterName, values.Namespace, providerName, providerVersion)
 }
 
 // ExampleRequest asks for a plan with the bundle's example.yaml under the given values, and with
 // those that clusterctl's users pass as flags.
-func (r *Renderer) ExampleRequest(ctx context.Context, s *Survey, plan string, given values.Layer) (Request, error) {
+func (r *Inspector) ExampleRequest(ctx context.Context, s *Inspection, plan string, given values.Layer) (Request, error) {
 	layer := values.Layer{}
 	layer.Put(values.ClusterName, "example", values.Default)
 	if s.Files.Has(layout.ExampleFile) {
@@ -157,8 +166,8 @@ func (r *Renderer) ExampleRequest(ctx context.Context, s *Survey, plan string, g
 		layer = example.Over(layer)
 	}
 	layer = given.Over(layer)
-	request := Request{Provider: s.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.Notify), Trial: true}
-	variables, err := r.Variables(ctx, request)
+	request := Request{Provider: s.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.notify), Trial: true}
+	variables, err := r.clusters.Variables(ctx, request)
 	if slices.ContainsFunc(variables, func(v values.Variable) bool {
 		return v.Name == values.KubernetesVersion && v.Required && v.Source == ""
 	}) {

@@ -18,14 +18,14 @@ type plan struct {
 	layout.Plan
 	bundle *resolve.Bundle
 	files  fileset.Set
-	// reach is Local for a ytt plan that is complete without a base on a server.
-	reach resolve.FetchPolicy
+	// policy is Local for a ytt plan that is complete without a base on a server.
+	policy resolve.FetchPolicy
 	// source is set for a plan in a folder of ytt.
 	source *yttplan.Source
 }
 
 // choosePlan finds a plan, and leaves a base on a server alone if the plan does not need it.
-func (r *Renderer) choosePlan(ctx context.Context, provider *resolve.Provider, name string) (*plan, error) {
+func (s *sources) choosePlan(ctx context.Context, provider *resolve.Provider, name string) (*plan, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -37,9 +37,9 @@ func (r *Renderer) choosePlan(ctx context.Context, provider *resolve.Provider, n
 	}
 	local := layout.Plans(files, bundle.Name)
 	if own, err := layout.ChoosePlan(local, cmp.Or(name, layout.DefaultPlan)); err == nil && own.IsDir() {
-		source, err := r.bundleSource(ctx, bundle, own.Dir(), resolve.Local)
+		source, err := s.bundleSource(ctx, bundle, own.Dir(), resolve.Local)
 		if err != nil || !source.Incomplete() || bundle.BaseRequest == nil {
-			return &plan{Plan: own, bundle: bundle, files: files, reach: resolve.Local, source: source}, err
+			return &plan{Plan: own, bundle: bundle, files: files, policy: resolve.Local, source: source}, err
 		}
 	}
 	if files, err = bundle.Files(ctx, resolve.Remote); err != nil {
@@ -48,12 +48,12 @@ func (r *Renderer) choosePlan(ctx context.Context, provider *resolve.Provider, n
 		}
 		return nil, err
 	}
-	chosen := &plan{bundle: bundle, files: files, reach: resolve.Remote}
+	chosen := &plan{bundle: bundle, files: files, policy: resolve.Remote}
 	if chosen.Plan, err = layout.ChoosePlan(layout.Plans(files, bundle.Name), name); err != nil {
 		return nil, bundle.Wrap(err)
 	}
 	if chosen.IsDir() {
-		chosen.source, err = r.bundleSource(ctx, bundle, chosen.Dir(), resolve.Remote)
+		chosen.source, err = s.bundleSource(ctx, bundle, chosen.Dir(), resolve.Remote)
 	}
 	return chosen, err
 }

@@ -20,7 +20,7 @@ const (
 
 // A scope gathers the variables of one rendering, and the faults in their values.
 type scope struct {
-	*Renderer
+	output
 	yttplan.Inputs
 	variables []values.Variable
 	problems  []error
@@ -75,7 +75,7 @@ func (s *scope) inherit(name string, value any) {
 
 // bind gives a pass its values, and adds its variables.
 func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass, error) {
-	bound, err := source.Bind(ctx, s.Runner, s.Inputs)
+	bound, err := source.Bind(ctx, s.runner, s.Inputs)
 	if err != nil {
 		return nil, err
 	}

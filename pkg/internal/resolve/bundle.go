@@ -75,7 +75,7 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	if base != nil {
 		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
 		if p.PublicKey != "" && isUnpinned(*base) {
-			p.fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
+			p.Fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
 		}
 	}
 	return &Bundle{Provider: p, Spec: metadata.Spec, Own: files, BaseRequest: base, content: content, stated: metadata.Metadata}, nil
@@ -134,7 +134,7 @@ func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.S
 		}
 		request := *base
 		request.CachedOnly, request.Via = policy == Cached, b.via
-		below, err := b.fetcher.Files(ctx, request)
+		below, err := b.Fetcher.Files(ctx, request)
 		if err == nil {
 			_, base, err = readProviderFile(below, request.Source)
 		}

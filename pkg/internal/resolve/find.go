@@ -19,15 +19,6 @@ func (b *BOM) Get(name string) *Provider {
 	return nil
 }
 
-// Put adds a provider, in the place of any other of its name.
-func (b *BOM) Put(provider *Provider) {
-	if index := slices.Index(b.Providers, b.Get(provider.Name)); index >= 0 {
-		b.Providers[index] = provider
-		return
-	}
-	b.Providers = append(b.Providers, provider)
-}
-
 // OfType returns the providers of a type, or all of them for "".
 func (b *BOM) OfType(kind label.Type) []*Provider {
 	var providers []*Provider
@@ -64,4 +55,34 @@ func Names(providers []*Provider) []string {
 		names[i] = provider.Name
 	}
 	return names
+}
+
+// Defaults returns those of cert-manager, core and the kubeadm providers that the BOM has.
+func (b *BOM) Defaults() []*Provider {
+	var providers []*Provider
+	for _, name := range []string{label.CertManagerName, label.CoreName, label.KubeadmBootstrap, label.KubeadmControlPlane} {
+		if provider := b.Get(name); provider != nil {
+			providers = append(providers, provider)
+		}
+	}
+	return providers
+}
+
+// With returns the BOM with one more provider, in the place of any other of its name.
+func (b *BOM) With(provider *Provider) *BOM {
+	extended := *b
+	extended.Providers = slices.Clone(b.Providers)
+	if index := slices.Index(b.Providers, b.Get(provider.Name)); index >= 0 {
+		extended.Providers[index] = provider
+	} else {
+		extended.Providers = append(extended.Providers, provider)
+	}
+	return &extended
+}
+
+// Without returns the BOM less its providers of a type.
+func (b *BOM) Without(kind label.Type) *BOM {
+	reduced := *b
+	reduced.Providers = slices.DeleteFunc(slices.Clone(b.Providers), func(provider *Provider) bool { return provider.Type() == kind })
+	return &reduced
 }

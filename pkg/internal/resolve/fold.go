@@ -2,11 +2,15 @@ package resolve
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 )
 
 // Folded returns the bundle's files with its base's, and a provider.yaml that names no base.
@@ -38,4 +42,19 @@ func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
 	data, err = yamldoc.Write(root)
 	files[bundle.ProviderFile] = fileset.Bytes(data)
 	return files, err
+}
+
+// Annotations returns what the bundle's manifest says of it.
+func (b *Bundle) Annotations(files fileset.Set) map[string]string {
+	contract, _ := layout.Contract(files, b.Version) // a bundle may have none; `bundle check` judges that
+	annotations := map[string]string{
+		oci.NameAnnotation:        b.Name,
+		oci.VersionAnnotation:     b.Version,
+		oci.DescriptionAnnotation: b.Spec.Description,
+		oci.ContractAnnotation:    contract,
+		oci.PlansAnnotation:       strings.Join(layout.PlanNames(layout.Plans(files, b.Name)), ","),
+		oci.DefaultPlanAnnotation: b.Spec.DefaultPlan,
+	}
+	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
+	return annotations
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 )
 
 // BOMFile is the name of a BOM in a folder or an image.
@@ -38,15 +37,28 @@ type BOM struct {
 	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
 	Copy      *fetch.Copy
 	Reference string
+	// Fetcher can reach all that the BOM names.
+	Fetcher *fetch.Fetcher
 
 	// depth is the number of levels of includes below this BOM.
 	depth int
 }
 
+// A Loader loads BOMs.
+type Loader struct {
+	Fetcher *fetch.Fetcher
+	// Convert may be nil.
+	Convert Converter
+}
+
+func (loader Loader) start() *loading {
+	return &loading{Loader: loader, loaded: map[fetch.Request]*BOM{}}
+}
+
 // Load reads a BOM and all that it includes. With a public key, the BOM must be signed. It opens no bundle.
-func Load(ctx context.Context, fetcher *fetch.Fetcher, from, key string) (*BOM, error) {
-	loader := loader{fetcher: fetcher, loaded: map[fetch.Request]*BOM{}}
-	resolved, err := loader.load(ctx, fetch.Request{Source: from, Key: key}, nil)
+func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
+	l := loader.start()
+	resolved, err := l.load(ctx, fetch.Request{Source: from, Key: key}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -54,27 +66,27 @@ func Load(ctx context.Context, fetcher *fetch.Fetcher, from, key string) (*BOM, 
 		unpinned := Names(slices.DeleteFunc(slices.Clone(resolved.Providers), func(p *Provider) bool {
 			return p.PublicKey != "" || !isUnpinned(fetch.Request{Source: p.Source, Digest: digest.Digest(p.Digest)})
 		}))
-		unpinned = append(unpinned, loader.unpinned...)
+		unpinned = append(unpinned, l.unpinned...)
 		if len(unpinned) > 0 {
-			fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", message.List(unpinned))
+			l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", message.List(unpinned))
 		}
 	}
-	resolved.Reads, resolved.Copies = loader.reads, loader.copies
+	resolved.Reads, resolved.Copies, resolved.Fetcher = l.reads, l.copies, l.Fetcher
 	return resolved, nil
 }
 
 // LoadEdited is Load for the content that a file is about to get.
-func LoadEdited(ctx context.Context, fetcher *fetch.Fetcher, path string, data []byte) (*BOM, error) {
+func (loader Loader) LoadEdited(ctx context.Context, path string, data []byte) (*BOM, error) {
 	key, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	loader := loader{fetcher: fetcher, loaded: map[fetch.Request]*BOM{}}
-	return loader.resolve(ctx, document{name: path, data: data, dir: filepath.Dir(path)}, []string{key})
+	return loader.start().resolve(ctx, Document{Name: path, Data: data, Dir: filepath.Dir(path)}, []string{key})
 }
 
-type loader struct {
-	fetcher *fetch.Fetcher
+// A loading is the state of one Load.
+type loading struct {
+	Loader
 	// loaded keeps a BOM that many others include from being resolved once for each way to it.
 	loaded map[fetch.Request]*BOM
 	reads  []fetch.Request
@@ -83,7 +95,7 @@ type loader struct {
 	unpinned []string
 }
 
-func (l *loader) load(ctx context.Context, request fetch.Request, chain []string) (*BOM, error) {
+func (l *loading) load(ctx context.Context, request fetch.Request, chain []string) (*BOM, error) {
 	from, key := request.Source, request.Source
 	if source.IsPath(from) && from != source.BuiltinBOM {
 		key, _ = filepath.Abs(from)
@@ -109,19 +121,16 @@ func (l *loader) load(ctx context.Context, request fetch.Request, chain []string
 	return resolved, err
 }
 
-func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*BOM, error) {
-	data := doc.data
-	if tkg.IsBOM(doc.name, data) {
-		var err error
-		if data, err = l.convertTKG(ctx, doc); err != nil {
-			return nil, err
-		}
-	}
-	parsed, err := bom.Parse(doc.name, data)
+func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*BOM, error) {
+	converted, err := l.convert(ctx, doc)
 	if err != nil {
 		return nil, err
 	}
-	resolved := &BOM{Name: parsed.Metadata.Name, Source: doc.name, Text: doc.data, Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{}}
+	parsed, err := bom.Parse(doc.Name, converted.BOM)
+	if err != nil {
+		return nil, err
+	}
+	resolved := &BOM{Name: parsed.Metadata.Name, Source: doc.Name, Text: doc.Data, Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{}}
 	positions := map[string]int{}
 	add := func(provider *Provider) {
 		if at, ok := positions[provider.Name]; ok {
@@ -134,7 +143,7 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*BO
 	for _, include := range parsed.Spec.Include {
 		included, err := l.include(ctx, doc, include, chain)
 		if err != nil {
-			return nil, fmt.Errorf("%s: include: %w", doc.name, err)
+			return nil, fmt.Errorf("%s: include: %w", doc.Name, err)
 		}
 		resolved.depth = max(resolved.depth, included.depth+1)
 		for _, provider := range included.Providers {
@@ -147,32 +156,33 @@ func (l *loader) resolve(ctx context.Context, doc document, chain []string) (*BO
 			resolved.Providers[at] = nil
 			delete(positions, name)
 		} else {
-			l.fetcher.Notify.Warnf("%s: exclude: no included BOM has %q%s", doc.name, name, message.DidYouMean(name, slices.Collect(maps.Keys(positions))))
+			l.Fetcher.Notify.Warnf("%s: exclude: no included BOM has %q%s", doc.Name, name, message.DidYouMean(name, slices.Collect(maps.Keys(positions))))
 		}
 	}
 	for _, entry := range parsed.Spec.Providers {
-		provider, err := NewProvider(l.fetcher, entry, doc.dir)
+		provider, err := NewProvider(l.Fetcher, entry, doc.Dir)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", doc.name, entry.Name, err)
+			return nil, fmt.Errorf("%s: %s: %w", doc.Name, entry.Name, err)
 		}
-		provider.Origin, provider.via = doc.name, doc.via
+		provider.Origin, provider.via = doc.Name, doc.Via
+		provider.inMemory, provider.Unpinnable = converted.Bundles[entry.Source], converted.Unpinnable
 		add(provider)
 	}
 	resolved.Providers = slices.DeleteFunc(resolved.Providers, func(provider *Provider) bool { return provider == nil })
 	if len(resolved.Providers) > label.MaxProviders {
-		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.name, label.MaxProviders)
+		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.Name, label.MaxProviders)
 	}
 	return resolved, nil
 }
 
-func (l *loader) include(ctx context.Context, doc document, include string, chain []string) (*BOM, error) {
+func (l *loading) include(ctx context.Context, doc Document, include string, chain []string) (*BOM, error) {
 	if include != source.BuiltinBOM {
 		var err error
-		if include, err = source.Resolve(doc.dir, include); err != nil {
+		if include, err = source.Resolve(doc.Dir, include); err != nil {
 			return nil, err
 		}
 	}
-	request := fetch.Request{Source: include, Via: doc.via}
+	request := fetch.Request{Source: include, Via: doc.Via}
 	if isUnpinned(request) {
 		l.unpinned = append(l.unpinned, include)
 	}

@@ -31,14 +31,14 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	}
 	for i, base := range chain {
 		if i > 0 && isUnpinned(base) {
-			p.fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s", p.Name, base.Source, chain[i-1].Source)
+			p.Fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s", p.Name, base.Source, chain[i-1].Source)
 		}
 	}
 	request := bundle.BaseRequest
 	if request == nil || !source.IsRemote(request.Source) {
 		return entry, nil
 	}
-	content, err := p.fetcher.Open(ctx, *request)
+	content, err := p.Fetcher.Open(ctx, *request)
 	if err != nil {
 		return entry, p.Wrap(fmt.Errorf("base: %w", err))
 	}
@@ -61,5 +61,7 @@ func (p *Provider) Unpinned() *Provider {
 		tagged, _ := source.Unpin(entry.Base.Source)
 		entry.Base = &bom.Base{Source: tagged}
 	}
-	return &Provider{Entry: entry, Origin: p.Origin, fetcher: p.fetcher, via: p.via}
+	unpinned := p.Through(p.Fetcher)
+	unpinned.Entry = entry
+	return unpinned
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -21,10 +22,14 @@ type Provider struct {
 	bom.Entry
 	// Origin is the BOM that lists it.
 	Origin string
+	// Unpinnable is set for a provider of a converted BOM, and says why it can have no pin.
+	Unpinnable string
+	Fetcher    *fetch.Fetcher
 
-	fetcher *fetch.Fetcher
-	via     *fetch.Copy
-	opened  syncx.Memo[struct{}, *Bundle]
+	// inMemory, if not nil, returns the files in place of the Fetcher.
+	inMemory func() (fileset.Set, error)
+	via      *fetch.Copy
+	opened   syncx.Memo[struct{}, *Bundle]
 }
 
 // NewProvider returns the provider of an entry whose paths are relative to dir.
@@ -45,7 +50,7 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 			return nil, fmt.Errorf("publicKey: %w", err)
 		}
 	}
-	return &Provider{Entry: entry, fetcher: fetcher}, nil
+	return &Provider{Entry: entry, Fetcher: fetcher}, nil
 }
 
 // Type returns what the provider does.
@@ -58,7 +63,7 @@ func (p *Provider) Request() fetch.Request {
 
 // Content resolves the provider's source, and downloads at most a manifest of an image.
 func (p *Provider) Content(ctx context.Context) (*fetch.Content, error) {
-	content, err := p.fetcher.Open(ctx, p.Request())
+	content, err := p.fetch(ctx)
 	if err == nil && content.Annotations != nil {
 		name := content.Annotations[oci.NameAnnotation]
 		// One upstream release may hold providers of several types, as Cluster API's own does.
@@ -68,6 +73,22 @@ func (p *Provider) Content(ctx context.Context) (*fetch.Content, error) {
 		err = p.agree(name, content.Annotations[oci.VersionAnnotation])
 	}
 	return content, p.Wrap(err)
+}
+
+func (p *Provider) fetch(ctx context.Context) (*fetch.Content, error) {
+	if p.inMemory == nil {
+		return p.Fetcher.Open(ctx, p.Request())
+	}
+	files, err := p.inMemory()
+	if err != nil {
+		return nil, err
+	}
+	return fetch.InMemory(p.Request(), files)
+}
+
+// Through returns the provider, not yet opened, with another fetcher.
+func (p *Provider) Through(fetcher *fetch.Fetcher) *Provider {
+	return &Provider{Entry: p.Entry, Origin: p.Origin, Unpinnable: p.Unpinnable, Fetcher: fetcher, inMemory: p.inMemory, via: p.via}
 }
 
 // agree refuses a bundle that says it is something other than its entry does.
@@ -110,7 +131,7 @@ func (p *Provider) Wrap(err error) error {
 // OpenSource opens a bundle that no BOM lists. Its name and version are the given ones, else its
 // own, else those of a NAME/VERSION folder; they stay empty where nothing states them.
 func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*Bundle, error) {
-	provider := &Provider{Entry: entry, fetcher: fetcher}
+	provider := &Provider{Entry: entry, Fetcher: fetcher}
 	opened, err := provider.Open(ctx)
 	if err != nil {
 		return nil, err

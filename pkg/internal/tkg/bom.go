@@ -1,5 +1,6 @@
-// Package tkg reads Tanzu Kubernetes Grid's formats. It turns a TKG BOM with its providers image
-// into an ordinary BOM and bundles, and renders their TemplateDefinition plans.
+// Package tkg reads Tanzu Kubernetes Grid's formats. It is an adapter: it turns a TKG BOM with its
+// providers image into an ordinary BOM and bundles for the resolver, and renders their
+// TemplateDefinition plans for the renderer. Neither imports it.
 package tkg
 
 import (

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -27,6 +28,7 @@ var errScheme = errors.New(customRepository + " takes HOST/PATH, without a schem
 
 // A Puller gets the images that a TKG BOM names.
 type Puller struct {
+	// Fetcher is replaced by one that trusts the certificates that the settings name.
 	Fetcher *fetch.Fetcher
 	// Setting returns the user's value for a name, or "".
 	Setting func(name string) string
@@ -65,7 +67,7 @@ func (p *Puller) pull(ctx context.Context, from *bom, named image) (fileset.Set,
 		p.Fetcher.Notify.Warnf("%s is set, so the certificate of %s is not checked", customSkipVerify, ref.Registry)
 	}
 	if skip || len(authorities) > 0 {
-		p.Fetcher.Config.Trust(ref.Registry, string(authorities), skip)
+		p.Fetcher = p.Fetcher.Trusting(ref.Registry, config.TLS{CA: string(authorities), SkipVerify: skip})
 	}
 	p.Requests = append(p.Requests, request)
 	return p.Fetcher.Files(ctx, request)

@@ -23,9 +23,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 )
 
-// Scheme is that of the sources of a TKG BOM's providers.
-const Scheme = "tkg"
-
 // The files that lcm adds under a bundle's tkg/, beside those of the TKG folder.
 const (
 	infoFile   = layout.TKGDir + "release.yaml"
@@ -55,9 +52,6 @@ type Release struct {
 	own    map[string]fileset.Set
 	shared fileset.Set
 }
-
-// Is reports whether a bundle came from a TKG BOM.
-func Is(files fileset.Set) bool { return files.Has(infoFile) }
 
 // Load reads a TKG BOM that is in the folder dir, or in none for "".
 func Load(ctx context.Context, puller *Puller, file, dir string, data []byte) (*Release, error) {

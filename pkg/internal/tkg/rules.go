@@ -57,15 +57,15 @@ var rules = sync.OnceValue(func() (parsed ruleSet) {
 	return parsed
 })
 
-// Excuse returns why a validation error does not count in one of Tanzu's plans, or "".
-func Excuse(field, message string) string {
-	for _, excuse := range rules().Excuses {
-		if strings.HasPrefix(field, excuse.Field) && strings.Contains(message, excuse.Message) {
-			return excuse.Why
+// excuse returns why a validation error does not count in one of Tanzu's plans, or "".
+func excuse(field, message string) string {
+	for _, known := range rules().Excuses {
+		if strings.HasPrefix(field, known.Field) && strings.Contains(message, known.Message) {
+			return known.Why
 		}
 	}
 	return ""
 }
 
-// IsOptional reports whether a variable of Tanzu's components is empty where nothing sets it.
-func IsOptional(name string) bool { return slices.Contains(rules().Optional, name) }
+// isOptional reports whether a variable of Tanzu's components is empty where nothing sets it.
+func isOptional(name string) bool { return slices.Contains(rules().Optional, name) }

@@ -21,20 +21,20 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 )
 
 // custom takes a custom resource through the steps of the API server's create, with the server's
 // own code, in its order.
-func (c *check) custom(ctx context.Context, v *Validator, crds *render.CRDs) error {
+func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) error {
 	gvk := c.object.GroupVersionKind()
-	definition, err := crds.Find(gvk.GroupKind())
+	search, err := crds(gvk.GroupKind())
 	if err != nil {
 		return err
 	}
+	definition := search.Definition
 	c.metadata(definition == nil || definition.Namespaced, apivalidation.NameIsDNSSubdomain)
 	if definition == nil {
-		c.unknownKind(crds)
+		c.unknownKind(search)
 		return nil
 	}
 	version := definition.Version(gvk.Version)
@@ -117,13 +117,14 @@ func (c *check) unknownFields(fieldPaths []string, find kinds.Finder) {
 	}
 }
 
-func (c *check) unknownKind(crds *render.CRDs) {
+func (c *check) unknownKind(search kinds.Search) {
 	kind := c.object.GroupKind()
-	if c.unchecked = crds.Unavailable(kind); len(c.unchecked) > 0 {
+	c.unchecked = search.Unavailable
+	if len(c.unchecked) > 0 {
 		return
 	}
 	var sameGroup, groups []string
-	for _, definition := range crds.Seen(kind) {
+	for _, definition := range search.Seen {
 		if definition.Group == kind.Group {
 			sameGroup = append(sameGroup, definition.Kind)
 		} else if definition.Kind == kind.Kind {

@@ -50,6 +50,12 @@ type Finding struct {
 	Fix   string
 }
 
+// variableCause starts the Cause of a field that variables filled.
+const variableCause = "variable "
+
+// FromVariable reports whether variables, and not an overlay, set the field.
+func (f Finding) FromVariable() bool { return strings.HasPrefix(f.Cause, variableCause) }
+
 // report adds a finding on the field at a path as the API server writes it, and returns it.
 func (c *check) report(level, rule, fieldPath, message string) *Finding {
 	path, _ := resolve(c.object.Object, fieldPath)
@@ -193,5 +199,5 @@ func cause(object *manifest.Object, path manifest.Path) string {
 	if len(at) == 0 {
 		return ""
 	}
-	return "variable " + strings.Join(at, " or ")
+	return variableCause + strings.Join(at, " or ")
 }

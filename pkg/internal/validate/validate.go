@@ -13,7 +13,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -35,7 +34,7 @@ type check struct {
 }
 
 // Manifest returns all findings on a manifest, in the order of its objects.
-func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, crds *render.CRDs) ([]Finding, error) {
+func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) ([]Finding, error) {
 	checks, err := syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
 		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object))}
 		if kinds.IsBuiltin(object.GroupKind().Group) {

@@ -56,10 +56,16 @@ func Connect(ctx context.Context, kubeconfig, contextName string, notifier *mess
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
+	namespace, _, _ := loader.Namespace() // the same files were just read
+	return New(ctx, config, namespace, notifier)
+}
+
+// New reaches the cluster of a config, which it does not change.
+func New(ctx context.Context, config *rest.Config, namespace string, notifier *message.Notifier) (_ *Client, err error) {
+	config = rest.CopyConfig(config)
 	// The server's own priority and fairness limits the rate. Its warnings are mostly about templates' API versions.
 	config.QPS, config.UserAgent, config.WarningHandler, config.Timeout = -1, Manager, rest.NoWarnings{}, 2*time.Minute
-	c := &Client{Notify: notifier}
-	c.Namespace, _, _ = loader.Namespace() // the same files were just read
+	c := &Client{Namespace: namespace, Notify: notifier}
 	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}

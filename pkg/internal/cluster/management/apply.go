@@ -14,7 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -60,11 +60,11 @@ func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error
 func stage(step Step) int {
 	switch {
 	case step.Verb == Prune:
-		return render.StageWebhook + 1
+		return component.StageWebhook + 1
 	case step.Object.GroupKind() == inventoryKind:
-		return render.StageWebhook + 2
+		return component.StageWebhook + 2
 	}
-	return render.Stage(step.Object)
+	return component.Stage(step.Object)
 }
 
 func (c *Cluster) take(ctx context.Context, step Step, deadline time.Time) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -19,25 +19,25 @@ import (
 const mostSkippedMinors = 3
 
 // check reports all that speaks against putting components on the cluster.
-func (c *Cluster) check(ctx context.Context, components []*render.Component) error {
+func (c *Cluster) check(ctx context.Context, components []*component.Component) error {
 	versions := map[string]string{}
 	for _, provider := range c.Providers {
 		versions[provider.Name] = provider.Version
 	}
-	for _, component := range components {
-		versions[component.Bundle.Name] = component.Bundle.Version
+	for _, provider := range components {
+		versions[provider.Bundle.Name] = provider.Bundle.Version
 	}
 	problems := []error{c.checkContracts(ctx, components)}
-	for _, component := range components {
-		found := append(c.checkCRDs(component), c.checkVersion(component.Bundle))
+	for _, provider := range components {
+		found := append(c.checkCRDs(provider), c.checkVersion(provider.Bundle))
 		// The version of a cert-manager that something else installed is not known.
-		for _, unmet := range component.Bundle.Unmet(func(name string) string { return versions[name] }) {
+		for _, unmet := range provider.Bundle.Unmet(func(name string) string { return versions[name] }) {
 			if present := c.Get(unmet.Name); present == nil || !present.External {
 				found = append(found, errors.New(unmet.String()))
 			}
 		}
 		for _, err := range found {
-			problems = append(problems, component.Bundle.Wrap(err))
+			problems = append(problems, provider.Bundle.Wrap(err))
 		}
 	}
 	return errors.Join(problems...)
@@ -59,14 +59,14 @@ func (c *Cluster) checkVersion(bundle *resolve.Bundle) error {
 	return nil
 }
 
-func (c *Cluster) checkCRDs(component *render.Component) []error {
+func (c *Cluster) checkCRDs(provider *component.Component) []error {
 	var problems []error
-	for _, crd := range component.Objects {
+	for _, crd := range provider.Objects {
 		index := slices.IndexFunc(c.crds, func(live *manifest.Object) bool { return live.Key() == crd.Key() })
 		if index < 0 {
 			continue
 		}
-		if owner := ownerOf(c.crds[index]); owner != component.Bundle.Name && c.Get(owner) != nil {
+		if owner := ownerOf(c.crds[index]); owner != provider.Bundle.Name && c.Get(owner) != nil {
 			problems = append(problems, fmt.Errorf("the CRD %s belongs to %s, which is installed; delete that first", crd.GetName(), owner))
 		}
 		stored, _ := manifest.Path{"status", "storedVersions"}.In(c.crds[index].Object).([]any)
@@ -79,7 +79,7 @@ func (c *Cluster) checkCRDs(component *render.Component) []error {
 	return problems
 }
 
-func (c *Cluster) checkContracts(ctx context.Context, components []*render.Component) error {
+func (c *Cluster) checkContracts(ctx context.Context, components []*component.Component) error {
 	var problems []error
 	core, selected := "", map[string]bool{}
 	for _, crd := range c.crds {
@@ -88,8 +88,8 @@ func (c *Cluster) checkContracts(ctx context.Context, components []*render.Compo
 		}
 	}
 	// Core comes first among the components.
-	for _, component := range components {
-		bundle := component.Bundle
+	for _, provider := range components {
+		bundle := provider.Bundle
 		if selected[bundle.Name] = true; bundle.Type() == label.CertManager {
 			continue
 		}

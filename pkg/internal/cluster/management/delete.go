@@ -11,16 +11,62 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// Removal returns the objects whose deletion, in that order, removes some providers. It refuses
+// A Removal names installed providers to remove. Names may be short where they are unambiguous.
+type Removal struct {
+	Names                         []string
+	IncludeCRDs, IncludeNamespace bool
+	// Confirm returns nil if the user agrees to a question.
+	Confirm func(question string) error
+}
+
+// Remove deletes providers, unless anything still uses one.
+func (c *Cluster) Remove(ctx context.Context, removal Removal) error {
+	names, err := syncx.Map(1, removal.Names, func(name string) (string, error) {
+		return label.Choose(name, c.Names(), func() string {
+			return fmt.Sprintf("%q is not installed (installed: %s)", name, message.List(c.Names()))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	objects, err := c.objectsToRemove(ctx, names, removal.IncludeCRDs, removal.IncludeNamespace)
+	if err != nil {
+		return err
+	}
+	kept, found, err := state.Load(ctx, c.Client, recordNamespace, recordName)
+	if err == nil && (removal.IncludeCRDs || removal.IncludeNamespace) {
+		err = removal.Confirm("Delete " + message.List(names) + ", and every object of the included CRDs and namespaces?")
+	}
+	if err != nil {
+		return err
+	}
+	if found {
+		forget(kept, names)
+		if _, err := c.Apply(ctx, kept.Secret(recordNamespace, recordName), kube.Real); err != nil {
+			return err
+		}
+	}
+	for _, object := range objects {
+		if err := c.Delete(ctx, object, kube.Real); err != nil {
+			return err
+		}
+	}
+	c.Notify.Stepf("Deleted %s.", message.List(names))
+	return nil
+}
+
+// objectsToRemove returns the objects whose deletion, in that order, removes some providers. It refuses
 // providers that anything still needs.
-func (c *Cluster) Removal(ctx context.Context, names []string, withCRDs, withNamespace bool) ([]*manifest.Object, error) {
+func (c *Cluster) objectsToRemove(ctx context.Context, names []string, withCRDs, withNamespace bool) ([]*manifest.Object, error) {
 	present, err := c.owned(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -40,7 +86,7 @@ func (c *Cluster) Removal(ctx context.Context, names []string, withCRDs, withNam
 			own = append(own, crds...)
 		}
 		// Webhooks go first: without their server they would refuse the deletions after them.
-		slices.SortStableFunc(own, func(a, b *manifest.Object) int { return render.Stage(b) - render.Stage(a) })
+		slices.SortStableFunc(own, func(a, b *manifest.Object) int { return component.Stage(b) - component.Stage(a) })
 		for _, object := range own {
 			shared := slices.ContainsFunc(c.Providers, func(other Installed) bool {
 				return other.Namespace == object.GetName() && !slices.Contains(names, other.Name)

@@ -14,13 +14,13 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 const certManagerGroup = "cert-manager.io"
 
-var inventoryKind = schema.GroupKind{Group: render.ClusterctlLabel, Kind: "Provider"}
+var inventoryKind = schema.GroupKind{Group: label.ClusterctlKey, Kind: "Provider"}
 
 // An Installed is a provider on the cluster.
 type Installed struct {
@@ -51,7 +51,7 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 	}
 	if index := slices.IndexFunc(c.crds, func(crd *manifest.Object) bool { return kinds.DefinedBy(crd).Group == certManagerGroup }); index >= 0 {
 		crd := c.crds[index]
-		c.Providers = append(c.Providers, Installed{Name: label.CertManagerName, Version: crd.GetAnnotations()[render.CertManagerVersion], External: ownerOf(crd) == "", entry: crd})
+		c.Providers = append(c.Providers, Installed{Name: label.CertManagerName, Version: crd.GetAnnotations()[label.CertManagerVersionKey], External: ownerOf(crd) == "", entry: crd})
 	}
 	for _, entry := range entries {
 		if first := c.Get(entry.GetName()); first != nil {
@@ -63,14 +63,27 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 	return c, nil
 }
 
-// VersionOf reports whether a provider is installed, by the inventory or else by its controller, since
+// CheckInstalled refuses a provider that is not installed, and warns of one that is in another version.
+func CheckInstalled(ctx context.Context, client *kube.Client, provider *resolve.Provider) error {
+	version, isInstalled := versionOf(ctx, client, provider.Name)
+	if !isInstalled {
+		return fmt.Errorf("%s is not installed on the management cluster; run `lcm management-cluster apply -i %s`",
+			provider.Name, label.Short(provider.Name))
+	}
+	if version != "" && !label.SameVersion(version, provider.Version) {
+		client.Notify.Warnf("the plan is from %s %s, and the management cluster has %s", provider.Name, provider.Version, version)
+	}
+	return nil
+}
+
+// versionOf reports whether a provider is installed, by the inventory or else by its controller, since
 // the operator keeps none. For a user who may see neither, it counts as installed.
-func VersionOf(ctx context.Context, client *kube.Client, name string) (version string, isInstalled bool) {
+func versionOf(ctx context.Context, client *kube.Client, name string) (version string, isInstalled bool) {
 	entries, entriesErr := client.List(ctx, kube.Any(inventoryKind), "", "")
 	if index := slices.IndexFunc(entries, func(entry *manifest.Object) bool { return entry.GetName() == name }); index >= 0 {
 		return entries[index].Text("version"), true
 	}
-	controllers, err := client.List(ctx, kube.Any(kinds.Deployment), "", render.ProviderLabel+"="+name)
+	controllers, err := client.List(ctx, kube.Any(kinds.Deployment), "", label.ProviderKey+"="+name)
 	return "", len(controllers) > 0 || err != nil && (entriesErr != nil || len(entries) == 0)
 }
 
@@ -116,10 +129,10 @@ func compareVersions(a, b string) int {
 // ownerOf returns the provider that clusterctl's labels give an object to, or "".
 func ownerOf(object *manifest.Object) string {
 	labels := object.GetLabels()
-	if labels[render.CoreLabel] == label.CertManagerName {
+	if labels[label.CoreKey] == label.CertManagerName {
 		return label.CertManagerName
 	}
-	return labels[render.ProviderLabel]
+	return labels[label.ProviderKey]
 }
 
 // owned returns, by provider, the objects that an installer put there, CRDs and inventory aside. It
@@ -132,7 +145,7 @@ func (c *Cluster) owned(ctx context.Context, wanted []*manifest.Object) (map[str
 				!slices.ContainsFunc(wanted, func(object *manifest.Object) bool { return object.GroupKind() == kind })
 	})
 	lists, err := syncx.Map(kube.Requests, candidates, func(kind schema.GroupKind) ([]*manifest.Object, error) {
-		return c.List(ctx, kube.Any(kind), "", render.ClusterctlLabel)
+		return c.List(ctx, kube.Any(kind), "", label.ClusterctlKey)
 	})
 	byProvider := map[string][]*manifest.Object{}
 	for _, object := range slices.Concat(lists...) {

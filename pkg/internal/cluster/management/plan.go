@@ -12,7 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -54,11 +54,11 @@ type Plan struct {
 }
 
 // Plan compares components with the cluster, and changes nothing.
-func (c *Cluster) Plan(ctx context.Context, components []*render.Component, record *manifest.Object) (*Plan, error) {
+func (c *Cluster) Plan(ctx context.Context, components []*component.Component, record *manifest.Object) (*Plan, error) {
 	if err := c.check(ctx, components); err != nil {
 		return nil, err
 	}
-	inventory, err := render.InventoryCRD()
+	inventory, err := component.InventoryCRD()
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +67,8 @@ func (c *Cluster) Plan(ctx context.Context, components []*render.Component, reco
 		shared = append(shared, inventory)
 	}
 	all := []*manifest.Object{inventory}
-	for _, component := range components {
-		all = append(all, component.Objects...)
+	for _, provider := range components {
+		all = append(all, provider.Objects...)
 	}
 	plan := &Plan{}
 	if plan.shared, err = c.compareAll(ctx, shared, all); err != nil {
@@ -79,10 +79,10 @@ func (c *Cluster) Plan(ctx context.Context, components []*render.Component, reco
 		return nil, err
 	}
 	steps := plan.shared
-	for _, component := range components {
-		change, err := c.change(ctx, component, all, present[component.Bundle.Name])
+	for _, provider := range components {
+		change, err := c.change(ctx, provider, all, present[provider.Bundle.Name])
 		if err != nil {
-			return nil, component.Bundle.Wrap(err)
+			return nil, provider.Bundle.Wrap(err)
 		}
 		plan.Changes, steps = append(plan.Changes, change), slices.Concat(steps, change.Steps)
 	}
@@ -95,12 +95,12 @@ func (c *Cluster) Plan(ctx context.Context, components []*render.Component, reco
 	return plan, c.Require(ctx, accesses)
 }
 
-func (c *Cluster) change(ctx context.Context, component *render.Component, all, present []*manifest.Object) (change Change, err error) {
-	change = Change{Name: component.Bundle.Name, Namespace: component.Namespace, To: component.Bundle.Version}
+func (c *Cluster) change(ctx context.Context, provider *component.Component, all, present []*manifest.Object) (change Change, err error) {
+	change = Change{Name: provider.Bundle.Name, Namespace: provider.Namespace, To: provider.Bundle.Version}
 	if installed := c.Get(change.Name); installed != nil {
 		change.From = installed.Version
 	}
-	if change.Steps, err = c.compareAll(ctx, component.Ordered(), all); err != nil {
+	if change.Steps, err = c.compareAll(ctx, provider.Ordered(), all); err != nil {
 		return change, err
 	}
 	for _, step := range change.Steps {
@@ -115,7 +115,7 @@ func (c *Cluster) change(ctx context.Context, component *render.Component, all, 
 			change.Steps = append(change.Steps, Step{Verb: Prune, Object: live})
 		}
 	}
-	if entry := component.Inventory(); entry != nil {
+	if entry := provider.Inventory(); entry != nil {
 		step, err := c.compare(ctx, entry, all)
 		change.Steps = append(change.Steps, step)
 		return change, err
@@ -180,7 +180,7 @@ func forApply(original *manifest.Object) *manifest.Object {
 	if object.Object["aggregationRule"] != nil {
 		delete(object.Object, "rules")
 	}
-	if annotations := object.GetAnnotations(); annotations[render.InjectCA] != "" || annotations[render.InjectCA+"-secret"] != "" {
+	if annotations := object.GetAnnotations(); annotations[kinds.InjectCA] != "" || annotations[kinds.InjectCA+"-secret"] != "" {
 		unstructured.RemoveNestedField(object.Object, "spec", "conversion", "webhook", "clientConfig", "caBundle")
 		for _, webhook := range object.Maps("webhooks") {
 			unstructured.RemoveNestedField(webhook, "clientConfig", "caBundle")

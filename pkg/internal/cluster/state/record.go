@@ -14,8 +14,8 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -87,7 +87,7 @@ func (r *Record) Put(name string, value values.Value) {
 	r.Values[name] = Value{Text: value.Text, Structured: value.Structured}
 }
 
-func copyOf(overlay *render.Overlay) (Overlay, error) {
+func copyOf(overlay *yttplan.Overlay) (Overlay, error) {
 	copied := Overlay{Path: filepath.ToSlash(filepath.Clean(overlay.Path)), Single: overlay.Single, Files: map[string][]byte{}, Providers: overlay.Providers}
 	for name, file := range overlay.Files {
 		var err error
@@ -99,8 +99,8 @@ func copyOf(overlay *render.Overlay) (Overlay, error) {
 }
 
 // Open returns the overlay for rendering.
-func (o Overlay) Open() *render.Overlay {
-	overlay := &render.Overlay{Path: o.Path, Single: o.Single, Files: fileset.Set{}, Providers: o.Providers}
+func (o Overlay) Open() *yttplan.Overlay {
+	overlay := &yttplan.Overlay{Path: o.Path, Single: o.Single, Files: fileset.Set{}, Providers: o.Providers}
 	for name, data := range o.Files {
 		overlay.Files[name] = fileset.Bytes(data)
 	}
@@ -109,7 +109,7 @@ func (o Overlay) Open() *render.Overlay {
 
 // Merge returns the kept overlays and then the given ones. One that has the path of a kept one, or
 // else the content of one that is not given again, takes its place.
-func (r *Record) Merge(given []*render.Overlay) ([]Overlay, error) {
+func (r *Record) Merge(given []*yttplan.Overlay) ([]Overlay, error) {
 	merged := slices.Clone(r.Overlays)
 	copies, err := syncx.Map(1, given, copyOf)
 	if err != nil {
@@ -130,4 +130,16 @@ func (r *Record) Merge(given []*render.Overlay) ([]Overlay, error) {
 		}
 	}
 	return merged, nil
+}
+
+// New returns all that is needed to render a cluster again.
+func New(provider, plan string, set *values.Set, overlays []*yttplan.Overlay) (kept *Record, err error) {
+	kept = &Record{Values: map[string]Value{}}
+	for name, value := range set.Used() {
+		kept.Put(name, *value)
+	}
+	kept.Put(values.Infrastructure, values.Value{Text: provider})
+	kept.Put(values.Plan, values.Value{Text: plan})
+	kept.Overlays, err = kept.Merge(overlays)
+	return kept, err
 }

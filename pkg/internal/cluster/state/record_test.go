@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 )
 
 func TestMerge(t *testing.T) {
@@ -22,7 +22,7 @@ func TestMerge(t *testing.T) {
 		{"a=X b=Y", "b=X", "a=X b=X"},
 		{"a=X", "b=X a=Y", "a=Y b=X"},
 	} {
-		var given []*render.Overlay
+		var given []*yttplan.Overlay
 		for _, overlay := range parse(c.given) {
 			given = append(given, overlay.Open())
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -30,8 +29,8 @@ func DryRunApply(ctx context.Context, client *kube.Client, objects []*manifest.O
 }
 
 // Create applies a rendered cluster. After a failure it removes what it had added.
-func Create(ctx context.Context, client *kube.Client, rendered *render.Cluster, kept *state.Record, overwrite bool) (created *Cluster, err error) {
-	objects := slices.Clone(rendered.Objects)
+func Create(ctx context.Context, client *kube.Client, objects []*manifest.Object, kept *state.Record, overwrite bool) (created *Cluster, err error) {
+	objects = slices.Clone(objects)
 	index := slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.GroupKind() == kinds.Cluster })
 	if index < 0 {
 		return nil, errors.New("the plan holds no Cluster; choose another plan, or apply the output of `lcm cluster generate`")
@@ -81,7 +80,11 @@ func Create(ctx context.Context, client *kube.Client, rendered *render.Cluster, 
 	}
 	added = nil
 	created = &Cluster{Object: applied, client: client}
-	return created, created.Keep(ctx, kept)
+	if err := created.Keep(ctx, kept); err != nil {
+		return created, err
+	}
+	client.Notify.Stepf("Created cluster %s in namespace %s.", created.GetName(), created.GetNamespace())
+	return created, nil
 }
 
 // checkShared refuses to change objects that other clusters may use, such as a ClusterClass.

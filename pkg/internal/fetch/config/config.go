@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -26,8 +26,8 @@ type Config struct {
 	// StallTimeout ends a transfer on which no byte has moved for so long.
 	StallTimeout time.Duration `yaml:"stallTimeout"`
 
-	// trusted maps hosts to the TLS that Trust gave them.
-	trusted sync.Map
+	// trusted maps hosts to the TLS that Trusting gave them.
+	trusted map[string]TLS
 }
 
 // A Registry says how to reach one host.
@@ -158,20 +158,18 @@ func wholeHost(prefix, rest string) bool {
 	return location == "" || strings.Contains(location, "/") || rest == "" || rest[0] == '/'
 }
 
-// Clone returns the settings of the file alone.
-func (c *Config) Clone() *Config {
-	return &Config{Registries: c.Registries, Mirrors: c.Mirrors, StallTimeout: c.StallTimeout}
-}
-
-// Trust adds to what the file says of a host's certificate.
-func (c *Config) Trust(host, ca string, skipVerify bool) {
-	c.trusted.Store(host, TLS{CA: ca, SkipVerify: skipVerify})
+// Trusting returns the settings with an addition to what the file says of a host's certificate.
+func (c *Config) Trusting(host string, trust TLS) *Config {
+	extended := *c
+	extended.trusted = map[string]TLS{}
+	maps.Copy(extended.trusted, c.trusted)
+	extended.trusted[host] = trust
+	return &extended
 }
 
 // TLS returns how to check a host's certificate.
 func (c *Config) TLS(host string) TLS {
-	stored, _ := c.trusted.Load(host)
-	settings, _ := stored.(TLS)
+	settings := c.trusted[host]
 	settings.CAFile = c.registry(host).CAFile
 	return settings
 }

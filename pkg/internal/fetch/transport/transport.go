@@ -21,49 +21,54 @@ import (
 // connectionsPerHost bounds parallel pulls from one server.
 const connectionsPerHost = 48
 
-// New returns Hosts that follow the user's settings.
-func New(settings *config.Config) *Hosts {
-	return &Hosts{settings: settings, transports: map[config.TLS]*http.Transport{}}
-}
-
-// Client returns a client that honours the proxy variables and each host's CA file, gives up on a
-// stalled transfer, and backs off when a server is busy.
-func (h *Hosts) Client() *http.Client {
-	return &http.Client{Transport: &retry.Transport{Base: h, Policy: func() retry.Policy { return backoff }}}
-}
-
-// Close drops idle connections.
-func (h *Hosts) Close() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, transport := range h.transports {
-		transport.CloseIdleConnections()
-	}
-}
-
-// Hosts keeps one transport for each way to check certificates, so that a CA is trusted only for its own host.
-type Hosts struct {
-	settings   *config.Config
+// A Pool keeps one transport for each way to check certificates, so that a CA is trusted only for its own host.
+type Pool struct {
+	stall      time.Duration
 	mu         sync.Mutex
 	transports map[config.TLS]*http.Transport
 }
 
-// RoundTrip sends a request with the settings of its host.
-func (h *Hosts) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport, err := h.transport(h.settings.TLS(request.URL.Host))
+// NewPool returns a Pool whose transfers end once no byte has moved for the time stall.
+func NewPool(stall time.Duration) *Pool {
+	return &Pool{stall: stall, transports: map[config.TLS]*http.Transport{}}
+}
+
+// Client returns a client that honours the proxy variables and each host's CA file, gives up on a
+// stalled transfer, and backs off when a server is busy.
+func (p *Pool) Client(settings *config.Config) *http.Client {
+	return &http.Client{Transport: &retry.Transport{Base: byHost{p, settings}, Policy: func() retry.Policy { return backoff }}}
+}
+
+// byHost sends each request with the settings of its host.
+type byHost struct {
+	pool     *Pool
+	settings *config.Config
+}
+
+func (b byHost) RoundTrip(request *http.Request) (*http.Response, error) {
+	transport, err := b.pool.transport(b.settings.TLS(request.URL.Host))
 	if err != nil {
 		return nil, err
 	}
 	return transport.RoundTrip(request)
 }
 
-func (h *Hosts) transport(trust config.TLS) (*http.Transport, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if transport, ok := h.transports[trust]; ok {
+// Close drops idle connections.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, transport := range p.transports {
+		transport.CloseIdleConnections()
+	}
+}
+
+func (p *Pool) transport(trust config.TLS) (*http.Transport, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if transport, ok := p.transports[trust]; ok {
 		return transport, nil
 	}
-	stall := h.settings.StallTimeout
+	stall := p.stall
 	dialer := net.Dialer{Timeout: min(stall, 10*time.Second)}
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment,
@@ -86,7 +91,7 @@ func (h *Hosts) transport(trust config.TLS) (*http.Transport, error) {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots, InsecureSkipVerify: trust.SkipVerify}
 	}
-	h.transports[trust] = transport
+	p.transports[trust] = transport
 	return transport, nil
 }
 

@@ -145,3 +145,8 @@ func matching(files fileset.Set, pattern string) []string {
 		return !ok
 	})
 }
+
+// HasOverlays reports whether a bundle has overlays for clusters or for components.
+func HasOverlays(files fileset.Set) bool {
+	return len(files.Under(ClusterOverlays))+len(files.Under(ComponentsOverlays)) > 0
+}

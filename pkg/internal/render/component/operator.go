@@ -1,4 +1,3 @@
-// Package component writes components as resources of the Cluster API operator.
 package component
 
 import (
@@ -17,7 +16,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -27,10 +25,10 @@ const (
 	mostData = 1 << 20
 )
 
-// Resources returns, for each provider, a namespace, a ConfigMap with its rendered components, and the
+// OperatorResources returns, for each provider, a namespace, a ConfigMap with its rendered components, and the
 // provider that selects it. The operator's own sources can take neither a digest nor an overlay.
 // cert-manager is left out, since the operator cannot run without it.
-func Resources(ctx context.Context, components []*render.Component) ([]*manifest.Object, error) {
+func OperatorResources(ctx context.Context, components []*Component) ([]*manifest.Object, error) {
 	var objects []*manifest.Object
 	for _, component := range components {
 		if component.Bundle.Type() == label.CertManager {
@@ -48,7 +46,7 @@ func Resources(ctx context.Context, components []*render.Component) ([]*manifest
 	return objects, nil
 }
 
-func resources(ctx context.Context, component *render.Component) ([]*manifest.Object, error) {
+func resources(ctx context.Context, component *Component) ([]*manifest.Object, error) {
 	bundle := component.Bundle
 	files, err := bundle.Files(ctx, resolve.Remote)
 	if err != nil {

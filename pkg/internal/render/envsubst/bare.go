@@ -26,7 +26,7 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 		return nil
 	}
 	// Such text is the same string in every type of field, so no CRD has to be fetched for it.
-	if _, isString := yamldoc.Plain(text).(string); isString && word.MatchString(text) || f.Sketch && strings.Contains(text, "${") {
+	if _, isString := yamldoc.Plain(text).(string); isString && word.MatchString(text) || f.Placeholders && strings.Contains(text, "${") {
 		replace(node, yamldoc.String(text))
 		return nil
 	}
@@ -79,7 +79,7 @@ func (f *filler) asYAML(marked string) *yaml.Node {
 // inBrackets returns the entries that a slot directly inside [] or {} stands for.
 func (f *filler) inBrackets(s slot, opening, closing string, path manifest.Path) ([]*yaml.Node, error) {
 	text := s.Text
-	if f.Sketch && strings.Contains(text, "${") {
+	if f.Placeholders && strings.Contains(text, "${") {
 		text = yamldoc.Quote(text)
 	}
 	if !s.Structured || !strings.HasPrefix(text, opening) {

@@ -24,8 +24,8 @@ type Inputs struct {
 	// Find gives the CRDs that type bare slots. It is asked only where the type changes the result.
 	Find   kinds.Finder
 	Notify *message.Notifier
-	// Sketch says that values may be placeholders, which stay text in every field.
-	Sketch bool
+	// Placeholders says that values may be placeholders, which stay text in every field.
+	Placeholders bool
 }
 
 // A slot is one user's value at one place.
@@ -113,7 +113,7 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 		if !s.pasted {
 			return markerOf(index)
 		}
-		if f.Sketch && strings.HasPrefix(s.Text, "${") {
+		if f.Placeholders && strings.HasPrefix(s.Text, "${") {
 			return ""
 		}
 		return s.fragment()

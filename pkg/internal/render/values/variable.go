@@ -37,31 +37,44 @@ func Merge(variables []Variable) []Variable {
 	return merged
 }
 
-// ErrMissing marks the error of Missing.
-var ErrMissing = errors.New("missing")
+// A MissingError lists the required variables that nothing sets.
+type MissingError struct {
+	Variables []Variable
+	// unused names the given values that nothing reads, of which one may be a misspelling.
+	unused []string
+}
 
-// Missing reports all required variables that nothing sets, or returns nil. A given value that
-// nothing uses may be the misspelling of one.
-func (s *Set) Missing(variables []Variable) error {
-	var lines, unused []string
-	for _, value := range s.Unused() {
-		unused = append(unused, value.Key)
-	}
-	for _, variable := range Merge(variables) {
-		if !variable.Required || variable.Source != "" {
-			continue
-		}
-		line := fmt.Sprintf("\n  %s (%s)", variable.Name, variable.Owner)
+func (e *MissingError) Error() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:", message.Count(len(e.Variables), "required variable"))
+	for _, variable := range e.Variables {
+		fmt.Fprintf(&out, "\n  %s (%s)", variable.Name, variable.Owner)
 		if variable.Description != "" {
-			line += ": " + variable.Description
+			out.WriteString(": " + variable.Description)
 		}
-		if nearest := message.Nearest(variable.Name, unused); nearest != "" {
-			line += fmt.Sprintf("; is %s a misspelling of it?", nearest)
+		if nearest := message.Nearest(variable.Name, e.unused); nearest != "" {
+			fmt.Fprintf(&out, "; is %s a misspelling of it?", nearest)
 		}
-		lines = append(lines, line)
 	}
-	if len(lines) == 0 {
+	return out.String()
+}
+
+// IsMissing reports whether an error holds a MissingError.
+func IsMissing(err error) bool {
+	_, isMissing := errors.AsType[*MissingError](err)
+	return isMissing
+}
+
+// Missing returns a *MissingError for the required variables that nothing sets, or nil.
+func (s *Set) Missing(variables []Variable) error {
+	missing := &MissingError{
+		Variables: slices.DeleteFunc(Merge(variables), func(variable Variable) bool { return !variable.Required || variable.Source != "" }),
+	}
+	if len(missing.Variables) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w %s; give values with --set, -f FILE or the environment:%s", ErrMissing, message.Count(len(lines), "required variable"), strings.Join(lines, ""))
+	for _, value := range s.Unused() {
+		missing.unused = append(missing.unused, value.Key)
+	}
+	return missing
 }

@@ -1,0 +1,91 @@
+package management
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// The Secret in which a management cluster keeps its providers' values and overlays.
+const (
+	recordNamespace = "kube-system"
+	recordName      = "lcm-providers"
+)
+
+// selection returns what to render for a request, and puts the request's overlays into the record.
+func (c *Cluster) selection(request Request, kept *state.Record) (selection component.Selection, err error) {
+	selected, earlier := resolve.Names(request.Providers), kept.Overlays
+	if kept.Overlays, err = kept.Merge(request.Overlays); err != nil {
+		return selection, err
+	}
+	selection = component.Selection{Providers: request.Providers, Namespaces: map[string]string{}}
+	for i, stored := range kept.Overlays {
+		overlay := stored.Open()
+		switch {
+		case stored.Providers == nil && i < len(earlier):
+			overlay.Providers = slices.Concat(selected, earlier[i].Providers)
+		case slices.ContainsFunc(stored.Providers, func(name string) bool { return slices.Contains(selected, name) }):
+			c.Notify.Stepf("Keeping the overlay %s for %s.", stored.Path, message.List(stored.Providers))
+		case stored.Providers != nil:
+			continue
+		}
+		// An overlay expects to find all that it once changed, so those are rendered too, though not applied.
+		for _, name := range overlay.Providers {
+			if other := request.BOM.Get(name); other != nil {
+				selection.Providers = append(selection.Providers, other)
+			}
+		}
+		selection.Overlays = append(selection.Overlays, overlay)
+	}
+	var names []string
+	for _, provider := range selection.Providers {
+		names = append(names, kept.Readers[provider.Name]...)
+		if installed := c.Get(provider.Name); installed != nil {
+			selection.Namespaces[provider.Name] = installed.Namespace
+		}
+	}
+	selection.Set = request.Values.Over(kept.Layer(names)).Set(c.Notify)
+	return selection, nil
+}
+
+// remember notes which values and overlays went into each provider.
+func remember(kept *state.Record, selection component.Selection, components []*component.Component, selected []string) {
+	used := selection.Set.Used()
+	for _, provider := range components {
+		if name := provider.Bundle.Name; slices.Contains(selected, name) {
+			kept.Readers[name] = []string{}
+			for _, variable := range provider.Variables {
+				if key := strings.ToUpper(variable); used[key] != nil && !slices.Contains(kept.Readers[name], key) {
+					kept.Readers[name] = append(kept.Readers[name], key)
+					kept.Put(key, *used[key])
+				}
+			}
+		}
+	}
+	for _, overlay := range selection.Overlays {
+		stored := &kept.Overlays[slices.IndexFunc(kept.Overlays, func(stored state.Overlay) bool { return stored.Path == overlay.Path })]
+		for _, provider := range components {
+			if slices.Contains(provider.ChangedBy, overlay) && !slices.Contains(stored.Providers, provider.Bundle.Name) {
+				stored.Providers = append(stored.Providers, provider.Bundle.Name)
+			}
+		}
+	}
+	forget(kept, nil)
+}
+
+// forget drops what a record keeps for some providers, and whatever then serves none.
+func forget(kept *state.Record, providers []string) {
+	isGone := func(name string) bool { return slices.Contains(providers, name) }
+	maps.DeleteFunc(kept.Readers, func(name string, _ []string) bool { return isGone(name) })
+	read := slices.Concat(slices.Collect(maps.Values(kept.Readers))...)
+	maps.DeleteFunc(kept.Values, func(name string, _ state.Value) bool { return !slices.Contains(read, name) })
+	for i := range kept.Overlays {
+		kept.Overlays[i].Providers = slices.DeleteFunc(kept.Overlays[i].Providers, isGone)
+	}
+	kept.Overlays = slices.DeleteFunc(kept.Overlays, func(overlay state.Overlay) bool { return len(overlay.Providers) == 0 })
+}

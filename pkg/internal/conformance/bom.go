@@ -1,0 +1,83 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// A member is one provider of a BOM, fetched.
+type member struct {
+	bundle      *resolve.Bundle
+	crds        []*kinds.Definition
+	contract    string
+	contractErr error
+}
+
+// CheckBOM fetches every provider, and checks that they work together.
+func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, error) {
+	bom := g.BOM
+	results, errs := syncx.Each(syncx.Network, bom.Providers, func(provider *resolve.Provider) (r member, err error) {
+		if r.bundle, err = provider.Open(ctx); err != nil {
+			return r, err
+		}
+		files, err := r.bundle.Files(ctx, resolve.Remote)
+		if err != nil {
+			return r, err
+		}
+		r.contract, r.contractErr = layout.Contract(files, provider.Version)
+		r.crds, err = g.CRDs.Definitions(ctx, provider, render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)})
+		return r, err
+	})
+	var findings []validate.Finding
+	add := func(provider *resolve.Provider, rule, problem, fix string) {
+		findings = append(findings, validate.Finding{Level: validate.Error, Rule: rule, Object: provider.Name, Place: provider.Origin,
+			Message: strings.TrimPrefix(problem, provider.Name+": "), Fix: fix})
+	}
+	core := ""
+	if index := slices.Index(bom.Providers, bom.Get(label.CoreName)); index >= 0 {
+		core = results[index].contract
+	} else {
+		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: "contract", Place: bom.Source,
+			Message: "the BOM has no cluster-api, so contracts were not compared", Fix: "add cluster-api, or include builtin"})
+	}
+	owners := map[schema.GroupKind]string{}
+	for i, provider := range bom.Providers {
+		r := results[i]
+		if errs[i] != nil {
+			add(provider, "resolves", errs[i].Error(), "correct the entry")
+			continue
+		}
+		switch kind := provider.Type(); {
+		case kind == label.CertManager || kind == label.Overlay:
+		case g.Adapter.Owns(r.bundle) && r.crds == nil: // another tool may have plans for a service that installs itself
+		case r.contractErr != nil:
+			add(provider, "contract", r.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
+		case core != "" && !layout.Accepts(core, r.contract):
+			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, r.contract), "choose another version of one of them")
+		}
+		for _, unmet := range r.bundle.Unmet(bom.VersionOf) {
+			add(provider, "requires", unmet.String(), "add or change the required provider")
+		}
+		for _, crd := range r.crds {
+			if other := owners[crd.GroupKind]; other != "" {
+				add(provider, "crd-owner", fmt.Sprintf("%s also defines the CRD %s", other, crd.Name), "keep one of the two")
+			}
+			owners[crd.GroupKind] = provider.Name
+		}
+	}
+	return validate.NewReport(findings, validate.On, g.Notify), ctx.Err()
+}

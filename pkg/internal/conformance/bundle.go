@@ -1,0 +1,94 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// CheckBundle judges a bundle by the contract. It also renders and validates every plan, if the bundle
+// has an example.yaml or hasValues says that the user gave some.
+func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle, given values.Layer, hasValues bool, mode validate.Mode,
+) (*validate.Report, error) {
+	if err := mode.Check(); err != nil {
+		return nil, err
+	}
+	// A bundle is judged by itself, without the overlays of whichever BOM is in use.
+	g = g.WithBOM(g.BOM.Without(label.Overlay).With(bundle.Provider))
+	inspection, err := g.Inspector.Inspect(ctx, bundle.Provider, given)
+	if err != nil {
+		return nil, err
+	}
+	var findings []validate.Finding
+	switch {
+	case mode == validate.Off:
+	case hasValues || inspection.Files.Has(layout.ExampleFile):
+		if findings, err = checkPlans(ctx, g, inspection, given, mode); err != nil {
+			return nil, err
+		}
+	case len(inspection.Plans) > 0:
+		g.Notify.Stepf("No plan was rendered; for that, add %s or pass -f.", layout.ExampleFile)
+	}
+	report := validate.NewReport(Check(inspection, findings), mode, g.Notify)
+	for _, rule := range Rules() {
+		report.Rules = append(report.Rules, rule.ID)
+	}
+	return report, nil
+}
+
+func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer, mode validate.Mode) ([]validate.Finding, error) {
+	var findings []validate.Finding
+	var unchecked *validate.Finding
+	var unread values.Unread
+	for _, plan := range inspection.Plans {
+		place := plan.Path()
+		if slices.ContainsFunc(inspection.Faults, func(fault render.Fault) bool { return fault.File == place }) {
+			continue
+		}
+		var cluster *render.Cluster
+		request, err := g.Inspector.ExampleRequest(ctx, inspection, plan.Name, given)
+		if err == nil {
+			cluster, err = g.Clusters.Render(ctx, request)
+		}
+		// example.yaml answers for the bundle's own plans, and not for those of its base.
+		if values.IsMissing(err) && len(given) == 0 && plan.Template != "" && !inspection.Bundle.Own.Has(plan.Template) {
+			g.Notify.Warnf("some plans of the base were not rendered; pass their values with -f")
+			continue
+		}
+		if err != nil {
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
+			continue
+		}
+		unread.Note(request.Set, slices.DeleteFunc(request.Set.Unused(), func(value values.Value) bool {
+			return slices.ContainsFunc(inspection.ComponentVariables, func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
+		}))
+		report, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, mode)
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range report.Findings {
+			finding := found
+			finding.Rule, finding.Place = RuleValid, cmp.Or(found.Place, place)
+			if found.Rule == validate.RuleUnchecked {
+				unchecked = &finding
+				continue
+			}
+			finding.Object = strings.TrimSuffix("plan "+plan.Name+": "+found.Object, ": ")
+			findings = append(findings, finding)
+		}
+	}
+	unread.Warn()
+	if unchecked != nil {
+		findings = append(findings, *unchecked)
+	}
+	return findings, ctx.Err()
+}

@@ -1,0 +1,163 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+
+	"github.com/opencontainers/go-digest"
+	"oras.land/oras-go/v2/registry"
+
+	embedded "github.com/capi-lcm/lcm/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/providers"
+)
+
+// A Request names content.
+type Request struct {
+	Source string
+	// Version is the tag of an oci:// source that has none.
+	Version string
+	// Digest pins the content.
+	Digest digest.Digest
+	// Key is the path or PEM text of a public key with which the content must be signed.
+	Key string
+	// Via is the copy that serves the source in place of its server.
+	Via *Copy
+	// CachedOnly asks for the content only if it takes no request.
+	CachedOnly bool
+}
+
+// Content is what a source holds.
+type Content struct {
+	// Digest is what pins this content; folders and embedded bundles have none.
+	Digest digest.Digest
+	// Annotations and Listed come from the manifest of one of lcm's own artifacts, and take no download.
+	Annotations map[string]string
+	Listed      fileset.Set
+	// Files returns all files, and pulls what the cache lacks.
+	Files func() (fileset.Set, error)
+	// IsCopy says that `bom copy` wrote it.
+	IsCopy bool
+
+	// image is nil for content that is no image.
+	image *image
+}
+
+// Open resolves a source, and checks its pin and signature. Of an image it reads only the manifest.
+func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
+	request.CachedOnly = request.CachedOnly || f.Offline
+	return f.opened.Get(request, func() (*Content, error) {
+		if err := source.CheckSecretless(request.Source); err != nil {
+			return nil, err
+		}
+		if request.Key != "" && source.Scheme(request.Source) != source.OCI {
+			return nil, unsignable(request.Source)
+		}
+		open := f.openOriginal
+		if request.Via != nil {
+			open = f.openCopied
+		}
+		content, err := open(ctx, request)
+		if err == nil && request.Key != "" {
+			err = f.Verify(ctx, content, request.Key)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return content, nil
+	})
+}
+
+func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, error) {
+	place := f.Config.Mirror(request.Source)
+	switch scheme, rest := source.Split(place); {
+	case scheme == source.OCI && source.IsRelease(request.Source):
+		return f.openMirroredRelease(ctx, place, request)
+	case scheme == source.OCI:
+		return f.openImage(ctx, place, request)
+	case source.IsRelease(place):
+		return f.openRelease(ctx, place, request)
+	case place == source.BuiltinBOM:
+		return local(request)(fileset.Set{"bom.yaml": fileset.Bytes(embedded.Builtin)}, nil)
+	case scheme == source.Builtin:
+		return local(request)(builtin(rest))
+	case source.IsArchive(place):
+		return (&image{Fetcher: f, location: location{archive: place, ref: registry.Reference{Reference: ArchiveTag}}}).open(ctx, "")
+	case scheme == "":
+		files, err := fileset.FromFolder(place)
+		if err != nil && place != request.Source {
+			err = fmt.Errorf("the mirror of %s: %w", request.Source, err)
+		}
+		return local(request)(files, err)
+	case f.Loaders[scheme] != nil:
+		return local(request)(loadFS(ctx, f.Loaders[scheme], place))
+	default:
+		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
+	}
+}
+
+// Files returns all files of a source.
+func (f *Fetcher) Files(ctx context.Context, request Request) (fileset.Set, error) {
+	content, err := f.Open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return content.Files()
+}
+
+// InMemory returns files that need no fetching as content, checked against a request's pin.
+func InMemory(request Request, files fileset.Set) (*Content, error) {
+	return local(request)(files, nil)
+}
+
+// local checks files that need no download against a request's pin.
+func local(request Request) func(fileset.Set, error) (*Content, error) {
+	return func(files fileset.Set, err error) (*Content, error) {
+		if err != nil {
+			return nil, err
+		}
+		content := &Content{Files: func() (fileset.Set, error) { return files, nil }}
+		// A release has the same files and the same pin wherever a mirror keeps it.
+		if source.IsRelease(request.Source) {
+			files = maps.Clone(files)
+			maps.DeleteFunc(files, func(name string, _ fileset.File) bool { return !release.IsYAML(name) })
+		} else if request.Digest == "" {
+			return content, nil
+		}
+		if content.Digest, err = files.Hash(); err != nil {
+			return nil, err
+		}
+		return content, checkPin(request, content.Digest)
+	}
+}
+
+func checkPin(request Request, hash digest.Digest) error {
+	if request.Digest != "" && hash != request.Digest {
+		return fmt.Errorf("%s: the files have digest %s, but the pin is %s; if the change is expected, run `lcm bom lock --update`",
+			request.Source, hash, request.Digest)
+	}
+	return nil
+}
+
+func loadFS(ctx context.Context, load func(context.Context, string) (fs.FS, error), place string) (fileset.Set, error) {
+	fsys, err := load(ctx, place)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", place, err)
+	}
+	return fileset.FromFS(fsys)
+}
+
+func builtin(name string) (fileset.Set, error) {
+	if info, err := fs.Stat(providers.FS, name); err != nil || !info.IsDir() || name == "." {
+		return nil, fmt.Errorf("builtin://%s: no such built-in bundle; see `lcm provider list --bom builtin`", name)
+	}
+	sub, err := fs.Sub(providers.FS, name)
+	if err != nil {
+		return nil, err
+	}
+	return fileset.FromFS(sub)
+}

@@ -1,0 +1,120 @@
+package generate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// ErrNoClusterName says that the values do not name the cluster.
+var ErrNoClusterName = errors.New("the cluster has no name; pass NAME, or set CLUSTER_NAME")
+
+// A Cluster is a rendered cluster with the request that gave it.
+type Cluster struct {
+	*render.Cluster
+	Request render.Request
+}
+
+// Cluster renders and validates one cluster, and warns of the values that nothing read.
+func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) (Cluster, error) {
+	cluster, err := g.Render(ctx, in.Set(g.Notify), in.Overlays)
+	if err != nil {
+		return cluster, err
+	}
+	err = g.accept(ctx, cluster, mode)
+	cluster.Request.Set.WarnUnused(cluster.Request.Set.Unused())
+	return cluster, err
+}
+
+// Render renders one cluster, without validating it.
+func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (Cluster, error) {
+	request, err := g.request(set, overlays)
+	if err != nil {
+		return Cluster{}, err
+	}
+	name, _ := set.Lookup(values.ClusterName)
+	if name.Text == "" {
+		return Cluster{}, ErrNoClusterName
+	}
+	if problems := validation.IsDNS1123Subdomain(name.Text); len(problems) > 0 {
+		return Cluster{}, fmt.Errorf("cluster name %q is invalid: %s", name.Text, strings.Join(problems, "; "))
+	}
+	rendered, err := g.Clusters.Render(ctx, request)
+	return Cluster{Cluster: rendered, Request: request}, err
+}
+
+// ClusterVariables lists the variables of a cluster's plan and overlays.
+func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.Variable, error) {
+	request, err := g.request(in.Set(g.Notify), in.Overlays)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := g.Clusters.Variables(ctx, request)
+	if err == nil {
+		request.Set.WarnUnused(request.Set.Unused())
+	}
+	return variables, err
+}
+
+// request selects the provider and the plan that the values name.
+func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (request render.Request, err error) {
+	plan, _ := set.Given(values.Plan)
+	request = render.Request{Plan: plan.Text, Set: set, Overlays: overlays}
+	if name, isSet := set.Given(values.Infrastructure); isSet {
+		request.Provider, err = g.BOM.Find(label.Infrastructure, name.Text)
+		return request, err
+	}
+	providers := g.BOM.OfType(label.Infrastructure)
+	if len(providers) != 1 {
+		return request, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s",
+			message.List(resolve.Names(providers)))
+	}
+	request.Provider = providers[0]
+	return request, nil
+}
+
+// Validate returns the findings on a rendered cluster.
+func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate.Mode) (*validate.Report, error) {
+	var findings []validate.Finding
+	for _, warning := range cluster.Warnings {
+		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
+	}
+	if mode == validate.Off {
+		return validate.NewReport(findings, mode, g.Notify), nil
+	}
+	found, err := g.validator.Manifest(ctx, cluster.Objects, g.CRDs.Searcher(ctx, render.CRDOptions{
+		Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
+	}))
+	if err != nil {
+		return nil, err
+	}
+	for _, finding := range found {
+		if cluster.Excuse != nil && finding.Level == validate.Error {
+			if why := cluster.Excuse(finding.Field, finding.Message); why != "" {
+				finding.Level, finding.Message = validate.Warning, finding.Message+"; "+why
+			}
+		}
+		findings = append(findings, finding)
+	}
+	return validate.NewReport(findings, mode, g.Notify), nil
+}
+
+// accept validates a cluster, and enforces the verdict.
+func (g *Generator) accept(ctx context.Context, cluster Cluster, mode validate.Mode) error {
+	report, err := g.Validate(ctx, cluster, mode)
+	if err != nil {
+		return err
+	}
+	return report.Enforce(g.Notify)
+}

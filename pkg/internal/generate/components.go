@@ -1,0 +1,92 @@
+package generate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// Select returns cert-manager, core and kubeadm, and the providers that selectors name by NAME or
+// NAME:VERSION. "-" leaves the kubeadm provider of its type out.
+func (g *Generator) Select(selectors map[label.Type][]string, set *values.Set) ([]*resolve.Provider, error) {
+	providers := g.BOM.Defaults()
+	if name, isSet := set.Given(values.Infrastructure); isSet && len(selectors[label.Infrastructure]) == 0 {
+		selectors = maps.Clone(selectors)
+		selectors[label.Infrastructure] = []string{name.Text}
+	}
+	for _, kind := range label.Types {
+		for _, selector := range selectors[kind] {
+			if selector == "-" {
+				providers = slices.DeleteFunc(providers, func(p *resolve.Provider) bool { return p.Name == string(kind)+"-kubeadm" })
+				continue
+			}
+			provider, err := g.BOM.Find(kind, selector)
+			if err != nil {
+				return nil, err
+			}
+			providers = append(providers, provider)
+		}
+	}
+	if len(providers) == 0 {
+		return nil, fmt.Errorf("nothing is selected: the BOM %s has no %s; choose providers with -i", g.BOM.Source, label.CoreName)
+	}
+	absent := slices.DeleteFunc([]string{label.CertManagerName, label.CoreName}, func(name string) bool { return g.BOM.Get(name) != nil })
+	if len(absent) > 0 {
+		g.Notify.Warnf("the BOM has no %s, so the management cluster must have that already", strings.Join(absent, " and no "))
+	}
+	return providers, nil
+}
+
+// Providers renders and validates the components of a selection.
+func (g *Generator) Providers(ctx context.Context, selection component.Selection, mode validate.Mode) ([]*component.Component, error) {
+	components, err := g.Components.Render(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	// This value selects a provider, so it counts as read.
+	selection.Set.Given(values.Infrastructure)
+	if !selection.SharesValues {
+		selection.Set.WarnUnused(selection.Set.Unused())
+	}
+	if err := mode.Check(); err != nil {
+		return nil, err
+	}
+	return components, g.acceptComponents(ctx, selection.Set, components, mode)
+}
+
+// acceptComponents checks what the user put into components. The rest is the vendors', and may use
+// fields of a newer Kubernetes than lcm knows. A value that does not fit is a warning, since
+// pipelines generate with placeholders for credentials.
+func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, components []*component.Component, mode validate.Mode) error {
+	var touched []*manifest.Object
+	for _, c := range components {
+		for _, object := range c.Objects {
+			if mode != validate.Off && (object.Overlay != "" || len(object.Slots) > 0) {
+				touched = append(touched, object)
+			}
+		}
+	}
+	findings, err := g.validator.Manifest(ctx, touched, g.CRDs.Searcher(ctx, render.CRDOptions{
+		Selected: components[len(components)-1].Bundle.Provider, FetchPolicy: resolve.Cached, Set: set, Lenient: true,
+	}))
+	if err != nil {
+		return err
+	}
+	findings = slices.DeleteFunc(findings, func(finding validate.Finding) bool { return finding.Cause == "" || finding.Level != validate.Error })
+	for i, finding := range findings {
+		if finding.FromVariable() {
+			findings[i].Level = validate.Warning
+		}
+	}
+	return validate.NewReport(findings, mode, g.Notify).Enforce(g.Notify)
+}

@@ -1,0 +1,116 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// A Change is one difference between two BOMs.
+type Change struct {
+	Provider, Subject, Change, Name, From, To string
+}
+
+// Diff says what changes from g's BOM to that of next. It does not fetch a provider whose entry is the same in both.
+func (g *Generator) Diff(ctx context.Context, next *Generator) ([]Change, error) {
+	names := slices.Concat(resolve.Names(g.BOM.Providers), resolve.Names(next.BOM.Providers))
+	slices.Sort(names)
+	changes, err := syncx.Map(syncx.Cores(), slices.Compact(names), func(name string) ([]Change, error) {
+		if old, current := g.BOM.Get(name), next.BOM.Get(name); old != nil && current != nil && reflect.DeepEqual(old.Entry, current.Entry) {
+			return nil, nil
+		}
+		sides, err := syncx.Map(2, []*Generator{g, next}, func(side *Generator) (facts, error) { return side.facts(ctx, name) })
+		if err != nil {
+			return nil, err
+		}
+		return compare(name, sides[0], sides[1]), nil
+	})
+	return slices.Concat(changes...), err
+}
+
+// facts maps a subject and a name to a description.
+type facts map[[2]string]string
+
+var subjects = []string{"provider", "version", "source", "content", "contract", "plan", "variable", "image", "crd", "crd-version"}
+
+func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
+	provider := g.BOM.Get(name)
+	if provider == nil {
+		return nil, nil
+	}
+	inspection, err := g.Inspector.Inspect(ctx, provider, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(inspection.Faults) > 0 {
+		return nil, inspection.Faults[0].Err
+	}
+	hash, err := inspection.Files.Hash()
+	if err != nil {
+		return nil, err
+	}
+	contract, _ := layout.Contract(inspection.Files, provider.Version) // not every bundle has one
+	found := facts{{"provider"}: "", {"version"}: provider.Version, {"source"}: provider.Source, {"content"}: hash.String(), {"contract"}: contract}
+	variables, objects := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), inspection.Components
+	for _, template := range inspection.Templates {
+		variables, objects = append(variables, template.Variables...), slices.Concat(objects, template.Objects)
+		if template.Plan != "" {
+			found[[2]string{"plan", template.Plan}] = ""
+		}
+	}
+	for _, variable := range values.Merge(variables) {
+		found[[2]string{"variable", variable.Name}] = "default " + cmp.Or(variable.Default, `""`)
+		if variable.Required {
+			found[[2]string{"variable", variable.Name}] = "required"
+		}
+	}
+	for _, object := range objects {
+		for _, image := range images.Find(object) {
+			found[[2]string{"image", image}] = ""
+		}
+		if object.GroupKind() == kinds.CRD {
+			found[[2]string{"crd", object.GetName()}] = ""
+			for _, version := range object.Maps("spec", "versions") {
+				state := map[bool]string{true: "served", false: "not served"}[version["served"] == true]
+				if version["storage"] == true {
+					state += ", stored"
+				}
+				found[[2]string{"crd-version", fmt.Sprint(object.GetName(), "/", version["name"])}] = state
+			}
+		}
+	}
+	return found, nil
+}
+
+func compare(provider string, before, after facts) []Change {
+	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.SortFunc(keys, func(a, b [2]string) int {
+		return cmp.Or(slices.Index(subjects, a[0])-slices.Index(subjects, b[0]), cmp.Compare(a[1], b[1]))
+	})
+	var changes []Change
+	for _, key := range slices.Compact(keys) {
+		old, had := before[key]
+		current, has := after[key]
+		change := Change{Provider: provider, Subject: key[0], Name: key[1], Change: "changed", From: old, To: current}
+		switch {
+		case !had:
+			change.Change = "added"
+		case !has:
+			change.Change = "dropped"
+		case old == current:
+			continue
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}

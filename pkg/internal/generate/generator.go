@@ -1,0 +1,43 @@
+// Package generate renders clusters and components from a user's inputs, and validates the result.
+package generate
+
+import (
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// Inputs are the user's values and overlays, with their files read.
+type Inputs struct {
+	values.Sources
+	Overlays []*yttplan.Overlay
+}
+
+// A Generator serves one BOM. It is safe for concurrent use.
+type Generator struct {
+	render.Options
+	render.Renderers
+	validator validate.Validator
+}
+
+// New returns a Generator.
+func New(options render.Options) *Generator {
+	return &Generator{Options: options, Renderers: render.New(options)}
+}
+
+// WithBOM returns a Generator like g for another BOM.
+func (g *Generator) WithBOM(bom *resolve.BOM) *Generator {
+	options := g.Options
+	options.BOM = bom
+	return New(options)
+}
+
+// crdPolicy returns how far validation goes for CRDs in a base, given how far rendering went.
+func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPolicy {
+	if mode == validate.Strict {
+		return resolve.Remote
+	}
+	return max(rendered, resolve.Cached)
+}

@@ -1,0 +1,59 @@
+package generate
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// ValidateFiles checks files as one manifest against the BOM's CRDs. "-" stands for stdin, if that is not nil.
+func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.Reader, set *values.Set, mode validate.Mode) (*validate.Report, error) {
+	if err := mode.Check(); err != nil {
+		return nil, err
+	}
+	objects, findings, err := readManifests(files, stdin)
+	if err != nil || mode == validate.Off {
+		return validate.NewReport(nil, mode, g.Notify), err
+	}
+	crds := g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true})
+	found, err := g.validator.Manifest(ctx, objects, crds)
+	return validate.NewReport(append(findings, found...), mode, g.Notify), err
+}
+
+func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
+	for _, file := range files {
+		var data []byte
+		if file == "-" && stdin != nil {
+			file = "stdin"
+			data, err = fileset.ReadAll(file, stdin)
+		} else {
+			data, err = fileset.ReadFile(file)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		found, err := manifest.Parse(file, data, func(key *yaml.Node) {
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
+				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value)})
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		objects = append(objects, found...)
+	}
+	// An empty pipe usually means that the command before it failed.
+	if len(objects) == 0 {
+		return nil, nil, fmt.Errorf("there are no objects in %s", message.List(files))
+	}
+	return objects, findings, nil
+}

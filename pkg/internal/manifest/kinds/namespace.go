@@ -1,0 +1,71 @@
+package kinds
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+)
+
+// InjectCA is the annotation by which an object asks cert-manager for the CA of NAMESPACE/CERTIFICATE.
+const InjectCA = "cert-manager.io/inject-ca-from"
+
+// SetNamespace puts an object of a namespaced kind in a namespace, and clears the namespace of any other.
+func (find Finder) SetNamespace(object *manifest.Object, namespace string) error {
+	if _, hasMetadata := object.Object["metadata"].(map[string]any); !hasMetadata {
+		return nil
+	}
+	// Core's kinds are all namespaced, which saves fetching core to learn it.
+	namespaced := object.GroupKind().Group == CoreGroup
+	if !namespaced {
+		var err error
+		if namespaced, err = find.Namespaced(object.GroupKind()); err != nil {
+			return err
+		}
+	}
+	if !namespaced {
+		namespace = ""
+	}
+	object.SetNamespace(namespace)
+	return nil
+}
+
+// Retarget points what refers to a release's own namespace at another, as clusterctl does. It must
+// run while the objects are still in their original namespace.
+func Retarget(objects []*manifest.Object, namespace string) {
+	for _, object := range objects {
+		switch kind := object.GroupKind(); {
+		case kind == Namespace:
+			object.Put(namespace, "metadata", "name")
+		case kind.Group == "rbac.authorization.k8s.io":
+			for _, subject := range object.Maps("subjects") {
+				if manifest.New(subject).Text("namespace") != "" {
+					subject["namespace"] = namespace
+				}
+			}
+		case kind == CRD:
+			retargetWebhook(object, namespace, manifest.Path{"spec", "conversion", "webhook"}.In(object.Object))
+		case kind.Group == "admissionregistration.k8s.io":
+			for _, webhook := range object.Maps("webhooks") {
+				retargetWebhook(object, namespace, webhook)
+			}
+		case kind == schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}:
+			names, _ := manifest.Path{"spec", "dnsNames"}.In(object.Object).([]any)
+			for i, name := range names {
+				if name, ok := name.(string); ok {
+					names[i] = strings.Replace(name, "."+object.GetNamespace()+".", "."+namespace+".", 1)
+				}
+			}
+		}
+	}
+}
+
+func retargetWebhook(object *manifest.Object, namespace string, webhook any) {
+	if service, ok := (manifest.Path{"clientConfig", "service"}).In(webhook).(map[string]any); ok {
+		service["namespace"] = namespace
+	}
+	if _, certificate, ok := strings.Cut(object.Text("metadata", "annotations", InjectCA), "/"); ok {
+		object.Put(namespace+"/"+certificate, "metadata", "annotations", InjectCA)
+	}
+}

@@ -1,0 +1,77 @@
+package render
+
+import (
+	"context"
+	"sync"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// An Adapter renders the bundles that were converted from another tool's format.
+type Adapter struct {
+	// Owns reports whether a bundle is one of those.
+	Owns func(bundle *resolve.Bundle) bool
+	// Bind gives a plan that has a Definition its values.
+	Bind func(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, plan layout.Plan, lookup envsubst.Lookup) (*AdaptedPlan, error)
+	// ComponentValue returns a variable of such a bundle's components, as the other tool read it.
+	ComponentValue func(name string, lookup envsubst.Lookup) (values.Value, bool, error)
+}
+
+// An AdaptedPlan is an Adapter's plan with its values.
+type AdaptedPlan struct {
+	Variables []values.Variable
+	// Value returns what a variable has, given or derived, and Problems holds the faults in the values.
+	Value    envsubst.Lookup
+	Problems error
+	Render   func(ctx context.Context, runner *ytt.Runner) ([]*manifest.Object, error)
+	// Check judges the objects after all overlays have run.
+	Check func(objects []*manifest.Object) error
+	// Excuse returns why a validation error does not count in this plan, or "".
+	Excuse func(field, problem string) string
+}
+
+// prepareAdapted is preparePlan for an Adapter's plan.
+func (b *build) prepareAdapted(ctx context.Context) error {
+	b.runner.Warm()
+	bundle := b.plan.bundle
+	b.setBuiltinValues(true)
+	adapted, err := b.adapter.Bind(ctx, bundle, b.plan.files, b.plan.Plan, b.lookup)
+	if err != nil {
+		return bundle.Wrap(err)
+	}
+	b.variables, b.problems = append(b.variables, adapted.Variables...), append(b.problems, adapted.Problems)
+	for _, variable := range adapted.Variables {
+		if value, isSet := adapted.Value(variable.Name); isSet {
+			b.inherit(variable.Name, yttplan.Untyped(value))
+		}
+	}
+	b.base = func(envsubst.Inputs) ([]*manifest.Object, error) {
+		// Such a pass is long, and leaves this process idle.
+		var loading sync.WaitGroup
+		defer loading.Wait()
+		loading.Go(func() { b.crds.preload(ctx, bundle.Provider) })
+		objects, err := adapted.Render(ctx, b.runner)
+		return objects, bundle.Wrap(err)
+	}
+	b.finish, b.result.Excuse = adapted.Check, adapted.Excuse
+	return nil
+}
+
+// componentLookup returns the lookup for a bundle's components.
+func (a *assembly) componentLookup(bundle *resolve.Bundle) envsubst.Lookup {
+	if a.adapter.Owns == nil || !a.adapter.Owns(bundle) {
+		return a.lookup
+	}
+	return func(name string) (values.Value, bool) {
+		value, isSet, err := a.adapter.ComponentValue(name, a.lookup)
+		a.problems = append(a.problems, err)
+		return value, isSet
+	}
+}

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// sources reads the templates and ytt passes of a BOM's bundles and of the user's overlays, each once.
+type sources struct {
+	bom    *resolve.BOM
+	notify *message.Notifier
+
+	templates  syncx.Memo[fileKey, *envsubst.Template]
+	passes     syncx.Memo[fileKey, *yttplan.Source]
+	userPasses syncx.Memo[overlayKey, *yttplan.Source]
+}
+
+// A fileKey names a file or folder of a bundle, as seen under a fetch policy.
+type fileKey struct {
+	bundle *resolve.Bundle
+	name   string
+	policy resolve.FetchPolicy
+}
+
+func (s *sources) template(bundle *resolve.Bundle, files fileset.Set, name string) (*envsubst.Template, error) {
+	return s.templates.Get(fileKey{bundle: bundle, name: name}, func() (*envsubst.Template, error) {
+		source, err := files.Text(name)
+		if err != nil {
+			return nil, bundle.Wrap(err)
+		}
+		template, err := envsubst.Parse(name, source)
+		return template, bundle.Wrap(err)
+	})
+}
+
+// warnUnmet warns of required providers that the BOM has in another version. An absent one may be
+// on the cluster already.
+func (s *sources) warnUnmet(bundle *resolve.Bundle) {
+	for _, unmet := range bundle.Unmet(s.bom.VersionOf) {
+		if unmet.Present != "" {
+			s.notify.Warnf("%s %s", bundle.Name, unmet)
+		}
+	}
+}
+
+func (s *sources) userSources(overlays []*yttplan.Overlay, dir string) ([]*yttplan.Source, error) {
+	return syncx.Map(1, overlays, func(overlay *yttplan.Overlay) (*yttplan.Source, error) {
+		return s.userPasses.Get(overlayKey{overlay, dir}, func() (*yttplan.Source, error) { return overlay.Source(dir) })
+	})
+}
+
+type overlayKey struct {
+	overlay *yttplan.Overlay
+	dir     string
+}
+
+// bundleSource returns the pass of a bundle's folder, or nil.
+func (s *sources) bundleSource(ctx context.Context, bundle *resolve.Bundle, dir string, policy resolve.FetchPolicy) (*yttplan.Source, error) {
+	return s.passes.Get(fileKey{bundle, dir, policy}, func() (*yttplan.Source, error) {
+		files, err := bundle.Files(ctx, policy)
+		if err != nil {
+			return nil, err
+		}
+		source, err := yttplan.FromBundle(bundle.Name, files, dir)
+		if source != nil {
+			source.Partial = dir == layout.ClusterOverlays || dir == layout.ComponentsOverlays
+		}
+		return source, err
+	})
+}
+
+// overlayBundles opens the BOM's overlay bundles, and returns those for any of the providers.
+func (s *sources) overlayBundles(ctx context.Context, providers ...string) ([]*resolve.Bundle, error) {
+	bundles, err := syncx.Map(syncx.Network, s.bom.OfType(label.Overlay), func(provider *resolve.Provider) (*resolve.Bundle, error) {
+		return provider.Open(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool {
+		applies := slices.ContainsFunc(providers, bundle.AppliesTo)
+		for _, name := range bundle.Spec.AppliesTo {
+			if short := label.Short(name); !applies && s.bom.Get(name) == nil && message.Nearest(short, []string{label.Short(providers[0])}) != "" {
+				s.notify.Warnf("%s applies to %s, which the BOM does not have; did you mean %s?", bundle.Name, name, providers[0])
+			}
+		}
+		if applies && bundle.BaseRequest == nil && !layout.HasOverlays(bundle.Own) {
+			s.notify.Warnf("%s does nothing: it has no files in %s or %s", bundle.Name, layout.ClusterOverlays, layout.ComponentsOverlays)
+		}
+		if applies {
+			s.warnUnmet(bundle)
+		}
+		return !applies
+	}), nil
+}
+
+// active reports whether a bundle's overlays are to run, by its activatedBy.
+func active(bundle *resolve.Bundle, set *values.Set) bool {
+	isActive := len(bundle.Spec.ActivatedBy) == 0
+	for _, name := range bundle.Spec.ActivatedBy {
+		// Every name is looked up, so that all are known when a misspelt one needs its nearest.
+		if value, isSet := set.Lookup(name); isSet && value.Text != "" {
+			isActive = true
+		}
+	}
+	return isActive
+}

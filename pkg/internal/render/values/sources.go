@@ -1,0 +1,52 @@
+package values
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// Sources are where a Set looks, from the highest rank down.
+type Sources struct {
+	Flags Layer
+	// Env may be nil.
+	Env   func(name string) (string, bool)
+	Files Layer
+}
+
+// Set returns a new Set over the sources.
+func (s Sources) Set(notifier *message.Notifier) *Set { return New(s.Flags, s.Env, s.Files, notifier) }
+
+// Over returns the sources with more values of the lowest rank.
+func (s Sources) Over(base Layer) Sources {
+	s.Files = s.Files.Over(base)
+	return s
+}
+
+// Under returns the sources with more values of the highest rank. A nil among them unsets a value
+// of the flags and of the files.
+func (s Sources) Under(top Layer) Sources {
+	s.Flags, s.Files = top.Over(s.Flags), top.Over(s.Files)
+	return s
+}
+
+// One returns a layer of one value.
+func One(key, text, source string) Layer {
+	layer := Layer{}
+	layer.Put(key, text, source)
+	return layer
+}
+
+// PutFlag adds a value of the highest rank. Two that disagree are an error, since neither outranks the other.
+func (l Layer) PutFlag(key, text, source string) error {
+	if !utf8.ValidString(text) {
+		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
+	}
+	if other := l[strings.ToUpper(key)]; other != nil && other.Text != text {
+		return fmt.Errorf("%s is given twice with different values, by %s and by %s", key, other.Source, source)
+	}
+	l.Put(key, text, source)
+	return nil
+}

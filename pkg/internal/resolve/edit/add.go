@@ -1,0 +1,111 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// Add writes a pinned entry, in the place of one of the same name, whose public key it keeps. The
+// entry's source may also be NAME or NAME:VERSION from clusterctl's catalogue.
+func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provider, err error) {
+	// A pin must be what the server says now, and never a stale answer from the cache.
+	fetcher := e.Loader.Fetcher.Strict()
+	err = e.edit(ctx, true, func(file *File, before *resolve.BOM) error {
+		entry, err := identify(ctx, fetcher, given)
+		if err != nil {
+			return err
+		}
+		if old := before.Get(entry.Name); old != nil {
+			entry.PublicKey = cmp.Or(entry.PublicKey, old.PublicKey)
+		}
+		if added, err = resolve.NewProvider(fetcher, entry, "."); err != nil {
+			return err
+		}
+		if added.Entry, err = added.Pinned(ctx); err != nil {
+			return err
+		}
+		file.Put(relativeTo(file, added.Entry, e.Chosen == ""))
+		file.Admit(entry.Name)
+		added.Origin = file.Path
+		return nil
+	})
+	return added, err
+}
+
+// Remove takes a provider out of the file. For an included one it writes exclude.
+func (e Editor) Remove(ctx context.Context, name string) (removed *resolve.Provider, err error) {
+	err = e.edit(ctx, false, func(file *File, before *resolve.BOM) error {
+		if removed, err = before.Find("", name); err != nil {
+			return err
+		}
+		file.Remove(removed.Name)
+		if before.Included[removed.Name] {
+			file.Exclude(removed.Name)
+		}
+		removed.Origin = file.Path
+		return nil
+	})
+	return removed, err
+}
+
+// identify returns an unpinned entry for a source or a name in the catalogue.
+func identify(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom.Entry, error) {
+	if _, err := os.Stat(entry.Source); err != nil && source.IsPath(entry.Source) && !strings.ContainsAny(entry.Source, `/\`) {
+		name, version, _ := strings.Cut(entry.Source, ":")
+		name, project, err := resolve.FindUpstream(ctx, name)
+		if err != nil {
+			return entry, err
+		}
+		version = cmp.Or(version, entry.Version)
+		if version == "" {
+			if version, err = fetcher.LatestRelease(ctx, project.Page("latest")); err != nil {
+				return entry, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		version = "v" + strings.TrimPrefix(version, "v")
+		entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
+	}
+	if tagged, pin := source.Unpin(entry.Source); pin != "" {
+		entry.Source, entry.Digest = tagged, pin
+	}
+	bundle, err := resolve.OpenSource(ctx, fetcher, entry)
+	if err != nil {
+		return entry, err
+	}
+	return bundle.Entry, bundle.Identified()
+}
+
+// relativeTo rewrites an entry's paths as the file must state them. The user's BOM is used from
+// anywhere, so it gets absolute ones.
+func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
+	rewrite := func(path string) string {
+		if path == "" || !source.IsPath(path) || source.IsPEM(path) || filepath.IsAbs(path) {
+			return path
+		}
+		dir, _ := filepath.Abs(filepath.Dir(file.Path))
+		path, _ = filepath.Abs(path)
+		relative, err := filepath.Rel(dir, path)
+		if err != nil || absolute {
+			return path
+		}
+		relative = filepath.ToSlash(relative)
+		if !strings.HasPrefix(relative, ".") {
+			relative = "./" + relative
+		}
+		return relative
+	}
+	entry.Source, entry.PublicKey = rewrite(entry.Source), rewrite(entry.PublicKey)
+	if entry.Base != nil {
+		entry.Base = &bom.Base{Source: rewrite(entry.Base.Source), Digest: entry.Base.Digest}
+	}
+	return entry
+}

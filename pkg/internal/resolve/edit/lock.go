@@ -1,0 +1,92 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// Lock pins every image, release, base and include, and returns the entries that it changed. An
+// included entry that lacks a pin is copied into the file with one. update moves the file's own pins.
+func (e Editor) Lock(ctx context.Context, update bool) (changed []*resolve.Provider, err error) {
+	// A pin must be what the server says now, and never a stale answer from the cache.
+	strict := e
+	strict.Loader.Fetcher = e.Loader.Fetcher.Strict()
+	err = e.edit(ctx, false, func(file *File, _ *resolve.BOM) error {
+		if err := strict.lockIncludes(ctx, file, update); err != nil {
+			return err
+		}
+		_, resolved, err := strict.load(ctx, file)
+		if err == nil {
+			changed, err = lockEntries(ctx, file, resolved, update)
+		}
+		return err
+	})
+	return changed, err
+}
+
+func lockEntries(ctx context.Context, file *File, resolved *resolve.BOM, update bool) (changed []*resolve.Provider, err error) {
+	own := map[string]bom.Entry{}
+	for _, entry := range file.BOM.Spec.Providers {
+		own[entry.Name] = entry
+	}
+	entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) {
+		if _, isOwn := own[provider.Name]; isOwn && update {
+			provider = provider.Unpinned()
+		}
+		return provider.Pinned(ctx)
+	})
+	for i, provider := range resolved.Providers {
+		if provider.Unpinnable != "" {
+			provider.Fetcher.Notify.Warnf("%s", provider.Unpinnable)
+		}
+		entry := entries[i]
+		if errs[i] != nil || reflect.DeepEqual(entry, provider.Entry) {
+			continue
+		}
+		provider.Digest = entry.Digest
+		changed = append(changed, provider)
+		if written, isOwn := own[entry.Name]; isOwn {
+			file.Put(withPins(written, entry))
+		} else {
+			file.Put(relativeTo(file, entry, false))
+		}
+	}
+	return changed, errors.Join(errs...)
+}
+
+// withPins returns an entry as its author wrote it, with the pins of a resolved one.
+func withPins(written, pinned bom.Entry) bom.Entry {
+	written.Digest = pinned.Digest
+	if source.IsRemote(written.Source) {
+		written.Source = pinned.Source
+	}
+	if pinned.Base != nil && (written.Base == nil || !source.IsPath(written.Base.Source) || written.Base.Source == "") {
+		written.Base = pinned.Base
+	}
+	return written
+}
+
+// lockIncludes pins the includes in registries.
+func (e Editor) lockIncludes(ctx context.Context, file *File, update bool) error {
+	for i, include := range file.BOM.Spec.Include {
+		tagged, pin := source.Unpin(include)
+		if source.Scheme(include) != source.OCI || strings.Contains(tagged, "@") || pin != "" && !update {
+			continue
+		}
+		content, err := e.Loader.Fetcher.Open(ctx, fetch.Request{Source: tagged})
+		if err != nil {
+			return fmt.Errorf("include: %w", err)
+		}
+		file.SetInclude(i, tagged+"@"+content.Digest.String())
+	}
+	return nil
+}

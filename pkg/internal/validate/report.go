@@ -1,0 +1,100 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// A Mode says which findings fail an operation. The empty one is On.
+type Mode string
+
+// The modes.
+const (
+	On     Mode = "on"
+	Strict Mode = "strict"
+	Off    Mode = "off"
+)
+
+// Check refuses an unknown mode.
+func (m Mode) Check() error {
+	if m != "" && m != On && m != Strict && m != Off {
+		return fmt.Errorf("validation %q is none of on, strict and off", m)
+	}
+	return nil
+}
+
+// A Report is the verdict on some findings.
+type Report struct {
+	Passed           bool
+	Errors, Warnings int
+	Findings         []Finding
+	// Rules names all that a check of a bundle applied.
+	Rules []string
+}
+
+// NewReport counts findings, and takes secrets out of their messages.
+func NewReport(findings []Finding, mode Mode, notifier *message.Notifier) *Report {
+	report := &Report{}
+	for _, finding := range findings {
+		finding.Message = notifier.Redact(finding.Message)
+		report.Findings = append(report.Findings, finding)
+		switch finding.Level {
+		case Error:
+			report.Errors++
+		case Warning:
+			report.Warnings++
+		}
+	}
+	report.Passed = report.Errors == 0 && (mode != Strict || report.Warnings == 0)
+	return report
+}
+
+// Summary returns the counts, such as "1 error, 2 warnings".
+func (r *Report) Summary() string {
+	return message.Count(r.Errors, "error") + ", " + message.Count(r.Warnings, "warning")
+}
+
+// Enforce returns a *FailedError for a report that did not pass, and else passes its warnings on.
+func (r *Report) Enforce(notifier *message.Notifier) error {
+	if !r.Passed {
+		return &FailedError{Report: r}
+	}
+	for _, finding := range r.Findings {
+		notifier.Warnf("%s", finding)
+	}
+	return nil
+}
+
+// A FailedError says that a generated manifest did not pass.
+type FailedError struct {
+	Report *Report
+}
+
+func (e *FailedError) Error() string {
+	var out strings.Builder
+	out.WriteString("validation failed with " + e.Report.Summary() + ":")
+	for _, finding := range e.Report.Findings {
+		fmt.Fprintf(&out, "\n  %s: %s", finding.Level, finding)
+	}
+	return out.String()
+}
+
+// String returns the finding, without its level, on one line.
+func (f Finding) String() string {
+	line := strings.Join(slices.DeleteFunc([]string{f.Object, f.Field, f.Message}, isEmpty), ": ")
+	if f.Nearest != "" {
+		line += fmt.Sprintf("; did you mean %q?", f.Nearest)
+	}
+	if f.Cause != "" {
+		f.Cause = "from " + f.Cause
+	}
+	if origin := slices.DeleteFunc([]string{f.Place, f.Cause}, isEmpty); len(origin) > 0 {
+		line += " (" + strings.Join(origin, ", ") + ")"
+	}
+	return line
+}
+
+func isEmpty(text string) bool { return text == "" }
