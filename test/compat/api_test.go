@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,7 +31,7 @@ func TestAPI(t *testing.T) {
 			writeExportData(t, file, present[module+dir])
 		}
 		data := bytes.NewReader(harness.Must(os.ReadFile(file))(t))
-		old := harness.Must(gcexportdata.Read(data, token.NewFileSet(), map[string]*types.Package{}, module+dir))(t)
+		old := readExportData(t, data, module+dir)
 		for _, change := range apidiff.Changes(old, present[module+dir]).Changes {
 			if !change.Compatible {
 				t.Errorf("%s: %s", dir, change.Message)
@@ -63,9 +64,13 @@ func loadExported(t *testing.T) map[string]*types.Package {
 		}
 		archive := bytes.NewReader(harness.Must(os.ReadFile(pkg.ExportFile))(t))
 		data := harness.Must(gcexportdata.NewReader(archive))(t)
-		loaded[pkg.PkgPath] = harness.Must(gcexportdata.Read(data, token.NewFileSet(), map[string]*types.Package{}, pkg.PkgPath))(t)
+		loaded[pkg.PkgPath] = readExportData(t, data, pkg.PkgPath)
 	}
 	return loaded
+}
+
+func readExportData(t *testing.T, data io.Reader, path string) *types.Package {
+	return harness.Must(gcexportdata.Read(data, token.NewFileSet(), map[string]*types.Package{}, path))(t)
 }
 
 func writeExportData(t *testing.T, file string, pkg *types.Package) {
