@@ -145,9 +145,10 @@ var breaches = map[string]breach{
 		replacing("acme/provider.yaml", "spec:\n", "spec:\n  waivers: [{rule: crd-scope, reason: a test}, {rule: crd-scop, reason: a typo}]\n")),
 }
 
-func checked(t *testing.T, breach breach) (found []string, report lcm.Report) {
+// checked returns the findings for a copy of a bundle with a breach.
+func checked(t *testing.T, bundle string, breach breach) (found []string, report lcm.Report) {
 	user := newUser(t)
-	user.LCM("bundle", "init", "acme")
+	harness.Check(t, os.CopyFS(user.Path("acme"), os.DirFS(bundle)))
 	breach(user)
 	result := user.Try("lcm", "bundle", "check", "acme", "-o", "json")
 	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || (result.Code == 0) != (report.Errors == 0) {
@@ -164,7 +165,10 @@ func checked(t *testing.T, breach breach) (found []string, report lcm.Report) {
 
 func TestEachRuleHasAFixture(t *testing.T) {
 	t.Parallel()
-	clean, report := checked(t, both())
+	author := newUser(t)
+	author.LCM("bundle", "init", "acme")
+	bundle := author.Path("acme")
+	clean, report := checked(t, bundle, both())
 	// The fixtures' core has too few CRDs to check all of a plan.
 	if slices.ContainsFunc(clean, func(finding string) bool { return finding != "warning:plan-valid" }) {
 		t.Errorf("a new bundle has findings: %v", clean)
@@ -174,7 +178,7 @@ func TestEachRuleHasAFixture(t *testing.T) {
 		untested = slices.DeleteFunc(untested, func(rule string) bool { return strings.Contains(wanted+" ", ":"+rule+" ") })
 		t.Run(strings.Fields(wanted)[0], func(t *testing.T) {
 			t.Parallel()
-			found, _ := checked(t, breach)
+			found, _ := checked(t, bundle, breach)
 			for want := range strings.FieldsSeq(wanted) {
 				if !slices.Contains(found, want) {
 					t.Errorf("want %s among %v", want, found)

@@ -14,13 +14,30 @@ import (
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
 
+// withNote returns a user, and the call that generates acme's components with a note among them.
+func withNote(t *testing.T, note string) (*harness.User, []string) {
+	user := newUser(t).With("ACME_TOKEN=hunter2-$x")
+	overlay := "{apiVersion: v1, kind: ConfigMap, metadata: {name: note, namespace: acme-system}, data: {note: '" + note + "'}}"
+	return user, []string{"management-cluster", "generate", "-i", "acme", "--overlay", user.Write("more.yaml", overlay)}
+}
+
+// oversizedNote returns a note with which the components pass a ConfigMap's limit only once each $ is doubled.
+// It has few of those, since clusterctl's substitution copies the whole text for each.
+func oversizedNote(t *testing.T) string {
+	const limit, dollars = 1 << 20, 600
+	user, args := withNote(t, "x")
+	printed := harness.Objects(t, user.LCM(append(args, "--format", "operator")...).Stdout)
+	rest := len(harness.At(harness.OfKind(printed, "ConfigMap")[1].Object, "data.components").(string))
+	return strings.Repeat("x$", dollars) + strings.Repeat("x", limit-rest-2*dollars-dollars/2)
+}
+
 // TestOperatorFormat substitutes each ConfigMap as the operator does, and gets what generate prints.
 func TestOperatorFormat(t *testing.T) {
-	for name, note := range map[string]string{"plain": "costs $5, ${NOT_A_VARIABLE} and $$", "compressed": strings.Repeat("large$ ", 140_000)} {
+	t.Parallel()
+	for name, note := range map[string]string{"plain": "costs $5, ${NOT_A_VARIABLE} and $$", "compressed": oversizedNote(t)} {
 		t.Run(name, func(t *testing.T) {
-			user := newUser(t).With("ACME_TOKEN=hunter2-$x")
-			args := []string{"management-cluster", "generate", "-i", "acme", "--overlay",
-				user.Write("more.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note, namespace: acme-system}, data: {note: '"+note+"'}}")}
+			t.Parallel()
+			user, args := withNote(t, note)
 			plain := harness.Objects(t, user.LCM(args...).Stdout)
 			printed := harness.Objects(t, user.LCM(append(args, "--format", "operator")...).Stdout)
 

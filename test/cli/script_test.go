@@ -3,10 +3,13 @@ package cli_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,7 +19,15 @@ import (
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// Some tests mostly wait for lcm to try again. With one test for each core, the cores would idle meanwhile.
+	// A -parallel on the command line is parsed later, and wins.
+	err := flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0)))
+	if err != nil {
+		log.Fatal(err)
+	}
+	harness.Main(m)
+}
 
 const fixtures = "testdata/fixtures"
 
@@ -31,6 +42,7 @@ func newUser(t *testing.T) *harness.User {
 // TestScripts runs each script with an empty home, a registry at $REGISTRY, the fixtures in ./fixtures,
 // and a small TKG folder in ./tkg.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	features := harness.Must(filepath.Abs("../../providers/overlay-features"))(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",

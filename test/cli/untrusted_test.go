@@ -9,31 +9,15 @@ import (
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
 
+// TestRunawayTemplates has the templates that lcm refuses at once. test/e2e has those that run into a limit.
 func TestRunawayTemplates(t *testing.T) {
 	t.Parallel()
-	laughs := "apiVersion: v1\nkind: ConfigMap\na0: &a0 [x, x, x, x, x, x, x, x, x]\n"
-	for i := 1; i < 12; i++ {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
-	}
-	for name, c := range map[string]struct{ file, content, want string }{
-		"loop":        {"plans/bad/runaway.yaml", "#@ while True:\n#@   x = 1\n#@ end\n", "time limit of 30s"},
-		"recursion":   {"plans/bad/runaway.yaml", "#@ def f(): return f() + 1\n---\na: #@ f()\n", "recursion"},
-		"doubling":    {"plans/bad/runaway.yaml", "#@ s = 'x'\n#@ for i in range(60):\n#@   s = s + s\n#@ end\n", "memory limit of 1 GiB"},
-		"ytt aliases": {"plans/bad/runaway.yaml", laughs, "runaway.yaml"},
-		"aliases":     {"cluster-template-bad.yaml", laughs, "alias"},
-		"nesting":     {"cluster-template-bad.yaml", "a: " + strings.Repeat("[", 100_000), "cluster-template-bad.yaml"},
-		"defaults":    {"cluster-template-bad.yaml", "a: " + strings.Repeat("${A:=", 100_000), "cluster-template-bad.yaml"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			user := newUser(t)
-			user.Write("fixtures/infrastructure-acme/v1.0.0/"+c.file, c.content)
-			said := user.Refused(c.want, append(generate, "-p", "bad")...).Stderr
-			if harness.Contains(t, said, "infrastructure-acme", c.file); len(said) > 2000 {
-				t.Errorf("the message has %d bytes", len(said))
-			}
-		})
-	}
+	const plan, template = "plans/bad/runaway.yaml", "cluster-template-bad.yaml"
+	harness.RefusesRunaways(t, map[string]harness.Runaway{
+		"recursion": {File: plan, Content: "#@ def f(): return f() + 1\n---\na: #@ f()\n", Want: "recursion"},
+		"aliases":   {File: template, Content: harness.BillionLaughs(), Want: "alias"},
+		"nesting":   {File: template, Content: "a: " + strings.Repeat("[", 100_000), Want: template},
+	})
 }
 
 func TestLimitsOfAFolder(t *testing.T) {

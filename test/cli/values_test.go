@@ -235,14 +235,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return string(harness.Must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))))(t))
 		},
 	}
-	for _, file := range []string{"values.yaml", "overlay.yaml", "config/config.yaml", "fixtures/bom.yaml", acme + "cluster-template.yaml", acme + "infrastructure-components.yaml"} {
-		clean := user.Read(file)
-		for name, encode := range encodings {
-			if user.Write(file, encode(clean)); generate() != want {
-				t.Errorf("%s with %s gives another result", file, name)
-			}
+	clean := map[string]string{}
+	for _, file := range []string{"values.yaml", "overlay.yaml", "config/config.yaml", "fixtures/bom.yaml",
+		acme + "cluster-template.yaml", acme + "infrastructure-components.yaml"} {
+		clean[file] = user.Read(file)
+	}
+	for name, encode := range encodings {
+		for file, text := range clean {
+			user.Write(file, encode(text))
 		}
-		user.Write(file, clean)
+		if got := generate(); got != want {
+			t.Errorf("files with %s give another result:\n%s", name, cmp.Diff(want, got))
+		}
+	}
+	for file, text := range clean {
+		user.Write(file, text)
 	}
 	user.Write("values.yaml", "{\n\t\"acme_region\": \"\\u00e9\\ntwo\\n\"\n}")
 	user.Write("fixtures/bom.yaml", strings.ReplaceAll(string(harness.Must(yaml.YAMLToJSON([]byte(user.Read("fixtures/bom.yaml"))))(t)), `"source":".`, `"Source":".\/.`))
