@@ -41,7 +41,8 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 			return "", err
 		}
 		if ref, err := source.Reference(reference, bundle.Version); err == nil {
-			if tagged, err := label.ParseVersion(ref.Reference); err == nil && tagged.Prerelease() == "" && !label.SameVersion(ref.Reference, bundle.Version) {
+			tagged, err := label.ParseVersion(ref.Reference)
+			if err == nil && tagged.Prerelease() == "" && !label.SameVersion(ref.Reference, bundle.Version) {
 				call.notify.Warnf("the tag is %s, but the bundle's version is %s", ref.Reference, bundle.Version)
 			}
 		}

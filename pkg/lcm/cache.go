@@ -50,7 +50,10 @@ func (c *Client) ListCache(context.Context) ([]CacheEntry, error) {
 	files, err := c.cache.Files()
 	entries := []CacheEntry{}
 	for _, held := range fetch.Inventory(files) {
-		entries = append(entries, CacheEntry{Source: held.Source, Digest: held.Digest.String(), Size: held.Size, Complete: held.Complete, LastUsed: held.Used.UTC().Truncate(time.Second)})
+		entries = append(entries, CacheEntry{
+			Source: held.Source, Digest: held.Digest.String(), Size: held.Size, Complete: held.Complete,
+			LastUsed: held.Used.UTC().Truncate(time.Second),
+		})
 	}
 	return entries, err
 }

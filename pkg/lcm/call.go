@@ -81,7 +81,8 @@ func (c *call) loadBOM(ctx context.Context) (*resolve.BOM, error) {
 		return nil, err
 	}
 	for _, own := range c.client.options.Bundles {
-		provider, err := resolve.NewProvider(c.fetcher, bom.Entry{Name: own.Name, Version: own.Version, Source: memoryScheme + "://" + own.Name}, "")
+		entry := bom.Entry{Name: own.Name, Version: own.Version, Source: memoryScheme + "://" + own.Name}
+		provider, err := resolve.NewProvider(c.fetcher, entry, "")
 		if err != nil {
 			return nil, err
 		}

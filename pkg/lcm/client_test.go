@@ -15,10 +15,13 @@ func TestHostsOwnSources(t *testing.T) {
 	bundle := func(name string) fs.FS {
 		return fstest.MapFS{"cluster-template.yaml": {Data: []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}")}}
 	}
+	bomWith := func(spec string) fs.FS {
+		return fstest.MapFS{"bom.yaml": {Data: []byte("{apiVersion: lcm/v1, kind: BOM, spec: {" + spec + "}}")}}
+	}
 	vault := map[string]fs.FS{
 		"vault://loaded": bundle("from-loader"),
-		"vault://good":   fstest.MapFS{"bom.yaml": {Data: []byte("{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-a, version: v1.0.0, source: 'vault://loaded'}]}}")}},
-		"vault://bad":    fstest.MapFS{"bom.yaml": {Data: []byte("{apiVersion: lcm/v1, kind: BOM, spec: {include: ['vault://good', 'vault://missing']}}")}},
+		"vault://good":   bomWith("providers: [{name: infrastructure-a, version: v1.0.0, source: 'vault://loaded'}]"),
+		"vault://bad":    bomWith("include: ['vault://good', 'vault://missing']"),
 	}
 	newClient := func(bom string) *lcm.Client {
 		client, err := lcm.New(lcm.Options{BOM: bom, CacheDir: t.TempDir(), ConfigDir: t.TempDir(),

@@ -103,8 +103,11 @@ func (c *Client) GetKubeconfig(ctx context.Context, ref ClusterRef) (kubeconfig 
 }
 
 func publicCluster(live *workload.Cluster) Cluster {
-	cluster := Cluster{Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"), Version: live.Version(),
-		Available: kube.Find(live.Object, "Available", "Ready").Status == "True", Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC()}
+	cluster := Cluster{
+		Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"),
+		Version: live.Version(), Available: kube.Find(live.Object, "Available", "Ready").Status == "True",
+		Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC(),
+	}
 	cluster.Class, _ = kinds.ClassOf(live.Object)
 	cluster.ControlPlane.Ready, cluster.ControlPlane.Desired = workload.Replicas(live.ControlPlane)
 	cluster.Workers.Ready, cluster.Workers.Desired = workload.Replicas(live.Workers...)
@@ -112,7 +115,9 @@ func publicCluster(live *workload.Cluster) Cluster {
 }
 
 func publicNode(node *workload.Node) ObjectStatus {
-	status := ObjectStatus{Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{}}
+	status := ObjectStatus{
+		Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{},
+	}
 	for _, condition := range kube.Conditions(node.Object) {
 		status.Conditions = append(status.Conditions, Condition(condition))
 	}

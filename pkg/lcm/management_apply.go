@@ -61,7 +61,8 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 		}
 		plan, err := cluster.Install(ctx, management.Request{
 			BOM: g.BOM, Providers: selection.Providers, Values: call.inputs.Sources, Overlays: call.inputs.Overlays, Reset: options.Reset,
-			DryRun: options.DryRun, NoWait: options.NoWait, Timeout: cmp.Or(options.Timeout, providerTimeout), Confirm: asking(options.Confirm),
+			DryRun: options.DryRun, NoWait: options.NoWait, Timeout: cmp.Or(options.Timeout, providerTimeout),
+			Confirm: asking(options.Confirm),
 			Render: func(ctx context.Context, selection component.Selection) ([]*component.Component, error) {
 				return g.Providers(ctx, selection, validate.Mode(options.Validation))
 			},

@@ -24,7 +24,8 @@ func (c *Client) DeleteProviders(ctx context.Context, options DeleteProvidersOpt
 			return err
 		}
 		return cluster.Remove(ctx, management.Removal{
-			Names: options.Names, IncludeCRDs: options.IncludeCRDs, IncludeNamespace: options.IncludeNamespace, Confirm: asking(options.Confirm),
+			Names: options.Names, IncludeCRDs: options.IncludeCRDs, IncludeNamespace: options.IncludeNamespace,
+			Confirm: asking(options.Confirm),
 		})
 	})
 }

@@ -31,7 +31,10 @@ func (c *Client) GetManagementCluster(ctx context.Context, target Target) ([]Ins
 		health, err := cluster.Health(ctx)
 		providers := []InstalledProvider{}
 		for _, p := range cluster.Providers {
-			provider := InstalledProvider{Name: p.Name, Type: string(label.TypeOf(p.Name)), Namespace: p.Namespace, Version: p.Version, BOMVersion: g.BOM.VersionOf(p.Name)}
+			provider := InstalledProvider{
+				Name: p.Name, Type: string(label.TypeOf(p.Name)), Namespace: p.Namespace, Version: p.Version,
+				BOMVersion: g.BOM.VersionOf(p.Name),
+			}
 			switch pending, runs := health[p.Name]; {
 			case !runs:
 				provider.Message = "it has no Deployment"

@@ -88,7 +88,8 @@ func describe(ctx context.Context, provider *resolve.Provider, details *Provider
 	}
 	files, err := bundle.Files(ctx, resolve.Cached)
 	if errors.Is(err, fetch.ErrNotCached) {
-		notifier.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`", provider.Name)
+		notifier.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`",
+			provider.Name)
 		files, err = bundle.Own, nil
 	}
 	return files, bundle.Annotations(files), err
@@ -102,7 +103,8 @@ func (c *Client) PullProviders(ctx context.Context, names ...string) ([]Provider
 		providers := g.BOM.Providers
 		if len(names) > 0 {
 			var err error
-			if providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return g.BOM.Find("", name) }); err != nil {
+			providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return g.BOM.Find("", name) })
+			if err != nil {
 				return nil, err
 			}
 		}

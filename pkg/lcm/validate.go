@@ -35,6 +35,7 @@ type ValidateOptions struct {
 // for what kept it from checking; the report says whether they pass.
 func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions) (*Report, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (*Report, error) {
-		return publicReport(g.ValidateFiles(ctx, options.Files, options.Stdin, call.inputs.Set(call.notify), validate.Mode(options.Validation)))
+		set := call.inputs.Set(call.notify)
+		return publicReport(g.ValidateFiles(ctx, options.Files, options.Stdin, set, validate.Mode(options.Validation)))
 	})
 }

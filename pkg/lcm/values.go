@@ -61,7 +61,8 @@ func publicVariable(v values.Variable) Variable {
 		v.Source = values.Default
 	}
 	return Variable{
-		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description, Source: v.Source, DeclaredBy: v.Owner,
+		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description,
+		Source: v.Source, DeclaredBy: v.Owner,
 	}
 }
 

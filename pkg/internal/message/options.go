@@ -32,7 +32,7 @@ var (
 	flagPattern = sync.OnceValue(func() *regexp.Regexp {
 		// The longest comes first, so that --set-file is not read as --set.
 		names := slices.SortedFunc(maps.Keys(optionNames), func(a, b string) int { return len(b) - len(a) })
-		return regexp.MustCompile(`(^|[\s(])(` + strings.Join(names, "|") + `)($|[\s,;:)])`)
+		return regexp.MustCompile(`(^|[\s(])(` + strings.Join(names, "|") + `)($|[\s,;:)]|\.$|\.\s)`)
 	})
 	applyPattern = regexp.MustCompile("`lcm management-cluster apply -i ([^`]+)`")
 )
