@@ -1,6 +1,7 @@
 package images
 
 import (
+	"path"
 	"strings"
 	"testing"
 )
@@ -12,7 +13,7 @@ func FuzzRenameText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		const mark = "\x00\x01"
 		renamed := renameText(text, func(image string) string {
-			if repository, version := Split(image); !strings.Contains(repository, "/") || !strings.HasSuffix(image, version) {
+			if repository, version := Split(image); !strings.HasSuffix(repository+version, path.Base(image)) {
 				t.Errorf("%q splits into %q and %q", image, repository, version)
 			}
 			return mark + image

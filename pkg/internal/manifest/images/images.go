@@ -65,14 +65,17 @@ func renameIn(root any, isSecret bool, rename func(string) string) {
 			return
 		}
 		var renamed string
-		switch key := strings.ToLower(path[len(path)-1]); {
+		key := strings.ToLower(path[len(path)-1])
+		namesImage := strings.HasSuffix(key, "image") || key == "value" && isImageName(path[:len(path)-1].With("name").In(root))
+		switch {
 		case key == "image" && len(path) > 2 && strings.HasSuffix(strings.ToLower(path[len(path)-3]), "containers"):
 			renamed = rename(text)
-		case versioned.MatchString(text) && (strings.HasSuffix(key, "image") || key == "value" && isImageName(path[:len(path)-1].With("name").In(root))):
+		case namesImage && versioned.MatchString(text):
 			renamed = rename(text)
 		case isSecret && path[0] == "data":
 			decoded, err := base64.StdEncoding.DecodeString(text)
-			if renamed = text; err == nil {
+			renamed = text
+			if err == nil {
 				if inner := renameText(string(decoded), rename); inner != string(decoded) {
 					renamed = base64.StdEncoding.EncodeToString([]byte(inner))
 				}
