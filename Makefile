@@ -7,6 +7,8 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 20s
 BENCH ?= Peers
+# The race detector needs a C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .PHONY: build install test e2e fuzz bench lint docs compat release tools
 
@@ -18,7 +20,8 @@ install:
 
 # Needs only Go.
 test:
-	go test ./...
+	GORACE=atexit_sleep_ms=0 go test $(RACE) ./bom/... ./pkg/...
+	go test ./test/...
 
 # Needs the corpus (LCM_CORPUS) and the tools.
 e2e: tools

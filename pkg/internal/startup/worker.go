@@ -1,5 +1,6 @@
 // Package startup lets a ytt worker serve before Kubernetes' packages start, which it does not need and
-// which take most of a bare run. Go starts a package as soon as its imports have, in the order of their paths.
+// which take most of a bare run. Go starts a package as soon as its imports have, in the order of their
+// paths. Only speed depends on that order, and TestWorkerStartsEarly fails if it stops holding.
 package startup
 
 import (

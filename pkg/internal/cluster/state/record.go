@@ -49,16 +49,23 @@ type Overlay struct {
 
 // Load reads a record. It is empty, with found false, where the Secret does not exist.
 func Load(ctx context.Context, client *kube.Client, namespace, name string) (r *Record, found bool, err error) {
-	r = &Record{Values: map[string]Value{}, Readers: map[string][]string{}}
 	secret, err := client.Get(ctx, kube.Any(kinds.Secret), namespace, name)
 	if secret == nil {
-		return r, false, err
+		return &Record{Values: map[string]Value{}, Readers: map[string][]string{}}, false, err
 	}
+	r, err = Decode(secret)
+	return r, err == nil, err
+}
+
+// Decode reads the record in a Secret.
+func Decode(secret *manifest.Object) (*Record, error) {
+	r := &Record{Values: map[string]Value{}, Readers: map[string][]string{}}
 	data, err := base64.StdEncoding.DecodeString(secret.Text("data", key))
 	if err != nil || json.Unmarshal(data, r) != nil || r.Values == nil {
-		return nil, false, fmt.Errorf("the Secret %s/%s is not a record that this lcm can read; delete it, and give all values and overlays again", namespace, name)
+		return nil, fmt.Errorf("the Secret %s/%s is not a record that this lcm can read; delete it, and give all values and overlays again",
+			secret.GetNamespace(), secret.GetName())
 	}
-	return r, true, nil
+	return r, nil
 }
 
 // Secret returns the record as an object.

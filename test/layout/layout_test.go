@@ -1,0 +1,62 @@
+// Package layout_test keeps docs/architecture.md true.
+package layout_test
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const internal = "github.com/capi-lcm/lcm/pkg/internal/"
+
+// dependencies maps each internal package to all that it imports, directly or not.
+func dependencies(t *testing.T) map[string][]string {
+	// go test caches a result until a file that the test itself has looked at changes.
+	err := filepath.WalkDir("../../pkg/internal", func(_ string, _ fs.DirEntry, err error) error { return err })
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, internal+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := map[string][]string{}
+	for line := range strings.Lines(strings.ReplaceAll(string(out), internal, "")) {
+		fields := strings.Fields(line)
+		found[fields[0]] = fields[1:]
+	}
+	return found
+}
+
+func TestArchitecture(t *testing.T) {
+	packages := dependencies(t)
+	page, err := os.ReadFile("../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, table, _ := strings.Cut(string(page), "## The packages in")
+	var named []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|").FindAllStringSubmatch(table, -1) {
+		named = append(named, row[1])
+	}
+	slices.Sort(named)
+	if present := slices.Sorted(maps.Keys(packages)); !slices.Equal(named, present) {
+		t.Errorf("the page names the packages\n%v\nand there are\n%v", named, present)
+	}
+	for _, rule := range []struct{ importers, forbidden string }{
+		{"^(validate|cluster|resolve|fetch)", "render"},
+		{"", "tkg"},
+	} {
+		for name, imported := range packages {
+			if regexp.MustCompile(rule.importers).MatchString(name) && slices.Contains(imported, rule.forbidden) {
+				t.Errorf("%s imports %s", name, rule.forbidden)
+			}
+		}
+	}
+}
