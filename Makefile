@@ -10,7 +10,7 @@ BENCH ?= Peers
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build install test e2e fuzz bench lint docs compat release tools
+.PHONY: build install test corpus e2e fuzz bench lint docs compat release tools
 
 build:
 	go build -ldflags '-s -w' -o bin/lcm ./cmd/lcm
@@ -23,7 +23,11 @@ test:
 	GORACE=atexit_sleep_ms=0 go test $(RACE) ./bom/... ./pkg/...
 	go test ./test/...
 
-# Needs the corpus (LCM_CORPUS) and the tools.
+# Downloads the releases in test/corpus/releases.yaml.
+corpus: tools build
+	go run ./test/corpus -lcm bin/lcm .corpus
+
+# Needs the corpus (`make corpus`, or LCM_CORPUS) and the tools.
 e2e: tools
 	go test -tags e2e -count=1 -timeout 40m ./test/e2e
 

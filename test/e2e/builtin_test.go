@@ -43,32 +43,39 @@ func (s *apiServer) accepts(t testing.TB, manifest string) []*unstructured.Unstr
 
 func asJSON(t testing.TB, value any) string { return string(harness.Must(json.Marshal(value))(t)) }
 
+func exampleValues(t testing.TB, provider string) string {
+	return harness.Must(filepath.Abs("../../providers/infrastructure-" + provider + "/example.yaml"))(t)
+}
+
 func TestBuiltinPlans(t *testing.T) {
 	server, user := startAPIServer(t), builtinUser(t)
 	harness.Contains(t, user.LCM("bom", "check").Stdout, "Passed with 0 errors")
 	harness.Contains(t, user.LCM("provider", "get", "gcp").Stdout, "default, dev, gke")
 	server.installCRDs(user, "-i", "docker,gcp,vcd")
 	features := user.Write("features.yaml", allFeatures)
-	example := func(provider string) string {
-		return harness.Must(filepath.Abs("../../providers/infrastructure-" + provider + "/example.yaml"))(t)
-	}
 	for _, provider := range []string{"docker", "gcp", "vcd"} {
 		harness.Contains(t, user.LCM("bundle", "check", "builtin://infrastructure-"+provider).Stdout, "Passed with 0 errors")
 		for plan, healthChecks := range map[string]int{"dev": 0, "prod": 2} {
-			args := []string{"cluster", "generate", "demo", "-i", provider, "-p", plan, "-f", example(provider), "--validate", "strict"}
+			args := []string{"cluster", "generate", "demo", "-i", provider, "-p", plan, "-f", exampleValues(t, provider), "--validate", "strict"}
 			if got := len(harness.OfKind(server.accepts(t, user.LCM(args...).Stdout), "MachineHealthCheck")); got != healthChecks {
 				t.Errorf("%s %s has %d health checks, want %d", provider, plan, got, healthChecks)
 			}
 			checkFeatures(t, server.accepts(t, user.LCM(append(args, "-f", features)...).Stdout), "")
 		}
 	}
+}
 
-	server = startAPIServer(t)
+func TestBuiltinPlansWithZones(t *testing.T) {
+	// No release has what this needs, so the skip holds in CI too.
+	if !hasRelease(t, unreleasedVCD) {
+		t.Skipf("VCD_ZONES needs the CRDs of %s, which is no release and is not in this corpus", unreleasedVCD)
+	}
+	server, user := startAPIServer(t), builtinUser(t)
 	user = user.With("LCM_BOM=" + user.Write("zones.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin], providers: [
-  {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`, corpus(t, "providers", "infrastructure-vcd", "v1.4.0-main"))))
+  {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`, corpus(t, "providers", unreleasedVCD))))
 	server.installCRDs(user, "-i", "vcd")
 	for _, plan := range []string{"dev", "prod"} {
-		args := []string{"cluster", "generate", "demo", "-i", "vcd", "-p", plan, "-f", example("vcd"), "--validate", "strict"}
+		args := []string{"cluster", "generate", "demo", "-i", "vcd", "-p", plan, "-f", exampleValues(t, "vcd"), "--validate", "strict"}
 		server.accepts(t, user.LCM(args...).Stdout)
 		objects := server.accepts(t, user.LCM(append(args, "--set", "VCD_ZONES=[{name: a, ovdc: b, network: c}, {name: d, ovdc: e, network: f}]")...).Stdout)
 		for _, payload := range harness.OfKind(objects, "ConfigMap")[0].Object["data"].(map[string]any) {
@@ -83,7 +90,7 @@ func TestFeaturesOnEveryTemplate(t *testing.T) {
 	user := harness.NewUser(t)
 	features, kubeadm := user.Write("features.yaml", allFeatures), 0
 	// One server holds each provider's newest CRDs, and one the older.
-	for _, older := range [][]string{nil, {"infrastructure-docker/v1.13.5", "infrastructure-gcp/v1.11.2", "infrastructure-vcd/v1.3.2"}} {
+	for _, older := range [][]string{nil, supersededReleases(t)} {
 		server, entries := startAPIServer(t), corpusBOM(t, fromFolder, older...)
 		bom := user.Write("bom.yaml", entries+"  - {name: overlay-features, version: v1.0.0, source: \"builtin://overlay-features\"}\n")
 		server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--addon", "helm", "--ipam", "in-cluster", "--bootstrap", "rke2", "--control-plane", "rke2")
@@ -104,9 +111,35 @@ func TestFeaturesOnEveryTemplate(t *testing.T) {
 			})
 		}
 	}
-	if t.Logf("%d kubeadm templates", kubeadm); kubeadm < 100 {
-		t.Error("too few templates ran")
+	t.Logf("%d kubeadm templates", kubeadm)
+	want := kubeadmTemplates(t)
+	if kubeadm == 0 || kubeadm < want {
+		t.Errorf("too few templates ran; the corpus has %d", want)
 	}
+}
+
+// supersededReleases returns, as NAME/VERSION, the releases with templates that are not their provider's newest.
+func supersededReleases(t testing.TB) []string {
+	newest := newestReleases(t)
+	var older []string
+	for _, r := range rows(t) {
+		if r.version != newest[r.provider].version {
+			older = append(older, r.release())
+		}
+	}
+	return slices.Compact(older)
+}
+
+// kubeadmTemplates counts the templates that TestFeaturesOnEveryTemplate must check in depth, by clusterctl's output.
+func kubeadmTemplates(t testing.TB) int {
+	count := 0
+	for _, r := range rows(t) {
+		expected := read(t, corpus(t, "expected", r.String()+".yaml"))
+		if r.accepted && !strings.Contains(r.plan, "supervisor") && strings.Contains(expected, "\nkind: KubeadmControlPlane") {
+			count++
+		}
+	}
+	return count
 }
 
 // checkKept wants every text of the plain kubeadm objects to be in them still.

@@ -38,6 +38,24 @@ func clusterScoped(t testing.TB, dir string) []string {
 	return kinds
 }
 
+// requireWholeCorpus keeps a corpus that lacks releases or rows from passing with less to compare.
+func requireWholeCorpus(t *testing.T, all []row) {
+	for _, r := range listedReleases(t) {
+		if !hasRelease(t, r.String()) {
+			t.Fatalf("the corpus lacks %s; build a new one with `make corpus`", r)
+		}
+	}
+	templates := harness.Must(filepath.Glob(corpus(t, "providers", "*", "*", "cluster-template*.yaml")))(t)
+	if len(all) == 0 || len(all) != len(templates) {
+		t.Fatalf("expected.tsv has %d rows for %d templates", len(all), len(templates))
+	}
+	if !hasRelease(t, unreleasedVCD) {
+		t.Logf("skipping the templates of %s, which is no release and is not in this corpus", unreleasedVCD)
+	} else if len(all) < 152 {
+		t.Fatalf("the corpus has only %d templates", len(all))
+	}
+}
+
 // TestCorpus takes every release through a real registry, and compares every template with clusterctl's output.
 func TestCorpus(t *testing.T) {
 	registry, user := dockerRegistry(t), harness.NewUser(t)
@@ -51,9 +69,7 @@ func TestCorpus(t *testing.T) {
 		user.LCM("provider", "pull", r.name, "--bom", user.Write("pull.yaml", corpusBOM(t, source, r.name+"/"+r.version)))
 	}
 	all := rows(t)
-	if len(all) < 152 {
-		t.Fatalf("the corpus has only %d templates", len(all))
-	}
+	requireWholeCorpus(t, all)
 	for _, r := range all {
 		t.Run(r.String(), func(t *testing.T) {
 			t.Parallel()
@@ -100,10 +116,7 @@ func clusterctlUser(t testing.TB) *harness.User {
 	needTools(t, "clusterctl")
 	user := harness.NewUser(t)
 	types := map[string]string{"bootstrap-": "Bootstrap", "control-plane-": "ControlPlane", "infrastructure-": "Infrastructure", "ipam-": "IPAM", "addon-": "Addon"}
-	newest := map[string]release{}
-	for _, r := range releases(t) {
-		newest[r.name] = r
-	}
+	newest := newestReleases(t)
 	config := fmt.Sprintf("cert-manager: {url: %q, version: %s}\nproviders:\n", filepath.Join(newest["cert-manager"].dir, "cert-manager.yaml"), newest["cert-manager"].version)
 	delete(newest, "cert-manager")
 	for _, r := range newest {
@@ -161,7 +174,8 @@ func TestComponentsMatchClusterctl(t *testing.T) {
 		"-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--bootstrap", "rke2", "--control-plane", "rke2", "--ipam", "in-cluster", "--addon", "helm").Stdout))
 	for _, provider := range []string{
 		"--core=cluster-api", "-b=kubeadm", "-c=kubeadm", "-b=rke2", "-c=rke2", "--ipam=in-cluster", "--addon=helm",
-		"-i=aws", "-i=azure", "-i=docker", "-i=gcp", "-i=hetzner", "-i=openstack", "-i=vcd:v1.4.0-main", "-i=vsphere",
+		"-i=aws", "-i=azure", "-i=docker", "-i=gcp", "-i=hetzner", "-i=openstack", "-i=vsphere",
+		"-i=vcd:" + newestReleases(t)["infrastructure-vcd"].version,
 	} {
 		for name, want := range byName(harness.Objects(t, user.Run("clusterctl", "generate", "provider", provider).Stdout)) {
 			if diff := cmp.Diff(withoutEmpty(want), withoutEmpty(got[name])); diff != "" {

@@ -4,7 +4,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"net"
@@ -39,12 +38,26 @@ func needTools(t testing.TB, tools ...string) {
 	}
 }
 
+// corpusRoot prefers the folder in LCM_CORPUS, then the one that `make corpus` builds.
+func corpusRoot() string {
+	const built = "../../.corpus"
+	chosen := os.Getenv("LCM_CORPUS")
+	if chosen != "" {
+		return chosen
+	}
+	_, err := os.Stat(built)
+	if err == nil {
+		return built
+	}
+	return "../../../shared/corpus"
+}
+
 // corpus returns a path in the corpus of real provider releases.
 func corpus(t testing.TB, path ...string) string {
 	t.Helper()
-	root := harness.Must(filepath.Abs(cmp.Or(os.Getenv("LCM_CORPUS"), "../../../shared/corpus")))(t)
+	root := harness.Must(filepath.Abs(corpusRoot()))(t)
 	if _, err := os.Stat(filepath.Join(root, "expected.tsv")); err != nil {
-		lacking(t, "the corpus of provider releases is missing; set LCM_CORPUS")
+		lacking(t, "the corpus of provider releases is missing; run `make corpus`, or set LCM_CORPUS")
 	}
 	return filepath.Join(append([]string{root}, path...)...)
 }
@@ -59,6 +72,24 @@ func releases(t testing.TB) []release {
 		all = append(all, release{name: filepath.Base(filepath.Dir(dir)), version: filepath.Base(dir), dir: dir})
 	}
 	return all
+}
+
+// newestReleases returns each provider's newest release, by the provider's name.
+func newestReleases(t testing.TB) map[string]release {
+	newest := map[string]release{}
+	for _, r := range releases(t) {
+		newest[r.name] = r
+	}
+	return newest
+}
+
+// unreleasedVCD is a snapshot of a branch, so `make corpus` cannot build it.
+const unreleasedVCD = "infrastructure-vcd/v1.4.0-main"
+
+// hasRelease reports whether the corpus has NAME/VERSION.
+func hasRelease(t testing.TB, name string) bool {
+	_, err := os.Stat(corpus(t, "providers", name))
+	return err == nil
 }
 
 // corpusBOM returns a BOM of each provider's newest release, or of the one chosen as NAME/VERSION.
