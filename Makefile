@@ -8,7 +8,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 20s
 BENCH ?= Peers
 # The race detector needs a C compiler.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
 
 .PHONY: build install test corpus e2e fuzz bench lint docs compat release tools
 
@@ -20,7 +20,7 @@ install:
 
 # Needs only Go.
 test:
-	GORACE=atexit_sleep_ms=0 go test $(RACE) ./bom/... ./pkg/...
+	$(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) ./bom/... ./pkg/...
 	go test ./test/...
 
 # Downloads the releases in test/corpus/releases.yaml.
@@ -29,7 +29,7 @@ corpus: tools build
 
 # Needs the corpus (`make corpus`, or LCM_CORPUS) and the tools.
 e2e: tools
-	go test -tags e2e -count=1 -timeout 40m ./test/e2e
+	go test -tags e2e -count=1 -parallel 4 -timeout 40m ./test/e2e
 
 fuzz:
 	set -e; grep -r --include='*_test.go' -o '^func Fuzz\w*' pkg | while IFS=': ' read -r file _ target; do \

@@ -48,6 +48,7 @@ func exampleValues(t testing.TB, provider string) string {
 }
 
 func TestBuiltinPlans(t *testing.T) {
+	t.Parallel()
 	server, user := startAPIServer(t), builtinUser(t)
 	harness.Contains(t, user.LCM("bom", "check").Stdout, "Passed with 0 errors")
 	harness.Contains(t, user.LCM("provider", "get", "gcp").Stdout, "default, dev, gke")
@@ -66,18 +67,22 @@ func TestBuiltinPlans(t *testing.T) {
 }
 
 func TestBuiltinPlansWithZones(t *testing.T) {
-	// No release has what this needs, so the skip holds in CI too.
+	t.Parallel()
+	const zones = "VCD_ZONES=[{name: a, ovdc: b, network: c}, {name: d, ovdc: e, network: f}]"
+	user := builtinUser(t)
+	user.Refused("VCD_ZONES needs the VCDCluster field", "cluster", "generate", "demo", "-i", "vcd", "-f", exampleValues(t, "vcd"), "--set", zones)
+	// No release has that field, so the refusal is all that a corpus of releases can show.
 	if !hasRelease(t, unreleasedVCD) {
-		t.Skipf("VCD_ZONES needs the CRDs of %s, which is no release and is not in this corpus", unreleasedVCD)
+		return
 	}
-	server, user := startAPIServer(t), builtinUser(t)
+	server := startAPIServer(t)
 	user = user.With("LCM_BOM=" + user.Write("zones.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin], providers: [
   {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`, corpus(t, "providers", unreleasedVCD))))
 	server.installCRDs(user, "-i", "vcd")
 	for _, plan := range []string{"dev", "prod"} {
 		args := []string{"cluster", "generate", "demo", "-i", "vcd", "-p", plan, "-f", exampleValues(t, "vcd"), "--validate", "strict"}
 		server.accepts(t, user.LCM(args...).Stdout)
-		objects := server.accepts(t, user.LCM(append(args, "--set", "VCD_ZONES=[{name: a, ovdc: b, network: c}, {name: d, ovdc: e, network: f}]")...).Stdout)
+		objects := server.accepts(t, user.LCM(append(args, "--set", zones)...).Stdout)
 		for _, payload := range harness.OfKind(objects, "ConfigMap")[0].Object["data"].(map[string]any) {
 			server.accepts(t, payload.(string))
 		}
@@ -87,6 +92,7 @@ func TestBuiltinPlansWithZones(t *testing.T) {
 
 // TestFeaturesOnEveryTemplate turns all features on for each template that the server accepts without them.
 func TestFeaturesOnEveryTemplate(t *testing.T) {
+	t.Parallel()
 	user := harness.NewUser(t)
 	features, kubeadm := user.Write("features.yaml", allFeatures), 0
 	// One server holds each provider's newest CRDs, and one the older.

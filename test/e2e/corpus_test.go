@@ -58,6 +58,7 @@ func requireWholeCorpus(t *testing.T, all []row) {
 
 // TestCorpus takes every release through a real registry, and compares every template with clusterctl's output.
 func TestCorpus(t *testing.T) {
+	t.Parallel()
 	registry, user := dockerRegistry(t), harness.NewUser(t)
 	pushed, scoped := map[release]string{}, map[string][]string{}
 	for _, r := range releases(t) {
@@ -96,6 +97,7 @@ func TestCorpus(t *testing.T) {
 
 // TestOras checks both directions: oras restores lcm's artifact, and lcm reads what oras pushes.
 func TestOras(t *testing.T) {
+	t.Parallel()
 	needTools(t, "oras")
 	registry, user := dockerRegistry(t), harness.NewUser(t)
 	dir := corpus(t, "providers", "infrastructure-gcp", "v1.12.0")
@@ -169,6 +171,7 @@ func withoutEmpty(value any) any {
 }
 
 func TestComponentsMatchClusterctl(t *testing.T) {
+	t.Parallel()
 	user := clusterctlUser(t).With(credentials...)
 	got := byName(harness.Objects(t, user.LCM("management-cluster", "generate", "--bom", user.Write("bom.yaml", corpusBOM(t, fromFolder)),
 		"-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--bootstrap", "rke2", "--control-plane", "rke2", "--ipam", "in-cluster", "--addon", "helm").Stdout))
@@ -187,6 +190,7 @@ func TestComponentsMatchClusterctl(t *testing.T) {
 
 // TestOneFolderOfSeveralProviders lays core, kubeadm and docker out as Cluster API's own release does.
 func TestOneFolderOfSeveralProviders(t *testing.T) {
+	t.Parallel()
 	user := harness.NewUser(t)
 	names := []string{"cluster-api", "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-docker"}
 	for _, name := range names {

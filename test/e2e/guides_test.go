@@ -45,18 +45,21 @@ func follow(t *testing.T, guide string) *harness.User {
 }
 
 func TestGuidePublishAProvider(t *testing.T) {
+	t.Parallel()
 	user := follow(t, "publish-a-provider.md")
 	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPCluster", "project: my-project")
 	harness.Contains(t, user.LCM("cluster", "validate", "acme.yaml", "--validate", "strict").Stdout, "Passed")
 }
 
 func TestGuideBuildADistribution(t *testing.T) {
+	t.Parallel()
 	user := follow(t, "build-a-distribution.md")
 	harness.Contains(t, user.Read("demo.yaml"), "owner: payments")
 	harness.Contains(t, user.Read("bom.yaml"), "name: cluster-api", "releases/tag/v1.14.0\n        digest: sha256:")
 }
 
 func TestRealProvidersGetNoFalseErrors(t *testing.T) {
+	t.Parallel()
 	user := harness.NewUser(t)
 	for _, r := range releases(t) {
 		harness.Contains(t, user.LCM("bundle", "check", r.dir).Stdout, "Passed with 0 errors")

@@ -14,6 +14,7 @@ import (
 
 // TestInstall takes lcm from a release and from a clone, and runs it away from the checkout.
 func TestInstall(t *testing.T) {
+	t.Parallel()
 	needTools(t, "git", "make", "sha256sum", "kubectl", "clusterctl")
 	user, root := clusterctlUser(t), harness.Must(filepath.Abs("../.."))(t)
 	// Building takes the real environment, for Go's caches. Those have every module by now.

@@ -83,6 +83,7 @@ func writeList(user *harness.User, listed []listedRelease) string {
 
 // TestMakeCorpus builds a corpus from a mirror of the one at hand, and wants the same files.
 func TestMakeCorpus(t *testing.T) {
+	t.Parallel()
 	user, program := corpusMaker(t)
 	listed, built := sample(t), cmp.Or(*wholeCorpus, user.Path("built"))
 	if *wholeCorpus != "" {
@@ -114,6 +115,7 @@ func TestMakeCorpus(t *testing.T) {
 }
 
 func TestMakeCorpusLeavesNoPart(t *testing.T) {
+	t.Parallel()
 	user, program := corpusMaker(t)
 	wantNothingLeft := func(t *testing.T) {
 		t.Helper()

@@ -104,6 +104,7 @@ spec:
 `
 
 func TestManagementCluster(t *testing.T) {
+	t.Parallel()
 	m := startManagement(t, harness.NewUser(t))
 	old, current := m.bom("old.yaml", olderReleases...), m.bom("new.yaml")
 	user, given := m.user, m.user.With(credentials...).With("CLUSTER_TOPOLOGY=true")
@@ -207,6 +208,7 @@ func (m *management) keepsAndConfirms(t *testing.T, user *harness.User) {
 
 // TestTakeOver has lcm follow clusterctl, and clusterctl follow lcm, beside a cert-manager of neither's.
 func TestTakeOver(t *testing.T) {
+	t.Parallel()
 	m := startManagement(t, clusterctlUser(t))
 	user := m.user.With(credentials...).With("LCM_BOM=" + m.user.Write("bom.yaml", corpusBOM(t, fromFolder, "infrastructure-gcp/v1.11.2")))
 	for _, crd := range harness.OfKind(harness.Objects(t, read(t, corpus(t, "providers", "cert-manager", "v1.18.0", "cert-manager.yaml"))), "CustomResourceDefinition") {

@@ -86,6 +86,7 @@ func withoutNamespaces(t testing.TB, manifest string) []*unstructured.Unstructur
 
 // TestTanzu compares lcm with the ytt CLI on Tanzu's real tree, or else on the small one of the CLI tests.
 func TestTanzu(t *testing.T) {
+	t.Parallel()
 	needTools(t, "ytt")
 	checkout := os.Getenv("LCM_TANZU_FRAMEWORK")
 	user, host := harness.NewUser(t), dockerRegistry(t)

@@ -20,6 +20,7 @@ import (
 )
 
 func TestRegistryWithTLSAndPassword(t *testing.T) {
+	t.Parallel()
 	const password = "s3cret: word"
 	user := harness.NewUser(t)
 	user.Certify("tls", "registry.example")
@@ -70,6 +71,7 @@ func TestRegistryWithTLSAndPassword(t *testing.T) {
 }
 
 func TestCosign(t *testing.T) {
+	t.Parallel()
 	needTools(t, "cosign", "oras")
 	for name, flags := range map[string][]string{
 		"bundle": {"--signing-config", "sc.json", "--trusted-root", "tr.json"},

@@ -20,6 +20,7 @@ import (
 
 // TestVerdicts compares lcm's verdict on every template with the one recorded from a real API server.
 func TestVerdicts(t *testing.T) {
+	t.Parallel()
 	user := harness.NewUser(t)
 	for _, r := range rows(t) {
 		if !r.exact {
@@ -91,6 +92,7 @@ func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
 // TestMutations holds lcm to a real API server: nothing that the server refuses passes, and whatever
 // else lcm refuses is a webhook's rule.
 func TestMutations(t *testing.T) {
+	t.Parallel()
 	const mutations = 1500
 	server, user := startAPIServer(t), harness.NewUser(t)
 	bom := user.Write("bom.yaml", corpusBOM(t, fromFolder))
