@@ -36,7 +36,7 @@ type Bundle struct {
 	merged  syncx.Memo[FetchPolicy, fileset.Set]
 }
 
-// A FetchPolicy says how far to go for a base that is on a server.
+// A FetchPolicy says whether a remote base is skipped, read from the cache or fetched.
 type FetchPolicy int
 
 // The policies, from the strictest.
@@ -61,7 +61,7 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.agree(metadata.Metadata.Name, metadata.Spec.Version); err != nil {
+	if err := p.checkIdentity(metadata.Metadata.Name, metadata.Spec.Version); err != nil {
 		return nil, err
 	}
 	if p.Base != nil {
@@ -75,7 +75,8 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	if base != nil {
 		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
 		if p.PublicKey != "" && isUnpinned(*base) {
-			p.Fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`", p.Name, base.Source)
+			p.Fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`",
+				p.Name, base.Source)
 		}
 	}
 	return &Bundle{Provider: p, Spec: metadata.Spec, Own: files, BaseRequest: base, content: content, stated: metadata.Metadata}, nil
@@ -86,7 +87,8 @@ func CheckIsBundle(files fileset.Set, from string) error {
 	if layout.IsBundle(files) {
 		return nil
 	}
-	return fmt.Errorf("%s holds no bundle files, such as provider.yaml, metadata.yaml or a components file; found: %s", from, message.List(files.Names()))
+	return fmt.Errorf("%s holds no bundle files, such as provider.yaml, metadata.yaml or a components file; found: %s",
+		from, message.List(files.Names()))
 }
 
 // readProviderFile returns the provider.yaml among files, or an empty one, and the base that it names.
@@ -115,7 +117,7 @@ func readProviderFile(files fileset.Set, from string) (*bundle.Provider, *fetch.
 // Pin returns the digest of the bundle's own content, or "" for a folder or an embedded bundle.
 func (b *Bundle) Pin() digest.Digest { return b.content.Digest }
 
-// Files returns the bundle's files over those of its base, and of that base's own.
+// Files returns the bundle's files over those of its chain of bases.
 func (b *Bundle) Files(ctx context.Context, policy FetchPolicy) (fileset.Set, error) {
 	return b.merged.Get(policy, func() (fileset.Set, error) {
 		below, _, err := b.Bases(ctx, policy)
@@ -126,7 +128,7 @@ func (b *Bundle) Files(ctx context.Context, policy FetchPolicy) (fileset.Set, er
 	})
 }
 
-// Bases returns the merged files of the bundle's base and of that base's own, and what names each.
+// Bases returns the merged files of the bundle's chain of bases, and the request for each, nearest first.
 func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.Set, chain []fetch.Request, err error) {
 	for base := b.BaseRequest; base != nil && (policy != Local || !source.IsRemote(base.Source)); {
 		if len(chain) == maxBaseDepth {
@@ -163,5 +165,6 @@ func (b *Bundle) FindComponents(ctx context.Context, policy FetchPolicy) (filese
 
 // AppliesTo reports whether an overlay bundle is meant for a provider.
 func (b *Bundle) AppliesTo(provider string) bool {
-	return len(b.Spec.AppliesTo) == 0 || slices.Contains(b.Spec.AppliesTo, provider) || slices.Contains(b.Spec.AppliesTo, label.Short(provider))
+	targets := b.Spec.AppliesTo
+	return len(targets) == 0 || slices.Contains(targets, provider) || slices.Contains(targets, label.Short(provider))
 }

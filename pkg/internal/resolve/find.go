@@ -36,14 +36,16 @@ func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
 	name, version, _ := strings.Cut(strings.TrimSpace(selector), ":")
 	names := Names(b.OfType(kind))
 	full, err := label.Choose(name, names, func() string {
-		return fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", strings.TrimSpace(string(kind)+" provider"), name, b.Source, message.List(names))
+		noun := strings.TrimSpace(string(kind) + " provider")
+		return fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", noun, name, b.Source, message.List(names))
 	})
 	if err != nil {
 		return nil, err
 	}
 	provider := b.Get(full)
 	if version != "" && !label.SameVersion(version, provider.Version) {
-		return nil, fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`", provider.Name, provider.Version, version)
+		return nil, fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`",
+			provider.Name, provider.Version, version)
 	}
 	return provider, nil
 }
@@ -68,7 +70,7 @@ func (b *BOM) Defaults() []*Provider {
 	return providers
 }
 
-// With returns the BOM with one more provider, in the place of any other of its name.
+// With returns the BOM with one more provider, which replaces any other of the same name.
 func (b *BOM) With(provider *Provider) *BOM {
 	extended := *b
 	extended.Providers = slices.Clone(b.Providers)
@@ -80,7 +82,7 @@ func (b *BOM) With(provider *Provider) *BOM {
 	return &extended
 }
 
-// Without returns the BOM less its providers of a type.
+// Without returns the BOM without its providers of a type.
 func (b *BOM) Without(kind label.Type) *BOM {
 	reduced := *b
 	reduced.Providers = slices.DeleteFunc(slices.Clone(b.Providers), func(provider *Provider) bool { return provider.Type() == kind })

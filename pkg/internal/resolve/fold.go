@@ -34,7 +34,7 @@ func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
 	}
 	if spec := yamldoc.Field(root, "spec"); spec != nil {
 		yamldoc.Delete(spec, "base")
-		// On another base, the version is that of the base.
+		// An entry that replaces the base has the version of that base, not the bundle's.
 		if version := yamldoc.Field(spec, "version"); version != nil && !label.SameVersion(version.Value, b.Version) {
 			version.Value = b.Version
 		}

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -25,7 +24,11 @@ func guess(ctx context.Context, from string, files fileset.Set) (name, version s
 		from = strings.NewReplacer(":", "/", "_", "+").Replace(from)
 	case source.HTTP, source.HTTPS:
 		if found, err := release.Parse(from); err == nil {
-			from = path.Join(cmp.Or(upstreamName(ctx, found.Project), conventionalName(found.Project, files)), path.Base(found.Tag))
+			name = upstreamName(ctx, found.Project)
+			if name == "" {
+				name = conventionalName(found.Project, files)
+			}
+			from = path.Join(name, path.Base(found.Tag))
 		}
 	}
 	name, version = path.Base(path.Dir(from)), path.Base(from)

@@ -31,7 +31,7 @@ type BOM struct {
 	// Text is the BOM's own file, and Included names the providers that its includes bring.
 	Text     []byte
 	Included map[string]bool
-	// Reads lists the BOMs that went into this one and are no files, and Copies the copies among them.
+	// Reads lists the BOMs that went into this one, other than local files, and Copies the copies among them.
 	Reads  []fetch.Request
 	Copies []*fetch.Copy
 	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
@@ -68,7 +68,8 @@ func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
 		}))
 		unpinned = append(unpinned, l.unpinned...)
 		if len(unpinned) > 0 {
-			l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; its author should run `lcm bom lock`", message.List(unpinned))
+			l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; "+
+				"its author should run `lcm bom lock`", message.List(unpinned))
 		}
 	}
 	resolved.Reads, resolved.Copies, resolved.Fetcher = l.reads, l.copies, l.Fetcher
@@ -87,7 +88,7 @@ func (loader Loader) LoadEdited(ctx context.Context, path string, data []byte) (
 // A loading is the state of one Load.
 type loading struct {
 	Loader
-	// loaded keeps a BOM that many others include from being resolved once for each way to it.
+	// loaded keeps a BOM that many others include from being resolved once for each of them.
 	loaded map[fetch.Request]*BOM
 	reads  []fetch.Request
 	copies []*fetch.Copy
@@ -103,8 +104,8 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	if slices.Contains(chain, key) {
 		return nil, fmt.Errorf("includes form a cycle: %s", strings.Join(append(chain, key), " -> "))
 	}
-	same := fetch.Request{Source: key, Via: request.Via}
-	resolved, seen := l.loaded[same]
+	cacheKey := fetch.Request{Source: key, Via: request.Via}
+	resolved, seen := l.loaded[cacheKey]
 	if len(chain) > maxIncludeDepth || seen && len(chain)+resolved.depth > maxIncludeDepth {
 		return nil, fmt.Errorf("%s: includes are nested deeper than the limit of %d levels", from, maxIncludeDepth)
 	}
@@ -115,10 +116,12 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	if err != nil {
 		return nil, err
 	}
-	if resolved, err = l.resolve(ctx, doc, append(chain, key)); err == nil {
-		l.loaded[same] = resolved
+	resolved, err = l.resolve(ctx, doc, append(chain, key))
+	if err != nil {
+		return nil, err
 	}
-	return resolved, err
+	l.loaded[cacheKey] = resolved
+	return resolved, nil
 }
 
 func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*BOM, error) {
@@ -130,7 +133,10 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 	if err != nil {
 		return nil, err
 	}
-	resolved := &BOM{Name: parsed.Metadata.Name, Source: doc.Name, Text: doc.Data, Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{}}
+	resolved := &BOM{
+		Name: parsed.Metadata.Name, Source: doc.Name, Text: doc.Data,
+		Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{},
+	}
 	positions := map[string]int{}
 	add := func(provider *Provider) {
 		if at, ok := positions[provider.Name]; ok {
@@ -156,7 +162,8 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 			resolved.Providers[at] = nil
 			delete(positions, name)
 		} else {
-			l.Fetcher.Notify.Warnf("%s: exclude: no included BOM has %q%s", doc.Name, name, message.DidYouMean(name, slices.Collect(maps.Keys(positions))))
+			hint := message.DidYouMean(name, slices.Collect(maps.Keys(positions)))
+			l.Fetcher.Notify.Warnf("%s: exclude: no included BOM has %q%s", doc.Name, name, hint)
 		}
 	}
 	for _, entry := range parsed.Spec.Providers {
@@ -177,10 +184,11 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 
 func (l *loading) include(ctx context.Context, doc Document, include string, chain []string) (*BOM, error) {
 	if include != source.BuiltinBOM {
-		var err error
-		if include, err = source.Resolve(doc.Dir, include); err != nil {
+		located, err := source.Resolve(doc.Dir, include)
+		if err != nil {
 			return nil, err
 		}
+		include = located
 	}
 	request := fetch.Request{Source: include, Via: doc.Via}
 	if isUnpinned(request) {

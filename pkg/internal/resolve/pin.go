@@ -31,7 +31,8 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	}
 	for i, base := range chain {
 		if i > 0 && isUnpinned(base) {
-			p.Fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s", p.Name, base.Source, chain[i-1].Source)
+			p.Fetcher.Notify.Warnf("%s: a BOM cannot pin %s, the base of a base; pin it in the provider.yaml of %s",
+				p.Name, base.Source, chain[i-1].Source)
 		}
 	}
 	request := bundle.BaseRequest
@@ -50,7 +51,7 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	return entry, nil
 }
 
-// Unpinned returns the provider without the pins of what is on servers.
+// Unpinned returns the provider without the pins of its remote source and its base.
 func (p *Provider) Unpinned() *Provider {
 	entry := p.Entry
 	if source.IsRemote(entry.Source) {

@@ -35,18 +35,21 @@ type Provider struct {
 // NewProvider returns the provider of an entry whose paths are relative to dir.
 func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider, error) {
 	var err error
-	if entry.Source, err = source.Resolve(dir, entry.Source); err != nil {
+	entry.Source, err = source.Resolve(dir, entry.Source)
+	if err != nil {
 		return nil, err
 	}
 	if entry.Base != nil && entry.Base.Source != "" {
 		base := *entry.Base
-		if base.Source, err = source.Resolve(dir, base.Source); err != nil {
+		base.Source, err = source.Resolve(dir, base.Source)
+		if err != nil {
 			return nil, err
 		}
 		entry.Base = &base
 	}
 	if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
-		if entry.PublicKey, err = source.Resolve(dir, entry.PublicKey); err != nil {
+		entry.PublicKey, err = source.Resolve(dir, entry.PublicKey)
+		if err != nil {
 			return nil, fmt.Errorf("publicKey: %w", err)
 		}
 	}
@@ -67,10 +70,11 @@ func (p *Provider) Content(ctx context.Context) (*fetch.Content, error) {
 	if err == nil && content.Annotations != nil {
 		name := content.Annotations[oci.NameAnnotation]
 		// One upstream release may hold providers of several types, as Cluster API's own does.
-		if file, _ := layout.Components(content.Listed, p.Name, p.Components); file != "" && file != "components.yaml" && label.TypeOf(name) != p.Type() {
+		file, _ := layout.Components(content.Listed, p.Name, p.Components)
+		if file != "" && file != "components.yaml" && label.TypeOf(name) != p.Type() {
 			name = ""
 		}
-		err = p.agree(name, content.Annotations[oci.VersionAnnotation])
+		err = p.checkIdentity(name, content.Annotations[oci.VersionAnnotation])
 	}
 	return content, p.Wrap(err)
 }
@@ -91,12 +95,12 @@ func (p *Provider) Through(fetcher *fetch.Fetcher) *Provider {
 	return &Provider{Entry: p.Entry, Origin: p.Origin, Unpinnable: p.Unpinnable, Fetcher: fetcher, inMemory: p.inMemory, via: p.via}
 }
 
-// agree refuses a bundle that says it is something other than its entry does.
-func (p *Provider) agree(name, version string) error {
+// checkIdentity refuses a bundle whose stated name or version differs from its entry's.
+func (p *Provider) checkIdentity(name, version string) error {
 	if name != "" && p.Name != "" && name != p.Name {
 		return fmt.Errorf("the bundle at %s is named %s; correct the name or the source", p.Source, name)
 	}
-	// On another base, the version is that of the base.
+	// An entry that replaces the base has the version of that base, not the bundle's.
 	rebased := p.Base != nil && p.Base.Source != ""
 	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !rebased {
 		next := "correct the version or the source"

@@ -14,7 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
-// A Document is one BOM's bytes and whereabouts.
+// A Document is one BOM's bytes and location.
 type Document struct {
 	Name string
 	Data []byte
@@ -43,7 +43,8 @@ func (l *loading) read(ctx context.Context, request fetch.Request) (Document, er
 	case source.IsRelease(from):
 		return Document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
 	case request.Key != "" && !CanBeSigned(from):
-		return Document{}, fmt.Errorf("the BOM %s has no signature to check with the key: only one in a registry, or a copy of one, can be signed", from)
+		return Document{}, fmt.Errorf("the BOM %s has no signature to check with the key: "+
+			"only one in a registry, or a copy of one, can be signed", from)
 	case isFile:
 		if info, err := os.Stat(from); err == nil && info.IsDir() {
 			from = filepath.Join(from, BOMFile)
@@ -75,7 +76,7 @@ func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, e
 	if key != "" {
 		unsigned = l.Fetcher.Verify(ctx, content, key)
 	}
-	// Only a copy can make up for that, and its manifest tells whether it is one.
+	// An unsigned copy is accepted if the BOM that it was made from is signed; anything else fails here.
 	if unsigned != nil && (request.Via != nil || !content.IsCopy) {
 		return Document{}, unsigned
 	}
@@ -84,9 +85,10 @@ func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, e
 		return Document{}, err
 	}
 	doc := Document{Name: request.Source, Via: request.Via}
-	// A copy within a copy has been carried into the outer one.
+	// The outer copy holds the sources of a nested one, so only the outer index is read.
 	if content.IsCopy && doc.Via == nil {
-		if doc.Via, err = fetch.ReadCopy(content, files); err != nil {
+		doc.Via, err = fetch.ReadCopy(content, files)
+		if err != nil {
 			return Document{}, err
 		}
 		doc.copy, l.copies = doc.Via, append(l.copies, doc.Via)
