@@ -27,14 +27,16 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 		if old := before.Get(entry.Name); old != nil {
 			entry.PublicKey = cmp.Or(entry.PublicKey, old.PublicKey)
 		}
-		if added, err = resolve.NewProvider(fetcher, entry, "."); err != nil {
+		added, err = resolve.NewProvider(fetcher, entry, ".")
+		if err != nil {
 			return err
 		}
-		if added.Entry, err = added.Pinned(ctx); err != nil {
+		added.Entry, err = added.Pinned(ctx)
+		if err != nil {
 			return err
 		}
 		file.Put(relativeTo(file, added.Entry, e.Chosen == ""))
-		file.Admit(entry.Name)
+		file.Unexclude(entry.Name)
 		added.Origin = file.Path
 		return nil
 	})
@@ -44,7 +46,8 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 // Remove takes a provider out of the file. For an included one it writes exclude.
 func (e Editor) Remove(ctx context.Context, name string) (removed *resolve.Provider, err error) {
 	err = e.edit(ctx, false, func(file *File, before *resolve.BOM) error {
-		if removed, err = before.Find("", name); err != nil {
+		removed, err = before.Find("", name)
+		if err != nil {
 			return err
 		}
 		file.Remove(removed.Name)
@@ -67,7 +70,8 @@ func identify(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom
 		}
 		version = cmp.Or(version, entry.Version)
 		if version == "" {
-			if version, err = fetcher.LatestRelease(ctx, project.Page("latest")); err != nil {
+			version, err = fetcher.LatestRelease(ctx, project.Page("latest"))
+			if err != nil {
 				return entry, fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -15,7 +15,7 @@ func scalar(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
 
-// unshare returns a parent's node in a form whose edits do not reach the other users of an anchor.
+// unshare replaces an anchored or aliased child by a copy, so that an edit does not reach the anchor's other users.
 func unshare(parent, node *yaml.Node) *yaml.Node {
 	index := slices.Index(parent.Content, node)
 	if node.Anchor == "" && node.Alias == nil {
@@ -34,8 +34,8 @@ func resolved(node *yaml.Node) yaml.Node {
 	return copied
 }
 
-// mendAliases moves each anchor that an edit took out of the document to its first alias.
-func mendAliases(document *yaml.Node) {
+// repairAliases moves each anchor that an edit took out of the document to its first alias.
+func repairAliases(document *yaml.Node) {
 	holders := map[*yaml.Node]*yaml.Node{}
 	yamldoc.Walk(document, func(node *yaml.Node) {
 		switch target := node.Alias; {
@@ -56,7 +56,8 @@ func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 		node = &yaml.Node{}
 		mapping.Content = append(mapping.Content, scalar(key), node)
 	}
-	if node = unshare(mapping, node); len(node.Content) == 0 {
+	node = unshare(mapping, node)
+	if len(node.Content) == 0 {
 		node.Kind, node.Tag, node.Value, node.Style = kind, "", "", 0
 	}
 	return node
@@ -106,7 +107,7 @@ func (f *File) Put(entry bom.Entry) {
 	set(base, "digest", entry.Base.Digest)
 }
 
-// Remove drops the file's own entry of a name, if it has one. Comments that only follow it stay.
+// Remove drops the file's own entry of a name, if it has one. The comments below the entry stay.
 func (f *File) Remove(name string) {
 	list := yamldoc.Field(f.spec(), "providers")
 	if list == nil || !slices.ContainsFunc(list.Content, isEntry(name)) {
@@ -114,11 +115,12 @@ func (f *File) Remove(name string) {
 	}
 	index, following := slices.IndexFunc(list.Content, isEntry(name)), ""
 	yamldoc.Walk(list.Content[index], func(node *yaml.Node) { following = strings.TrimSpace(following + "\n" + node.FootComment) })
-	heir := &f.document.FootComment
-	if list.Content = slices.Delete(list.Content, index, index+1); index < len(list.Content) {
-		heir = &list.Content[index].HeadComment
+	nextComment := &f.document.FootComment
+	list.Content = slices.Delete(list.Content, index, index+1)
+	if index < len(list.Content) {
+		nextComment = &list.Content[index].HeadComment
 	}
-	*heir = strings.TrimSpace(following + "\n" + *heir)
+	*nextComment = strings.TrimSpace(following + "\n" + *nextComment)
 }
 
 // Exclude adds a name to exclude.
@@ -127,10 +129,11 @@ func (f *File) Exclude(name string) {
 	list.Content = append(list.Content, scalar(name))
 }
 
-// Admit takes a name out of exclude.
-func (f *File) Admit(name string) {
+// Unexclude takes a name out of exclude.
+func (f *File) Unexclude(name string) {
 	if list := yamldoc.Field(f.spec(), "exclude"); list != nil && slices.Contains(f.BOM.Spec.Exclude, name) {
-		if list.Content = slices.DeleteFunc(list.Content, func(node *yaml.Node) bool { return node.Value == name }); len(list.Content) == 0 {
+		list.Content = slices.DeleteFunc(list.Content, func(node *yaml.Node) bool { return node.Value == name })
+		if len(list.Content) == 0 {
 			yamldoc.Delete(f.spec(), "exclude")
 		}
 	}

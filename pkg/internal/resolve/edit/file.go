@@ -58,10 +58,12 @@ func Open(path, initial string) (*File, error) {
 // Parse returns a File for content that is already read.
 func Parse(path string, data []byte) (file *File, err error) {
 	file = &File{Path: path}
-	if file.BOM, err = bom.Parse(path, data); err != nil {
+	file.BOM, err = bom.Parse(path, data)
+	if err != nil {
 		return nil, err
 	}
-	if file.source, err = fileset.DecodeSource(path, data); err != nil {
+	file.source, err = fileset.DecodeSource(path, data)
+	if err != nil {
 		return nil, err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(file.source))
@@ -92,7 +94,8 @@ func markBlankLines(node *yaml.Node, lines []string) {
 // Bytes returns the edited content, as JSON if it was JSON, and with the line ends that it had.
 func (f *File) Bytes() ([]byte, error) {
 	var out bytes.Buffer
-	if mendAliases(f.document); json.Valid(f.source) {
+	repairAliases(f.document)
+	if json.Valid(f.source) {
 		var compact bytes.Buffer
 		writeJSON(&compact, f.document.Content[0])
 		if err := json.Indent(&out, append(compact.Bytes(), '\n'), "", "  "); err != nil {
@@ -142,7 +145,8 @@ func writeJSON(out *bytes.Buffer, node *yaml.Node) {
 func (f *File) Save(data []byte) error {
 	path, mode := f.Path, fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 		mode = info.Mode().Perm()

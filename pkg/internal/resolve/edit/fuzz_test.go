@@ -10,7 +10,8 @@ import (
 // FuzzPut: an edit of any BOM that loads adds its entry and loses no other, or gives a result that
 // does not load and so is never saved.
 func FuzzPut(f *testing.F) {
-	f.Add([]byte("apiVersion: lcm/v1\nkind: BOM\n\nspec: # a comment\n  include: [builtin]\n  providers:\n  - {name: addon-a, version: v1.0.0, source: a}\n"))
+	f.Add([]byte("apiVersion: lcm/v1\nkind: BOM\n\nspec: # a comment\n  include: [builtin]\n" +
+		"  providers:\n  - {name: addon-a, version: v1.0.0, source: a}\n"))
 	f.Add([]byte(`{"apiVersion": "lcm/v1", "kind": "BOM", "spec": {"providers": null}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Parse("bom.yaml", data)

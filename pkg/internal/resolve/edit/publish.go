@@ -25,7 +25,8 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 			named = append(named, entry.Base.Source)
 		}
 		if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
-			if entry.PublicKey, err = resolved.Fetcher.ReadKey(resolved.Get(entry.Name).PublicKey); err != nil {
+			entry.PublicKey, err = resolved.Fetcher.ReadKey(resolved.Get(entry.Name).PublicKey)
+			if err != nil {
 				return nil, err
 			}
 			file.Put(entry)
@@ -33,8 +34,8 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 		}
 	}
 	if index := slices.IndexFunc(named, source.IsPath); index >= 0 {
-		return nil, fmt.Errorf("%s names the local path %s, which a BOM in a registry cannot; push that first, or carry everything with `lcm bom copy`",
-			resolved.Source, named[index])
+		return nil, fmt.Errorf("%s names the local path %s, which a BOM in a registry cannot; "+
+			"push that first, or carry everything with `lcm bom copy`", resolved.Source, named[index])
 	}
 	if edited {
 		return file.Bytes()
