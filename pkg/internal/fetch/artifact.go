@@ -34,7 +34,7 @@ func (a Artifact) IsLegacySignature() bool {
 	return strings.HasPrefix(a.Tag, "sha") && strings.HasSuffix(a.Tag, ".sig")
 }
 
-// Packed returns the artifact of an artifact that lcm made.
+// Packed returns the Artifact for files that lcm packed itself.
 func Packed(name string, packed *oci.Packed) Artifact {
 	return Artifact{Name: name, From: packed, Root: packed.Manifest.Descriptor, Tag: keepTag(packed.Manifest.Descriptor)}
 }
@@ -69,10 +69,14 @@ func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Cop
 		im.location = copies[index].location
 		im.ref.Repository += "/" + imagePath(name)
 		im.ref.Reference = copies[index].Images[name].String()
-	} else if im.ref, err = source.Reference(f.Config.Mirror("oci://"+repository+version), "latest"); err != nil {
-		return nil, fmt.Errorf("image %s: %w", name, err)
+	} else {
+		im.ref, err = source.Reference(f.Config.Mirror("oci://"+repository+version), "latest")
+		if err != nil {
+			return nil, fmt.Errorf("image %s: %w", name, err)
+		}
 	}
-	if artifacts, err = im.artifacts(ctx, im.ref.Reference); err != nil {
+	artifacts, err = im.artifacts(ctx, im.ref.Reference)
+	if err != nil {
 		return nil, fmt.Errorf("image %s: %w", name, err)
 	}
 	for i := range artifacts {

@@ -53,13 +53,13 @@ func readOnce(limit int64, open opener) ([]byte, error) {
 	return data, nil
 }
 
-// cached returns a file that is read from the cache, and got anew when it is missing or damaged there.
+// cached returns a file that is read from the cache, and downloaded again when it is missing or damaged there.
 func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)) fileset.File {
 	return fileset.File{Size: size, Digest: d, Read: sync.OnceValues(func() ([]byte, error) {
 		if data, ok := f.Cache.Blob(d); ok {
 			return data, nil
 		}
-		data, err := f.counted(get)
+		data, err := f.withProgress(get)
 		if err != nil {
 			return nil, err
 		}
@@ -67,8 +67,8 @@ func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)
 	})}
 }
 
-// counted runs a download as part of the progress that the user sees.
-func (f *Fetcher) counted(get func() ([]byte, error)) ([]byte, error) {
+// withProgress runs a download as part of the progress that the user sees.
+func (f *Fetcher) withProgress(get func() ([]byte, error)) ([]byte, error) {
 	const task = "Pulling files"
 	f.Notify.Progress(task, int(f.done.Load()), int(f.wanted.Add(1)))
 	defer func() { f.Notify.Progress(task, int(f.done.Add(1)), int(f.wanted.Load())) }()
@@ -76,7 +76,7 @@ func (f *Fetcher) counted(get func() ([]byte, error)) ([]byte, error) {
 }
 
 // pull gets the files that the cache lacks, in parallel. The others are verified when they are
-// read, or now, if the point of the operation is a whole cache.
+// read, or at once by a strict Fetcher, which must leave the cache complete.
 func (f *Fetcher) pull(files []fileset.File) error {
 	var missing []fileset.File
 	for _, file := range files {

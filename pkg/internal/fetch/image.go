@@ -75,13 +75,16 @@ func (im *image) open(ctx context.Context, pin digest.Digest) (*Content, error) 
 		}
 		return files()
 	})}
-	content.IsCopy = manifest.ArtifactType == oci.BOMType &&
-		slices.ContainsFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return layer.Annotations[ocispec.AnnotationTitle] == IndexFile })
+	content.IsCopy = manifest.ArtifactType == oci.BOMType && slices.ContainsFunc(manifest.Layers, isIndexLayer)
 	if manifest.ArtifactType == oci.BundleType {
 		content.Annotations = manifest.Annotations
 		content.Listed, err = files()
 	}
 	return content, err
+}
+
+func isIndexLayer(layer ocispec.Descriptor) bool {
+	return layer.Annotations[ocispec.AnnotationTitle] == IndexFile
 }
 
 // resolve returns the digest and bytes of the manifest or index that the reference stands for.
@@ -95,7 +98,8 @@ func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest,
 	if pin != "" {
 		data, err := im.manifest(ctx, pin)
 		if errors.Is(err, errdef.ErrNotFound) && im.ref.Reference != pin.String() {
-			err = fmt.Errorf("%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`", im, pin, errdef.ErrNotFound)
+			err = fmt.Errorf("%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`",
+				im, pin, errdef.ErrNotFound)
 		}
 		if err == nil && im.archive == "" {
 			// The ref only describes the cache's content; a pinned run never reads it.
@@ -158,7 +162,10 @@ func (im *image) blob(ctx context.Context, layer ocispec.Descriptor) fileset.Fil
 	})
 }
 
-func (im *image) transfer(ctx context.Context, limit int64, open func(oras.ReadOnlyTarget) (digest.Digest, io.ReadCloser, error)) ([]byte, error) {
+// A storeOpener is an opener that reads from a registry or an archive.
+type storeOpener func(oras.ReadOnlyTarget) (digest.Digest, io.ReadCloser, error)
+
+func (im *image) transfer(ctx context.Context, limit int64, open storeOpener) ([]byte, error) {
 	store, err := im.store(ctx)
 	if err != nil {
 		return nil, err
@@ -181,7 +188,8 @@ func (im *image) descend(ctx context.Context, data []byte) (ocispec.Manifest, er
 		if err != nil {
 			return ocispec.Manifest{}, fmt.Errorf("%s: %w", im, err)
 		}
-		if data, err = im.manifest(ctx, chosen.Digest); err != nil {
+		data, err = im.manifest(ctx, chosen.Digest)
+		if err != nil {
 			return ocispec.Manifest{}, err
 		}
 	}

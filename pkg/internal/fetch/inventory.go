@@ -36,7 +36,8 @@ func Inventory(files []cache.File) []Held {
 	var held []Held
 	for _, file := range files {
 		if top, ok := blobs[file.Ref.Digest]; ok && source.IsRemote(file.Ref.Name) {
-			entry := Held{Source: strings.TrimSuffix(file.Ref.Name, "@"+top.Blob.String()), Digest: top.Blob, Complete: true, Used: top.Touched}
+			name := strings.TrimSuffix(file.Ref.Name, "@"+top.Blob.String())
+			entry := Held{Source: name, Digest: top.Blob, Complete: true, Used: top.Touched}
 			for _, part := range parts(blobs, top.Blob, maxIndexDepth) {
 				blob, ok := blobs[part]
 				entry.Size, entry.Complete = entry.Size+blob.Size, entry.Complete && ok
@@ -45,12 +46,15 @@ func Inventory(files []cache.File) []Held {
 		}
 	}
 	slices.SortFunc(held, func(a, b Held) int {
-		return cmp.Or(strings.Compare(a.Source, b.Source), cmp.Compare(a.Digest, b.Digest))
+		if a.Source != b.Source {
+			return strings.Compare(a.Source, b.Source)
+		}
+		return cmp.Compare(a.Digest, b.Digest)
 	})
 	return slices.Compact(held)
 }
 
-// parts returns a listing or a manifest, with what a pull reads of it.
+// parts returns the digest of a listing or a manifest, and those of the blobs that pulling it reads.
 func parts(blobs map[digest.Digest]cache.File, top digest.Digest, depth int) []digest.Digest {
 	found := []digest.Digest{top}
 	data, _ := os.ReadFile(blobs[top].Path) // a missing one has no parts

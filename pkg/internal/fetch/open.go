@@ -43,7 +43,7 @@ type Content struct {
 	// IsCopy says that `bom copy` wrote it.
 	IsCopy bool
 
-	// image is nil for content that is no image.
+	// image is nil for content that is not an image.
 	image *image
 }
 
@@ -86,7 +86,8 @@ func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, 
 	case scheme == source.Builtin:
 		return local(request)(builtin(rest))
 	case source.IsArchive(place):
-		return (&image{Fetcher: f, location: location{archive: place, ref: registry.Reference{Reference: ArchiveTag}}}).open(ctx, "")
+		at := location{archive: place, ref: registry.Reference{Reference: ArchiveTag}}
+		return (&image{Fetcher: f, location: at}).open(ctx, "")
 	case scheme == "":
 		files, err := fileset.FromFolder(place)
 		if err != nil && place != request.Source {
@@ -96,7 +97,8 @@ func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, 
 	case f.Loaders[scheme] != nil:
 		return local(request)(loadFS(ctx, f.Loaders[scheme], place))
 	default:
-		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder", place, scheme)
+		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder",
+			place, scheme)
 	}
 }
 
@@ -128,7 +130,8 @@ func local(request Request) func(fileset.Set, error) (*Content, error) {
 		} else if request.Digest == "" {
 			return content, nil
 		}
-		if content.Digest, err = files.Hash(); err != nil {
+		content.Digest, err = files.Hash()
+		if err != nil {
 			return nil, err
 		}
 		return content, checkPin(request, content.Digest)

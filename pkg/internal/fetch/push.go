@@ -22,7 +22,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 )
 
-// uploads is the number of an artifact's blobs that travel at once.
+// uploads is the number of an artifact's blobs that are uploaded at once.
 const uploads = 8
 
 // Destination reads a reference to push to. One without a tag gets version.
@@ -73,17 +73,23 @@ func (f *Fetcher) Send(ctx context.Context, artifact Artifact, to registry.Refer
 	return explainRegistry(to, err)
 }
 
-// CopyTo copies what a store lacks of the artifact, and takes it up again where a transfer breaks off.
-// A streamed upload cannot be repeated by the transport, so a busy server counts as that too.
+// CopyTo copies what a store lacks of the artifact, and resumes when a transfer breaks off.
 func (a Artifact) CopyTo(ctx context.Context, store content.Storage) (err error) {
 	for attempt := range transfers {
 		time.Sleep(time.Duration(attempt) * 300 * time.Millisecond)
 		err = oras.CopyGraph(ctx, verifiedStore{a.From}, store, a.Root, oras.CopyGraphOptions{Concurrency: uploads})
-		if response, answered := errors.AsType[*errcode.ErrorResponse](err); !transport.Dropped(err) && !isAltered(err) && (!answered || !transport.Busy(response.StatusCode)) {
+		if !isRetryable(err) {
 			break
 		}
 	}
 	return err
+}
+
+// isRetryable reports whether another attempt at a copy may succeed. The transport cannot repeat a
+// streamed upload, so a busy server is retried here too.
+func isRetryable(err error) bool {
+	response, answered := errors.AsType[*errcode.ErrorResponse](err)
+	return transport.Dropped(err) || isAltered(err) || answered && transport.Busy(response.StatusCode)
 }
 
 func isAltered(err error) bool { return errors.Is(err, content.ErrMismatchedDigest) }

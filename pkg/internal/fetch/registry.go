@@ -65,7 +65,7 @@ func credentialFault(err error) string {
 	return "Docker's config.json is empty or malformed, or its credential helper failed"
 }
 
-// Unavailable reports whether content is neither in the cache nor within reach, though nothing is wrong with it.
+// Unavailable reports whether content is missing only because it is not cached or its server is out of service.
 func Unavailable(err error) bool { return errors.Is(err, ErrNotCached) || isUnavailable(err) }
 
 // isUnavailable reports whether a server is out of service, so that cached content may stand in.

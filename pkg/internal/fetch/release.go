@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +81,10 @@ func (f *Fetcher) pinnedListing(place string, request Request, ask func() ([]byt
 	_, seen := f.Cache.Resolve(name)
 	if last, _ := f.Cache.Resolve(place); !isCached || !seen && last != request.Digest {
 		listing, err := ask()
-		if err = cmp.Or(err, checkPin(request, digest.FromBytes(listing))); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := checkPin(request, digest.FromBytes(listing)); err != nil {
 			return nil, err
 		}
 		return listing, f.stored(f.Cache.Put(name, listing))
@@ -139,7 +141,8 @@ func (f *Fetcher) asset(place string, asset release.Asset, open opener) (fileset
 	data, known := f.Cache.Blob(sum)
 	if !known {
 		var err error
-		if data, err = f.counted(get); err != nil {
+		data, err = f.withProgress(get)
+		if err != nil {
 			return fileset.File{}, err
 		}
 		if err := f.stored(f.Cache.Put(name, data)); err != nil {

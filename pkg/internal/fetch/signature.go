@@ -22,7 +22,8 @@ var ErrUnsigned = errors.New("no valid signature")
 const signaturePrefix = "signature/"
 
 func unsignable(place string) error {
-	return fmt.Errorf("%s: %w: only an image in a registry can be signed; publish it and run `cosign sign`, or drop the key", place, ErrUnsigned)
+	return fmt.Errorf("%s: %w: only an image in a registry can be signed; publish it and run `cosign sign`, or drop the key",
+		place, ErrUnsigned)
 }
 
 // Verify returns nil only if cosign signed the content's digest with a key, given as a path or as PEM.
@@ -56,16 +57,21 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 		unread = cmp.Or(unread, err)
 		if index := slices.IndexFunc(proofs, func(proof signature.Proof) bool { return key.Signed(content.Digest, proof) }); index >= 0 {
 			data, err := json.Marshal(proofs[index])
-			return cmp.Or(err, f.stored(f.Cache.Put(name, data)))
+			if err != nil {
+				return err
+			}
+			return f.stored(f.Cache.Put(name, data))
 		}
 	}
 	switch {
 	case unread != nil:
 		return fmt.Errorf("cannot check the signature: %w", unread)
 	case len(artifacts) == 1:
-		return fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy the image with its signatures", im, ErrUnsigned, content.Digest)
+		return fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy the image with its signatures",
+			im, ErrUnsigned, content.Digest)
 	}
-	return fmt.Errorf("%s: %w: %s is not signed with the given public key; check the key with the publisher", im, ErrUnsigned, content.Digest)
+	return fmt.Errorf("%s: %w: %s is not signed with the given public key; check the key with the publisher",
+		im, ErrUnsigned, content.Digest)
 }
 
 func (im *image) proofs(ctx context.Context, attached ocispec.Descriptor) (proofs []signature.Proof, err error) {
