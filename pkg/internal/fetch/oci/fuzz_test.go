@@ -22,7 +22,8 @@ func FuzzFiles(f *testing.F) {
 			return
 		}
 		titled := ocispec.Descriptor{Annotations: map[string]string{ocispec.AnnotationTitle: title}}
-		files, _ := Files(ocispec.Manifest{Layers: []ocispec.Descriptor{titled, {}}}, []fileset.File{fileset.Bytes(raw), fileset.Bytes(archive.Bytes())})
+		manifest := ocispec.Manifest{Layers: []ocispec.Descriptor{titled, {}}}
+		files, _ := Files(manifest, []fileset.File{fileset.Bytes(raw), fileset.Bytes(archive.Bytes())})
 		for name := range files {
 			if !filepath.IsLocal(name) || strings.Contains(name, `\`) {
 				t.Fatalf("%q and %q give %q", title, entry, name)

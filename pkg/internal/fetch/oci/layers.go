@@ -15,6 +15,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 )
 
+// attestationAnnotation marks the entries of an index that BuildKit adds beside the images.
+const attestationAnnotation = "vnd.docker.reference.type"
+
 // Choose returns the entry of an index that holds the files. Files do not depend on a platform,
 // so of several the choice is the same on every machine.
 func Choose(entries []ocispec.Descriptor) (ocispec.Descriptor, error) {
@@ -23,7 +26,7 @@ func Choose(entries []ocispec.Descriptor) (ocispec.Descriptor, error) {
 	for _, entry := range entries {
 		rank := 2
 		switch platform := entry.Platform; {
-		case entry.Annotations["vnd.docker.reference.type"] != "":
+		case entry.Annotations[attestationAnnotation] != "":
 			rank = 0
 		case entry.ArtifactType == BundleType:
 			rank = 4
@@ -92,7 +95,7 @@ func Files(manifest ocispec.Manifest, layers []fileset.File) (fileset.Set, error
 			skipped = append(skipped, layer.MediaType)
 			continue
 		}
-		name, err := unpacker.admit(title, layer.Size)
+		name, err := unpacker.checkEntry(title, layer.Size)
 		if err != nil {
 			return nil, err
 		}
@@ -107,14 +110,15 @@ func Files(manifest ocispec.Manifest, layers []fileset.File) (fileset.Set, error
 	return unwrap(unpacker.files), nil
 }
 
-// unwrap drops the folders around a bundle that was packed from further up.
+// unwrap strips the enclosing folders of a bundle that was packed from a parent folder.
 func unwrap(files fileset.Set) fileset.Set {
 	for inner := files; !layout.IsBundle(inner); {
 		top, _, isDir := strings.Cut(inner.Names()[0], "/")
 		if !isDir || len(inner.Under(top+"/")) != len(inner) {
 			return files
 		}
-		if inner = inner.Sub(top + "/"); layout.IsBundle(inner) {
+		inner = inner.Sub(top + "/")
+		if layout.IsBundle(inner) {
 			return inner
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 )
 
-// A Docker layer deletes a file of an earlier one by a name with this prefix.
+// An image layer deletes a file of an earlier one by a name with this prefix.
 const (
 	whiteout       = ".wh."
 	opaqueWhiteout = ".wh..wh..opq"
@@ -40,7 +40,8 @@ type unpacker struct {
 	budget fileset.Budget
 }
 
-func (u *unpacker) admit(name string, size int64) (string, error) {
+// checkEntry returns the clean name of a file, and counts it against the limits.
+func (u *unpacker) checkEntry(name string, size int64) (string, error) {
 	cleaned, err := fileset.Clean(name)
 	if err != nil {
 		return "", err
@@ -80,7 +81,7 @@ func (u *unpacker) unpack(archive *tar.Reader) error {
 }
 
 func (u *unpacker) add(added fileset.Set, header *tar.Header, body io.Reader) error {
-	name, err := u.admit(header.Name, header.Size)
+	name, err := u.checkEntry(header.Name, header.Size)
 	if err != nil {
 		return err
 	}
