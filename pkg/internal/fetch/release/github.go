@@ -11,7 +11,7 @@ import (
 	"github.com/opencontainers/go-digest"
 )
 
-// gitHubPageSize is the least number of assets at which GitHub's pages can end.
+// gitHubPageSize is GitHub's default page size; a list of that many assets may be cut short.
 const gitHubPageSize = 30
 
 type gitHubAsset struct {

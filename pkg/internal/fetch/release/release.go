@@ -21,7 +21,7 @@ import (
 
 var (
 	gitLabPath = regexp.MustCompile(`^/(.+)/-/releases/([^/]+)/?$`)
-	// Beside a release's page, GitHub's form takes the address of one of its files, and clusterctl's.
+	// gitHubPath matches a release's page, the address of one of its files, and clusterctl's form of that address.
 	gitHubPath = regexp.MustCompile(`^/([^/]+/[^/]+)/releases/(?:tag/(.+?)|(?:download/)?([^/]+)(?:/[^/]+\.ya?ml)?)/?$`)
 	nextLink   = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 )
@@ -67,7 +67,8 @@ func Parse(address string) (*Release, error) {
 			r.api = &url.URL{Scheme: "https", Host: "api.github.com"}
 		}
 	} else {
-		return nil, fmt.Errorf("%s is not the address of a release; want https://HOST/OWNER/REPO/releases/tag/TAG or https://HOST/GROUP/PROJECT/-/releases/TAG", address)
+		return nil, fmt.Errorf("%s is not the address of a release; "+
+			"want https://HOST/OWNER/REPO/releases/tag/TAG or https://HOST/GROUP/PROJECT/-/releases/TAG", address)
 	}
 	r.Tag, err = url.PathUnescape(r.Tag)
 	return r, err
@@ -140,7 +141,8 @@ func getAll[T any](ctx context.Context, r *Release, client *http.Client, address
 	for address != "" && len(all) <= fileset.MaxFiles {
 		var page []T
 		var err error
-		if address, err = getJSON(ctx, r, client, address, &page); err != nil || len(page) == 0 {
+		address, err = getJSON(ctx, r, client, address, &page)
+		if err != nil || len(page) == 0 {
 			return all, err
 		}
 		all = append(all, page...)

@@ -29,19 +29,29 @@ func (e *StatusError) Error() string { return e.message }
 // for the public service goes to another only where the user has named that host, as for the gh and
 // glab programs, or where it is this machine.
 func (r *Release) token() string {
-	names := func(variable, public string) bool {
+	isHostIn := func(variable, public string) bool {
 		named := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(os.Getenv(variable), "https://"), "http://"), "/")
 		return strings.EqualFold(r.site.Host, cmp.Or(named, public))
 	}
 	switch local := config.IsLoopback(r.site.Host); {
 	case r.api.Scheme != "https" && !local:
-	case r.isGitLab && (local || names("GITLAB_HOST", "gitlab.com")):
-		return cmp.Or(os.Getenv("GITLAB_ACCESS_TOKEN"), os.Getenv("GITLAB_TOKEN"))
+	case r.isGitLab && (local || isHostIn("GITLAB_HOST", "gitlab.com")):
+		return firstEnv("GITLAB_ACCESS_TOKEN", "GITLAB_TOKEN")
 	case r.isGitLab:
-	case names("GH_HOST", "") && r.api.Host == r.site.Host:
-		return cmp.Or(os.Getenv("GH_ENTERPRISE_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+	case isHostIn("GH_HOST", "") && r.api.Host == r.site.Host:
+		return firstEnv("GH_ENTERPRISE_TOKEN", "GITHUB_TOKEN")
 	case local || r.api.Host != r.site.Host:
-		return cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
+		return firstEnv("GITHUB_TOKEN", "GH_TOKEN")
+	}
+	return ""
+}
+
+// firstEnv returns the value of the first of the variables that is not empty.
+func firstEnv(variables ...string) string {
+	for _, variable := range variables {
+		if value := os.Getenv(variable); value != "" {
+			return value
+		}
 	}
 	return ""
 }
@@ -93,13 +103,18 @@ func (r *Release) refusal(response *http.Response) error {
 	if r.isGitLab {
 		variable = "GITLAB_ACCESS_TOKEN"
 	}
+	rateLimited := header.Get("X-RateLimit-Remaining") == "0" || header.Get("Retry-After") != ""
 	switch status := response.StatusCode; {
-	case status == http.StatusTooManyRequests, status == http.StatusForbidden && (header.Get("X-RateLimit-Remaining") == "0" || header.Get("Retry-After") != ""):
-		until := ""
-		if reset, err := strconv.ParseInt(cmp.Or(header.Get("X-RateLimit-Reset"), header.Get("RateLimit-Reset")), 10, 64); err == nil {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited:
+		until, resetHeader := "", header.Get("X-RateLimit-Reset")
+		if resetHeader == "" {
+			resetHeader = header.Get("RateLimit-Reset")
+		}
+		if reset, err := strconv.ParseInt(resetHeader, 10, 64); err == nil {
 			until = " until " + time.Unix(reset, 0).UTC().Format(time.RFC3339)
 		}
-		return &StatusError{Temporary: true, message: fmt.Sprintf("the server's rate limit is used up%s; set %s for a higher one, or pin the release with `lcm bom lock`", until, variable)}
+		return &StatusError{Temporary: true, message: fmt.Sprintf(
+			"the server's rate limit is used up%s; set %s for a higher one, or pin the release with `lcm bom lock`", until, variable)}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return &StatusError{message: fmt.Sprintf("the server denied access (%s); check %s", response.Status, variable)}
 	case status == http.StatusNotFound:
