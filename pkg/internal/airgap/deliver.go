@@ -3,7 +3,6 @@ package airgap
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +28,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// groupsAtOnce is the number of bundles or images that travel side by side.
+// groupsAtOnce is the number of bundles or images that are copied in parallel.
 const groupsAtOnce = 4
 
 // deliver sends every artifact, and returns them in a fixed order.
@@ -82,12 +81,18 @@ func (p *CopyPlan) ToArchive(ctx context.Context, file string) error {
 	}
 	err = fileset.ReplaceWith(file, 0o644, func(out *os.File) error { return writeLayout(ctx, out, staged, artifacts) })
 	switch {
-	case errors.Is(err, content.ErrMismatchedDigest), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, content.ErrTrailingData), errors.Is(err, errdef.ErrNotFound):
+	case isDamaged(err):
 		return errors.Join(fmt.Errorf("%s was damaged, and is removed; run the command again: %w", dir, err), os.RemoveAll(dir))
 	case err != nil:
 		return fmt.Errorf("cannot write %s: %w", file, err)
 	}
 	return os.RemoveAll(dir)
+}
+
+// isDamaged reports whether a staged blob is missing, or is not what its descriptor says.
+func isDamaged(err error) bool {
+	return errors.Is(err, content.ErrMismatchedDigest) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, content.ErrTrailingData) || errors.Is(err, errdef.ErrNotFound)
 }
 
 // writeLayout writes only what the artifacts name, and no times, so the same plan gives the same bytes.
@@ -108,12 +113,14 @@ func writeLayout(ctx context.Context, out io.Writer, staged content.Fetcher, art
 			return err
 		}
 	}
-	entries, indexErr := json.Marshal(index)
-	version, err := json.Marshal(ocispec.ImageLayout{Version: ocispec.ImageLayoutVersion})
 	// These go last, so that an archive that was cut short does not open at all.
-	return cmp.Or(indexErr, err,
-		w.file(ocispec.ImageLayoutFile, int64(len(version)), bytes.NewReader(version)),
-		w.file(ocispec.ImageIndexFile, int64(len(entries)), bytes.NewReader(entries)), w.tar.Close())
+	if err := w.jsonFile(ocispec.ImageLayoutFile, ocispec.ImageLayout{Version: ocispec.ImageLayoutVersion}); err != nil {
+		return err
+	}
+	if err := w.jsonFile(ocispec.ImageIndexFile, index); err != nil {
+		return err
+	}
+	return w.tar.Close()
 }
 
 type layoutWriter struct {
@@ -134,17 +141,35 @@ func (w layoutWriter) graph(ctx context.Context, node ocispec.Descriptor) error 
 	defer body.Close()
 	verified := content.NewVerifyReader(body, node)
 	name := path.Join(ocispec.ImageBlobsDir, node.Digest.Algorithm().String(), node.Digest.Encoded())
-	if err := cmp.Or(ctx.Err(), w.file(name, node.Size, verified), verified.Verify()); err != nil {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := w.file(name, node.Size, verified); err != nil {
+		return err
+	}
+	if err := verified.Verify(); err != nil {
 		return err
 	}
 	successors, err := content.Successors(ctx, w.staged, node)
 	for _, next := range successors {
-		// The layers of Windows' base images stay at their own addresses.
-		if err == nil && (len(next.URLs) == 0 || !strings.Contains(next.MediaType, "foreign") && !strings.Contains(next.MediaType, "nondistributable")) {
+		if err == nil && !isForeignLayer(next) {
 			err = w.graph(ctx, next)
 		}
 	}
 	return err
+}
+
+// isForeignLayer reports whether a layer stays at its own address, as those of Windows' base images do.
+func isForeignLayer(layer ocispec.Descriptor) bool {
+	return len(layer.URLs) > 0 && (strings.Contains(layer.MediaType, "foreign") || strings.Contains(layer.MediaType, "nondistributable"))
+}
+
+func (w layoutWriter) jsonFile(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return w.file(name, int64(len(data)), bytes.NewReader(data))
 }
 
 func (w layoutWriter) file(name string, size int64, body io.Reader) error {

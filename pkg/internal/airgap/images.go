@@ -10,7 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// ImageRenamer returns what points an image at its copy or its mirror, or nil if there are neither.
+// ImageRenamer returns a function that points an image at its copy or its mirror, or nil if there is neither.
 func ImageRenamer(bom *resolve.BOM, settings *config.Config, notifier *message.Notifier) func(string) string {
 	copies := slices.DeleteFunc(slices.Clone(bom.Copies), func(c *fetch.Copy) bool { return len(c.Images) == 0 })
 	if len(copies) == 0 && len(settings.Mirrors) == 0 {

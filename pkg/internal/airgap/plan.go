@@ -2,7 +2,6 @@
 package airgap
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,12 +10,11 @@ import (
 	"slices"
 	"sync"
 
-	bundlefile "github.com/capi-lcm/lcm/pkg/bundle"
-
 	"github.com/opencontainers/go-digest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
+	bundlefile "github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -57,7 +55,7 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 		return struct{}{}, p.add(p.index.Images, name, artifacts, err)
 	})
 	index, err := json.Marshal(p.index)
-	if err = errors.Join(append(errs, err)...); err != nil {
+	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
 	packed, err := oci.Pack(oci.BOMType, fileset.Set{resolve.BOMFile: fileset.Bytes(text), fetch.IndexFile: fileset.Bytes(index)}, nil)
@@ -65,7 +63,7 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 		return nil, err
 	}
 	p.top = []fetch.Artifact{fetch.Packed(resolved.Source, packed)}
-	// A copy that travels on unchanged keeps its digest, and so its own signatures.
+	// A copy that is copied again unchanged keeps its digest, and so its own signatures.
 	if resolved.Copy != nil && resolved.Copy.Content.Digest == p.top[0].Root.Digest {
 		p.top, err = resolved.Copy.Content.Artifacts(ctx, resolved.Source)
 	}
@@ -94,29 +92,40 @@ func (p *CopyPlan) gatherCopy(ctx context.Context, resolved *resolve.BOM) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	_, err = syncx.Map(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (*fetch.Content, error) { return provider.Content(ctx) })
-	files, filesErr := from.Content.Files()
-	if err = cmp.Or(err, filesErr); err != nil {
+	_, err = syncx.Map(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (*fetch.Content, error) {
+		return provider.Content(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	files, err := from.Content.Files()
+	if err != nil {
 		return nil, err
 	}
 	return files.Read(resolve.BOMFile)
 }
 
-// gatherOriginal returns the BOM as one file with every pin and key. A BOM from a registry also
-// travels as it is, with its includes, since its signature holds only for that.
+// gatherOriginal returns the BOM as one file with every pin and key. A BOM from a registry is also
+// copied as it is, with its includes, since its signature holds only for that.
 func (p *CopyPlan) gatherOriginal(ctx context.Context, resolved *resolve.BOM) ([]byte, error) {
-	if p.index.Origin = resolved.Reference; p.index.Origin != "" {
+	p.index.Origin = resolved.Reference
+	if p.index.Origin != "" {
 		for _, request := range resolved.Reads {
 			if err := p.addSource(ctx, request); err != nil {
 				return nil, err
 			}
 		}
 	}
-	entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) { return p.addProvider(ctx, provider) })
+	entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) {
+		return p.addProvider(ctx, provider)
+	})
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return yaml.Marshal(bom.BOM{APIVersion: bom.APIVersion, Kind: bom.Kind, Metadata: bom.Metadata{Name: resolved.Name}, Spec: bom.Spec{Providers: entries}})
+	return yaml.Marshal(bom.BOM{
+		APIVersion: bom.APIVersion, Kind: bom.Kind,
+		Metadata: bom.Metadata{Name: resolved.Name}, Spec: bom.Spec{Providers: entries},
+	})
 }
 
 func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) (bom.Entry, error) {
@@ -125,7 +134,8 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 		return entry, err
 	}
 	if entry.PublicKey != "" {
-		if entry.PublicKey, err = p.fetcher.ReadKey(entry.PublicKey); err != nil {
+		entry.PublicKey, err = p.fetcher.ReadKey(entry.PublicKey)
+		if err != nil {
 			return entry, provider.Wrap(err)
 		}
 	}
@@ -133,11 +143,14 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 	if err != nil {
 		return entry, err
 	}
-	// What is on this machine alone has no name elsewhere, and its bases may have none either.
+	// A local source means nothing on another machine, so its files are packed together with those of its bases.
 	if !isPortable(entry.Source) {
 		entry.Source, entry.Digest, entry.Base = source.Copied+"://"+entry.Name, "", nil
 		files, err := bundle.Folded(ctx)
-		return entry, cmp.Or(err, p.addFiles(entry.Source, files))
+		if err != nil {
+			return entry, err
+		}
+		return entry, p.addFiles(entry.Source, files)
 	}
 	requests := []fetch.Request{provider.Request()}
 	files, bases, err := bundle.Bases(ctx, resolve.Remote)
@@ -147,12 +160,16 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 	if slices.ContainsFunc(bases, func(base fetch.Request) bool { return !isPortable(base.Source) }) {
 		entry.Base, bases = &bom.Base{Source: source.Copied + "://" + entry.Name + "/base"}, nil
 		delete(files, bundlefile.ProviderFile)
-		err = p.addFiles(entry.Base.Source, files)
+		if err := p.addFiles(entry.Base.Source, files); err != nil {
+			return entry, provider.Wrap(err)
+		}
 	}
 	for _, request := range append(requests, bases...) {
-		err = cmp.Or(err, p.addSource(ctx, request))
+		if err := p.addSource(ctx, request); err != nil {
+			return entry, provider.Wrap(err)
+		}
 	}
-	return entry, provider.Wrap(err)
+	return entry, nil
 }
 
 func isPortable(place string) bool { return source.IsRemote(place) || source.IsBuiltin(place) }
