@@ -23,7 +23,7 @@ type Stage struct {
 	changes []change
 }
 
-// A change moves a staged file to its target or, without one, only makes the target private.
+// A change moves a staged file to its target or, if nothing is staged, only makes the target private.
 type change struct{ staged, target string }
 
 const privateMode = 0o600
@@ -37,7 +37,8 @@ func NewStage(dir string) (s *Stage, err error) {
 		}
 		s.made = append(s.made, missing)
 	}
-	if err = os.MkdirAll(dir, 0o755); err == nil {
+	err = os.MkdirAll(dir, 0o755)
+	if err == nil {
 		s.temp, err = os.MkdirTemp(dir, TempPrefix)
 	}
 	if err != nil {
@@ -84,7 +85,7 @@ func (s *Stage) Commit() error {
 	for _, next := range s.changes {
 		if dir := filepath.Dir(next.target); !checked[dir] {
 			checked[dir] = true
-			if err := writable(dir); err != nil {
+			if err := ensureWritable(dir); err != nil {
 				return err
 			}
 		}
@@ -103,8 +104,8 @@ func (s *Stage) Commit() error {
 	return nil
 }
 
-// writable makes a folder, and tries it.
-func writable(dir string) error {
+// ensureWritable creates a folder if it is missing, and checks that it can be written to.
+func ensureWritable(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}

@@ -23,7 +23,8 @@ func (s Set) WriteTo(dir string) error {
 		}
 		return fmt.Errorf("%s is not empty; name a new or empty folder", dir)
 	}
-	if err = s.write(dir); err == nil {
+	err = s.write(dir)
+	if err == nil {
 		return nil
 	}
 	entries, _ = os.ReadDir(dir)
@@ -83,7 +84,8 @@ func ReplaceWith(name string, mode fs.FileMode, write func(*os.File) error) erro
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(temp), temp.Chmod(mode), temp.Close()); err == nil {
+	err = errors.Join(write(temp), temp.Chmod(mode), temp.Close())
+	if err == nil {
 		err = os.Rename(temp.Name(), name)
 	}
 	if err != nil {
