@@ -14,7 +14,8 @@ import (
 )
 
 // numberLike matches what some YAML parser reads as a number, a date or a time.
-var numberLike = regexp.MustCompile(`^[-+]?(\.(inf|Inf|INF|nan|NaN|NAN)|0[xXoObB][0-9a-fA-F_]+|[0-9._:]+([eE][-+]?[0-9]+)?|\d{4}-\d\d?-\d\d?([Tt ].*)?)$`)
+var numberLike = regexp.MustCompile(`^[-+]?(\.(inf|Inf|INF|nan|NaN|NAN)|0[xXoObB][0-9a-fA-F_]+|` +
+	`[0-9._:]+([eE][-+]?[0-9]+)?|\d{4}-\d\d?-\d\d?([Tt ].*)?)$`)
 
 // Encode writes a value of JSON's types as one YAML document with sorted keys. Every string is
 // written in a style that YAML 1.1 and 1.2 parsers both read back unchanged.

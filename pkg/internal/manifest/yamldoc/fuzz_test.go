@@ -10,7 +10,9 @@ import (
 
 // FuzzEncode: Kubernetes' own parser reads back any text as it was, as a key, a value and an item.
 func FuzzEncode(f *testing.F) {
-	for _, text := range []string{"", "no", "1.30", "a: b", " a\n", "a\n\n", "a \nb", "- a", "#", "a\tb", "\u2028", "<<", "2001-01-01", "---", "a\n---\nb"} {
+	for _, text := range []string{
+		"", "no", "1.30", "a: b", " a\n", "a\n\n", "a \nb", "- a", "#", "a\tb", "\u2028", "<<", "2001-01-01", "---", "a\n---\nb",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -6,13 +6,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// mostKept bounds a Reuser. What the clusters of a fleet have in common comes up in its first ones.
-const mostKept = 256
+// maxCached bounds a Reuser. The text that the clusters of a fleet share is seen in the first few of them.
+const maxCached = 256
 
 // A Reuser is Parse for text that many renderings share. Its zero value is ready, and safe for concurrent use.
 type Reuser struct {
-	mu   sync.Mutex
-	kept map[parseKey][]*yaml.Node
+	mu     sync.Mutex
+	cached map[parseKey][]*yaml.Node
 }
 
 type parseKey struct {
@@ -24,7 +24,7 @@ type parseKey struct {
 func (r *Reuser) Parse(file string, offset int, source string) ([]*yaml.Node, error) {
 	key := parseKey{offset, source}
 	r.mu.Lock()
-	roots, known := r.kept[key]
+	roots, known := r.cached[key]
 	r.mu.Unlock()
 	if known {
 		return roots, nil
@@ -32,11 +32,11 @@ func (r *Reuser) Parse(file string, offset int, source string) ([]*yaml.Node, er
 	roots, err := Parse(file, offset, []byte(source))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.kept == nil {
-		r.kept = map[parseKey][]*yaml.Node{}
+	if r.cached == nil {
+		r.cached = map[parseKey][]*yaml.Node{}
 	}
-	if err == nil && len(r.kept) < mostKept {
-		r.kept[key] = roots
+	if err == nil && len(r.cached) < maxCached {
+		r.cached[key] = roots
 	}
 	return roots, err
 }

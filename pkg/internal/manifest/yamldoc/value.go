@@ -23,7 +23,8 @@ type Converter struct {
 // Value returns node as a map[string]any, []any, string, int64, float64, bool or nil.
 func (c *Converter) Value(node *yaml.Node) (any, error) {
 	if c.aliasDepth > 0 {
-		if c.aliased += 1 + len(node.Value)/64; c.aliased > maxAliased || c.aliasDepth > 100 {
+		c.aliased += 1 + len(node.Value)/64
+		if c.aliased > maxAliased || c.aliasDepth > 100 {
 			return nil, fmt.Errorf("%s:%d: aliases expand past the limit of %d nodes", c.File, node.Line, maxAliased)
 		}
 	}
