@@ -178,11 +178,13 @@ func (v *Version) Schema() (*structural.Structural, error) {
 		external := &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 		if string(v.JSON) != "null" {
 			external = &apiextensionsv1.JSONSchemaProps{}
-			if v.err = json.Unmarshal(v.JSON, external); v.err != nil {
+			v.err = json.Unmarshal(v.JSON, external)
+			if v.err != nil {
 				return
 			}
 		}
-		if v.err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, &v.props, nil); v.err == nil {
+		v.err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, &v.props, nil)
+		if v.err == nil {
 			v.structural, v.err = structural.NewStructural(&v.props)
 		}
 	})

@@ -1,8 +1,6 @@
 package kinds
 
 import (
-	"cmp"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -14,12 +12,23 @@ func ClassOf(object *manifest.Object) (name, namespace string) {
 	if object.GroupKind() != Cluster {
 		return "", ""
 	}
-	return cmp.Or(object.Text("spec", "topology", "classRef", "name"), object.Text("spec", "topology", "class")),
-		cmp.Or(object.Text("spec", "topology", "classRef", "namespace"), object.Text("spec", "topology", "classNamespace"))
+	name = object.Text("spec", "topology", "classRef", "name")
+	if name == "" {
+		name = object.Text("spec", "topology", "class")
+	}
+	namespace = object.Text("spec", "topology", "classRef", "namespace")
+	if namespace == "" {
+		namespace = object.Text("spec", "topology", "classNamespace")
+	}
+	return name, namespace
 }
 
 // Referent returns the kind that a reference of either contract names. It is empty for other maps.
 func Referent(reference map[string]any) schema.GroupKind {
 	fields := manifest.New(reference)
-	return schema.GroupKind{Group: cmp.Or(fields.Text("apiGroup"), fields.GroupKind().Group), Kind: fields.GetKind()}
+	group := fields.Text("apiGroup")
+	if group == "" {
+		group = fields.GroupKind().Group
+	}
+	return schema.GroupKind{Group: group, Kind: fields.GetKind()}
 }
