@@ -61,14 +61,16 @@ func (r *fileReader) read(root *yaml.Node) {
 		key, node := pair[0], pair[1]
 		name, place := strings.ToUpper(key.Value), fmt.Sprintf("%s:%d", r.file, key.Line)
 		if first, repeated := r.keys[name]; repeated {
-			r.problems = append(r.problems, fmt.Errorf("%s: duplicate key: %s repeats %s on line %d; keep one", place, key.Value, first.Value, first.Line))
+			r.problems = append(r.problems, fmt.Errorf("%s: duplicate key: %s repeats %s on line %d; keep one",
+				place, key.Value, first.Value, first.Line))
 		}
 		r.keys[name] = key
 		switch {
 		case node.Kind != yaml.ScalarNode:
 			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: place}
 		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
-			r.problems = append(r.problems, fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
+			r.problems = append(r.problems,
+				fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
 		case yamldoc.IsNull(node):
 			r.layer[name] = nil
 		default:
@@ -113,7 +115,8 @@ func pairs(mapping *yaml.Node) [][2]*yaml.Node {
 // it was typed, for the field that receives it to decide its type.
 func Flow(node *yaml.Node) string {
 	var parts []string
-	switch node = follow(node); node.Kind {
+	node = follow(node)
+	switch node.Kind {
 	case yaml.SequenceNode:
 		for _, item := range node.Content {
 			parts = append(parts, Flow(item))

@@ -26,7 +26,7 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	// An error is in its member too.
+	// Each error is also recorded in its Member.
 	parsed, _ := syncx.Each(syncx.Cores(), yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) (members []Member, _ error) {
 		roots, err := yamldoc.Parse(file, chunk.Offset, []byte(chunk.Text))
 		if err != nil {

@@ -18,7 +18,8 @@ func IsInteger(text string) bool {
 // Untyped reads a value whose type nothing defines. A plain integer, true, false, and a list or
 // map in brackets are YAML. For anything else, which is text, it returns nil.
 func Untyped(text string) *yaml.Node {
-	bracketed := strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") || strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
+	bracketed := strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") ||
+		strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
 	if !bracketed && !IsInteger(text) && text != "true" && text != "false" {
 		return nil
 	}

@@ -46,7 +46,8 @@ type MissingError struct {
 
 func (e *MissingError) Error() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:", message.Count(len(e.Variables), "required variable"))
+	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:",
+		message.Count(len(e.Variables), "required variable"))
 	for _, variable := range e.Variables {
 		fmt.Fprintf(&out, "\n  %s (%s)", variable.Name, variable.Owner)
 		if variable.Description != "" {
