@@ -37,7 +37,8 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 	var value *yaml.Node
 	switch fieldType := field.Type(); {
 	case fieldType == kinds.Other, whole && s.Structured && fieldType != kinds.String:
-		if value = f.asYAML(node.Value); value == nil {
+		value = f.asYAML(node.Value)
+		if value == nil {
 			return f.notYAML(f.slotsIn(node.Value)[0], path)
 		}
 		keepStrings(value, field)
@@ -51,7 +52,8 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 	}
 	if value == nil {
 		if unwrapped, ok := unwrap(text); ok && whole {
-			f.Notify.Warnf("%s:%d: the quotes around the value of %s are dropped, as clusterctl drops them in an unquoted slot", f.file, s.line, s.Key)
+			f.Notify.Warnf("%s:%d: the quotes around the value of %s are dropped, as clusterctl drops them in an unquoted slot",
+				f.file, s.line, s.Key)
 			text, f.filled[len(f.filled)-1].Untyped = unwrapped, ""
 		}
 		value = yamldoc.String(text)

@@ -66,7 +66,8 @@ func (p *payload) scalar(text string, node *yaml.Node) {
 		// Single quotes have no escape for a line break, so the scalar gets double ones.
 		token := "'" + strings.ReplaceAll(node.Value, "'", "''") + "'"
 		if !strings.Contains(p.text, token) {
-			p.err = fmt.Errorf("%s:%d: the value of %s has a line break or control character, which single quotes over several lines cannot hold",
+			p.err = fmt.Errorf("%s:%d: the value of %s has a line break or control character, "+
+				"which single quotes over several lines cannot hold",
 				p.file, slots[0].line, slots[0].Key)
 		}
 		p.text, style = strings.Replace(p.text, token, yamldoc.Quote(node.Value), 1), yaml.DoubleQuotedStyle
@@ -105,9 +106,10 @@ func (p *payload) verbatim(text string) {
 		match := text[span[0]:span[1]]
 		s := p.slots[markerIndex(match)]
 		p.written[match] = s.Text
-		if quote := openQuote(text[strings.LastIndexByte(text[:span[0]], '\n')+1 : span[0]]); quote != 0 && strings.ContainsAny(s.Text, string(quote)+`\`) {
-			p.Notify.Warnf("%s:%d: the value of %s holds a %c or a backslash, and goes unescaped between quotes in text that is not YAML; check that its reader accepts it",
-				p.file, s.line, s.Key, quote)
+		quote := openQuote(text[strings.LastIndexByte(text[:span[0]], '\n')+1 : span[0]])
+		if quote != 0 && strings.ContainsAny(s.Text, string(quote)+`\`) {
+			p.Notify.Warnf("%s:%d: the value of %s holds a %c or a backslash, and goes unescaped between quotes in text that is not YAML; "+
+				"check that its reader accepts it", p.file, s.line, s.Key, quote)
 		}
 	}
 }

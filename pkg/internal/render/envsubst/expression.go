@@ -73,7 +73,8 @@ func (e *expression) hasDefault() bool {
 func (e *expression) argumentText() string {
 	var out strings.Builder
 	for _, argument := range e.arguments {
-		if out.WriteString(argument.text); argument.expression != nil {
+		out.WriteString(argument.text)
+		if argument.expression != nil {
 			out.WriteString(argument.expression.source)
 		}
 	}

@@ -27,7 +27,8 @@ type filler struct {
 }
 
 func (f *filler) fillObject(root *yaml.Node) error {
-	if f.filled = nil; len(f.slots) == 0 {
+	f.filled = nil
+	if len(f.slots) == 0 {
 		return nil
 	}
 	f.gvk = schema.FromAPIVersionAndKind(f.asTyped(yamldoc.Text(root, "apiVersion")), f.asTyped(yamldoc.Text(root, "kind")))
@@ -138,7 +139,8 @@ func (f *filler) record(path manifest.Path, slots ...slot) {
 
 // whole returns the slot that is all of a bare scalar.
 func (f *filler) whole(node *yaml.Node) (slot, bool) {
-	if node.Kind != yaml.ScalarNode || node.Style != 0 || !strings.HasPrefix(node.Value, markerPrefix) || marker.FindString(node.Value) != node.Value {
+	if node.Kind != yaml.ScalarNode || node.Style != 0 || !strings.HasPrefix(node.Value, markerPrefix) ||
+		marker.FindString(node.Value) != node.Value {
 		return slot{}, false
 	}
 	return f.slots[markerIndex(node.Value)], true

@@ -24,7 +24,10 @@ func renderWith(body, value string) ([]*manifest.Object, error) {
 
 // FuzzTemplate: any template renders to objects that can be written and read again, or is refused.
 func FuzzTemplate(f *testing.F) {
-	for _, body := range []string{"  a: ${A}", "  a: \"${B:=${A%.*}}\"", "  a: [${A}]\n${A/#x/b: x}", "  a: |\n    b: \"${ A }\" $$\n  c: '${A:0:2}' # ${C}", "  ${A}: ${A#v}\n---\n"} {
+	for _, body := range []string{
+		"  a: ${A}", "  a: \"${B:=${A%.*}}\"", "  a: [${A}]\n${A/#x/b: x}",
+		"  a: |\n    b: \"${ A }\" $$\n  c: '${A:0:2}' # ${C}", "  ${A}: ${A#v}\n---\n",
+	} {
 		f.Add(body, "x.y")
 	}
 	f.Fuzz(func(t *testing.T, body, value string) {

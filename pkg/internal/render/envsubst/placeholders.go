@@ -7,8 +7,8 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
-// RenderWithPlaceholders renders a template whatever values there are: a required variable that lookup lacks stays
-// as ${NAME}. lookup may be nil.
+// RenderWithPlaceholders renders a template even if values are missing: a required variable that lookup
+// lacks stays as ${NAME}. lookup may be nil.
 func (t *Template) RenderWithPlaceholders(lookup Lookup) ([]*manifest.Object, error) {
 	return t.Render(Inputs{Lookup: placeholders(t, lookup), Find: kinds.NoCRDs, Notify: new(message.Notifier), Placeholders: true})
 }

@@ -81,12 +81,15 @@ func (f *filler) render(doc document) ([]*manifest.Object, error) {
 func (f *filler) mark(doc document) (string, error) {
 	var out strings.Builder
 	for _, part := range doc.parts {
-		if out.WriteString(part.text); part.expression == nil {
+		out.WriteString(part.text)
+		if part.expression == nil {
 			continue
 		}
 		err := part.expression.expand(f.Lookup, func(text string) { out.WriteString(text) }, func(value values.Value) {
 			out.WriteString(markerOf(len(f.slots)))
-			f.slots = append(f.slots, slot{Value: value, line: part.line, indent: part.indent, alone: part.alone, pasted: part.alone && part.indent == 0})
+			f.slots = append(f.slots, slot{
+				Value: value, line: part.line, indent: part.indent, alone: part.alone, pasted: part.alone && part.indent == 0,
+			})
 		})
 		if err != nil {
 			return "", fmt.Errorf("%s:%d: %w", f.file, part.line, err)
@@ -101,7 +104,10 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 	attempt := func(text func(index int, s slot) string) ([]*yaml.Node, error) {
 		source := marked
 		if slices.ContainsFunc(f.slots, func(s slot) bool { return s.alone }) {
-			source = marker.ReplaceAllStringFunc(marked, func(match string) string { return text(markerIndex(match), f.slots[markerIndex(match)]) })
+			source = marker.ReplaceAllStringFunc(marked, func(match string) string {
+				index := markerIndex(match)
+				return text(index, f.slots[index])
+			})
 		}
 		if f.parsed == nil {
 			return yamldoc.Parse(f.file, offset, []byte(source))
@@ -137,7 +143,8 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 			pasted = append(pasted, f.slots[i].Key)
 		}
 	}
-	if roots, err = attempt(paste); err != nil && len(pasted) > 0 {
+	roots, err = attempt(paste)
+	if err != nil && len(pasted) > 0 {
 		err = fmt.Errorf("%w; the template takes YAML from %s", err, strings.Join(pasted, ", "))
 	}
 	return roots, err

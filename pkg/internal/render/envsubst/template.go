@@ -1,7 +1,7 @@
 // Package envsubst renders templates in clusterctl's ${VAR} syntax.
 //
 // clusterctl pastes values into the text and then parses it, so a value can change the document's
-// structure. Here each value is first stood in for by a harmless marker. The text is parsed, and the
+// structure. Here a harmless marker first takes the place of each value. The text is parsed, and the
 // values are put into the tree, where the place of each marker says how its value is to be read.
 package envsubst
 
@@ -88,7 +88,8 @@ func scan(chunk yamldoc.Chunk) []part {
 		if next < 0 {
 			return append(parts, part{text: source[start:]})
 		}
-		switch at += next; {
+		at += next
+		switch {
 		case strings.HasPrefix(source[at:], "$$"):
 			parts = append(parts, part{text: source[start : at+1]})
 			at += 2
@@ -125,7 +126,8 @@ func (d *document) dropComments() {
 		return
 	}
 	for i, part := range d.parts {
-		if probe.WriteString(part.text); part.expression != nil && !part.alone {
+		probe.WriteString(part.text)
+		if part.expression != nil && !part.alone {
 			probe.WriteString(markerOf(i))
 		}
 	}
