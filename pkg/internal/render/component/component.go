@@ -109,7 +109,8 @@ func CheckOwners(components []*Component) error {
 	}
 	var problems []error
 	for _, pair := range pairs {
-		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them", pair[0], pair[1], message.List(shared[pair])))
+		problems = append(problems, fmt.Errorf("%s and %s both define the CRD %s; select one of them",
+			pair[0], pair[1], message.List(shared[pair])))
 	}
 	return errors.Join(problems...)
 }

@@ -21,8 +21,8 @@ import (
 
 const (
 	labelPrefix = "provider." + kinds.CoreGroup + "/"
-	// mostData is what the server allows in one ConfigMap.
-	mostData = 1 << 20
+	// maxConfigMapData is what the server allows in one ConfigMap.
+	maxConfigMapData = 1 << 20
 )
 
 // OperatorResources returns, for each provider, a namespace, a ConfigMap with its rendered components, and the
@@ -64,7 +64,9 @@ func resources(ctx context.Context, component *Component) ([]*manifest.Object, e
 		return nil, err
 	}
 	object := func(apiVersion, kind, name string) *manifest.Object {
-		return manifest.New(map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": name, "namespace": component.Namespace}})
+		return manifest.New(map[string]any{
+			"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": name, "namespace": component.Namespace},
+		})
 	}
 	namespace := object("v1", kinds.Namespace.Kind, component.Namespace)
 	namespace.SetNamespace("")
@@ -76,7 +78,7 @@ func resources(ctx context.Context, component *Component) ([]*manifest.Object, e
 	config := object("v1", kinds.ConfigMap.Kind, bundle.Name+"-"+strings.ToLower(version))
 	config.Put(selector, "metadata", "labels")
 	config.Put(string(metadata), "data", "metadata")
-	if err := putComponents(config, content, mostData-len(metadata)); err != nil {
+	if err := putComponents(config, content, maxConfigMapData-len(metadata)); err != nil {
 		return nil, err
 	}
 
@@ -129,7 +131,8 @@ func putComponents(config *manifest.Object, content []byte, room int) error {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(content)
-	if err = errors.Join(err, writer.Close()); err == nil && packed.Len() > room {
+	err = errors.Join(err, writer.Close())
+	if err == nil && packed.Len() > room {
 		err = errors.New("even compressed, the components are larger than the 1 MiB of a ConfigMap")
 	}
 	config.Put(base64.StdEncoding.EncodeToString(packed.Bytes()), "binaryData", "components")
