@@ -19,7 +19,8 @@ type Adapter struct {
 	// Owns reports whether a bundle is one of those.
 	Owns func(bundle *resolve.Bundle) bool
 	// Bind gives a plan that has a Definition its values.
-	Bind func(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, plan layout.Plan, lookup envsubst.Lookup) (*AdaptedPlan, error)
+	Bind func(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, plan layout.Plan,
+		lookup envsubst.Lookup) (*AdaptedPlan, error)
 	// ComponentValue returns a variable of such a bundle's components, as the other tool read it.
 	ComponentValue func(name string, lookup envsubst.Lookup) (values.Value, bool, error)
 }

@@ -101,7 +101,8 @@ func typeTopologyVariables(objects []*manifest.Object) {
 	for _, object := range objects {
 		if object.GroupKind() == kinds.ClusterClass {
 			for _, variable := range object.Maps("spec", "variables") {
-				schemas[[2]string{object.GetName(), manifest.New(variable).Text("name")}] = manifest.Path{"schema", "openAPIV3Schema"}.In(variable)
+				key := [2]string{object.GetName(), manifest.New(variable).Text("name")}
+				schemas[key] = manifest.Path{"schema", "openAPIV3Schema"}.In(variable)
 			}
 		}
 	}

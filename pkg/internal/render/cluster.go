@@ -43,13 +43,13 @@ type Cluster struct {
 	Objects               []*manifest.Object
 	// Warnings are those that plans and overlays emitted.
 	Warnings []string
-	// FetchPolicy says how far rendering went for bases, which validation may go too.
+	// FetchPolicy is the policy under which rendering fetched bases; validation may use it too.
 	FetchPolicy resolve.FetchPolicy
 	// Excuse, if not nil, returns why a validation error does not count in this plan, or "".
 	Excuse func(field, problem string) string
 }
 
-// A build is one cluster on its way.
+// A build holds the state of rendering one cluster.
 type build struct {
 	scope
 	sources *sources
@@ -62,7 +62,7 @@ type build struct {
 	// base renders the plan with the given inputs; a ytt plan ignores them.
 	base     func(in envsubst.Inputs) ([]*manifest.Object, error)
 	overlays []*yttplan.Pass
-	// finish, if not nil, has the last word on the objects.
+	// finish, if not nil, checks the objects after all overlays have run.
 	finish func([]*manifest.Object) error
 	result Cluster
 	// elsewhere holds the objects of a ClusterClass that the Cluster seeks in another namespace.
@@ -107,7 +107,8 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	if !request.Trial {
 		r.renameImages(objects)
 	}
-	if err = b.place(ctx, objects); err == nil && b.finish != nil {
+	err = b.place(ctx, objects)
+	if err == nil && b.finish != nil {
 		err = b.plan.bundle.Wrap(b.finish(objects))
 	}
 	return &b.result, err
@@ -182,7 +183,8 @@ func (b *build) preparePlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.setBuiltinValues(slices.ContainsFunc(template.Variables(), func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }))
+	isNamespace := func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }
+	b.setBuiltinValues(slices.ContainsFunc(template.Variables(), isNamespace))
 	lookup := b.declare(bundle.Name, template)
 	b.base = func(in envsubst.Inputs) ([]*manifest.Object, error) {
 		in.Lookup = lookup
@@ -242,7 +244,9 @@ func (b *build) overlaySources(ctx context.Context, user []*yttplan.Overlay, eve
 }
 
 // Overlay runs the user's overlays over objects that no plan rendered.
-func (r *ClusterRenderer) Overlay(ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay) ([]*manifest.Object, error) {
+func (r *ClusterRenderer) Overlay(
+	ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay,
+) ([]*manifest.Object, error) {
 	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ type part struct {
 	lookup   envsubst.Lookup
 }
 
-// An assembly is a selection on its way.
+// An assembly holds the state of rendering one selection.
 type assembly struct {
 	scope
 	sources *sources
@@ -67,7 +67,9 @@ func (r *ComponentRenderer) Variables(ctx context.Context, selection component.S
 
 // assemble reads the components, and gives them and the overlays their values. With words, it
 // keeps only the overlays that hold one, and leaves out the providers that are beyond the fetch policy.
-func (r *ComponentRenderer) assemble(ctx context.Context, selection component.Selection, policy resolve.FetchPolicy, words []string) (*assembly, error) {
+func (r *ComponentRenderer) assemble(
+	ctx context.Context, selection component.Selection, policy resolve.FetchPolicy, words []string,
+) (*assembly, error) {
 	providers := slices.Clone(selection.Providers)
 	slices.SortStableFunc(providers, func(a, b *resolve.Provider) int { return label.Compare(a.Name, b.Name) })
 	components, errs := syncx.Each(syncx.Network, slices.Compact(providers), func(provider *resolve.Provider) (*part, error) {
@@ -104,7 +106,8 @@ func (r *ComponentRenderer) openComponent(ctx context.Context, provider *resolve
 		return nil, err
 	}
 	if name == "" {
-		return nil, bundle.Wrap(fmt.Errorf("the bundle has no components file, such as %s-components.yaml; name one with `components` in the BOM's entry", provider.Type()))
+		return nil, bundle.Wrap(fmt.Errorf("the bundle has no components file, such as %s-components.yaml; "+
+			"name one with `components` in the BOM's entry", provider.Type()))
 	}
 	r.sources.warnUnmet(bundle)
 	template, err := r.sources.template(bundle, files, name)

@@ -24,7 +24,9 @@ type componentOverlay struct {
 }
 
 // componentOverlays returns the providers' own overlays, then those of the BOM's overlay bundles.
-func (s *sources) componentOverlays(ctx context.Context, bundles []*resolve.Bundle, policy resolve.FetchPolicy) ([]componentOverlay, error) {
+func (s *sources) componentOverlays(
+	ctx context.Context, bundles []*resolve.Bundle, policy resolve.FetchPolicy,
+) ([]componentOverlay, error) {
 	names := make([]string, len(bundles))
 	for i, bundle := range bundles {
 		names[i] = bundle.Name
@@ -60,7 +62,8 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 		return err
 	}
 	for i, source := range user {
-		overlays = append(overlays, componentOverlay{source: source, user: a.selection.Overlays[i], targets: a.selection.Overlays[i].Providers})
+		overlay := a.selection.Overlays[i]
+		overlays = append(overlays, componentOverlay{source: source, user: overlay, targets: overlay.Providers})
 	}
 	for _, overlay := range overlays {
 		if overlay.owner != nil && !active(overlay.owner, a.Set) || words != nil && !overlay.source.Mentions(words...) {
@@ -109,7 +112,7 @@ func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 		if queue := owners[object.Key()]; len(queue) > 0 {
 			owner, owners[object.Key()] = queue[0], queue[1:]
 		} else {
-			owner = adopter(targets, object)
+			owner = chooseOwner(targets, object)
 			if err := defaultNamespace(object, owner.Namespace, find); err != nil {
 				return err
 			}
@@ -132,9 +135,9 @@ func defaultNamespace(object *manifest.Object, namespace string, find kinds.Find
 	return find.SetNamespace(object, namespace)
 }
 
-// adopter returns the provider for an object that an overlay added: the one that its label or
+// chooseOwner returns the provider for an object that an overlay added: the one that its label or
 // namespace points at, else core, else the last.
-func adopter(targets []*part, object *manifest.Object) *part {
+func chooseOwner(targets []*part, object *manifest.Object) *part {
 	for _, fits := range []func(*part) bool{
 		func(c *part) bool { return c.Bundle.Name == object.GetLabels()[label.ProviderKey] },
 		func(c *part) bool { return c.Namespace == object.GetNamespace() },

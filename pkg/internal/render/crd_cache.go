@@ -78,7 +78,9 @@ func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	chunks := slices.DeleteFunc(yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) bool { return !strings.Contains(chunk.Text, kinds.CRD.Kind) })
+	chunks := slices.DeleteFunc(yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) bool {
+		return !strings.Contains(chunk.Text, kinds.CRD.Kind)
+	})
 	template, err := envsubst.ParseChunks(name, chunks)
 	if err != nil {
 		return nil, err

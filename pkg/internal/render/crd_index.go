@@ -23,7 +23,7 @@ type CRDIndex struct {
 	components *ComponentRenderer
 }
 
-// crdWords are those of which an overlay that changes a CRD's schema must hold one.
+// crdWords mark an overlay that may change a CRD's schema: such an overlay holds at least one.
 var crdWords = []string{"CustomResourceDefinition", "openAPIV3Schema", "apiextensions", "served"}
 
 // Definitions returns a provider's CRDs as component overlays leave them.
@@ -72,7 +72,8 @@ func (x *CRDIndex) overlaysTouchCRDs(ctx context.Context, bundle *resolve.Bundle
 // overlaidDefinitions runs those overlays as an installation of the provider would.
 func (x *CRDIndex) overlaidDefinitions(ctx context.Context, provider *resolve.Provider, options CRDOptions) ([]*kinds.Definition, error) {
 	providers := append(x.bom.Defaults(), provider, cmp.Or(options.Selected, provider))
-	job, err := x.components.assemble(ctx, component.Selection{Providers: providers, Set: options.Set, Placeholders: true}, options.FetchPolicy, crdWords)
+	selection := component.Selection{Providers: providers, Set: options.Set, Placeholders: true}
+	job, err := x.components.assemble(ctx, selection, options.FetchPolicy, crdWords)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,9 @@ func (x *CRDIndex) Searcher(ctx context.Context, options CRDOptions) kinds.Searc
 			return kinds.Search{Definition: definition}, err
 		}
 		for provider, likely := range candidates(x.bom.Providers, options.Selected, kind) {
-			definitions, err := byProvider.Get(provider, func() ([]*kinds.Definition, error) { return x.Definitions(ctx, provider, options) })
+			definitions, err := byProvider.Get(provider, func() ([]*kinds.Definition, error) {
+				return x.Definitions(ctx, provider, options)
+			})
 			if definition := kinds.Lookup(definitions, kind); definition != nil {
 				return kinds.Search{Definition: definition}, nil
 			}
@@ -83,7 +85,8 @@ func candidates(providers []*resolve.Provider, selected *resolve.Provider, kind 
 	}
 	ranks := []func(*resolve.Provider) bool{
 		func(p *resolve.Provider) bool {
-			return possible(p) && (p.Type() == label.Core && conventional || named(p) && (slices.Contains(fitting, p.Type()) || !conventional))
+			return possible(p) &&
+				(p.Type() == label.Core && conventional || named(p) && (slices.Contains(fitting, p.Type()) || !conventional))
 		},
 		func(p *resolve.Provider) bool { return p == selected && kind.Group != kinds.CoreGroup },
 		func(p *resolve.Provider) bool { return possible(p) && named(p) },

@@ -103,10 +103,13 @@ func unrenderedWarning(provider string, template Template) string {
 // overlaidComponents returns a provider's components as an installation would have them.
 func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspection, given values.Layer) []*manifest.Object {
 	provider := inspection.Bundle.Provider
-	if overlays, err := r.sources.componentOverlays(ctx, []*resolve.Bundle{inspection.Bundle}, resolve.Remote); inspection.ComponentsFile == "" || err == nil && len(overlays) == 0 {
+	overlays, err := r.sources.componentOverlays(ctx, []*resolve.Bundle{inspection.Bundle}, resolve.Remote)
+	if inspection.ComponentsFile == "" || err == nil && len(overlays) == 0 {
 		return inspection.Components
 	}
-	components, err := r.components.Render(ctx, component.Selection{Providers: append(r.bom.Defaults(), provider), Set: values.New(given, nil, nil, r.notify), Placeholders: true})
+	components, err := r.components.Render(ctx, component.Selection{
+		Providers: append(r.bom.Defaults(), provider), Set: values.New(given, nil, nil, r.notify), Placeholders: true,
+	})
 	if err != nil {
 		r.notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
 		return inspection.Components

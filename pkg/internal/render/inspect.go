@@ -114,14 +114,17 @@ func (r *Inspector) inspectYtt(ctx context.Context, s *Inspection, plan layout.P
 	}
 	if err == nil {
 		template.Variables, err = r.clusters.Variables(ctx, request)
-		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool { return variable.Owner != s.Bundle.Name })
+		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool {
+			return variable.Owner != s.Bundle.Name
+		})
 	}
 	if err != nil {
 		s.Faults = append(s.Faults, Fault{File: template.File, Err: err})
 		return template
 	}
 	var cluster *Cluster
-	if cluster, template.Err = r.clusters.Render(ctx, request); template.Err == nil {
+	cluster, template.Err = r.clusters.Render(ctx, request)
+	if template.Err == nil {
 		template.Objects = cluster.Objects
 	}
 	return template

@@ -9,7 +9,8 @@ import (
 )
 
 // contractKind matches the kinds that Cluster API's contract requires to be namespaced.
-var contractKind = regexp.MustCompile(`(Cluster|ClusterClass|Machine|Pool|Deployment|HealthCheck|ResourceSet|Config|ControlPlane|Template)$`)
+var contractKind = regexp.MustCompile(
+	`(Cluster|ClusterClass|Machine|Pool|Deployment|HealthCheck|ResourceSet|Config|ControlPlane|Template)$`)
 
 // place puts each namespaced object in the cluster's namespace, and takes it from the others.
 func (b *build) place(ctx context.Context, objects []*manifest.Object) error {

@@ -44,7 +44,8 @@ func (s *sources) choosePlan(ctx context.Context, provider *resolve.Provider, na
 	}
 	if files, err = bundle.Files(ctx, resolve.Remote); err != nil {
 		if names := layout.PlanNames(local); len(names) > 0 && name != "" && !slices.Contains(names, name) {
-			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base", err, name, message.List(names))
+			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base",
+				err, name, message.List(names))
 		}
 		return nil, err
 	}

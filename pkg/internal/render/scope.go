@@ -42,7 +42,10 @@ func (s *scope) declare(owner string, template *envsubst.Template) envsubst.Look
 func (s *scope) declareFrom(lookup envsubst.Lookup, owner string, template *envsubst.Template) envsubst.Lookup {
 	found := map[string]values.Value{}
 	for _, declared := range template.Variables() {
-		variable := values.Variable{Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required, Description: declared.Hint, Owner: owner}
+		variable := values.Variable{
+			Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required,
+			Description: declared.Hint, Owner: owner,
+		}
 		value, isSet := lookup(declared.Name)
 		if declared.Name == values.ControlPlaneCount || declared.Name == values.WorkerCount {
 			variable.Type = "integer"
@@ -81,7 +84,8 @@ func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass
 	}
 	s.variables = append(s.variables, bound.Variables...)
 	// A provider's plan and overlays share a schema, and so its faults.
-	if bound.Problems != nil && !slices.ContainsFunc(s.problems, func(err error) bool { return err != nil && err.Error() == bound.Problems.Error() }) {
+	isRepeat := func(err error) bool { return err != nil && err.Error() == bound.Problems.Error() }
+	if bound.Problems != nil && !slices.ContainsFunc(s.problems, isRepeat) {
 		s.problems = append(s.problems, bound.Problems)
 	}
 	return bound, nil

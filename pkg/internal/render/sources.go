@@ -65,7 +65,9 @@ type overlayKey struct {
 }
 
 // bundleSource returns the pass of a bundle's folder, or nil.
-func (s *sources) bundleSource(ctx context.Context, bundle *resolve.Bundle, dir string, policy resolve.FetchPolicy) (*yttplan.Source, error) {
+func (s *sources) bundleSource(
+	ctx context.Context, bundle *resolve.Bundle, dir string, policy resolve.FetchPolicy,
+) (*yttplan.Source, error) {
 	return s.passes.Get(fileKey{bundle, dir, policy}, func() (*yttplan.Source, error) {
 		files, err := bundle.Files(ctx, policy)
 		if err != nil {
@@ -90,7 +92,7 @@ func (s *sources) overlayBundles(ctx context.Context, providers ...string) ([]*r
 	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool {
 		applies := slices.ContainsFunc(providers, bundle.AppliesTo)
 		for _, name := range bundle.Spec.AppliesTo {
-			if short := label.Short(name); !applies && s.bom.Get(name) == nil && message.Nearest(short, []string{label.Short(providers[0])}) != "" {
+			if !applies && s.bom.Get(name) == nil && message.Nearest(label.Short(name), []string{label.Short(providers[0])}) != "" {
 				s.notify.Warnf("%s applies to %s, which the BOM does not have; did you mean %s?", bundle.Name, name, providers[0])
 			}
 		}
@@ -109,7 +111,8 @@ func active(bundle *resolve.Bundle, set *values.Set) bool {
 	isActive := len(bundle.Spec.ActivatedBy) == 0
 	for _, name := range bundle.Spec.ActivatedBy {
 		// Every name is looked up, so that all are known when a misspelt one needs its nearest.
-		if value, isSet := set.Lookup(name); isSet && value.Text != "" {
+		value, isSet := set.Lookup(name)
+		if isSet && value.Text != "" {
 			isActive = true
 		}
 	}
