@@ -99,7 +99,8 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 		if !variable.Required {
 			variable.Default = display(fallback)
 		}
-		if value.Key = name; isSet {
+		value.Key = name
+		if isSet {
 			converted, err := convert(value, want)
 			if err != nil {
 				p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s: %w", p.Name, value.Source, err))
@@ -145,7 +146,8 @@ func (p *Pass) check(ctx context.Context) error {
 		switch {
 		case index >= 0 && p.Variables[index].Source != "":
 			if !wrongType {
-				p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
+				p.Problems = errors.Join(p.Problems,
+					fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
 			}
 		case index >= 0 && p.Partial && !p.Mentions(name):
 			p.job.SkipValidation = true

@@ -29,12 +29,14 @@ func convert(value values.Value, want *property) (any, error) {
 	case want.Type == "array" && !strings.HasPrefix(trimmed, "[") && !strings.HasPrefix(trimmed, "- ") && !value.Structured:
 		node = &yaml.Node{Kind: yaml.SequenceNode}
 		for item := range strings.SplitSeq(trimmed, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				node.Content = append(node.Content, yamldoc.String(item))
 			}
 		}
 	case want.Type == "array" || want.Type == "object" || value.Structured:
-		if node = values.AsYAML(value.Text); node == nil {
+		node = values.AsYAML(value.Text)
+		if node == nil {
 			return nil, fmt.Errorf("%s is not valid YAML", value.Key)
 		}
 	}
@@ -77,7 +79,8 @@ func convertNode(node *yaml.Node, want *property, path string) (any, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s must be %s", path, map[string]string{
-		"string": "a string", "integer": "an integer", "number": "a number", "boolean": "a boolean, true or false", "array": "a list", "object": "a map",
+		"string": "a string", "integer": "an integer", "number": "a number", "boolean": "a boolean, true or false",
+		"array": "a list", "object": "a map",
 	}[want.Type])
 }
 
@@ -88,7 +91,8 @@ func convertMap(node *yaml.Node, want *property, path string) (map[string]any, e
 		if want.Properties[name] == nil {
 			index := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 			if index < 0 {
-				return nil, fmt.Errorf("%s has no field %q (fields: %s)%s", path, name, message.List(names), message.DidYouMean(name, names))
+				return nil, fmt.Errorf("%s has no field %q (fields: %s)%s",
+					path, name, message.List(names), message.DidYouMean(name, names))
 			}
 			name = names[index]
 		}

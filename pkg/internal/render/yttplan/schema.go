@@ -46,7 +46,8 @@ func (s *Source) Declares(ctx context.Context, runner *ytt.Runner, name string) 
 // describe asks ytt for the schema, once.
 func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, error) {
 	s.once.Do(func() {
-		if s.schema, s.err = s.inspect(ctx, runner); s.err != nil {
+		s.schema, s.err = s.inspect(ctx, runner)
+		if s.err != nil {
 			s.err = fmt.Errorf("%s: %w", s.Name, s.err)
 		}
 	})

@@ -59,7 +59,8 @@ func FromBundle(name string, files fileset.Set, dir string) (*Source, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if !slices.ContainsFunc(source.files, func(file ytt.File) bool { return file.Mark == ytt.YAMLTemplate && file.Name != layout.SchemaFile }) {
+	isTemplate := func(file ytt.File) bool { return file.Mark == ytt.YAMLTemplate && file.Name != layout.SchemaFile }
+	if !slices.ContainsFunc(source.files, isTemplate) {
 		return nil, fmt.Errorf("%s: no YAML template among %s", name, message.List(files.Under(dir)))
 	}
 	return source, nil
@@ -136,7 +137,8 @@ func isRead(files fileset.Set, name string) bool {
 func (s *Source) Incomplete() bool {
 	for _, file := range s.files {
 		for _, match := range libReference.FindAllSubmatch(file.Data, -1) {
-			if !slices.ContainsFunc(s.files, func(other ytt.File) bool { return strings.HasSuffix(other.Name, layout.LibDir+string(match[2])) }) {
+			library := layout.LibDir + string(match[2])
+			if !slices.ContainsFunc(s.files, func(other ytt.File) bool { return strings.HasSuffix(other.Name, library) }) {
 				return true
 			}
 		}
