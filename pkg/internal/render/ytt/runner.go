@@ -48,7 +48,8 @@ func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
 	}
 	stop := context.AfterFunc(ctx, func() { _ = w.cmd.Process.Kill() }) // it may have ended already
 	var result Result
-	if err = w.jobs.Encode(job); err == nil {
+	err = w.jobs.Encode(job)
+	if err == nil {
 		err = w.results.Decode(&result)
 	}
 	if !stop() {
@@ -137,7 +138,7 @@ var crashStart = regexp.MustCompile(`^(runtime[:/]|fatal error: |panic: |SIG[A-Z
 
 // drain passes on what templates print, up to a limit, and holds back the trace of a crash.
 func (w *worker) drain(stderr io.Reader, printLine func(string)) {
-	const mostLines, mostCrash = 1000, 4096
+	const maxLines, maxCrashBytes = 1000, 4096
 	defer close(w.drained)
 	reader := bufio.NewReader(stderr)
 	for printed := 0; ; printed++ {
@@ -145,10 +146,10 @@ func (w *worker) drain(stderr io.Reader, printLine func(string)) {
 		switch {
 		case err != nil:
 			return
-		case w.crash.Len() > mostCrash:
+		case w.crash.Len() > maxCrashBytes:
 		case w.crash.Len() > 0 || crashStart.Match(line):
 			w.crash.Write(line)
-		case printed < mostLines:
+		case printed < maxLines:
 			printLine(string(line))
 		}
 	}

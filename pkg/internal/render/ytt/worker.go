@@ -62,21 +62,22 @@ func serve() {
 	}
 }
 
-// roomyHeap is the size below which the worker collects no garbage. ytt makes much of it, and
-// collecting seldom takes a third off a large plan.
-const roomyHeap = 70 << 20
+// minHeap is the size below which the worker collects no garbage. ytt makes much of it, and
+// collecting less often takes a third off the time of a large plan.
+const minHeap = 70 << 20
 
 // watchMemory paces the collector, and is the limit on systems whose kernel does not set one.
 func watchMemory() {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	var live uint64
 	for range time.Tick(20 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
+		metrics.Read(sample)
+		if sample[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitMemory)
 		}
 		if now := sample[1].Value.Uint64(); now != live {
 			live = now
-			debug.SetGCPercent(max(100, int(100*roomyHeap/max(live, 1<<20))-100))
+			debug.SetGCPercent(max(100, int(100*minHeap/max(live, 1<<20))-100))
 		}
 	}
 }
