@@ -52,7 +52,8 @@ func (c *check) decode(value any, at manifest.Path, target any) bool {
 	}
 	c.unknownFields(paths, kinds.NoCRDs)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && !mistyped {
-		c.report(Error, RuleSchema, strings.Trim(at.String()+"."+wrong.Field, "."), fmt.Sprintf("invalid value: must not be of type %s", strings.Fields(wrong.Value)[0]))
+		c.report(Error, RuleSchema, strings.Trim(at.String()+"."+wrong.Field, "."),
+			fmt.Sprintf("invalid value: must not be of type %s", strings.Fields(wrong.Value)[0]))
 	} else if err != nil && !mistyped && !c.badBase64() {
 		c.report(Error, RuleSchema, at.String(), "invalid value: "+err.Error())
 	}
@@ -79,7 +80,8 @@ func (c *check) metadata(namespaced bool, validName apivalidation.ValidateNameFu
 		return
 	}
 	// The server fills these in before it validates.
-	if meta.Namespace = cmp.Or(meta.Namespace, metav1.NamespaceDefault); !namespaced {
+	meta.Namespace = cmp.Or(meta.Namespace, metav1.NamespaceDefault)
+	if !namespaced {
 		meta.Namespace = ""
 	}
 	if meta.Name == "" && meta.GenerateName != "" {
@@ -152,7 +154,8 @@ func (c *check) unknownBuiltin() {
 	case slices.Contains(known, gvk.Kind), gvk.GroupKind() == kinds.CRD:
 		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served", gvk.Version))
 	case len(known) > 0:
-		c.report(Error, RuleUnknownKind, "kind", fmt.Sprintf("Kubernetes has no kind %s in %s", gvk.Kind, gvk.GroupVersion())).Nearest = message.Nearest(gvk.Kind, known)
+		problem := fmt.Sprintf("Kubernetes has no kind %s in %s", gvk.Kind, gvk.GroupVersion())
+		c.report(Error, RuleUnknownKind, "kind", problem).Nearest = message.Nearest(gvk.Kind, known)
 	}
 }
 

@@ -51,7 +51,7 @@ func compile(version *kinds.Version) (*compiled, error) {
 // failures to evaluate are dropped.
 func (s *compiled) rules(ctx context.Context, content map[string]any, failsSchema bool) field.ErrorList {
 	reached := map[string]bool{}
-	reach(s.structural, content, "", reached)
+	markReached(s.structural, content, "", reached)
 	if len(reached) == 0 {
 		return nil
 	}
@@ -61,7 +61,8 @@ func (s *compiled) rules(ctx context.Context, content map[string]any, failsSchem
 	})
 	errs, _ := compiledRules.validator.Validate(ctx, nil, compiledRules.schema, content, nil, celconfig.RuntimeCELCostBudget)
 	return slices.DeleteFunc(errs, func(err *field.Error) bool {
-		return failsSchema && (strings.Contains(err.Detail, "evaluating rule") || strings.Contains(err.Detail, "call arguments did not match"))
+		return failsSchema && (strings.Contains(err.Detail, "evaluating rule") ||
+			strings.Contains(err.Detail, "call arguments did not match"))
 	})
 }
 
@@ -70,8 +71,8 @@ func onCreate(rule apiextensionsv1.ValidationRule) bool {
 		!celOldSelf.MatchString(celString.ReplaceAllString(rule.Rule, ""))
 }
 
-// reach notes the places in the schema that have both a rule and a value.
-func reach(schema *structural.Structural, value any, at string, reached map[string]bool) {
+// markReached notes the places in the schema that have both a rule and a value.
+func markReached(schema *structural.Structural, value any, at string, reached map[string]bool) {
 	if schema == nil || value == nil {
 		return
 	}
@@ -82,14 +83,14 @@ func reach(schema *structural.Structural, value any, at string, reached map[stri
 	case map[string]any:
 		for key, child := range value {
 			if property, ok := schema.Properties[key]; ok {
-				reach(&property, child, at+"/"+key, reached)
+				markReached(&property, child, at+"/"+key, reached)
 			} else if schema.AdditionalProperties != nil {
-				reach(schema.AdditionalProperties.Structural, child, at+"/*", reached)
+				markReached(schema.AdditionalProperties.Structural, child, at+"/*", reached)
 			}
 		}
 	case []any:
 		for _, item := range value {
-			reach(schema.Items, item, at+"/*", reached)
+			markReached(schema.Items, item, at+"/*", reached)
 		}
 	}
 }
@@ -111,7 +112,8 @@ func keepRules(schema structural.Structural, at string, reached map[string]bool)
 		schema.Items = new(keepRules(*schema.Items, at+"/*", reached))
 	}
 	if more := schema.AdditionalProperties; more != nil && more.Structural != nil {
-		schema.AdditionalProperties = &structural.StructuralOrBool{Bool: more.Bool, Structural: new(keepRules(*more.Structural, at+"/*", reached))}
+		kept := keepRules(*more.Structural, at+"/*", reached)
+		schema.AdditionalProperties = &structural.StructuralOrBool{Bool: more.Bool, Structural: &kept}
 	}
 	return schema
 }

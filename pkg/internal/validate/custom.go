@@ -45,7 +45,8 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 				served = append(served, other.Name)
 			}
 		}
-		c.report(Error, RuleVersion, "apiVersion", fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, message.List(served))).Nearest =
+		problem := fmt.Sprintf("version %s is not served (served: %s)", gvk.Version, message.List(served))
+		c.report(Error, RuleVersion, "apiVersion", problem).Nearest =
 			slices.MaxFunc(append(served, ""), apiversion.CompareKubeAwareVersionStrings)
 		return nil
 	}
@@ -56,7 +57,8 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 	content := c.stored.Object
 	unknown := pruning.PruneWithOptions(content, schema.structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, schema.structural)
-	malformed, embedded := objectmeta.CoerceWithOptions(nil, content, schema.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	malformed, embedded := objectmeta.CoerceWithOptions(nil, content, schema.structural, false,
+		objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	c.unknownFields(append(unknown, embedded...), crds.Find)
 	defaulting.Default(content, schema.structural)
 	if version.HasStatus {

@@ -81,7 +81,8 @@ func (c *check) reportAll(rule string, errs field.ErrorList) {
 		case err.Type == field.ErrorTypeRequired, err.Type == field.ErrorTypeForbidden, err.Type == field.ErrorTypeTypeInvalid:
 		case isText && len(given) <= 80 && !strings.ContainsAny(given, "\n{"):
 			subject += " " + strconv.Quote(given)
-		case kind == reflect.Int64 || kind == reflect.Int32 || kind == reflect.Float64 || err.Type == field.ErrorTypeDuplicate && kind == reflect.Map:
+		case kind == reflect.Int64 || kind == reflect.Int32 || kind == reflect.Float64 ||
+			err.Type == field.ErrorTypeDuplicate && kind == reflect.Map:
 			subject += fmt.Sprintf(" %v", err.BadValue)
 		}
 		finding := c.report(Error, rule, fieldPath, strings.TrimSuffix(subject+": "+detail, ": "))
@@ -102,7 +103,8 @@ func (c *check) isSecret(fieldPath string) bool {
 	}
 	last := path[len(path)-1]
 	// In a list of names and values, the name says what the value is.
-	return values.IsSecret(last) && !strings.HasSuffix(last, "Name") || last == "value" && values.IsSecret(c.object.Text(path[:len(path)-1].With("name")...))
+	return values.IsSecret(last) && !strings.HasSuffix(last, "Name") ||
+		last == "value" && values.IsSecret(c.object.Text(path[:len(path)-1].With("name")...))
 }
 
 // resolve reads a path as the API server writes it. A key may hold dots, and a list's item may go
@@ -115,7 +117,8 @@ func resolve(value any, fieldPath string) (manifest.Path, bool) {
 		step, length := "", 0
 		try := func(name, written string) {
 			for _, form := range []string{written, "[" + written + "]"} {
-				if after, ok := strings.CutPrefix(rest, form); ok && len(form) > length && (after == "" || after[0] == '.' || after[0] == '[') {
+				after, ok := strings.CutPrefix(rest, form)
+				if ok && len(form) > length && (after == "" || after[0] == '.' || after[0] == '[') {
 					step, length = name, len(form)
 				}
 			}
@@ -127,9 +130,10 @@ func resolve(value any, fieldPath string) (manifest.Path, bool) {
 			}
 		case []any:
 			written, _, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
+			hasName := func(item any) bool { return manifest.Path{"name"}.In(item) == written }
 			if index, err := strconv.Atoi(written); err == nil && index >= 0 && index < len(parent) {
 				try(written, written)
-			} else if index := slices.IndexFunc(parent, func(item any) bool { return manifest.Path{"name"}.In(item) == written }); index >= 0 {
+			} else if index := slices.IndexFunc(parent, hasName); index >= 0 {
 				try(strconv.Itoa(index), written)
 			}
 		}

@@ -36,7 +36,10 @@ type index struct {
 }
 
 func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
-	x := &index{parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{}, first: map[manifest.Key]*check{}, payloads: map[*check]bool{}}
+	x := &index{
+		parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{},
+		first: map[manifest.Key]*check{}, payloads: map[*check]bool{},
+	}
 	for _, c := range checks {
 		kind, name := c.object.GetKind(), c.object.GetName()
 		x.byName[[2]string{kind, name}], x.names[kind] = append(x.byName[[2]string{kind, name}], c), append(x.names[kind], name)
@@ -73,7 +76,7 @@ func Dangling(objects []*manifest.Object) []Finding {
 }
 
 // references warns of each reference that leads nowhere in the manifest. Its target may exist on
-// the cluster, so that is no error.
+// the cluster, so it is not an error.
 func (c *check) references(x *index) {
 	if x.first[c.object.Key()] != c && c.object.GetName() != "" {
 		c.report(Warning, RuleDuplicate, "", "the manifest holds this object twice; applying it keeps only the later one")
@@ -101,7 +104,8 @@ func (c *check) references(x *index) {
 		if ref.name == "" || !isResourceSet && last != "ref" && !strings.HasSuffix(last, "Ref") {
 			return
 		}
-		if found := c.follow(x, slices.Concat(manifest.Path{"spec"}, path, manifest.Path{"name"}), ref); found != nil && isResourceSet && !x.payloads[found] {
+		found := c.follow(x, slices.Concat(manifest.Path{"spec"}, path, manifest.Path{"name"}), ref)
+		if found != nil && isResourceSet && !x.payloads[found] {
 			x.payloads[found] = true
 			c.payload(found, x.parsed)
 		}
@@ -115,7 +119,8 @@ func (c *check) follow(x *index, path manifest.Path, ref reference) *check {
 	problem := fmt.Sprintf("refers to %s/%s, which is not in the manifest", ref.kind, ref.name)
 	if others := x.byName[[2]string{ref.kind, ref.name}]; len(others) > 0 {
 		key := others[0].object.Key()
-		c.report(Warning, RuleReference, path.String(), fmt.Sprintf("%s; the one that is has group %q and namespace %q", problem, key.Group, key.Namespace))
+		c.report(Warning, RuleReference, path.String(),
+			fmt.Sprintf("%s; the one that is has group %q and namespace %q", problem, key.Group, key.Namespace))
 		return nil
 	}
 	// Comparing every broken reference with every name of a huge manifest would take quadratic time.
@@ -139,7 +144,8 @@ func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
 				data, _ = base64.StdEncoding.DecodeString(string(data)) // the Secret's own check reports bad base64
 			}
 			if err := checkPayload(key, data, parsed); err != nil {
-				reporter.report(Warning, RulePayload, name+"."+key, fmt.Sprintf("%s cannot apply this, as it is not YAML of Kubernetes objects: %v", c.object, err))
+				reporter.report(Warning, RulePayload, name+"."+key,
+					fmt.Sprintf("%s cannot apply this, as it is not YAML of Kubernetes objects: %v", c.object, err))
 			}
 		}
 	}

@@ -56,12 +56,18 @@ func (c *check) topology(ctx context.Context, index *index) {
 	for _, variable := range class.Spec.Variables {
 		declared = append(declared, variable.Name)
 		class.Status.Variables = append(class.Status.Variables, clusterv1.ClusterClassStatusVariable{Name: variable.Name,
-			Definitions: []clusterv1.ClusterClassStatusVariableDefinition{{From: clusterv1.VariableDefinitionFromInline, Required: variable.Required, Schema: variable.Schema}}})
+			Definitions: []clusterv1.ClusterClassStatusVariableDefinition{
+				{From: clusterv1.VariableDefinitionFromInline, Required: variable.Required, Schema: variable.Schema},
+			}})
 	}
 	errs := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, nil, class)
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	for _, err := range slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field && a.Detail == b.Detail }) {
-		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+name+": "+strings.TrimSpace(cmp.Or(err.Detail, err.Type.String())))
+		detail := err.Detail
+		if detail == "" {
+			detail = err.Type.String()
+		}
+		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+name+": "+strings.TrimSpace(detail))
 		if at, ok := resolve(c.object.Object, err.Field); ok {
 			if given := c.object.Text(at.With("name")...); given != "" && !slices.Contains(declared, given) {
 				finding.Nearest = message.Nearest(given, declared)
@@ -78,13 +84,15 @@ func (c *check) stackedEtcd(cluster *clusterv1.Cluster, class *clusterv1.Cluster
 		return
 	}
 	template := index.find(reference{kind: ref.Kind, name: ref.Name, namespace: class.Namespace})
-	if template == nil || (manifest.Path{"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"}).In(template.object.Object) != nil {
+	externalEtcd := manifest.Path{"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"}
+	if template == nil || externalEtcd.In(template.object.Object) != nil {
 		return
 	}
 	for _, patch := range class.Spec.Patches {
 		for _, definition := range patch.Definitions {
 			for _, change := range definition.JSONPatches {
-				if strings.Contains(change.Path, "/etcd/external") || strings.HasSuffix(change.Path, "/etcd") && strings.Contains(fmt.Sprint(change.Value, change.ValueFrom), "external") {
+				if strings.Contains(change.Path, "/etcd/external") ||
+					strings.HasSuffix(change.Path, "/etcd") && strings.Contains(fmt.Sprint(change.Value, change.ValueFrom), "external") {
 					return
 				}
 			}

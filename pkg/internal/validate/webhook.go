@@ -27,9 +27,10 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-// certain matches the fields whose webhook rules hold in every version of Cluster API. The BOM's
+// stableFields matches the fields whose webhook rules hold in every version of Cluster API. The BOM's
 // core may be another version than the one linked here, so any other refusal is a warning.
-var certain = regexp.MustCompile(`^spec\.replicas$|^spec\.(topology\.|template\.spec\.)?version$|\.cidrBlocks\[|^spec\.topology\..*variables`)
+var stableFields = regexp.MustCompile(
+	`^spec\.replicas$|^spec\.(topology\.|template\.spec\.)?version$|\.cidrBlocks\[|^spec\.topology\..*variables`)
 
 // enableGates assumes the feature gates that a manifest needs: lcm cannot see the cluster's.
 var enableGates = sync.OnceValue(func() error {
@@ -69,11 +70,13 @@ func (c *check) webhooks(ctx context.Context) {
 		hook := new(kcpadmission.KubeadmControlPlane)
 		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateCreate)
 	case kinds.ControlPlaneGroup + "/KubeadmControlPlaneTemplate":
-		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, nil, new(kcpadmission.KubeadmControlPlaneTemplate).ValidateCreate)
+		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, nil,
+			new(kcpadmission.KubeadmControlPlaneTemplate).ValidateCreate)
 	case kinds.BootstrapGroup + "/KubeadmConfig":
 		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigV1Beta1ToHub, nil, new(bootstrapadmission.KubeadmConfig).ValidateCreate)
 	case kinds.BootstrapGroup + "/KubeadmConfigTemplate":
-		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil, new(bootstrapadmission.KubeadmConfigTemplate).ValidateCreate)
+		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil,
+			new(bootstrapadmission.KubeadmConfigTemplate).ValidateCreate)
 	}
 }
 
@@ -131,12 +134,13 @@ func (c *check) refusal(fieldPath, message string) {
 		}
 	}
 	// On an object that fails its schema, the webhooks mostly restate that in other fields' names.
-	if !certain.MatchString(fieldPath) && slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Level == Error && finding.Rule != RuleWebhook }) {
+	isEarlierError := func(finding Finding) bool { return finding.Level == Error && finding.Rule != RuleWebhook }
+	if !stableFields.MatchString(fieldPath) && slices.ContainsFunc(c.findings, isEarlierError) {
 		return
 	}
 	message = structuredValue.ReplaceAllString(message, "$1: ")
 	message = strings.ToLower(message[:1]) + message[1:]
-	if certain.MatchString(fieldPath) {
+	if stableFields.MatchString(fieldPath) {
 		c.report(Error, RuleWebhook, fieldPath, message)
 		return
 	}
