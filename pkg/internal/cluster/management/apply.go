@@ -34,13 +34,14 @@ func (c Change) Action() string {
 // Run carries a plan out. Every step can be repeated, so the next run finishes an interrupted one.
 func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error {
 	for _, step := range plan.shared {
-		if err := c.take(ctx, step, deadline); err != nil {
+		if err := c.runStep(ctx, step, deadline); err != nil {
 			return err
 		}
 	}
 	for _, change := range plan.Changes {
 		if action := change.Action(); action != "none" {
-			c.Notify.Stepf("%s %s %s", map[string]string{"install": "Installing", "upgrade": "Upgrading", "update": "Updating"}[action], change.Name, change.To)
+			doing := map[string]string{"install": "Installing", "upgrade": "Upgrading", "update": "Updating"}[action]
+			c.Notify.Stepf("%s %s %s", doing, change.Name, change.To)
 		}
 		// The objects of one stage do not depend on each other.
 		for rest := change.Steps; len(rest) > 0; {
@@ -48,7 +49,10 @@ func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error
 			if end < 0 {
 				end = len(rest)
 			}
-			if _, err := syncx.Map(kube.Requests, rest[:end], func(step Step) (Verb, error) { return step.Verb, c.take(ctx, step, deadline) }); err != nil {
+			_, err := syncx.Map(kube.Requests, rest[:end], func(step Step) (Verb, error) {
+				return step.Verb, c.runStep(ctx, step, deadline)
+			})
+			if err != nil {
 				return fmt.Errorf("%s: %w; run the command again to go on", change.Name, err)
 			}
 			rest = rest[end:]
@@ -67,7 +71,7 @@ func stage(step Step) int {
 	return component.Stage(step.Object)
 }
 
-func (c *Cluster) take(ctx context.Context, step Step, deadline time.Time) error {
+func (c *Cluster) runStep(ctx context.Context, step Step, deadline time.Time) error {
 	return c.Wait(ctx, deadline, func() (string, error) {
 		switch step.Verb {
 		case Keep:
@@ -92,13 +96,13 @@ func (c *Cluster) take(ctx context.Context, step Step, deadline time.Time) error
 			return "the server to take " + err.Error(), c.Rediscover()
 		}
 		if err == nil && applied.GroupKind() == kinds.CRD {
-			return c.established(ctx, applied, deadline)
+			return c.awaitEstablished(ctx, applied, deadline)
 		}
 		return "", err
 	})
 }
 
-func (c *Cluster) established(ctx context.Context, crd *manifest.Object, deadline time.Time) (string, error) {
+func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, deadline time.Time) (string, error) {
 	return "", c.Wait(ctx, deadline, func() (string, error) {
 		live, err := c.Live(ctx, crd)
 		if live != nil && kube.Find(live, "Established").Status == "True" {

@@ -15,10 +15,10 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// mostSkippedMinors is how far Cluster API supports an upgrade of core and kubeadm in one step.
-const mostSkippedMinors = 3
+// maxMinorUpgrade is how far Cluster API supports an upgrade of core and kubeadm in one step.
+const maxMinorUpgrade = 3
 
-// check reports all that speaks against putting components on the cluster.
+// check reports every reason why the components cannot be installed on the cluster.
 func (c *Cluster) check(ctx context.Context, components []*component.Component) error {
 	versions := map[string]string{}
 	for _, provider := range c.Providers {
@@ -49,12 +49,15 @@ func (c *Cluster) checkVersion(bundle *resolve.Bundle) error {
 		return nil
 	}
 	if compareVersions(present.Version, bundle.Version) > 0 {
-		return fmt.Errorf("the cluster has %s, and the BOM's %s would be a downgrade; use a BOM with %[1]s or later", present.Version, bundle.Version)
+		return fmt.Errorf("the cluster has %s, and the BOM's %s would be a downgrade; use a BOM with %[1]s or later",
+			present.Version, bundle.Version)
 	}
 	from, fromErr := label.ParseVersion(present.Version)
 	to, toErr := label.ParseVersion(bundle.Version)
-	if (bundle.Type() == label.Core || label.Short(bundle.Name) == "kubeadm") && fromErr == nil && toErr == nil && to.Minor() > from.Minor()+mostSkippedMinors {
-		return fmt.Errorf("an upgrade from %s to %s spans more than %d minor versions; go through one between", present.Version, bundle.Version, mostSkippedMinors)
+	if (bundle.Type() == label.Core || label.Short(bundle.Name) == "kubeadm") &&
+		fromErr == nil && toErr == nil && to.Minor() > from.Minor()+maxMinorUpgrade {
+		return fmt.Errorf("an upgrade from %s to %s spans more than %d minor versions; go through one between",
+			present.Version, bundle.Version, maxMinorUpgrade)
 	}
 	return nil
 }
@@ -72,7 +75,8 @@ func (c *Cluster) checkCRDs(provider *component.Component) []error {
 		stored, _ := manifest.Path{"status", "storedVersions"}.In(c.crds[index].Object).([]any)
 		for _, version := range stored {
 			if !slices.ContainsFunc(crd.Maps("spec", "versions"), func(fields map[string]any) bool { return fields["name"] == version }) {
-				problems = append(problems, fmt.Errorf("the new CRD %s drops the stored version %v; first migrate its objects, and take that version out of status.storedVersions", crd.GetName(), version))
+				problems = append(problems, fmt.Errorf("the new CRD %s drops the stored version %v; "+
+					"first migrate its objects, and take that version out of status.storedVersions", crd.GetName(), version))
 			}
 		}
 	}
@@ -90,7 +94,8 @@ func (c *Cluster) checkContracts(ctx context.Context, components []*component.Co
 	// Core comes first among the components.
 	for _, provider := range components {
 		bundle := provider.Bundle
-		if selected[bundle.Name] = true; bundle.Type() == label.CertManager {
+		selected[bundle.Name] = true
+		if bundle.Type() == label.CertManager {
 			continue
 		}
 		files, err := bundle.Files(ctx, resolve.Remote)
@@ -104,7 +109,8 @@ func (c *Cluster) checkContracts(ctx context.Context, components []*component.Co
 		case bundle.Type() == label.Core:
 			core = contract
 		case core != "" && !layout.Accepts(core, contract):
-			problems = append(problems, bundle.Wrap(fmt.Errorf("core's contract %s does not take %s; choose another version of one of them", core, contract)))
+			err = fmt.Errorf("core's contract %s does not take %s; choose another version of one of them", core, contract)
+			problems = append(problems, bundle.Wrap(err))
 		}
 	}
 	if !selected[label.CoreName] && c.Get(label.CoreName) == nil {
@@ -112,8 +118,10 @@ func (c *Cluster) checkContracts(ctx context.Context, components []*component.Co
 	}
 	for _, provider := range c.Providers {
 		contracts := c.contractsOf(provider.Name)
-		if core != "" && !selected[provider.Name] && len(contracts) > 0 && !slices.ContainsFunc(contracts, func(other string) bool { return layout.Accepts(core, other) }) {
-			problems = append(problems, fmt.Errorf("%s: the installed version does not have core's contract %s; select it, to upgrade it too", provider.Name, core))
+		accepted := slices.ContainsFunc(contracts, func(other string) bool { return layout.Accepts(core, other) })
+		if core != "" && !selected[provider.Name] && len(contracts) > 0 && !accepted {
+			problems = append(problems, fmt.Errorf(
+				"%s: the installed version does not have core's contract %s; select it, to upgrade it too", provider.Name, core))
 		}
 	}
 	return errors.Join(problems...)

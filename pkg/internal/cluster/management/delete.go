@@ -98,7 +98,8 @@ func (c *Cluster) objectsToRemove(ctx context.Context, names []string, withCRDs,
 		objects = append(objects, provider.entry)
 	}
 	for _, object := range objects {
-		if err := c.Delete(ctx, object, kube.DryRun); err != nil && !kube.Transient(err) {
+		err := c.Delete(ctx, object, kube.DryRun)
+		if err != nil && !kube.Transient(err) {
 			return nil, err
 		}
 	}
@@ -112,7 +113,9 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 	if provider.External {
 		return errors.New("neither lcm nor clusterctl installed it, so it is left alone")
 	}
-	staying := slices.DeleteFunc(c.Names(), func(name string) bool { return slices.Contains(leaving, name) || name == label.CertManagerName })
+	staying := slices.DeleteFunc(c.Names(), func(name string) bool {
+		return slices.Contains(leaving, name) || name == label.CertManagerName
+	})
 	if kind := label.TypeOf(provider.Name); (kind == label.Core || kind == label.CertManager) && len(staying) > 0 {
 		return fmt.Errorf("it is needed by %s; delete those first", message.List(staying))
 	}
@@ -132,7 +135,8 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 		}
 		for _, object := range objects {
 			// An object with a finalizer could never be deleted without its controller.
-			uses := defined[kind] && (running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 || kind.Group == certManagerGroup && ownerOf(object) == "")
+			uses := defined[kind] && (running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 ||
+				kind.Group == certManagerGroup && ownerOf(object) == "")
 			manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
 				reference, _ := value.(map[string]any)
 				uses = uses || !defined[kind] && defined[kinds.Referent(reference)]

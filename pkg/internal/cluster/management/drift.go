@@ -14,8 +14,8 @@ import (
 const gatePrefix = "feature gate "
 
 // drift lists the settings of a live object that wanted would change. Another installer's values
-// cannot be read back, but a forgotten one shows here. An argument that goes counts only within one
-// version, since a release may drop its own.
+// cannot be read back, but a forgotten one shows here. A removed argument is reported only if the
+// provider's version is unchanged, since a new release may drop arguments itself.
 func drift(live, wanted *manifest.Object, sameVersion bool) []string {
 	before, after := settings(live), settings(wanted)
 	var lines []string
@@ -25,7 +25,8 @@ func drift(live, wanted *manifest.Object, sameVersion bool) []string {
 		case !stays && sameVersion && (strings.HasPrefix(name, "-") || strings.HasPrefix(name, gatePrefix)):
 			lines = append(lines, fmt.Sprintf("%s: %s is removed", live, name))
 		case !stays || value == before[name]:
-		case live.GroupKind() == kinds.Secret, values.Value{Key: name, Text: before[name]}.HoldsSecret(), values.Value{Key: name, Text: value}.HoldsSecret():
+		case live.GroupKind() == kinds.Secret,
+			values.Value{Key: name, Text: before[name]}.HoldsSecret(), values.Value{Key: name, Text: value}.HoldsSecret():
 			lines = append(lines, fmt.Sprintf("%s: %s changes", live, name))
 		default:
 			lines = append(lines, fmt.Sprintf("%s: %s changes from %s to %s", live, name, before[name], value))

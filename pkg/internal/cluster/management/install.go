@@ -32,7 +32,7 @@ type Request struct {
 	Confirm func(question string) error
 }
 
-// Install brings providers to the BOM's versions, and returns the plan, if it came as far as one.
+// Install brings providers to the BOM's versions, and returns the plan if one was made.
 func (c *Cluster) Install(ctx context.Context, request Request) (*Plan, error) {
 	request.Providers = slices.DeleteFunc(slices.Clone(request.Providers), func(provider *resolve.Provider) bool {
 		return provider.Type() == label.CertManager && c.useOwnCertManager(ctx, provider.Version)
@@ -59,7 +59,8 @@ func (c *Cluster) Install(ctx context.Context, request Request) (*Plan, error) {
 		}
 	}
 	deadline := time.Now().Add(request.Timeout)
-	if err := c.Run(ctx, plan, deadline); err != nil || request.NoWait {
+	err = c.Run(ctx, plan, deadline)
+	if err != nil || request.NoWait {
 		return plan, err
 	}
 	return plan, c.Await(ctx, plan, deadline)

@@ -49,15 +49,22 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 	if c.crds, err = client.List(ctx, kube.Any(kinds.CRD), "", ""); err != nil {
 		return nil, err
 	}
-	if index := slices.IndexFunc(c.crds, func(crd *manifest.Object) bool { return kinds.DefinedBy(crd).Group == certManagerGroup }); index >= 0 {
+	index := slices.IndexFunc(c.crds, func(crd *manifest.Object) bool { return kinds.DefinedBy(crd).Group == certManagerGroup })
+	if index >= 0 {
 		crd := c.crds[index]
-		c.Providers = append(c.Providers, Installed{Name: label.CertManagerName, Version: crd.GetAnnotations()[label.CertManagerVersionKey], External: ownerOf(crd) == "", entry: crd})
+		c.Providers = append(c.Providers, Installed{
+			Name: label.CertManagerName, Version: crd.GetAnnotations()[label.CertManagerVersionKey],
+			External: ownerOf(crd) == "", entry: crd,
+		})
 	}
 	for _, entry := range entries {
 		if first := c.Get(entry.GetName()); first != nil {
-			return nil, fmt.Errorf("%s is installed in both %s and %s, which Cluster API does not support; remove one", first.Name, first.Namespace, entry.GetNamespace())
+			return nil, fmt.Errorf("%s is installed in both %s and %s, which Cluster API does not support; remove one",
+				first.Name, first.Namespace, entry.GetNamespace())
 		}
-		c.Providers = append(c.Providers, Installed{Name: entry.GetName(), Namespace: entry.GetNamespace(), Version: entry.Text("version"), entry: entry})
+		c.Providers = append(c.Providers, Installed{
+			Name: entry.GetName(), Namespace: entry.GetNamespace(), Version: entry.Text("version"), entry: entry,
+		})
 	}
 	slices.SortFunc(c.Providers, func(a, b Installed) int { return label.Compare(a.Name, b.Name) })
 	return c, nil
@@ -97,7 +104,7 @@ func (c *Cluster) Get(name string) *Installed {
 	return nil
 }
 
-// Names returns those of the installed providers.
+// Names returns the names of the installed providers.
 func (c *Cluster) Names() []string {
 	var names []string
 	for _, provider := range c.Providers {
@@ -106,7 +113,8 @@ func (c *Cluster) Names() []string {
 	return names
 }
 
-// SkipCertManager reports whether cert-manager is there and is not lcm's to bring to a version.
+// SkipCertManager reports whether cert-manager is installed and must be left alone: it is external,
+// newer, or at this version and not applied by lcm.
 func (c *Cluster) SkipCertManager(certManagerVersion string) bool {
 	present := c.Get(label.CertManagerName)
 	if present == nil || present.External {
@@ -116,7 +124,7 @@ func (c *Cluster) SkipCertManager(certManagerVersion string) bool {
 	return order > 0 || order == 0 && !kube.Owned(present.entry)
 }
 
-// compareVersions takes a version that cannot be read for the lower.
+// compareVersions orders two versions. It returns -1 if either cannot be parsed.
 func compareVersions(a, b string) int {
 	first, firstErr := label.ParseVersion(a)
 	second, secondErr := label.ParseVersion(b)
@@ -140,7 +148,8 @@ func ownerOf(object *manifest.Object) string {
 func (c *Cluster) owned(ctx context.Context, wanted []*manifest.Object) (map[string][]*manifest.Object, error) {
 	candidates := slices.DeleteFunc(c.Kinds(), func(kind schema.GroupKind) bool {
 		// Controllers copy a Service's or Deployment's labels to some of these.
-		return slices.Contains([]string{kinds.CRD.Kind, "Endpoints", "EndpointSlice", "Event", "Pod", "ReplicaSet"}, kind.Kind) || kind == inventoryKind ||
+		return slices.Contains([]string{kinds.CRD.Kind, "Endpoints", "EndpointSlice", "Event", "Pod", "ReplicaSet"}, kind.Kind) ||
+			kind == inventoryKind ||
 			!kinds.IsBuiltin(kind.Group) && kind.Group != certManagerGroup && kind.Group != "monitoring.coreos.com" &&
 				!slices.ContainsFunc(wanted, func(object *manifest.Object) bool { return object.GroupKind() == kind })
 	})
@@ -164,10 +173,13 @@ func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
 	health := map[string]string{}
 	for _, deployment := range deployments {
 		owner := ownerOf(deployment)
-		if deployment.GetLabels()["app.kubernetes.io/instance"] == label.CertManagerName || strings.HasPrefix(deployment.GetName(), label.CertManagerName) {
+		if deployment.GetLabels()["app.kubernetes.io/instance"] == label.CertManagerName ||
+			strings.HasPrefix(deployment.GetName(), label.CertManagerName) {
 			owner = cmp.Or(owner, label.CertManagerName)
 		}
-		health[owner] = cmp.Or(health[owner], unready(deployment))
+		if health[owner] == "" {
+			health[owner] = unready(deployment)
+		}
 	}
 	return health, err
 }
@@ -180,7 +192,8 @@ func unready(deployment *manifest.Object) string {
 	case available.Status != "True":
 		return name + " to become available" + available.Why()
 	// During an update, the old pods keep it available.
-	case kube.Stale(deployment), progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
+	case kube.Stale(deployment),
+		progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
 		return name + " to roll out" + progress.Why()
 	}
 	return ""

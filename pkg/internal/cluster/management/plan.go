@@ -19,7 +19,7 @@ import (
 // A Verb is what happens to an object.
 type Verb string
 
-// The verbs. An object is replaced where a field changes that the server holds fixed.
+// The verbs. An object is replaced where an immutable field changes.
 const (
 	Keep    Verb = "keep"
 	Create  Verb = "create"
@@ -27,6 +27,11 @@ const (
 	Replace Verb = "replace"
 	Prune   Verb = "prune"
 )
+
+// apiVerbs lists the permissions that each verb needs.
+var apiVerbs = map[Verb][]string{
+	Create: {"create", "patch"}, Update: {"patch"}, Replace: {"delete", "create", "patch"}, Prune: {"delete"},
+}
 
 // A Step is one object's part in a plan.
 type Step struct {
@@ -88,7 +93,7 @@ func (c *Cluster) Plan(ctx context.Context, components []*component.Component, r
 	}
 	var accesses []kube.Access
 	for _, step := range steps {
-		for _, verb := range map[Verb][]string{Create: {"create", "patch"}, Update: {"patch"}, Replace: {"delete", "create", "patch"}, Prune: {"delete"}}[step.Verb] {
+		for _, verb := range apiVerbs[step.Verb] {
 			accesses = append(accesses, c.AccessTo(verb, step.Object))
 		}
 	}
@@ -111,7 +116,9 @@ func (c *Cluster) change(ctx context.Context, provider *component.Component, all
 		}
 	}
 	for _, live := range present {
-		if live.GroupKind() != kinds.Namespace && !slices.ContainsFunc(all, func(object *manifest.Object) bool { return object.Key() == live.Key() }) {
+		if live.GroupKind() != kinds.Namespace && !slices.ContainsFunc(all, func(object *manifest.Object) bool {
+			return object.Key() == live.Key()
+		}) {
 			change.Steps = append(change.Steps, Step{Verb: Prune, Object: live})
 		}
 	}
@@ -141,20 +148,23 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 		return step, err
 	}
 	// Any other failure would pass an existing object off as a new one, and so hide its drift.
-	if step.live, err = c.Live(ctx, object); err != nil && !kube.WebhookDown(err) {
+	step.live, err = c.Live(ctx, object)
+	if err != nil && !kube.WebhookDown(err) {
 		return step, err
 	}
 	if step.live != nil {
-		if step.Verb = Update; step.live.GetDeletionTimestamp() != nil {
+		step.Verb = Update
+		if step.live.GetDeletionTimestamp() != nil {
 			return step, fmt.Errorf("%s is being deleted; run again when it is gone", object)
 		}
 	}
 	result, err := c.Apply(ctx, step.Object, kube.DryRun)
 	if apierrors.IsNotFound(err) && object.GetNamespace() != "" {
 		// Its namespace comes with this plan. The server can still judge its content in another.
-		stand := manifest.New(step.Object.DeepCopy().Object)
-		stand.SetNamespace("default")
-		if _, err = c.Apply(ctx, stand, kube.DryRun); apierrors.IsForbidden(err) {
+		probe := manifest.New(step.Object.DeepCopy().Object)
+		probe.SetNamespace("default")
+		_, err = c.Apply(ctx, probe, kube.DryRun)
+		if apierrors.IsForbidden(err) {
 			err = nil
 		}
 	}

@@ -78,7 +78,7 @@ func remember(kept *state.Record, selection component.Selection, components []*c
 	forget(kept, nil)
 }
 
-// forget drops what a record keeps for some providers, and whatever then serves none.
+// forget drops what a record keeps for some providers, and the values and overlays that no provider then uses.
 func forget(kept *state.Record, providers []string) {
 	isGone := func(name string) bool { return slices.Contains(providers, name) }
 	maps.DeleteFunc(kept.Readers, func(name string, _ []string) bool { return isGone(name) })
