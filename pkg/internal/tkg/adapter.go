@@ -61,8 +61,11 @@ func Adapter(notifier *message.Notifier) render.Adapter {
 		definition string
 	}
 	var plans syncx.Memo[planKey, *Plan]
-	bind := func(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, chosen layout.Plan, lookup envsubst.Lookup) (*render.AdaptedPlan, error) {
-		plan, err := plans.Get(planKey{bundle, chosen.Definition}, func() (*Plan, error) { return Open(bundle.Fetcher, files, bundle.Name, chosen) })
+	bind := func(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, chosen layout.Plan, lookup envsubst.Lookup,
+	) (*render.AdaptedPlan, error) {
+		plan, err := plans.Get(planKey{bundle, chosen.Definition}, func() (*Plan, error) {
+			return Open(bundle.Fetcher, files, bundle.Name, chosen)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -83,5 +86,7 @@ func Adapter(notifier *message.Notifier) render.Adapter {
 		value, err := Decode(value, notifier)
 		return value, isSet, err
 	}
-	return render.Adapter{Owns: func(bundle *resolve.Bundle) bool { return bundle.Own.Has(infoFile) }, Bind: bind, ComponentValue: componentValue}
+	return render.Adapter{
+		Owns: func(bundle *resolve.Bundle) bool { return bundle.Own.Has(infoFile) }, Bind: bind, ComponentValue: componentValue,
+	}
 }

@@ -43,7 +43,8 @@ func (c *Cluster) deriveAll(tkr *bom) {
 		c.derive(key, value)
 	}
 	for key, choices := range rules().Choices {
-		if c.force(key, strings.ToLower(c.text(key))); !slices.Contains(choices, c.text(key)) {
+		c.force(key, strings.ToLower(c.text(key)))
+		if !slices.Contains(choices, c.text(key)) {
 			c.failf("%s must be one of %s", key, message.List(choices))
 		}
 	}
@@ -54,16 +55,20 @@ func (c *Cluster) deriveAll(tkr *bom) {
 	c.force(values.Plan, c.name)
 	for _, key := range []string{values.Namespace, values.Plan, values.Infrastructure} {
 		if kept := c.info.Values[key]; kept != "" && !strings.EqualFold(kept, c.text(key)) {
-			c.notify.Warnf("%s is %s: its value in the TKG folder's %s counts only if you pass that file with -f", key, c.text(key), configFile)
+			c.notify.Warnf("%s is %s: its value in the TKG folder's %s counts only if you pass that file with -f",
+				key, c.text(key), configFile)
 		}
 	}
 	c.force(values.KubernetesRelease, strings.Replace(tkr.Release.Version, "+", "---", 1))
 	version := tkr.component("kubernetes").Version
-	if c.derive(values.KubernetesVersion, version); c.text(values.KubernetesVersion) != version {
-		c.notify.Warnf("Kubernetes is %s, but the machines' images are those of TKr %s; choose the version with --tkr", c.text(values.KubernetesVersion), tkr.Release.Version)
+	c.derive(values.KubernetesVersion, version)
+	if c.text(values.KubernetesVersion) != version {
+		c.notify.Warnf("Kubernetes is %s, but the machines' images are those of TKr %s; choose the version with --tkr",
+			c.text(values.KubernetesVersion), tkr.Release.Version)
 	}
 	classVersion := strings.ToUpper(c.provider) + "_CLUSTER_CLASS_VERSION"
-	c.derive("CLUSTER_CLASS", "tkg-"+c.provider+"-default-"+cmp.Or(c.text(classVersion), c.defaultOf(classVersion), "v1.0.0"))
+	givenClass, defaultClass := c.text(classVersion), c.defaultOf(classVersion)
+	c.derive("CLUSTER_CLASS", "tkg-"+c.provider+"-default-"+cmp.Or(givenClass, defaultClass, "v1.0.0"))
 	for key, named := range c.cloud.ContainerImages {
 		if found := tkr.component(named.Component).Images[named.Image]; found.Path != "" {
 			c.derive(key, tkr.reference(found, c.text(customRepository)))
@@ -125,7 +130,9 @@ func (c *Cluster) deriveCounts() {
 		}
 		left -= share
 		key := fmt.Sprintf("%s_%d", values.WorkerCount, pool)
-		if c.derive(key, strconv.Itoa(share)); c.count(key) != share && c.values[values.WorkerCount].Source != derivedSource {
+		c.derive(key, strconv.Itoa(share))
+		count := c.count(key)
+		if count != share && c.values[values.WorkerCount].Source != derivedSource {
 			c.notify.Warnf("%s is set, so %s does not apply to that pool", key, values.WorkerCount)
 		}
 	}
@@ -134,7 +141,7 @@ func (c *Cluster) deriveCounts() {
 }
 
 func (c *Cluster) deriveSize(sizeKey string, keys []string) {
-	size := cmp.Or(c.values[sizeKey], c.values["SIZE"])
+	size := c.values[sizeKey]
 	if size.Text == "" {
 		size = c.values["SIZE"]
 	}
@@ -148,7 +155,8 @@ func (c *Cluster) deriveSize(sizeKey string, keys []string) {
 	}
 	for i, key := range keys {
 		if size.Text != "" {
-			if c.derive(key, parts[i]); c.text(key) != parts[i] {
+			c.derive(key, parts[i])
+			if c.text(key) != parts[i] {
 				c.notify.Warnf("%s is set, so %s does not apply to it", key, size.Key)
 			}
 		} else if c.cloud.AllMachines != nil {
@@ -172,7 +180,8 @@ func (c *Cluster) deriveMachineImage(tkr *bom) {
 	needed := len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return c.text(key) != "" })
 	list, where := yamldoc.Field(tkr.root, lookup.List), ""
 	if lookup.By != "" {
-		if c.required[lookup.By] = "chooses the machines' image"; c.text(lookup.By) == "" {
+		c.required[lookup.By] = "chooses the machines' image"
+		if c.text(lookup.By) == "" {
 			return
 		}
 		list, where = yamldoc.Field(list, c.text(lookup.By)), fmt.Sprintf(" and %s %s", lookup.By, c.text(lookup.By))
@@ -208,7 +217,8 @@ func (c *Cluster) chooseOS(list *yaml.Node) (chosen *yaml.Node, offered []string
 			fits, usual = fits && (want == "" || strings.EqualFold(want, has)), usual && has == rules().OS[field]
 			parts = append(parts, has)
 		}
-		if offered = append(offered, strings.Join(parts, " ")); fits && (chosen == nil || usual) {
+		offered = append(offered, strings.Join(parts, " "))
+		if fits && (chosen == nil || usual) {
 			chosen = entry
 		}
 	}

@@ -40,7 +40,10 @@ type Plan struct {
 
 // Open reads a plan of a provider's bundle.
 func Open(fetcher *fetch.Fetcher, files fileset.Set, provider string, chosen layout.Plan) (p *Plan, err error) {
-	p = &Plan{owner: provider, provider: label.Short(provider), name: chosen.Name, bundle: files, fetcher: fetcher, notify: fetcher.Notify, tkrs: map[string]*bom{}}
+	p = &Plan{
+		owner: provider, provider: label.Short(provider), name: chosen.Name, bundle: files,
+		fetcher: fetcher, notify: fetcher.Notify, tkrs: map[string]*bom{},
+	}
 	p.cloud = rules().Clouds[p.provider]
 	data, err := files.Read(infoFile)
 	if err != nil {
@@ -94,8 +97,11 @@ type Cluster struct {
 	pulled []ytt.File
 }
 
-// Bind gives a plan the user's values, and derives the others. The error is for what kept it from
-// that; Problems has the faults in the values.
+// variableTypes maps the YAML tag of a default to the type of its variable.
+var variableTypes = map[string]string{"!!bool": "boolean", "!!int": "integer", "!!seq": "array", "!!map": "object"}
+
+// Bind gives a plan the user's values, and derives the others. It fails only if it cannot do so;
+// Problems reports the invalid values.
 func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, bool)) (*Cluster, error) {
 	c := &Cluster{Plan: p, values: map[string]values.Value{}, required: map[string]string{}}
 	for _, key := range append([]string{values.KubernetesRelease}, p.keys...) {
@@ -132,8 +138,10 @@ func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, 
 		}
 	}
 	for _, key := range p.keys {
-		variable := values.Variable{Name: key, Type: "string", Default: p.defaultOf(key), Description: c.required[key], Required: c.required[key] != "", Owner: p.owner}
-		variable.Type = cmp.Or(map[string]string{"!!bool": "boolean", "!!int": "integer", "!!seq": "array", "!!map": "object"}[p.defaults[key].Tag], variable.Type)
+		variable := values.Variable{
+			Name: key, Type: cmp.Or(variableTypes[p.defaults[key].Tag], "string"), Default: p.defaultOf(key),
+			Description: c.required[key], Required: c.required[key] != "", Owner: p.owner,
+		}
 		if value, isSet := c.values[key]; isSet && (value.Text != "" || !variable.Required) {
 			variable.Source = value.Source
 		}

@@ -75,7 +75,8 @@ func (p *Puller) pull(ctx context.Context, from *bom, named image) (fileset.Set,
 
 // pullTKr returns the name and content of a TKr's BOM.
 func (p *Puller) pullTKr(ctx context.Context, from *bom, release string) (string, fileset.File, error) {
-	files, err := p.pull(ctx, from, image{Repository: from.TKr.Repository, Path: cmp.Or(from.TKr.Path, "tkr-bom"), Tag: source.Tag(release)})
+	named := image{Repository: from.TKr.Repository, Path: cmp.Or(from.TKr.Path, "tkr-bom"), Tag: source.Tag(release)}
+	files, err := p.pull(ctx, from, named)
 	if err == nil && len(files) != 1 {
 		err = fmt.Errorf("its image should hold one file, and has: %s", message.List(files.Names()))
 	}

@@ -91,11 +91,16 @@ func (r *Release) load(ctx context.Context, puller *Puller, name, dir string, da
 		return err
 	}
 	urls, err := providerURLs(t)
+	if err != nil {
+		return err
+	}
 	for _, url := range urls {
-		err = cmp.Or(err, r.addProvider(t, url, fileset.Bytes(data)))
+		if err := r.addProvider(t, url, fileset.Bytes(data)); err != nil {
+			return err
+		}
 	}
 	r.addShared(t, bomDir[:len(bomDir)-1], "")
-	return err
+	return nil
 }
 
 // providerURLs returns the components files that the providers' config.yaml lists.
@@ -206,7 +211,8 @@ func (r *Release) listedImage(found []byte, listed map[string]image) []byte {
 	case variable != "":
 		named.Tag = "${" + variable + ":=" + named.Tag + "}"
 	}
-	return fmt.Appendf(nil, "%s${%s:=%s}/%s:%s", parts[1], customRepository, cmp.Or(named.Repository, r.bom.ImageConfig.Repository), named.Path, named.Tag)
+	return fmt.Appendf(nil, "%s${%s:=%s}/%s:%s",
+		parts[1], customRepository, cmp.Or(named.Repository, r.bom.ImageConfig.Repository), named.Path, named.Tag)
 }
 
 // Bundle returns all files of one provider.
@@ -228,13 +234,17 @@ func (r *Release) described(entry lcmbom.Entry, base *lcmbom.Base) (fileset.Set,
 	if r.own[entry.Name].Has(layout.TKGPlans + "dev.yaml") {
 		spec.DefaultPlan = "dev"
 	}
-	data, err := encode(bundle.Provider{APIVersion: bundle.APIVersion, Kind: bundle.Kind, Metadata: lcmbom.Metadata{Name: entry.Name}, Spec: spec})
+	data, err := encode(bundle.Provider{
+		APIVersion: bundle.APIVersion, Kind: bundle.Kind, Metadata: lcmbom.Metadata{Name: entry.Name}, Spec: spec,
+	})
 	return fileset.Set{bundle.ProviderFile: fileset.Bytes(data)}.Over(r.own[entry.Name]), err
 }
 
 // BOM returns the release as lcm's own BOM, with the sources that source gives.
 func (r *Release) BOM(source func(lcmbom.Entry) string) ([]byte, error) {
-	converted := lcmbom.BOM{APIVersion: lcmbom.APIVersion, Kind: lcmbom.Kind, Metadata: lcmbom.Metadata{Name: "tkg-" + r.bom.Release.Version}}
+	converted := lcmbom.BOM{
+		APIVersion: lcmbom.APIVersion, Kind: lcmbom.Kind, Metadata: lcmbom.Metadata{Name: "tkg-" + r.bom.Release.Version},
+	}
 	for _, entry := range r.Entries {
 		entry.Source = source(entry)
 		converted.Spec.Providers = append(converted.Spec.Providers, entry)

@@ -26,7 +26,7 @@ type ruleSet struct {
 }
 
 type cloud struct {
-	// Asks describes the keys that took a live server, and Hints those whose placeholders may stay unfilled.
+	// Asks describes the keys that the Tanzu CLI read from a live server, and Hints those whose placeholders may stay unfilled.
 	Asks  map[string]string `yaml:"asks"`
 	Hints map[string]string `yaml:"hints"`
 	// A size gives a value to each key of ControlPlane or Workers; without Sizes it is that value.
