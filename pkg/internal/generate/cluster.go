@@ -71,7 +71,8 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (request render.Request, err error) {
 	plan, _ := set.Given(values.Plan)
 	request = render.Request{Plan: plan.Text, Set: set, Overlays: overlays}
-	if name, isSet := set.Given(values.Infrastructure); isSet {
+	name, isSet := set.Given(values.Infrastructure)
+	if isSet {
 		request.Provider, err = g.BOM.Find(label.Infrastructure, name.Text)
 		return request, err
 	}

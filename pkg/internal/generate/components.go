@@ -20,7 +20,8 @@ import (
 // NAME:VERSION. "-" leaves the kubeadm provider of its type out.
 func (g *Generator) Select(selectors map[label.Type][]string, set *values.Set) ([]*resolve.Provider, error) {
 	providers := g.BOM.Defaults()
-	if name, isSet := set.Given(values.Infrastructure); isSet && len(selectors[label.Infrastructure]) == 0 {
+	name, isSet := set.Given(values.Infrastructure)
+	if isSet && len(selectors[label.Infrastructure]) == 0 {
 		selectors = maps.Clone(selectors)
 		selectors[label.Infrastructure] = []string{name.Text}
 	}
@@ -82,7 +83,9 @@ func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, compo
 	if err != nil {
 		return err
 	}
-	findings = slices.DeleteFunc(findings, func(finding validate.Finding) bool { return finding.Cause == "" || finding.Level != validate.Error })
+	findings = slices.DeleteFunc(findings, func(finding validate.Finding) bool {
+		return finding.Cause == "" || finding.Level != validate.Error
+	})
 	for i, finding := range findings {
 		if finding.FromVariable() {
 			findings[i].Level = validate.Warning

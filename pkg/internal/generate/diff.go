@@ -26,7 +26,8 @@ func (g *Generator) Diff(ctx context.Context, next *Generator) ([]Change, error)
 	names := slices.Concat(resolve.Names(g.BOM.Providers), resolve.Names(next.BOM.Providers))
 	slices.Sort(names)
 	changes, err := syncx.Map(syncx.Cores(), slices.Compact(names), func(name string) ([]Change, error) {
-		if old, current := g.BOM.Get(name), next.BOM.Get(name); old != nil && current != nil && reflect.DeepEqual(old.Entry, current.Entry) {
+		old, current := g.BOM.Get(name), next.BOM.Get(name)
+		if old != nil && current != nil && reflect.DeepEqual(old.Entry, current.Entry) {
 			return nil, nil
 		}
 		sides, err := syncx.Map(2, []*Generator{g, next}, func(side *Generator) (facts, error) { return side.facts(ctx, name) })
@@ -60,7 +61,10 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 		return nil, err
 	}
 	contract, _ := layout.Contract(inspection.Files, provider.Version) // not every bundle has one
-	found := facts{{"provider"}: "", {"version"}: provider.Version, {"source"}: provider.Source, {"content"}: hash.String(), {"contract"}: contract}
+	found := facts{
+		{"provider"}: "", {"version"}: provider.Version, {"source"}: provider.Source,
+		{"content"}: hash.String(), {"contract"}: contract,
+	}
 	variables, objects := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), inspection.Components
 	for _, template := range inspection.Templates {
 		variables, objects = append(variables, template.Variables...), slices.Concat(objects, template.Objects)
@@ -95,7 +99,10 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 func compare(provider string, before, after facts) []Change {
 	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	slices.SortFunc(keys, func(a, b [2]string) int {
-		return cmp.Or(slices.Index(subjects, a[0])-slices.Index(subjects, b[0]), cmp.Compare(a[1], b[1]))
+		if a[0] != b[0] {
+			return slices.Index(subjects, a[0]) - slices.Index(subjects, b[0])
+		}
+		return cmp.Compare(a[1], b[1])
 	})
 	var changes []Change
 	for _, key := range slices.Compact(keys) {

@@ -131,12 +131,14 @@ func fleetError(members []values.Member, files []File, errs []error) error {
 			} else if strings.Contains(text, "\n") {
 				told[text] = members[i].Place
 			}
-			text = fmt.Sprintf("%s: %s/%s: %s", members[i].Place, file.Namespace, cmp.Or(file.Name, "(no name)"), strings.ReplaceAll(text, "\n", "\n  "))
+			text = fmt.Sprintf("%s: %s/%s: %s",
+				members[i].Place, file.Namespace, cmp.Or(file.Name, "(no name)"), strings.ReplaceAll(text, "\n", "\n  "))
 			faults = append(faults, message.Reword(err, text))
 		}
 	}
 	if len(faults) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %s failed, so nothing was written:\n%w", len(faults), message.Count(len(files), "cluster"), errors.Join(faults...))
+	return fmt.Errorf("%d of %s failed, so nothing was written:\n%w",
+		len(faults), message.Count(len(files), "cluster"), errors.Join(faults...))
 }

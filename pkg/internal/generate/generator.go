@@ -34,7 +34,7 @@ func (g *Generator) WithBOM(bom *resolve.BOM) *Generator {
 	return New(options)
 }
 
-// crdPolicy returns how far validation goes for CRDs in a base, given how far rendering went.
+// crdPolicy returns the fetch policy for the CRDs in a base, given the policy that rendering used.
 func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPolicy {
 	if mode == validate.Strict {
 		return resolve.Remote

@@ -17,7 +17,8 @@ import (
 )
 
 // ValidateFiles checks files as one manifest against the BOM's CRDs. "-" stands for stdin, if that is not nil.
-func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.Reader, set *values.Set, mode validate.Mode) (*validate.Report, error) {
+func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.Reader, set *values.Set, mode validate.Mode,
+) (*validate.Report, error) {
 	if err := mode.Check(); err != nil {
 		return nil, err
 	}
@@ -43,8 +44,10 @@ func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object,
 			return nil, nil, err
 		}
 		found, err := manifest.Parse(file, data, func(key *yaml.Node) {
-			findings = append(findings, validate.Finding{Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
-				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value)})
+			findings = append(findings, validate.Finding{
+				Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
+				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value),
+			})
 		})
 		if err != nil {
 			return nil, nil, err

@@ -1,0 +1,44 @@
+package generate
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestReadManifests(t *testing.T) {
+	t.Parallel()
+	const object = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
+	tests := []struct {
+		name, stdin      string
+		objects          int
+		finding, wantErr string
+	}{
+		{name: "two documents", stdin: object + "---\n" + object, objects: 2},
+		{name: "repeated key", stdin: object + "kind: Secret\n", objects: 1, finding: `duplicate key "kind"; is a --- missing? (stdin:4)`},
+		{name: "empty pipe", wantErr: "there are no objects in -"},
+		{name: "only comments", stdin: "# nothing\n---\n", wantErr: "there are no objects in -"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			objects, findings, err := readManifests([]string{"-"}, strings.NewReader(test.stdin))
+			var lines []string
+			for _, finding := range findings {
+				lines = append(lines, finding.String())
+			}
+			if len(objects) != test.objects || strings.Join(lines, "\n") != test.finding || errorText(err) != test.wantErr {
+				t.Errorf("got %d objects, %q, %v; want %d, %q, %q", len(objects), lines, err, test.objects, test.finding, test.wantErr)
+			}
+		})
+	}
+	t.Run("missing file", func(t *testing.T) {
+		t.Parallel()
+		_, _, err := readManifests([]string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
+		if !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("got %v, want fs.ErrNotExist", err)
+		}
+	})
+}
