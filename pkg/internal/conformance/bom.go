@@ -39,7 +39,8 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 			return r, err
 		}
 		r.contract, r.contractErr = layout.Contract(files, provider.Version)
-		r.crds, err = g.CRDs.Definitions(ctx, provider, render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)})
+		r.crds, err = g.CRDs.Definitions(ctx, provider,
+			render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)})
 		return r, err
 	})
 	var findings []validate.Finding
@@ -67,7 +68,8 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 		case r.contractErr != nil:
 			add(provider, "contract", r.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
 		case core != "" && !layout.Accepts(core, r.contract):
-			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, r.contract), "choose another version of one of them")
+			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, r.contract),
+				"choose another version of one of them")
 		}
 		for _, unmet := range r.bundle.Unmet(bom.VersionOf) {
 			add(provider, "requires", unmet.String(), "add or change the required provider")

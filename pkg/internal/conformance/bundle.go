@@ -45,7 +45,8 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 	return report, nil
 }
 
-func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer, mode validate.Mode) ([]validate.Finding, error) {
+func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer, mode validate.Mode,
+) ([]validate.Finding, error) {
 	var findings []validate.Finding
 	var unchecked *validate.Finding
 	var unread values.Unread
@@ -65,11 +66,15 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 			continue
 		}
 		if err != nil {
-			findings = append(findings, validate.Finding{Level: validate.Error, Rule: RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error()})
+			findings = append(findings, validate.Finding{
+				Level: validate.Error, Rule: RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error(),
+			})
 			continue
 		}
 		unread.Note(request.Set, slices.DeleteFunc(request.Set.Unused(), func(value values.Value) bool {
-			return slices.ContainsFunc(inspection.ComponentVariables, func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
+			return slices.ContainsFunc(inspection.ComponentVariables, func(v values.Variable) bool {
+				return strings.EqualFold(v.Name, value.Key)
+			})
 		}))
 		report, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, mode)
 		if err != nil {

@@ -65,7 +65,9 @@ func (r reporter) add(broken bool, object, place, format string, args ...any) {
 	if broken {
 		level = validate.Error
 	}
-	*r.findings = append(*r.findings, validate.Finding{Level: level, Rule: r.rule.ID, Object: object, Place: place, Message: fmt.Sprintf(format, args...), Fix: r.rule.Fix})
+	*r.findings = append(*r.findings, validate.Finding{
+		Level: level, Rule: r.rule.ID, Object: object, Place: place, Message: fmt.Sprintf(format, args...), Fix: r.rule.Fix,
+	})
 }
 
 func (r reporter) on(broken bool, object *manifest.Object, format string, args ...any) {
@@ -80,7 +82,8 @@ func Check(inspection *render.Inspection, more []validate.Finding) []validate.Fi
 	var findings []validate.Finding
 	var ids []string
 	for _, rule := range Rules() {
-		if ids = append(ids, rule.ID); rule.check != nil {
+		ids = append(ids, rule.ID)
+		if rule.check != nil {
 			rule.check(s, reporter{rule: rule, findings: &findings})
 		}
 		for _, finding := range more {
@@ -93,7 +96,8 @@ func Check(inspection *render.Inspection, more []validate.Finding) []validate.Fi
 	for _, waiver := range inspection.Bundle.Spec.Waivers {
 		if !slices.Contains(ids, waiver.Rule) {
 			findings = append(findings, validate.Finding{Level: validate.Warning, Rule: ruleWaiver, Place: bundle.ProviderFile,
-				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids), Fix: "waive only rules that exist"})
+				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids),
+				Fix: "waive only rules that exist"})
 		}
 		for i, finding := range findings {
 			if finding.Rule == waiver.Rule && (waiver.Object == "" || strings.Contains(finding.Object+" "+finding.Place, waiver.Object)) {

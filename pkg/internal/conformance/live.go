@@ -109,18 +109,23 @@ func (t *liveTest) note(rule, object, fix string, err error) {
 
 func (t *liveTest) checkAccess(ctx context.Context) error {
 	controllers, err := t.Client.List(ctx, kube.Any(kinds.Deployment), "", label.ProviderKey+"="+label.CoreName)
-	if len(controllers) == 0 {
-		return cmp.Or(err, errors.New("core has no Deployment, so its service account is not known"))
+	if err != nil {
+		return err
 	}
-	namespace, account := controllers[0].GetNamespace(), cmp.Or(controllers[0].Text("spec", "template", "spec", "serviceAccountName"), "default")
+	if len(controllers) == 0 {
+		return errors.New("core has no Deployment, so its service account is not known")
+	}
+	namespace := controllers[0].GetNamespace()
+	account := cmp.Or(controllers[0].Text("spec", "template", "spec", "serviceAccountName"), "default")
 	// The controller manager needs a moment to aggregate a new role.
-	patience := time.Now().Add(5 * time.Second)
+	deadline := time.Now().Add(5 * time.Second)
 	for _, needed := range Accesses(t.inspection) {
 		var denied []string
-		err := t.Client.Wait(ctx, patience, func() (string, error) {
+		err := t.Client.Wait(ctx, deadline, func() (string, error) {
 			denied = nil
 			for _, verb := range needed.Verbs {
-				allowed, err := t.Client.Allowed(ctx, namespace, account, kube.Access{Verb: verb, Group: needed.Group, Resource: needed.Resource})
+				access := kube.Access{Verb: verb, Group: needed.Group, Resource: needed.Resource}
+				allowed, err := t.Client.Allowed(ctx, namespace, account, access)
 				if err != nil {
 					return "", err
 				}
@@ -128,7 +133,7 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 					denied = append(denied, verb)
 				}
 			}
-			if len(denied) == 0 || time.Now().After(patience) {
+			if len(denied) == 0 || time.Now().After(deadline) {
 				return "", nil
 			}
 			return "core's access to " + needed.Resource, nil
@@ -139,7 +144,8 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 		if len(denied) > 0 {
 			err = fmt.Errorf("the service account %s/%s may not %s", namespace, account, message.List(denied))
 		}
-		t.note(ruleAccess, needed.Resource+"."+needed.Group, "add a ClusterRole with the label cluster.x-k8s.io/aggregate-to-manager: \"true\"", err)
+		t.note(ruleAccess, needed.Resource+"."+needed.Group,
+			"add a ClusterRole with the label cluster.x-k8s.io/aggregate-to-manager: \"true\"", err)
 	}
 	return nil
 }
@@ -176,12 +182,15 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 
 func (t *liveTest) skip(plan, why string) {
 	t.note(ruleDryRun, "", "", nil)
-	t.findings = append(t.findings, validate.Finding{Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan, Message: "not tried: " + why})
+	t.findings = append(t.findings, validate.Finding{
+		Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan, Message: "not tried: " + why,
+	})
 }
 
 // otherComponents returns the bundle's second components file, if a cluster has a kind that only it defines.
 func (t *liveTest) otherComponents(cluster *render.Cluster) string {
 	installed, _ := kinds.Define(t.inspection.Components) // the server has taken these
+	coreGroups := []string{kinds.CoreGroup, kinds.AddonsGroup, kinds.BootstrapGroup, kinds.ControlPlaneGroup}
 	for _, file := range t.inspection.Files.Names() {
 		if cluster == nil || file == t.inspection.ComponentsFile || !strings.Contains(file, "components") {
 			continue
@@ -190,7 +199,7 @@ func (t *liveTest) otherComponents(cluster *render.Cluster) string {
 		for _, crd := range crds {
 			kind := kinds.DefinedBy(crd)
 			if kinds.Lookup(installed, kind) == nil && slices.ContainsFunc(cluster.Objects, func(object *manifest.Object) bool {
-				return object.GroupKind() == kind && !slices.Contains([]string{kinds.CoreGroup, kinds.AddonsGroup, kinds.BootstrapGroup, kinds.ControlPlaneGroup}, kind.Group)
+				return object.GroupKind() == kind && !slices.Contains(coreGroups, kind.Group)
 			}) {
 				return file
 			}
@@ -215,9 +224,10 @@ func (t *liveTest) provision(ctx context.Context) error {
 	if err == nil {
 		err = cluster.Await(ctx, t.Provision, time.Now().Add(t.Timeout))
 	}
-	// Machines cost money, so they go also after a failure or an interrupt.
-	if stays := cluster.Delete(context.WithoutCancel(ctx)); stays != nil {
-		return errors.Join(err, stays)
+	// Machines cost money, so they are deleted even after a failure or an interrupt.
+	deleteErr := cluster.Delete(context.WithoutCancel(ctx))
+	if deleteErr != nil {
+		return errors.Join(err, deleteErr)
 	}
 	return errors.Join(err, cluster.AwaitGone(ctx, time.Now().Add(t.Timeout)))
 }

@@ -32,7 +32,10 @@ const (
 	controlPlane    role = "ControlPlane"
 )
 
-var suffixes = map[role]string{infraCluster: "Cluster", infraMachine: "Machine", infraPool: "MachinePool", bootstrapConfig: "Config", controlPlane: "ControlPlane"}
+var suffixes = map[role]string{
+	infraCluster: "Cluster", infraMachine: "Machine", infraPool: "MachinePool",
+	bootstrapConfig: "Config", controlPlane: "ControlPlane",
+}
 
 // A crd is a CRD with its part in the contract.
 type crd struct {
@@ -120,7 +123,8 @@ func guessRole(s *subject, c *crd, base schema.GroupKind, defined map[schema.Gro
 			part == bootstrapConfig && s.kind != label.Bootstrap && base.Group != kinds.BootstrapGroup {
 			continue
 		}
-		paired := defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Cluster"}] && defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Machine"}]
+		paired := defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Cluster"}] &&
+			defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Machine"}]
 		named := strings.EqualFold(prefix, strings.ReplaceAll(label.Short(s.Bundle.Name), "-", ""))
 		c.roles[part] = part != infraPool && (named && mainRoles(s.kind, part) || paired && isInfra)
 	}

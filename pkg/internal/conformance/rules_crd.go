@@ -25,11 +25,12 @@ var crdRules = []Rule{
 			}
 		}
 	}},
-	{ID: "crd-name", Fix: "name the CRD by the English plural of its kind, and its group", check: each(func(_ *subject, c *crd, r reporter) {
-		if c.GetName() != c.contractName() {
-			c.report(r, c.certain(), "core looks for a CRD called %s", c.contractName())
-		}
-	})},
+	{ID: "crd-name", Fix: "name the CRD by the English plural of its kind, and its group",
+		check: each(func(_ *subject, c *crd, r reporter) {
+			if c.GetName() != c.contractName() {
+				c.report(r, c.certain(), "core looks for a CRD called %s", c.contractName())
+			}
+		})},
 	{ID: "crd-list", Fix: "set spec.names.listKind to the kind plus List", check: each(func(_ *subject, c *crd, r reporter) {
 		if list := c.Text("spec", "names", "listKind"); list != "" && list != c.kind.Kind+"List" {
 			c.report(r, c.certain(), "the list kind is %s", list)
@@ -40,26 +41,30 @@ var crdRules = []Rule{
 			c.report(r, c.certain(), "there is no label for contract %s or %s, so core cannot choose an API version", v1beta2, v1beta1)
 		}
 	})},
-	{ID: "crd-label-versions", Fix: "list only served versions in the contract label, joined by _", check: each(func(_ *subject, c *crd, r reporter) {
-		for _, contract := range []string{v1beta2, v1beta1} {
-			for _, name := range c.labelled(contract) {
-				if c.findVersion(name)["served"] != true {
-					c.report(r, c.certain() && contract == c.contract && name == c.versionName, "the label of contract %s names version %s, which is not served", contract, name)
+	{ID: "crd-label-versions", Fix: "list only served versions in the contract label, joined by _",
+		check: each(func(_ *subject, c *crd, r reporter) {
+			for _, contract := range []string{v1beta2, v1beta1} {
+				for _, name := range c.labelled(contract) {
+					if c.findVersion(name)["served"] != true {
+						c.report(r, c.certain() && contract == c.contract && name == c.versionName,
+							"the label of contract %s names version %s, which is not served", contract, name)
+					}
 				}
 			}
-		}
-	})},
-	{ID: "crd-label-metadata", Fix: "label the CRD for the contract that metadata.yaml declares", check: each(func(s *subject, c *crd, r reporter) {
-		if c.versionName != "" && s.contract != "" && len(c.labelled(s.contract)) == 0 {
-			c.report(r, false, "metadata.yaml declares %s, but the CRD is labelled for %s", s.contract, c.contract)
-		}
-	})},
+		})},
+	{ID: "crd-label-metadata", Fix: "label the CRD for the contract that metadata.yaml declares",
+		check: each(func(s *subject, c *crd, r reporter) {
+			if c.versionName != "" && s.contract != "" && len(c.labelled(s.contract)) == 0 {
+				c.report(r, false, "metadata.yaml declares %s, but the CRD is labelled for %s", s.contract, c.contract)
+			}
+		})},
 	{ID: "crd-kind-name", Fix: "end the kind's name as its role does", check: each(func(_ *subject, c *crd, r reporter) {
 		var endings []string
 		for part := range c.roles {
 			endings = append(endings, suffixes[part])
 		}
-		if slices.Sort(endings); !c.isTemplate && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(c.kind.Kind, ending) }) {
+		slices.Sort(endings)
+		if !c.isTemplate && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(c.kind.Kind, ending) }) {
 			c.report(r, false, "%s does not end in %s", c.kind.Kind, endings[0])
 		}
 	})},
@@ -68,20 +73,22 @@ var crdRules = []Rule{
 			c.report(r, false, "status is not a subresource")
 		}
 	})},
-	{ID: "crd-conditions", Fix: "declare status.conditions as a list with type and status", check: each(func(_ *subject, c *crd, r reporter) {
-		fields := []string{"status.conditions:array"}
-		if c.has("status.conditions") {
-			fields = append(fields, "status.conditions.*.type:string", "status.conditions.*.status:string")
-		}
-		if !c.isTemplate {
-			c.checkFields(r, fields, recommended, false)
-		}
-	})},
-	{ID: "crd-failure", Fix: "make status.failureReason and status.failureMessage strings", check: each(func(_ *subject, c *crd, r reporter) {
-		if c.contract == v1beta1 {
-			c.checkFields(r, []string{"status.failureReason:string", "status.failureMessage:string"}, optional, c.certain())
-		}
-	})},
+	{ID: "crd-conditions", Fix: "declare status.conditions as a list with type and status",
+		check: each(func(_ *subject, c *crd, r reporter) {
+			fields := []string{"status.conditions:array"}
+			if c.has("status.conditions") {
+				fields = append(fields, "status.conditions.*.type:string", "status.conditions.*.status:string")
+			}
+			if !c.isTemplate {
+				c.checkFields(r, fields, recommended, false)
+			}
+		})},
+	{ID: "crd-failure", Fix: "make status.failureReason and status.failureMessage strings",
+		check: each(func(_ *subject, c *crd, r reporter) {
+			if c.contract == v1beta1 {
+				c.checkFields(r, []string{"status.failureReason:string", "status.failureMessage:string"}, optional, c.certain())
+			}
+		})},
 	{ID: "tpl-spec", Fix: "declare spec.template.spec:object", check: each(func(_ *subject, c *crd, r reporter) {
 		if c.isTemplate && c.has("spec.template") {
 			// Core clones a template without a spec too; the clone just has none.
@@ -90,11 +97,14 @@ var crdRules = []Rule{
 			c.checkFields(r, []string{"spec.template:object"}, mandatory, c.certain())
 		}
 	})},
-	{ID: "tpl-metadata", Fix: "make spec.template.metadata an object with labels and annotations", check: each(func(_ *subject, c *crd, r reporter) {
-		if c.isTemplate {
-			c.checkFields(r, []string{"spec.template.metadata:object", "spec.template.metadata.labels:object", "spec.template.metadata.annotations:object"}, optional, c.certain())
-		}
-	})},
+	{ID: "tpl-metadata", Fix: "make spec.template.metadata an object with labels and annotations",
+		check: each(func(_ *subject, c *crd, r reporter) {
+			if c.isTemplate {
+				c.checkFields(r, []string{
+					"spec.template.metadata:object", "spec.template.metadata.labels:object", "spec.template.metadata.annotations:object",
+				}, optional, c.certain())
+			}
+		})},
 }
 
 func (c *crd) contractName() string {
@@ -108,26 +118,29 @@ const (
 )
 
 var rbacRules = []Rule{
-	{ID: "rbac-aggregate", Fix: "grant the kind in a ClusterRole labelled " + coreAggregate + `: "true"`, check: each(func(s *subject, c *crd, r reporter) {
-		if c.isForeign() && len(s.denied(c, coreAggregate)) == len(c.verbs()) {
-			c.report(r, c.certain(), "core has no access to group %s", c.kind.Group)
-		}
-	})},
-	{ID: "rbac-verbs", Fix: "grant core create, delete, get, list, patch, update and watch", check: each(func(s *subject, c *crd, r reporter) {
-		if !c.isReadOnlyTemplate() {
-			s.checkVerbs(c, r)
-		}
-	})},
+	{ID: "rbac-aggregate", Fix: "grant the kind in a ClusterRole labelled " + coreAggregate + `: "true"`,
+		check: each(func(s *subject, c *crd, r reporter) {
+			if c.isForeign() && len(s.denied(c, coreAggregate)) == len(c.verbs()) {
+				c.report(r, c.certain(), "core has no access to group %s", c.kind.Group)
+			}
+		})},
+	{ID: "rbac-verbs", Fix: "grant core create, delete, get, list, patch, update and watch",
+		check: each(func(s *subject, c *crd, r reporter) {
+			if !c.isReadOnlyTemplate() {
+				s.checkVerbs(c, r)
+			}
+		})},
 	{ID: "rbac-verbs-template", Fix: "grant core get, list, patch, update and watch", check: each(func(s *subject, c *crd, r reporter) {
 		if c.isReadOnlyTemplate() {
 			s.checkVerbs(c, r)
 		}
 	})},
-	{ID: "rbac-kcp", Fix: "grant the kind in a ClusterRole labelled " + kubeadmAggregate + `: "true"`, check: each(func(s *subject, c *crd, r reporter) {
-		if _, plays := c.roles[infraMachine]; plays && c.isForeign() && len(s.denied(c, kubeadmAggregate)) == len(c.verbs()) {
-			c.report(r, false, "KubeadmControlPlane has no access to this kind")
-		}
-	})},
+	{ID: "rbac-kcp", Fix: "grant the kind in a ClusterRole labelled " + kubeadmAggregate + `: "true"`,
+		check: each(func(s *subject, c *crd, r reporter) {
+			if _, plays := c.roles[infraMachine]; plays && c.isForeign() && len(s.denied(c, kubeadmAggregate)) == len(c.verbs()) {
+				c.report(r, false, "KubeadmControlPlane has no access to this kind")
+			}
+		})},
 }
 
 // isForeign reports whether the kind is outside the groups that core's own role covers.

@@ -43,21 +43,25 @@ var releaseRules = []Rule{
 			r.add(true, s.Bundle.Name, string(s.kind)+"-components.yaml", "there is no components file")
 		}
 	}},
-	{ID: "md-api-version", Fix: "set apiVersion: " + label.ClusterctlAPIVersion, check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
-		return true, when(m.APIVersion != label.ClusterctlAPIVersion, "the apiVersion is "+strconv.Quote(m.APIVersion))
-	})},
+	{ID: "md-api-version", Fix: "set apiVersion: " + label.ClusterctlAPIVersion,
+		check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
+			return true, when(m.APIVersion != label.ClusterctlAPIVersion, "the apiVersion is "+strconv.Quote(m.APIVersion))
+		})},
 	{ID: "md-kind", Fix: "set kind: Metadata", check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
 		return m.Kind != "", when(m.Kind != "Metadata", "the kind is "+strconv.Quote(m.Kind))
 	})},
-	{ID: "md-series", Fix: "list releaseSeries, each with major, minor and contract", check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
-		return true, when(len(m.ReleaseSeries) == 0, "there are no release series")
-	})},
-	{ID: "md-series-match", Fix: "add this version's major and minor to releaseSeries", check: onMetadata(func(s *subject, m *layout.Metadata) (bool, string) {
-		return true, when(len(m.ReleaseSeries) > 0 && s.contract == "", "no release series gives a contract for "+s.Bundle.Version)
-	})},
-	{ID: "md-contract", Fix: "implement and declare contract v1beta2", check: onMetadata(func(s *subject, _ *layout.Metadata) (bool, string) {
-		return true, when(s.contract != "" && !layout.Accepts(v1beta2, s.contract), "core does not take contract "+s.contract)
-	})},
+	{ID: "md-series", Fix: "list releaseSeries, each with major, minor and contract",
+		check: onMetadata(func(_ *subject, m *layout.Metadata) (bool, string) {
+			return true, when(len(m.ReleaseSeries) == 0, "there are no release series")
+		})},
+	{ID: "md-series-match", Fix: "add this version's major and minor to releaseSeries",
+		check: onMetadata(func(s *subject, m *layout.Metadata) (bool, string) {
+			return true, when(len(m.ReleaseSeries) > 0 && s.contract == "", "no release series gives a contract for "+s.Bundle.Version)
+		})},
+	{ID: "md-contract", Fix: "implement and declare contract v1beta2",
+		check: onMetadata(func(s *subject, _ *layout.Metadata) (bool, string) {
+			return true, when(s.contract != "" && !layout.Accepts(v1beta2, s.contract), "core does not take contract "+s.contract)
+		})},
 	{ID: "var-syntax", Fix: "correct the file; write $$ for a literal $", check: func(s *subject, r reporter) {
 		for _, fault := range s.Faults {
 			r.add(true, s.Bundle.Name, fault.File, "%v", fault.Err)
@@ -68,7 +72,8 @@ var releaseRules = []Rule{
 		var others []string
 		for _, variable := range s.ComponentVariables {
 			// Feature gates and the controllers' common flags are shared on purpose.
-			if !strings.Contains(variable.Name, prefix) && !strings.HasPrefix(variable.Name, "CAP") && !strings.HasPrefix(variable.Name, "EXP_") && variable.Name != "CLUSTER_TOPOLOGY" {
+			if !strings.Contains(variable.Name, prefix) && !strings.HasPrefix(variable.Name, "CAP") &&
+				!strings.HasPrefix(variable.Name, "EXP_") && variable.Name != "CLUSTER_TOPOLOGY" {
 				others = append(others, variable.Name)
 			}
 		}
@@ -131,7 +136,9 @@ var componentRules = []Rule{
 	{ID: "co-manager", Fix: "call the controller's container manager", check: onComponents(func(s *subject, r reporter) {
 		deployments := ofKind(s.Components, kinds.Deployment)
 		if len(deployments) > 0 && !slices.ContainsFunc(deployments, func(deployment *manifest.Object) bool {
-			return slices.ContainsFunc(deployment.Maps("spec", "template", "spec", "containers"), func(container map[string]any) bool { return container["name"] == "manager" })
+			return slices.ContainsFunc(deployment.Maps("spec", "template", "spec", "containers"), func(container map[string]any) bool {
+				return container["name"] == "manager"
+			})
 		}) {
 			r.on(false, deployments[0], "no container is called manager")
 		}
@@ -146,18 +153,21 @@ var componentRules = []Rule{
 		}
 	})},
 	{ID: "co-label", Fix: "label every object " + label.ProviderKey + ": NAME", check: onComponents(func(s *subject, r reporter) {
-		others := slices.DeleteFunc(slices.Clone(s.Components), func(object *manifest.Object) bool { return object.GetLabels()[label.ProviderKey] == s.Bundle.Name })
+		others := slices.DeleteFunc(slices.Clone(s.Components), func(object *manifest.Object) bool {
+			return object.GetLabels()[label.ProviderKey] == s.Bundle.Name
+		})
 		if len(others) > 0 {
 			r.on(false, others[0], "the label is missing or differs, on %s in all", message.Count(len(others), "object"))
 		}
 	})},
-	{ID: "co-crd-name", Fix: "name the CRD by the English plural of its kind, or annotate it " + skipNameCheck, check: onComponents(func(s *subject, r reporter) {
-		for _, c := range s.crds {
-			if _, skipped := c.GetAnnotations()[skipNameCheck]; !skipped && c.GetName() != c.contractName() {
-				c.report(r, true, "clusterctl refuses a CRD that is not called %s", c.contractName())
+	{ID: "co-crd-name", Fix: "name the CRD by the English plural of its kind, or annotate it " + skipNameCheck,
+		check: onComponents(func(s *subject, r reporter) {
+			for _, c := range s.crds {
+				if _, skipped := c.GetAnnotations()[skipNameCheck]; !skipped && c.GetName() != c.contractName() {
+					c.report(r, true, "clusterctl refuses a CRD that is not called %s", c.contractName())
+				}
 			}
-		}
-	})},
+		})},
 	{ID: "co-inject-ca", Fix: "write the annotation as NAMESPACE/CERTIFICATE", check: onComponents(func(s *subject, r reporter) {
 		for _, object := range s.Components {
 			if from, ok := object.GetAnnotations()[kinds.InjectCA]; ok && strings.Count(from, "/") != 1 {

@@ -41,14 +41,18 @@ const (
 )
 
 var partials = []partial{
-	{id: "ic-provisioned", role: infraCluster, need: mandatory, v1beta2: "status.initialization.provisioned:boolean", v1beta1: "status.ready:boolean"},
+	{id: "ic-provisioned", role: infraCluster, need: mandatory,
+		v1beta2: "status.initialization.provisioned:boolean", v1beta1: "status.ready:boolean"},
 	{id: "ic-endpoint", role: infraCluster, need: recommended, v1beta2: endpoint},
-	{id: "ic-failure-domains", role: infraCluster, v1beta2: "status.failureDomains:array status.failureDomains.*.name:string status.failureDomains.*.controlPlane:boolean",
+	{id: "ic-failure-domains", role: infraCluster,
+		v1beta2: "status.failureDomains:array status.failureDomains.*.name:string status.failureDomains.*.controlPlane:boolean",
 		v1beta1: "status.failureDomains:object status.failureDomains.*.controlPlane:boolean"},
 
 	{id: "im-provider-id", role: infraMachine, need: mandatory, v1beta2: "spec.providerID:string"},
-	{id: "im-provisioned", role: infraMachine, need: mandatory, v1beta2: "status.initialization.provisioned:boolean", v1beta1: "status.ready:boolean"},
-	{id: "im-addresses", role: infraMachine, v1beta2: "status.addresses:array status.addresses.*.type:string status.addresses.*.address:string"},
+	{id: "im-provisioned", role: infraMachine, need: mandatory,
+		v1beta2: "status.initialization.provisioned:boolean", v1beta1: "status.ready:boolean"},
+	{id: "im-addresses", role: infraMachine,
+		v1beta2: "status.addresses:array status.addresses.*.type:string status.addresses.*.address:string"},
 	{id: "im-failure-domain", role: infraMachine, v1beta2: "status.failureDomain:string", v1beta1: "spec.failureDomain:string"},
 
 	{id: "mp-provider-id-list", role: infraPool, need: mandatory, v1beta2: "spec.providerIDList:array spec.providerIDList.*:string"},
@@ -61,24 +65,31 @@ var partials = []partial{
 	{id: "mp-machine-kind", role: infraPool, v1beta2: "status.infrastructureMachineKind:string"},
 
 	{id: "bc-secret-name", role: bootstrapConfig, need: mandatory, v1beta2: "status.dataSecretName:string"},
-	{id: "bc-secret-created", role: bootstrapConfig, need: mandatory, v1beta2: "status.initialization.dataSecretCreated:boolean", v1beta1: "status.ready:boolean"},
+	{id: "bc-secret-created", role: bootstrapConfig, need: mandatory,
+		v1beta2: "status.initialization.dataSecretCreated:boolean", v1beta1: "status.ready:boolean"},
 
-	{id: "cp-initialized", role: controlPlane, need: mandatory, v1beta2: "status.initialization.controlPlaneInitialized:boolean", v1beta1: "status.initialized:boolean"},
+	{id: "cp-initialized", role: controlPlane, need: mandatory,
+		v1beta2: "status.initialization.controlPlaneInitialized:boolean", v1beta1: "status.initialized:boolean"},
 	{id: "cp-endpoint", role: controlPlane, v1beta2: endpoint},
-	{id: "cp-replicas", role: controlPlane, need: recommended, when: "spec.replicas", v1beta2: "spec.replicas:integer status.replicas:integer status.selector:string"},
+	{id: "cp-replicas", role: controlPlane, need: recommended, when: "spec.replicas",
+		v1beta2: "spec.replicas:integer status.replicas:integer status.selector:string"},
 	{id: "cp-counters", role: controlPlane, need: recommended, when: "spec.replicas",
 		v1beta2: "status.readyReplicas:integer status.availableReplicas:integer status.upToDateReplicas:integer",
 		v1beta1: "status.readyReplicas:integer status.updatedReplicas:integer status.unavailableReplicas:integer"},
 	{id: "cp-version", role: controlPlane, v1beta2: "spec.version:string"},
-	{id: "cp-status-version", role: controlPlane, need: recommended, when: "spec.version", unless: "status.versions", v1beta2: "status.version:string"},
+	{id: "cp-status-version", role: controlPlane, need: recommended, when: "spec.version", unless: "status.versions",
+		v1beta2: "status.version:string"},
 	{id: "cp-infra-ref", role: controlPlane, need: mandatory, when: machines,
 		v1beta2: "spec.machineTemplate.spec.infrastructureRef:object", v1beta1: "spec.machineTemplate.infrastructureRef:object"},
 	{id: "cp-machine-metadata", role: controlPlane, need: recommended, when: machines, v1beta2: "spec.machineTemplate.metadata:object"},
 	{id: "cp-timeouts", role: controlPlane, need: recommended, when: machines,
-		v1beta2: "spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds:integer spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds:integer " +
+		v1beta2: "spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds:integer " +
+			"spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds:integer " +
 			"spec.machineTemplate.spec.deletion.nodeDeletionTimeoutSeconds:integer",
-		v1beta1: "spec.machineTemplate.nodeDrainTimeout:string spec.machineTemplate.nodeVolumeDetachTimeout:string spec.machineTemplate.nodeDeletionTimeout:string"},
-	{id: "cp-readiness-gates", role: controlPlane, v1beta2: "spec.machineTemplate.spec.readinessGates:array", v1beta1: "spec.machineTemplate.readinessGates:array"},
+		v1beta1: "spec.machineTemplate.nodeDrainTimeout:string spec.machineTemplate.nodeVolumeDetachTimeout:string " +
+			"spec.machineTemplate.nodeDeletionTimeout:string"},
+	{id: "cp-readiness-gates", role: controlPlane,
+		v1beta2: "spec.machineTemplate.spec.readinessGates:array", v1beta1: "spec.machineTemplate.readinessGates:array"},
 	{id: "cp-taints", role: controlPlane, v1beta2: "spec.machineTemplate.spec.taints:array", v1beta1: "spec.machineTemplate.taints:array"},
 	{id: "cp-external", role: controlPlane, v1beta2: "status.externalManagedControlPlane:boolean"},
 	{id: "cp-rollout-after", role: controlPlane, v1beta2: "spec.rollout.after:string", v1beta1: "-"},
@@ -108,7 +119,8 @@ func (c *crd) checkFields(r reporter, fields []string, need need, certain bool) 
 		if c.version == nil || verdict == fits || verdict != wrongType && need == optional {
 			continue
 		}
-		c.report(r, certain && (verdict == wrongType || verdict == absent && need == mandatory), "version %s, contract %s: %s", c.version["name"], c.contract, message)
+		c.report(r, certain && (verdict == wrongType || verdict == absent && need == mandatory),
+			"version %s, contract %s: %s", c.version["name"], c.contract, message)
 		if verdict == wrongType {
 			return
 		}
@@ -127,7 +139,8 @@ func roleRules() []Rule {
 	return append(rules,
 		templateField("im-capacity", "status.capacity:object"),
 		templateField("im-node-info", "status.nodeInfo.architecture:string status.nodeInfo.operatingSystem:string"),
-		Rule{ID: "cp-scale", Fix: "add a scale subresource on .spec.replicas, .status.replicas and .status.selector", check: each(checkScale)},
+		Rule{ID: "cp-scale", Fix: "add a scale subresource on .spec.replicas, .status.replicas and .status.selector",
+			check: each(checkScale)},
 		exists("ic-exists", label.Infrastructure, infraCluster, false),
 		exists("bc-exists", label.Bootstrap, bootstrapConfig, true),
 		exists("cp-exists", label.ControlPlane, controlPlane, true),
@@ -165,15 +178,20 @@ func checkScale(_ *subject, c *crd, r reporter) {
 		return
 	}
 	version := manifest.New(c.version)
-	if version.Text("subresources", "scale", "specReplicasPath") != ".spec.replicas" || version.Text("subresources", "scale", "statusReplicasPath") != ".status.replicas" ||
+	if version.Text("subresources", "scale", "specReplicasPath") != ".spec.replicas" ||
+		version.Text("subresources", "scale", "statusReplicasPath") != ".status.replicas" ||
 		version.Text("subresources", "scale", "labelSelectorPath") != ".status.selector" {
 		c.report(r, false, "the scale subresource is missing or has other paths")
 	}
 }
 
 func exists(id string, kind label.Type, part role, broken bool) Rule {
-	return Rule{ID: id, Fix: fmt.Sprintf("define a kind that ends in %s, or name one under roles in provider.yaml", suffixes[part]), check: func(s *subject, r reporter) {
-		if s.kind == kind && s.Components != nil && !slices.ContainsFunc(s.crds, func(c *crd) bool { _, plays := c.roles[part]; return plays && !c.isTemplate }) {
+	fix := fmt.Sprintf("define a kind that ends in %s, or name one under roles in provider.yaml", suffixes[part])
+	return Rule{ID: id, Fix: fix, check: func(s *subject, r reporter) {
+		if s.kind == kind && s.Components != nil && !slices.ContainsFunc(s.crds, func(c *crd) bool {
+			_, plays := c.roles[part]
+			return plays && !c.isTemplate
+		}) {
 			r.add(broken, s.Bundle.Name, s.ComponentsFile, "no CRD has the role %s", part)
 		}
 	}}

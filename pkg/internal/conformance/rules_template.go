@@ -61,26 +61,29 @@ var templateRules = []Rule{
 		}
 	}},
 	{ID: "tp-no-namespace", Fix: "remove the Namespace object", check: onTemplates(false, noNamespaceObject)},
-	{ID: "tp-one-namespace", Fix: "leave the namespace out, or write ${NAMESPACE}", check: onTemplates(false, func(s *subject, template render.Template, r reporter) {
-		if stated := statedNamespaces(template.Objects); len(stated) > 1 {
-			r.add(false, s.Bundle.Name, template.File, "objects of the namespaces %s will all go to one", message.List(stated))
-		}
-	})},
-	{ID: "tp-variables", Fix: "use clusterctl's common variables, so that its flags work", check: onTemplates(false, func(s *subject, template render.Template, r reporter) {
-		unused := slices.DeleteFunc([]string{values.ClusterName, values.KubernetesVersion}, func(name string) bool {
-			return slices.ContainsFunc(template.Variables, func(variable values.Variable) bool { return variable.Name == name })
-		})
-		if len(unused) > 0 && len(ofKind(template.Objects, kinds.Cluster)) > 0 {
-			r.add(false, s.Bundle.Name, template.File, "the template does not use %s", message.List(unused))
-		}
-	})},
-	{ID: "tp-complete", Fix: "include the objects that the template refers to", check: onTemplates(false, func(_ *subject, template render.Template, r reporter) {
-		for _, finding := range validate.Dangling(template.Objects) {
-			if !strings.Contains(finding.Field, "topology") && !strings.Contains(finding.Field, "dentityRef") {
-				r.add(false, finding.Object, finding.Place, "%s %s", finding.Field, finding.Message)
+	{ID: "tp-one-namespace", Fix: "leave the namespace out, or write ${NAMESPACE}",
+		check: onTemplates(false, func(s *subject, template render.Template, r reporter) {
+			if stated := statedNamespaces(template.Objects); len(stated) > 1 {
+				r.add(false, s.Bundle.Name, template.File, "objects of the namespaces %s will all go to one", message.List(stated))
 			}
-		}
-	})},
+		})},
+	{ID: "tp-variables", Fix: "use clusterctl's common variables, so that its flags work",
+		check: onTemplates(false, func(s *subject, template render.Template, r reporter) {
+			unused := slices.DeleteFunc([]string{values.ClusterName, values.KubernetesVersion}, func(name string) bool {
+				return slices.ContainsFunc(template.Variables, func(variable values.Variable) bool { return variable.Name == name })
+			})
+			if len(unused) > 0 && len(ofKind(template.Objects, kinds.Cluster)) > 0 {
+				r.add(false, s.Bundle.Name, template.File, "the template does not use %s", message.List(unused))
+			}
+		})},
+	{ID: "tp-complete", Fix: "include the objects that the template refers to",
+		check: onTemplates(false, func(_ *subject, template render.Template, r reporter) {
+			for _, finding := range validate.Dangling(template.Objects) {
+				if !strings.Contains(finding.Field, "topology") && !strings.Contains(finding.Field, "dentityRef") {
+					r.add(false, finding.Object, finding.Place, "%s %s", finding.Field, finding.Message)
+				}
+			}
+		})},
 	{ID: "cc-name", Fix: "put the class NAME in clusterclass-NAME.yaml", check: func(s *subject, r reporter) {
 		for _, template := range s.Templates {
 			classes := ofKind(template.Objects, kinds.ClusterClass)
@@ -97,16 +100,19 @@ var templateRules = []Rule{
 		}
 	}},
 	{ID: "cc-no-namespace-object", Fix: "remove the Namespace object", check: onTemplates(true, noNamespaceObject)},
-	{ID: "cc-no-namespace", Fix: "leave the namespace out", check: onTemplates(true, func(s *subject, template render.Template, r reporter) {
-		if stated := statedNamespaces(template.Objects); len(stated) > 0 {
-			r.add(false, s.Bundle.Name, template.File, "objects name the namespace %s", message.List(stated))
-		}
-	})},
-	{ID: "cc-no-variables", Fix: "use the class's own variables, since clusters share it", check: onTemplates(true, func(s *subject, template render.Template, r reporter) {
-		if len(template.Variables) > 0 {
-			r.add(false, s.Bundle.Name, template.File, "the class uses %s, such as ${%s}", message.Count(len(template.Variables), "variable"), template.Variables[0].Name)
-		}
-	})},
+	{ID: "cc-no-namespace", Fix: "leave the namespace out",
+		check: onTemplates(true, func(s *subject, template render.Template, r reporter) {
+			if stated := statedNamespaces(template.Objects); len(stated) > 0 {
+				r.add(false, s.Bundle.Name, template.File, "objects name the namespace %s", message.List(stated))
+			}
+		})},
+	{ID: "cc-no-variables", Fix: "use the class's own variables, since clusters share it",
+		check: onTemplates(true, func(s *subject, template render.Template, r reporter) {
+			if len(template.Variables) > 0 {
+				r.add(false, s.Bundle.Name, template.File, "the class uses %s, such as ${%s}",
+					message.Count(len(template.Variables), "variable"), template.Variables[0].Name)
+			}
+		})},
 	{ID: "cc-unshared", Fix: "give each class objects of its own", check: func(s *subject, r reporter) {
 		files := map[manifest.Key]string{}
 		onTemplates(true, func(_ *subject, template render.Template, r reporter) {
@@ -123,7 +129,8 @@ var templateRules = []Rule{
 			for _, class := range ofKind(template.Objects, kinds.ClusterClass) {
 				manifest.Walk(class.Object["spec"], func(at manifest.Path, value any) {
 					fields, _ := value.(map[string]any)
-					if kind := kinds.Referent(fields).Kind; kind != "" && roleAt(class, at) != "" && !strings.HasSuffix(kind, "Template") && !strings.Contains(kind, "${") {
+					kind := kinds.Referent(fields).Kind
+					if kind != "" && roleAt(class, at) != "" && !strings.HasSuffix(kind, "Template") && !strings.Contains(kind, "${") {
 						r.on(true, class, "spec.%s refers to a %s", at, kind)
 					}
 				})

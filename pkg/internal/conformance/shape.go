@@ -22,14 +22,16 @@ func (c *crd) lookup(path string) (schema map[string]any, verdict int) {
 	for step := range strings.SplitSeq(path, ".") {
 		next, _ := manifest.Path{"properties", step}.In(schema).(map[string]any)
 		if step == "*" {
-			if next, _ = schema["items"].(map[string]any); next == nil {
+			next, _ = schema["items"].(map[string]any)
+			if next == nil {
 				next, _ = schema["additionalProperties"].(map[string]any)
 			}
 		}
 		if next == nil && schema["x-kubernetes-preserve-unknown-fields"] == true {
 			return nil, unknown
 		}
-		if schema = next; schema == nil {
+		schema = next
+		if schema == nil {
 			return nil, absent
 		}
 	}
