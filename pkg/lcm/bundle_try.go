@@ -38,7 +38,7 @@ func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, 
 		if err := options.Provision.check(); err != nil {
 			return nil, err
 		}
-		bundle, err := options.BundleSource.open(ctx, call.fetcher)
+		bundle, err := options.open(ctx, call.fetcher)
 		if err != nil {
 			return nil, err
 		}

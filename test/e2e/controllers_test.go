@@ -57,7 +57,7 @@ import (
 // startControllers runs Cluster API's real core and kubeadm controllers and webhooks in this process,
 // since no pod can run. Their own main packages would listen on every address.
 func (m *management) startControllers(t testing.TB) {
-	harness.Check(t, feature.MutableGates.Set("ClusterTopology=true,KubeadmBootstrapFormatIgnition=true"))
+	harness.Check(t, feature.MutableGates.Set("ClusterTopology=true,KubeadmBootstrapFormatIgnition=true,RuntimeSDK=false"))
 	types := runtime.NewScheme()
 	harness.Check(t, new(runtime.NewSchemeBuilder(scheme.AddToScheme, apiextensionsv1.AddToScheme, corev1.AddToScheme, corev1beta1.AddToScheme,
 		runtimev1.AddToScheme, addonsv1.AddToScheme, addonsv1beta1.AddToScheme, bootstrapv1.AddToScheme, bootstrapv1beta1.AddToScheme, planev1.AddToScheme, planev1beta1.AddToScheme)).AddToScheme(types))

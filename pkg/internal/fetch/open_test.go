@@ -27,8 +27,8 @@ func TestOpen(t *testing.T) {
 	options := Options{
 		Offline: true, Notify: &message.Notifier{},
 		Config: &config.Config{Mirrors: []config.Mirror{{From: release, To: "acme://mirror"}}},
-		Loaders: map[string]func(context.Context, string) (fs.FS, error){"acme": func(context.Context, string) (fs.FS, error) {
-			return fstest.MapFS{"a.yaml": {Data: []byte("text")}, "b.md": {Data: []byte("text")}}, nil
+		Loaders: map[string]func(context.Context, string) (fs.FS, error){"acme": func(ctx context.Context, _ string) (fs.FS, error) {
+			return fstest.MapFS{"a.yaml": {Data: []byte("text")}, "b.md": {Data: []byte("text")}}, ctx.Err()
 		}},
 	}
 	for name, test := range map[string]struct {

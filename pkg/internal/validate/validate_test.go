@@ -52,9 +52,9 @@ func TestManifest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	crds := func(kind schema.GroupKind) (kinds.Search, error) {
-		return kinds.Search{Definition: kinds.Lookup(definitions, kind), Seen: definitions}, nil
-	}
+	crds := kinds.Searcher(func(kind schema.GroupKind) (kinds.Search, error) {
+		return kinds.Search{Definition: kinds.Lookup(definitions, kind), Seen: definitions}, t.Context().Err()
+	})
 	const (
 		widget    = "apiVersion: acme.example/v1\nkind: Widget\nmetadata: {name: a}\n"
 		secret    = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
