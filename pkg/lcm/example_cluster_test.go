@@ -6,11 +6,12 @@ import (
 	"fmt"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
-// These examples need a management cluster, so the tests only compile them.
+// These examples need a management cluster or a registry, so the tests only compile them.
 
 func ExampleClient_ApplyManagementCluster() {
 	client, cleanUp := newClient()
@@ -58,4 +59,47 @@ func ExampleClient_ListClusters() {
 		fmt.Println(cluster.Namespace, cluster.Name, cluster.Available)
 	}
 	fmt.Println(err)
+}
+
+func ExampleClient_ScaleCluster() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	fmt.Println(client.ScaleCluster(context.Background(), lcm.ScaleOptions{
+		ClusterRef:         lcm.ClusterRef{Namespace: "team", Name: "demo"},
+		WorkerMachineCount: new(5),
+	}))
+}
+
+func ExampleClient_GetKubeconfig() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	kubeconfig, err := client.GetKubeconfig(context.Background(), lcm.ClusterRef{Namespace: "team", Name: "demo"})
+	if err == nil {
+		_, err = clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	}
+	fmt.Println(err)
+}
+
+func ExampleClient_DeleteCluster() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	fmt.Println(client.DeleteCluster(context.Background(), lcm.DeleteOptions{
+		ClusterRef: lcm.ClusterRef{Namespace: "team", Name: "demo"},
+		Confirm:    func(string) bool { return true },
+		Wait:       true,
+	}))
+}
+
+func ExampleClient_PullProviders() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	providers, err := client.PullProviders(context.Background(), "cluster-api", "infrastructure-docker")
+	fmt.Println(len(providers), err)
+}
+
+func ExampleClient_CopyBOM() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	source, err := client.CopyBOM(context.Background(), lcm.CopyOptions{Destination: "distribution.tar", Images: true})
+	fmt.Println(source, err)
 }
