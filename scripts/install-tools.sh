@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs the real servers and peers of the end-to-end tests, and the linter, into a folder.
-# It needs Go, micromamba, and apt-get unless docker-registry is installed already.
+# It needs Go, micromamba, and apt-get unless docker-registry and ip are installed already.
 set -euo pipefail
 tools=${1:?usage: install-tools.sh DIR}
 root=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$tools/bin"
 
-if ! command -v docker-registry >/dev/null; then
+if ! command -v docker-registry >/dev/null || ! PATH=$PATH:/usr/sbin:/sbin command -v ip >/dev/null; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -q
-  $sudo apt-get install -qy docker-registry
+  $sudo apt-get install -qy docker-registry iproute2
 fi
 
 packages="kubernetes-server=1.34 kubernetes-client=1.34 etcd cosign=3 oras time golangci-lint=2"
@@ -20,5 +20,6 @@ if [ "$(cat "$tools/conda.done" 2>/dev/null)" != "$packages" ]; then
   echo "$packages" >"$tools/conda.done"
 fi
 
-# The peers are tools of a module of their own, so that they add nothing to lcm's dependencies.
+# The peers and Cluster API's controllers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
+go -C "$root/test/controllers" build -o "$tools/bin/" .
