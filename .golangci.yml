@@ -17,7 +17,7 @@ linters:
       - std-error-handling
     rules:
       # Real templates still use v1beta1, so the tests' webhooks must serve it.
-      - path: test/e2e/controllers_test.go
+      - path: test/controllers/main.go
         text: 'SA1019: .*/v1beta1" is deprecated'
 formatters:
   enable:

@@ -21,7 +21,7 @@ func (a *app) clusterCreate() *cobra.Command {
 		Use:   "create [NAME]",
 		Short: "Create a cluster on the management cluster",
 		Long: `Validate a cluster's manifest, have the server try every object, and apply them.
-The cluster keeps its values and overlays for "cluster upgrade".`,
+The cluster keeps its manifest, values and overlays for later changes.`,
 		Example: `  lcm cluster create demo -i gcp -p prod -f values.yaml --wait
 
   # Only print it, as "cluster generate" does
@@ -34,7 +34,7 @@ The cluster keeps its values and overlays for "cluster upgrade".`,
 	cmd.Flag("namespace").Usage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
 	targetFlags(cmd, &o.create.Target)
 	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "d", false, "print the manifest, and contact no cluster")
-	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters may use")
+	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters use")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "wait until the cluster has the state of --wait-for")
 	stateFlag(cmd, &o.state)
 	timeoutFlag(cmd, &o.create.Timeout, 30*time.Minute)

@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,9 +14,9 @@ import (
 )
 
 type clusterGetOptions struct {
-	ref           lcm.ClusterRef
-	allConditions bool
-	output        string
+	ref                  lcm.ClusterRef
+	allConditions, watch bool
+	output               string
 }
 
 func (a *app) clusterGet() *cobra.Command {
@@ -25,19 +29,48 @@ func (a *app) clusterGet() *cobra.Command {
 	}
 	refFlags(cmd, &o.ref)
 	cmd.Flags().BoolVar(&o.allConditions, "show-all-conditions", false, "show every condition, and not only each object's summary")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the cluster again whenever it changes, until it is gone")
 	outputFlag(cmd, &o.output)
 	return cmd
 }
 
 func (o *clusterGetOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
 	o.ref.Name = args[0]
-	details, err := client.GetCluster(cmd.Context(), o.ref)
-	if err != nil {
-		return err
+	if !o.watch {
+		details, err := client.GetCluster(cmd.Context(), o.ref)
+		if err != nil {
+			return err
+		}
+		return o.show(cmd, details)
 	}
+	err := client.WatchCluster(cmd.Context(), o.ref, func(details *lcm.ClusterDetails) error {
+		separator := map[string]string{"table": "\n", "yaml": "---\n"}[o.output]
+		return write(cmd, []byte(separator), o.show(cmd, details))
+	})
+	// An interrupt is how a watch ends.
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails) error {
 	return show(cmd, o.output, details, func(row func(...string)) {
 		row("NAME", "PHASE", "CONDITION", "REASON", "MESSAGE")
 		o.rows(details.Tree, "", "", row)
+		row()
+		row(fmt.Sprintf("Version: %s (running: %s)", cmp.Or(details.Version, "none"), cmp.Or(details.Running, "none")))
+		row("Machines up to date: " + upToDate(details.Cluster))
+		if details.Paused {
+			row("Paused: no change reaches the machines.")
+		}
+		if details.Unfinished {
+			row(fmt.Sprintf("Unfinished: a change was cut short or is still running; `lcm cluster upgrade %s -n %s` finishes it.",
+				details.Name, details.Namespace))
+		}
+		if details.Pending != "" {
+			row("Waiting for " + details.Pending)
+		}
 	})
 }
 

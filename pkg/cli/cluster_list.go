@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ func (a *app) clusterList() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the clusters of the management cluster",
-		Example: `  lcm cluster list -A`,
+		Example: `  lcm cluster list -A -l env=prod`,
 		Args:    arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
 			clusters, err := client.ListClusters(cmd.Context(), options)
@@ -27,17 +28,38 @@ func (a *app) clusterList() *cobra.Command {
 			}
 			return show(cmd, output, clusters, func(row func(...string)) {
 				count := func(replicas lcm.Replicas) string { return fmt.Sprintf("%d/%d", replicas.Ready, replicas.Desired) }
-				row("NAME", "NAMESPACE", "PHASE", "AVAILABLE", "CONTROLPLANE", "WORKERS", "VERSION", "INFRASTRUCTURE", "AGE")
+				row("NAME", "NAMESPACE", "PHASE", "AVAILABLE", "CONTROLPLANE", "WORKERS", "VERSION", "INFRASTRUCTURE", "AGE",
+					"RUNNING", "UP-TO-DATE", "NOTES")
 				for _, c := range clusters {
 					row(c.Name, c.Namespace, c.Phase, strconv.FormatBool(c.Available), count(c.ControlPlane), count(c.Workers),
-						cmp.Or(c.Version, "-"), cmp.Or(c.Infrastructure, "-"), duration.HumanDuration(time.Since(c.Created)))
+						cmp.Or(c.Version, "-"), cmp.Or(c.Infrastructure, "-"), duration.HumanDuration(time.Since(c.Created)),
+						cmp.Or(c.Running, "-"), upToDate(c), cmp.Or(notes(c), "-"))
 				}
 			})
 		}),
 	}
 	namespaceFlag(cmd, &options.Namespace)
 	cmd.Flags().BoolVarP(&options.AllNamespaces, "all-namespaces", "A", false, "list the clusters of all namespaces")
+	cmd.Flags().StringVarP(&options.Selector, "selector", "l", "", "list only the clusters whose labels match the `SELECTOR`")
 	targetFlags(cmd, &options.Target)
 	outputFlag(cmd, &output)
 	return cmd
+}
+
+func upToDate(c lcm.Cluster) string {
+	return fmt.Sprintf("%d/%d", c.ControlPlane.UpToDate+c.Workers.UpToDate, c.ControlPlane.Desired+c.Workers.Desired)
+}
+
+// notes names what keeps a cluster from following its inputs.
+func notes(c lcm.Cluster) string {
+	var found []string
+	if c.Paused {
+		found = append(found, "paused")
+	}
+	if c.Unfinished {
+		found = append(found, "unfinished")
+	} else if c.Pending != "" {
+		found = append(found, "waiting")
+	}
+	return strings.Join(found, ",")
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -25,5 +27,7 @@ func (a *app) clusterScale() *cobra.Command {
 	refFlags(cmd, &options.ClusterRef)
 	countFlags(cmd, &options.ControlPlaneMachineCount, &options.WorkerMachineCount)
 	cmd.Flags().StringVarP(&options.NodePool, "node-pool-name", "p", "", "`NAME` of the MachineDeployment or MachinePool to scale")
+	waitFlag(cmd, &options.Wait)
+	timeoutFlag(cmd, &options.Timeout, 30*time.Minute)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,17 +13,21 @@ type clusterUpgradeOptions struct {
 	inputFlags
 	upgrade    lcm.UpgradeOptions
 	validation string
+	dryRun     bool
 }
 
 func (a *app) clusterUpgrade() *cobra.Command {
 	var o clusterUpgradeOptions
 	cmd := &cobra.Command{
 		Use:   "upgrade NAME",
-		Short: "Move a cluster to the next Kubernetes version",
-		Long: `Move the control plane and, once it runs the new version, the workers. Values and overlays go
-over those that the cluster was created with, and only what they change reaches the cluster.
-A repeated run finishes an interrupted one.`,
+		Short: "Move a cluster to a new Kubernetes version, new values or a new BOM",
+		Long: `Put values and overlays over those that the cluster has stored, and carry the result to the
+control plane and then the workers. What others changed on the cluster stays. With no arguments
+it takes the BOM's changes, or finishes an interrupted run.`,
 		Example: `  lcm cluster upgrade demo --kubernetes-version v1.34.1 --set IMAGE_ID=projects/acme/global/images/v1-34-1
+
+  # See what a new BOM would change
+  lcm cluster upgrade demo --bom next.yaml --dry-run
 
   # A cluster that lcm did not create
   lcm cluster upgrade old --kubernetes-version v1.34.1 --overlay image.yaml`,
@@ -32,8 +37,10 @@ A repeated run finishes an interrupted one.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.upgrade.KubernetesVersion, "kubernetes-version", "", "the new Kubernetes `VERSION`")
 	flags.StringVarP(&o.upgrade.Infrastructure, "infrastructure", "i", "", "provider `NAME` of a cluster that lcm did not create, if values are given")
-	flags.StringVarP(&o.upgrade.Plan, "plan", "p", "", "`PLAN` of such a cluster")
-	flags.BoolVar(&o.upgrade.Wait, "wait", false, "also wait until the workers are replaced")
+	flags.StringVarP(&o.upgrade.Plan, "plan", "p", "", "`PLAN` of such a cluster, or another plan for one that lcm created")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "check everything and print the plan, but change nothing")
+	waitFlag(cmd, &o.upgrade.Wait)
+	changeFlags(cmd, &o.upgrade.ChangeOptions)
 	flags.BoolP("yes", "y", false, "accepted as tanzu takes it; nothing is asked")
 	timeoutFlag(cmd, &o.upgrade.Timeout, 30*time.Minute)
 	validateFlag(cmd, &o.validation)
@@ -42,12 +49,16 @@ A repeated run finishes an interrupted one.`,
 }
 
 func (o *clusterUpgradeOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
-	if o.upgrade.KubernetesVersion == "" && len(o.files)+len(o.set)+len(o.setFile)+len(o.overlays) == 0 {
-		return usagef("give the new version with --kubernetes-version")
-	}
 	o.upgrade.Name, o.upgrade.Overlays, o.upgrade.Validation = args[0], o.overlays, lcm.Validation(o.validation)
 	if o.upgrade.Values, err = o.values(); err != nil {
 		return err
 	}
-	return client.UpgradeCluster(cmd.Context(), o.upgrade)
+	if !o.dryRun {
+		return client.UpgradeCluster(cmd.Context(), o.upgrade)
+	}
+	diff, err := client.DiffUpgrade(cmd.Context(), o.upgrade)
+	if diff != nil {
+		err = errors.Join(err, showDiff(cmd, "table", diff, true))
+	}
+	return err
 }

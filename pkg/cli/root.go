@@ -27,7 +27,11 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	exitDiffers = 3
 )
+
+// errDiffers ends a command that was asked to tell of differences by its exit code.
+var errDiffers = errors.New("there are differences")
 
 // version is set by the linker in a release.
 var version string
@@ -57,6 +61,9 @@ func Main() int {
 	}
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, errDiffers) {
+		return exitDiffers
 	}
 	wording := strings.NewReplacer(context.Canceled.Error(), "interrupted", lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes")
 	app.console.print("Error: " + wording.Replace(message.ForCommandLine(err)))
@@ -111,7 +118,8 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
-			a.clusterCreate(), a.clusterList(), a.clusterGet(), a.clusterScale(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
+			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
+			a.clusterScale(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerRemove(), a.providerPull()),
 		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),

@@ -40,6 +40,10 @@ func namespaceFlag(cmd *cobra.Command, namespace *string) {
 	cmd.Flags().StringVarP(namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (default: the context's)")
 }
 
+func waitFlag(cmd *cobra.Command, wait *bool) {
+	cmd.Flags().BoolVar(wait, "wait", false, "wait until every machine is new and ready, and the old ones are gone")
+}
+
 func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, fallback time.Duration) {
 	cmd.Flags().DurationVar(timeout, "timeout", fallback, "how long to wait")
 }
@@ -55,7 +59,11 @@ func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
 		fmt.Fprint(a.console.out, question+" [y/N] ")
 		answers := make(chan string, 1)
 		go func() {
-			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
+			line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+			if err != nil {
+				// No key has ended the question's line.
+				fmt.Fprintln(a.console.out)
+			}
 			answers <- strings.ToLower(strings.TrimSpace(line))
 		}()
 		select {
@@ -68,5 +76,6 @@ func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
 }
 
 func stateFlag(cmd *cobra.Command, state *string) {
-	choiceFlag(cmd, state, "wait-for", "", "the state to wait for; available needs a CNI", string(lcm.Initialized), string(lcm.Provisioned), string(lcm.Available))
+	choiceFlag(cmd, state, "wait-for", "", "the state to wait for; available needs a CNI",
+		string(lcm.Initialized), string(lcm.Provisioned), string(lcm.Available), string(lcm.UpToDate))
 }

@@ -1,7 +1,6 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -32,6 +31,6 @@ func (c *Client) DeleteCluster(ctx context.Context, options DeleteOptions) error
 		if !options.Wait {
 			return nil
 		}
-		return cluster.AwaitGone(ctx, time.Now().Add(cmp.Or(options.Timeout, clusterTimeout)))
+		return cluster.AwaitGone(ctx, deadline(options.Timeout))
 	})
 }

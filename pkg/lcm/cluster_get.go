@@ -3,6 +3,8 @@ package lcm
 import (
 	"cmp"
 	"context"
+	"reflect"
+	"strings"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
@@ -23,12 +25,22 @@ type Cluster struct {
 	ControlPlane   Replicas  `json:"controlPlane"`
 	Workers        Replicas  `json:"workers"`
 	Created        time.Time `json:"created"`
+	// Running lists the versions that its machines run, from the lowest, with commas between them.
+	Running string `json:"running"`
+	// Paused says that the Cluster, its control plane or some of its workers are paused.
+	Paused bool `json:"paused"`
+	// Unfinished says that a change by lcm was cut short, or is still running.
+	Unfinished bool `json:"unfinished"`
+	// Pending says what the cluster lacks until it is UpToDate.
+	Pending string `json:"pending,omitempty"`
 }
 
 // Replicas counts machines.
 type Replicas struct {
 	Ready   int `json:"ready"`
 	Desired int `json:"desired"`
+	// UpToDate counts those that are made from the present spec.
+	UpToDate int `json:"upToDate"`
 }
 
 // ClusterDetails are a cluster with the tree of its objects.
@@ -59,6 +71,8 @@ type ListOptions struct {
 	Target
 	Namespace     string
 	AllNamespaces bool
+	// Selector chooses clusters by their labels, as in "env=prod,tier!=edge".
+	Selector string
 }
 
 // ListClusters returns the clusters of a management cluster.
@@ -72,7 +86,7 @@ func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Clust
 		if options.AllNamespaces {
 			namespace = ""
 		}
-		live, err := workload.List(ctx, client, namespace)
+		live, err := workload.List(ctx, client, namespace, options.Selector)
 		clusters := make([]Cluster, len(live))
 		for i, cluster := range live {
 			clusters[i] = publicCluster(cluster)
@@ -84,13 +98,26 @@ func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Clust
 // GetCluster returns a cluster's objects with their conditions.
 func (c *Client) GetCluster(ctx context.Context, ref ClusterRef) (details *ClusterDetails, err error) {
 	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
-		tree, err := cluster.Tree(ctx)
-		if err == nil {
-			details = &ClusterDetails{Cluster: publicCluster(cluster), Tree: publicNode(tree)}
-		}
+		details, err = publicDetails(ctx, cluster)
 		return err
 	})
 	return details, err
+}
+
+// WatchCluster calls show with a cluster's state, and again whenever that changes. It returns nil once
+// the cluster is gone, and else the error of show, of the server or of the context.
+func (c *Client) WatchCluster(ctx context.Context, ref ClusterRef, show func(*ClusterDetails) error) error {
+	return withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
+		var shown *ClusterDetails
+		return cluster.Watch(ctx, func(now *workload.Cluster) error {
+			details, err := publicDetails(ctx, now)
+			if err != nil || reflect.DeepEqual(details, shown) {
+				return err
+			}
+			shown = details
+			return show(details)
+		})
+	})
 }
 
 // GetKubeconfig returns the kubeconfig of a cluster's administrator.
@@ -109,9 +136,18 @@ func publicCluster(live *workload.Cluster) Cluster {
 		Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC(),
 	}
 	cluster.Class, _ = kinds.ClassOf(live.Object)
-	cluster.ControlPlane.Ready, cluster.ControlPlane.Desired = workload.Replicas(live.ControlPlane)
-	cluster.Workers.Ready, cluster.Workers.Desired = workload.Replicas(live.Workers...)
+	cluster.ControlPlane, cluster.Workers = Replicas(live.Replicas(live.ControlPlane)), Replicas(live.Replicas(live.Workers...))
+	cluster.Running, cluster.Pending = strings.Join(live.Running(), ","), live.Pending()
+	cluster.Paused, cluster.Unfinished = len(live.Paused()) > 0, live.Unfinished
 	return cluster
+}
+
+func publicDetails(ctx context.Context, live *workload.Cluster) (*ClusterDetails, error) {
+	tree, err := live.Tree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &ClusterDetails{Cluster: publicCluster(live), Tree: publicNode(tree)}, nil
 }
 
 func publicNode(node *workload.Node) ObjectStatus {

@@ -3,7 +3,9 @@ package lcm
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
@@ -13,18 +15,23 @@ type ScaleOptions struct {
 	ControlPlaneMachineCount, WorkerMachineCount *int
 	// NodePool names one group of workers. Without it the count is spread over all of them.
 	NodePool string
+	// Wait returns only when the cluster is UpToDate. Timeout defaults to 30 minutes.
+	Wait    bool
+	Timeout time.Duration
 }
 
-// ScaleCluster sets the numbers of a cluster's machines, and does not wait for them.
+// ScaleCluster sets the numbers of a cluster's machines.
 func (c *Client) ScaleCluster(ctx context.Context, options ScaleOptions) error {
 	if options.ControlPlaneMachineCount == nil && options.WorkerMachineCount == nil {
 		return errors.New("neither the control plane nor the workers have a new count")
 	}
-	return withCluster(ctx, c, options.ClusterRef, func(call *call, cluster *workload.Cluster) error {
-		err := cluster.Scale(ctx, options.ControlPlaneMachineCount, options.WorkerMachineCount, options.NodePool)
-		if err == nil {
-			call.notify.Stepf("Cluster %s is being scaled.", options.Name)
+	return withCluster(ctx, c, options.ClusterRef, func(_ *call, cluster *workload.Cluster) error {
+		size := apply.Size{ControlPlane: options.ControlPlaneMachineCount, Workers: options.WorkerMachineCount, Pool: options.NodePool}
+		change, err := apply.Scale(ctx, cluster, size)
+		if err != nil {
+			return err
 		}
-		return err
+		change.Warn()
+		return change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
 	})
 }

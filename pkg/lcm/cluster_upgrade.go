@@ -1,92 +1,75 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
-	"strings"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// UpgradeOptions give a cluster's new version, and what changes with it, such as the machines' image.
+// UpgradeOptions give what changes in a cluster, such as its version and the machines' image.
 type UpgradeOptions struct {
 	ClusterRef
 	// KubernetesVersion defaults to the one in Values' files or flags, else to the cluster's own.
 	KubernetesVersion string
-	// Values and Overlays go over those with which lcm created the cluster. For another cluster, overlays
-	// see its live objects, and values need Infrastructure and Plan.
+	// Values and Overlays go over those that the cluster has stored. For a cluster that lcm did not create,
+	// overlays see its live objects, and values need Infrastructure and Plan.
 	Values               Values
 	Overlays             []string
 	MemoryOverlays       []Overlay
 	Infrastructure, Plan string
 	Validation           Validation
-	// Wait returns only when all machines are replaced. Timeout defaults to 30 minutes.
+	// Wait returns only when the cluster is UpToDate. Timeout defaults to 30 minutes.
 	Wait    bool
 	Timeout time.Duration
+	ChangeOptions
 }
 
-// UpgradeCluster moves a cluster by at most one minor version. It moves the workers only when the
-// control plane runs the new version, and a repeated call finishes an interrupted one.
+// UpgradeCluster carries the given inputs and the BOM's changes to a cluster, and keeps what others changed there.
+// It moves the workers only after the control plane, and a repeated call finishes an interrupted one.
 func (c *Client) UpgradeCluster(ctx context.Context, options UpgradeOptions) error {
-	given := ClusterOptions{
-		Name: options.Name, KubernetesVersion: options.KubernetesVersion, Infrastructure: options.Infrastructure, Plan: options.Plan,
-		Values: options.Values, Overlays: options.Overlays, MemoryOverlays: options.MemoryOverlays, Validation: options.Validation,
-	}
-	_, err := withBOM(ctx, c, given.load, func(call *call, g *generate.Generator) (struct{}, error) {
-		return struct{}{}, options.run(ctx, g, call.inputs)
+	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*apply.Change, error) {
+		change, err := options.plan(ctx, call, g)
+		if err != nil {
+			return nil, err
+		}
+		return change, change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
 	})
 	return err
 }
 
-func (options UpgradeOptions) run(ctx context.Context, g *generate.Generator, inputs generate.Inputs) error {
-	cluster, err := options.open(ctx, g.Notify)
-	if err != nil {
-		return err
-	}
-	version := cluster.Version()
-	if given, isGiven := inputs.Set(g.Notify).Given(values.KubernetesVersion); isGiven {
-		version = "v" + strings.TrimPrefix(given.Text, "v")
-		if _, err := label.ParseVersion(given.Text); err != nil {
-			return err
+// DiffUpgrade returns what UpgradeCluster would do, and changes nothing. If that would be refused, it returns
+// the reason beside the diff.
+func (c *Client) DiffUpgrade(ctx context.Context, options UpgradeOptions) (*ClusterDiff, error) {
+	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
+		change, err := options.plan(ctx, call, g)
+		if err != nil {
+			return nil, err
 		}
-	}
-	if err := cluster.CheckUpgrade(version); err != nil {
-		return err
-	}
-	fixed := values.One(values.KubernetesVersion, version, "--kubernetes-version")
-	fixed.Put(values.Namespace, cluster.GetNamespace(), "--namespace")
-	revision, kept, err := cluster.Revise(ctx, workload.Upgrade{
-		Values: inputs.Under(fixed), Overlays: inputs.Overlays, HasValues: options.Values.given(),
-		Generate: func(given values.Sources, overlays []*yttplan.Overlay) (workload.Rendered, error) {
-			return withRecord(g.Cluster(ctx, generate.Inputs{Sources: given, Overlays: overlays}, validate.Mode(options.Validation)))
-		},
-		Replay: func(given values.Sources, overlays []*yttplan.Overlay) (workload.Rendered, error) {
-			return withRecord(g.Render(ctx, given.Set(g.Notify), overlays))
-		},
-		Overlay: func(objects []*manifest.Object, set *values.Set) ([]*manifest.Object, error) {
-			return g.Clusters.Overlay(ctx, objects, set, inputs.Overlays)
-		},
+		return publicDiff(change, call.notify), change.Blocked()
 	})
+}
+
+func (options UpgradeOptions) load() (generate.Inputs, error) {
+	return ClusterOptions{
+		Name: options.Name, KubernetesVersion: options.KubernetesVersion, Infrastructure: options.Infrastructure, Plan: options.Plan,
+		Values: options.Values, Overlays: options.Overlays, MemoryOverlays: options.MemoryOverlays, Validation: options.Validation,
+	}.load()
+}
+
+func (options UpgradeOptions) plan(ctx context.Context, call *call, g *generate.Generator) (*apply.Change, error) {
+	cluster, err := options.open(ctx, call.notify)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	deadline := time.Now().Add(cmp.Or(options.Timeout, clusterTimeout))
-	if err = cluster.Upgrade(ctx, version, revision, kept, deadline); err == nil && kept != nil {
-		err = cluster.Keep(ctx, kept.Pending)
+	// The provider of a running cluster is there, also if no inventory says so.
+	renderer := g.Renderer(ctx, validate.Mode(options.Validation), func(*resolve.Provider) error { return nil })
+	change, err := apply.Upgrade(ctx, cluster, options.internal(apply.Inputs{Values: call.inputs.Sources, Overlays: call.inputs.Overlays}, renderer))
+	if err == nil {
+		change.Warn()
 	}
-	if err != nil {
-		return err
-	}
-	g.Notify.Stepf("Cluster %s is being upgraded to %s.", cluster.GetName(), version)
-	if !options.Wait {
-		return nil
-	}
-	return cluster.AwaitUpgrade(ctx, version, deadline)
+	return change, err
 }

@@ -3,6 +3,7 @@ package lcm
 import (
 	"errors"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
@@ -19,6 +20,8 @@ var (
 	ErrDeclined = errors.New("not confirmed, so nothing was changed")
 	// ErrClusterNotFound says that the management cluster has no such cluster.
 	ErrClusterNotFound = workload.ErrNotFound
+	// ErrConflict says that a change of a cluster needs ForceConflicts or Overwrite, and nothing was changed.
+	ErrConflict = apply.ErrConflict
 	// ErrBadSignature says that a BOM or a bundle has no valid signature of the key that it must be signed with.
 	ErrBadSignature = fetch.ErrUnsigned
 	// ErrNotCached says that an Offline client needs content that the cache lacks.

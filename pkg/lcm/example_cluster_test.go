@@ -103,3 +103,39 @@ func ExampleClient_CopyBOM() {
 	source, err := client.CopyBOM(context.Background(), lcm.CopyOptions{Destination: "distribution.tar", Images: true})
 	fmt.Println(source, err)
 }
+
+func ExampleClient_DiffCluster() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	diff, err := client.DiffCluster(context.Background(), lcm.DiffOptions{ClusterOptions: lcm.ClusterOptions{Name: "demo"}, ReuseValues: true})
+	if err == nil {
+		fmt.Println(diff.Empty(), diff.Machines)
+	}
+}
+
+func ExampleClient_ApplyCluster() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	cluster := lcm.ClusterOptions{Name: "demo", Infrastructure: "docker", Values: lcm.Values{Set: map[string]string{"ENABLE_MHC": "true"}}}
+	_, err := client.ApplyCluster(context.Background(), lcm.ApplyClusterOptions{
+		DiffOptions: lcm.DiffOptions{ClusterOptions: cluster},
+		Confirm:     func(string) bool { return true },
+		Wait:        true,
+	})
+	fmt.Println(errors.Is(err, lcm.ErrConflict))
+}
+
+func ExampleClient_ClusterValues() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	inputs, err := client.ClusterValues(context.Background(), lcm.ValuesOptions{ClusterRef: lcm.ClusterRef{Name: "demo"}})
+	if err == nil {
+		fmt.Printf("%s", inputs.ValuesFile())
+	}
+}
+
+func ExampleClient_WaitForCluster() {
+	client, cleanUp := newClient()
+	defer cleanUp()
+	fmt.Println(client.WaitForCluster(context.Background(), lcm.WaitOptions{ClusterRef: lcm.ClusterRef{Name: "demo"}, For: lcm.Available}))
+}

@@ -22,7 +22,7 @@ var flagAliases = map[string]string{
 var (
 	commandLine = regexp.MustCompile(`(?m)^  ([a-z-]+) `)
 	// flagLine matches a flag's shorthand, its name, and the words of a choice such as table|json|yaml.
-	flagLine = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)(?: (\w+(?:\|\w+)+) )?`)
+	flagLine = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)(?: ([\w-]+(?:\|[\w-]+)+) )?`)
 )
 
 // TestCommands compares the help with a list that has a line for each command, flag, other name of a flag, and choice.

@@ -80,12 +80,6 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	if left := user.Run("kubectl", "get", "clusters,gcpclusters,gcpmachinetemplates", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("a refused cluster left %s", left)
 	}
-	eventually(t, func() error {
-		if user.Try("kubectl", "get", "namespace", "one").Code == 0 {
-			return fmt.Errorf("the refused cluster's namespace is still there")
-		}
-		return nil
-	})
 	user.LCM(append(create, "--wait-for", "provisioned", "--timeout", "2m")...)
 	user.Refused("already exists", create...)
 	hasRows(t, user.LCM("cluster", "list", "-A").Stdout, "plain one Provisioned")
@@ -138,15 +132,6 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	user.Refused("validation failed", unknown...)
 	user.Refused("the server refuses", append(unknown, "--validate", "off")...)
 
-	// Without its record it is another tool's cluster.
-	user.Run("kubectl", "-n", "one", "delete", "secret", "plain-lcm")
-	foreign := []string{"cluster", "upgrade", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"), "--set"}
-	user.Refused("nothing reads IMAGE", append(foreign, "IMAGE=misspelt")...)
-	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--overlay", "note.yaml", "--set", "IMAGE=misspelt")
-	if user.LCM(append(foreign, "IMAGE_ID=third-image")...); planeImage() != "third-image" {
-		t.Errorf("the control plane has the image %q", planeImage())
-	}
-
 	user.Refused("still in use by Cluster one/plain", "management-cluster", "delete", "gcp")
 	remove(user, "one", "plain")
 }
@@ -163,7 +148,7 @@ func (m *management) liveTopology(t *testing.T, user *harness.User) {
 	shows(user, "3 4", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
 
 	upgrade := []string{"cluster", "upgrade", "classy", "-n", "two", "--kubernetes-version", "v1.34.0"}
-	user.Refused("not this cluster's alone", append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image")...)
+	harness.Contains(t, user.LCM(append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image", "--dry-run")...).Stdout, "(succeeds template)", "-> new-image")
 	user.LCM(append(upgrade, "--set", "VIP_NETWORK_INTERFACE=new-interface")...)
 	shows(user, "new-interface", "-n", "two", "get", "cluster", "classy", "-o", "jsonpath={.spec.topology.variables}")
 	shows(user, "v1.34.0 v1.33.1", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")

@@ -141,7 +141,9 @@ func TestManagementCluster(t *testing.T) {
 	m.kubectl("-n", "capg-system", "create", "configmap", "mine")
 	m.kubectl("-n", "capg-system", "label", "configmap", "dropped", "clusterctl.cluster.x-k8s.io=", "cluster.x-k8s.io/provider=infrastructure-gcp")
 	hasRows(t, user.LCM(apply(current, "-i", "gcp", "--dry-run")...).Stdout, "prune ConfigMap capg-system/dropped")
-	hasRows(t, user.LCM(apply(current, "-i", "gcp")...).Stdout, "cluster-api upgrade v1.13.5 v1.14.0", "infrastructure-gcp upgrade v1.11.2 v1.12.0")
+	harness.Contains(t, user.LCM(apply(current, "--dry-run")...).Stderr, "infrastructure-gcp v1.11.2 is installed, and the BOM has v1.12.0")
+	m.stopsOldPods(t, apply(current, "-i", "gcp"))
+	hasRows(t, user.LCM(apply(current, "-i", "gcp")...).Stdout, "infrastructure-gcp upgrade v1.11.2 v1.12.0")
 	harness.Contains(t, m.kubectl("get", "deployments", "-A", "-o", "yaml"), "replicas: 3", "ClusterTopology=true", "v1.12.0")
 	if got := m.kubectl("-n", "capg-system", "get", "configmaps", "-o", "name"); got != "configmap/mine\n" {
 		t.Errorf("after pruning: %s", got)
@@ -169,6 +171,24 @@ func TestManagementCluster(t *testing.T) {
 		t.Errorf("the provider left %s", left)
 	}
 	m.kubectl("get", "crd", "hetznerclusters.infrastructure.cluster.x-k8s.io")
+}
+
+// stopsOldPods wants an upgrade to leave a provider's CRDs alone while one of its old pods runs.
+func (m *management) stopsOldPods(t *testing.T, upgrade []string) {
+	const deployment = "deployment/capg-controller-manager"
+	setPods := func(count string) {
+		m.kubectl("-n", "capg-system", "patch", deployment, "--subresource=status", "--type=merge", "-p", `{"status": {"replicas": `+count+`}}`)
+	}
+	crds := func() string {
+		return m.kubectl("get", "crds", "-l", "cluster.x-k8s.io/provider=infrastructure-gcp", "-o", "jsonpath={..generation}")
+	}
+	setPods("1")
+	before := crds()
+	m.user.Refused("the old pods of Deployment/capg-controller-manager", append(upgrade, "--timeout", "30s")...)
+	if wanted := m.kubectl("-n", "capg-system", "get", deployment, "-o", "jsonpath={.spec.replicas}"); wanted != "0" || crds() != before {
+		t.Errorf("with an old pod, the Deployment wants %s, and the CRDs went from %s to %s", wanted, before, crds())
+	}
+	setPods("0")
 }
 
 // refusesBadReleases tries releases of gcp that would break the cluster.

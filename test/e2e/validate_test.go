@@ -92,7 +92,7 @@ func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
 // TestMutations holds lcm to a real API server: nothing that the server refuses passes, and whatever
 // else lcm refuses is a webhook's rule.
 func TestMutations(t *testing.T) {
-	// It runs alone, since validating sets the feature gates that this process's controllers read.
+	t.Parallel()
 	const mutations = 1500
 	server, user := startAPIServer(t), harness.NewUser(t)
 	bom := user.Write("bom.yaml", corpusBOM(t, fromFolder))

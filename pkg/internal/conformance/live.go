@@ -11,10 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -174,7 +173,7 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 			continue
 		}
 		if err == nil {
-			err = workload.DryRunApply(ctx, t.Client, cluster.Objects)
+			err = apply.DryRun(ctx, t.Client, cluster.Objects)
 		}
 		t.note(ruleDryRun, "plan "+plan.Name, "correct the plan, or give the components the feature gates that it needs", err)
 	}
@@ -213,16 +212,18 @@ func (t *liveTest) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept, err := state.New(request.Provider.Name, rendered.Plan, request.Set, request.Overlays)
+	revision, err := t.generator.Revision(generate.Cluster{Cluster: rendered, Request: request})
 	if err != nil {
 		return err
 	}
-	cluster, err := workload.Create(ctx, t.Client, rendered.Objects, kept, false)
-	if cluster == nil {
+	change, err := apply.Create(ctx, t.Client, revision, false)
+	if err != nil {
 		return err
 	}
-	if err == nil {
-		err = cluster.Await(ctx, t.Provision, time.Now().Add(t.Timeout))
+	err = change.Run(ctx, t.Provision, time.Now().Add(t.Timeout))
+	cluster := change.Cluster
+	if cluster == nil {
+		return err
 	}
 	// Machines cost money, so they are deleted even after a failure or an interrupt.
 	deleteErr := cluster.Delete(context.WithoutCancel(ctx))

@@ -10,6 +10,9 @@ import (
 	"sync"
 )
 
+// Hidden stands in the place of a secret.
+const Hidden = "(hidden)"
+
 // shortestSecret is the length below which a value would blank out ordinary words.
 const shortestSecret = 4
 
@@ -95,7 +98,7 @@ func (n *Notifier) Redact(message string) string {
 		for _, length := range n.lengths[message[at:min(at+shortestSecret, len(message))]] {
 			if at+length <= len(message) && n.secrets[message[at:at+length]] {
 				if at >= hiddenTo {
-					out.WriteString("(hidden)")
+					out.WriteString(Hidden)
 				}
 				hiddenTo = max(hiddenTo, at+length)
 			}

@@ -18,14 +18,18 @@ var optionNames = map[string]string{
 	"--infrastructure": "Infrastructure", "--plan": "Plan", "--kubernetes-version": "KubernetesVersion", "--tkr": "TKr",
 	"--name": "Name", "--namespace": "Namespace", "--version": "Version", "--node-pool-name": "NodePool",
 	"--set": "Values.Set", "--set-file": "Values.SetFile", "--overlay": "Overlays",
+	"--adopt": "Adopt", "--force-conflicts": "ForceConflicts", "--reuse-values": "ReuseValues",
+	"--unset": "Unset", "--remove-overlay": "RemoveOverlays",
 	"--overwrite": "Overwrite", "--reset": "Reset", "--update": "Update",
 }
 
 // callNames has the same for the commands that a message names with a flag.
 var callNames = map[string]string{
-	"`lcm bom lock --update`":           "LockBOM with Update",
-	"`lcm cluster list -A`":             "ListClusters with AllNamespaces",
-	"`lcm provider list --bom builtin`": `ListProviders of the BOM "builtin"`,
+	"`lcm bom lock --update`":            "LockBOM with Update",
+	"`lcm cluster apply --adopt`":        "ApplyCluster with Adopt",
+	"`lcm cluster apply --reuse-values`": "ApplyCluster with ReuseValues",
+	"`lcm cluster list -A`":              "ListClusters with AllNamespaces",
+	"`lcm provider list --bom builtin`":  `ListProviders of the BOM "builtin"`,
 }
 
 var (

@@ -41,6 +41,8 @@ type Request struct {
 type Cluster struct {
 	Name, Namespace, Plan string
 	Objects               []*manifest.Object
+	// Bundles are the provider's and the overlay bundles that applied.
+	Bundles []*resolve.Bundle
 	// Warnings are those that plans and overlays emitted.
 	Warnings []string
 	// FetchPolicy is the policy under which rendering fetched bases; validation may use it too.
@@ -227,6 +229,7 @@ func (b *build) overlaySources(ctx context.Context, user []*yttplan.Overlay, eve
 		if !active(bundle, b.Set) && !every {
 			continue
 		}
+		b.result.Bundles = append(b.result.Bundles, bundle)
 		policy := resolve.Remote
 		if i == 0 {
 			policy = b.plan.policy
@@ -241,6 +244,19 @@ func (b *build) overlaySources(ctx context.Context, user []*yttplan.Overlay, eve
 	}
 	own, err := b.sources.userSources(user, layout.ClusterOverlays)
 	return append(sources, own...), err
+}
+
+// TrimOverlays returns overlays that have been rendered, without the files that were of no use.
+func (r *ClusterRenderer) TrimOverlays(overlays []*yttplan.Overlay) ([]*yttplan.Overlay, error) {
+	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
+	if err != nil {
+		return nil, err
+	}
+	trimmed := make([]*yttplan.Overlay, len(overlays))
+	for i, overlay := range overlays {
+		trimmed[i] = overlay.Trimmed(sources[i])
+	}
+	return trimmed, nil
 }
 
 // Overlay runs the user's overlays over objects that no plan rendered.

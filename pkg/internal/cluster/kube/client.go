@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -25,6 +26,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // Requests is how many requests go to the server at once.
@@ -42,6 +44,8 @@ type Client struct {
 	mu     sync.Mutex
 	groups []*restmapper.APIGroupResources
 	mapper meta.RESTMapper
+
+	schemas syncx.Memo[schema.GroupVersion, managedfields.TypeConverter]
 }
 
 // Connect reaches the cluster that kubectl would, with its --kubeconfig and --context.
@@ -178,6 +182,15 @@ func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespac
 			return objects, nil
 		}
 	}
+}
+
+// ListPermitted is List for objects that only add detail, and gives none to a user who may not see them.
+func (c *Client) ListPermitted(ctx context.Context, kind schema.GroupKind, namespace, selector string) ([]*manifest.Object, error) {
+	objects, err := c.List(ctx, Any(kind), namespace, selector)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return objects, err
 }
 
 // Any returns a kind in the version that the server prefers.

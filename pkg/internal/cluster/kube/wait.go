@@ -83,7 +83,9 @@ func Find(object *manifest.Object, types ...string) Condition {
 // Why returns a condition's explanation in brackets, on one line, or "".
 func (c Condition) Why() string {
 	if why := cmp.Or(c.Message, c.Reason); why != "" {
-		return " (" + strings.Join(strings.Fields(why), " ") + ")"
+		// A summary of other conditions is a list with a star before each.
+		items := strings.TrimPrefix(strings.Join(strings.Fields(why), " "), "* ")
+		return " (" + strings.NewReplacer(": * ", ": ", " * ", "; ").Replace(items) + ")"
 	}
 	return ""
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
@@ -39,11 +38,16 @@ func (m Mode) options() []string {
 
 // Apply writes an object by server-side apply, which has no limit of 256 KiB, and returns the result.
 func (c *Client) Apply(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
+	return c.ApplyAs(ctx, Manager, object, mode)
+}
+
+// ApplyAs is Apply for another owner of the fields.
+func (c *Client) ApplyAs(ctx context.Context, manager string, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	data, err := json.Marshal(object.Object)
 	if err != nil {
 		return nil, err
 	}
-	return c.patch(ctx, object, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: Manager, Force: new(true), DryRun: mode.options()})
+	return c.patch(ctx, object, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: manager, Force: new(true), DryRun: mode.options()})
 }
 
 // Create writes an object that must not exist yet.
@@ -59,28 +63,18 @@ func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode)
 	return manifest.New(created.Object), nil
 }
 
-// Edit changes the server's latest copy of an object, and starts again if a controller wrote in between.
-func (c *Client) Edit(ctx context.Context, object *manifest.Object, mode Mode, change func(*manifest.Object)) error {
+// Update replaces an object, unless it has changed since its resourceVersion.
+func (c *Client) Update(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
-	if err != nil {
-		return err
+	var updated *unstructured.Unstructured
+	if err == nil {
+		options := metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
+		updated, err = resource.Update(ctx, &object.Unstructured, options)
 	}
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		latest, err := resource.Get(ctx, object.GetName(), metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		edited := manifest.New(latest.DeepCopy().Object)
-		if change(edited); reflect.DeepEqual(edited.Object, latest.Object) {
-			return nil
-		}
-		_, err = resource.Update(ctx, &edited.Unstructured, metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()})
-		return err
-	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", object, err)
+		return nil, fmt.Errorf("%s: %w", object, err)
 	}
-	return nil
+	return manifest.New(updated.Object), nil
 }
 
 func (c *Client) patch(ctx context.Context, object *manifest.Object, kind types.PatchType, data []byte, options metav1.PatchOptions) (*manifest.Object, error) {

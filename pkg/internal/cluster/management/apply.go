@@ -43,6 +43,9 @@ func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error
 			doing := map[string]string{"install": "Installing", "upgrade": "Upgrading", "update": "Updating"}[action]
 			c.Notify.Stepf("%s %s %s", doing, change.Name, change.To)
 		}
+		if err := c.stopOldControllers(ctx, change, deadline); err != nil {
+			return fmt.Errorf("%s: %w; run the command again to go on", change.Name, err)
+		}
 		// The objects of one stage do not depend on each other.
 		for rest := change.Steps; len(rest) > 0; {
 			end := slices.IndexFunc(rest, func(step Step) bool { return stage(step) != stage(rest[0]) })

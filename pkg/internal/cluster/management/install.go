@@ -45,6 +45,7 @@ func (c *Cluster) Install(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.warnOfOutdated(request)
 	if request.DryRun {
 		return plan, nil
 	}
@@ -104,4 +105,17 @@ func (c *Cluster) render(ctx context.Context, request Request) ([]*component.Com
 	}
 	remember(kept, selection, components, selected)
 	return slices.DeleteFunc(components, func(c *component.Component) bool { return !slices.Contains(selected, c.Bundle.Name) }), kept, nil
+}
+
+// warnOfOutdated names the installed providers that the request leaves behind the BOM.
+func (c *Cluster) warnOfOutdated(request Request) {
+	for _, installed := range c.Providers {
+		entry := request.BOM.Get(installed.Name)
+		if entry == nil || installed.External || slices.Contains(resolve.Names(request.Providers), installed.Name) {
+			continue
+		}
+		if compareVersions(installed.Version, entry.Version) < 0 {
+			c.Notify.Warnf("%s %s is installed, and the BOM has %s; it is not selected, so it stays as it is", installed.Name, installed.Version, entry.Version)
+		}
+	}
 }

@@ -49,6 +49,8 @@ type Change struct {
 	Steps []Step
 	// Drift lists settings that another installer made, and that this change would undo.
 	Drift []string
+	// stopFirst holds the Deployments that must not run while the CRDs change.
+	stopFirst []*manifest.Object
 }
 
 // A Plan is all that an apply will do. It has passed every check that can be made beforehand.
@@ -115,6 +117,7 @@ func (c *Cluster) change(ctx context.Context, provider *component.Component, all
 			}
 		}
 	}
+	change.restartControllers()
 	for _, live := range present {
 		if live.GroupKind() != kinds.Namespace && !slices.ContainsFunc(all, func(object *manifest.Object) bool {
 			return object.Key() == live.Key()

@@ -1,4 +1,4 @@
-// Package state keeps the values and overlays of a rendering in a Secret, for the next upgrade.
+// Package state keeps in Secrets what lcm was given and what it applied, for the next change.
 package state
 
 import (
@@ -22,7 +22,7 @@ import (
 // key names the Secret's entry. It is also the version of the format, which clusters keep.
 const key = "record.v1.json"
 
-// A Record is what lcm was given.
+// A Record is what lcm was given, in version 1. A management cluster has one, and so has a cluster until its next change.
 type Record struct {
 	Values map[string]Value `json:"values"`
 	// Readers lists, on a management cluster, the values that each provider reads.
@@ -137,16 +137,4 @@ func (r *Record) Merge(given []*yttplan.Overlay) ([]Overlay, error) {
 		}
 	}
 	return merged, nil
-}
-
-// New returns all that is needed to render a cluster again.
-func New(provider, plan string, set *values.Set, overlays []*yttplan.Overlay) (kept *Record, err error) {
-	kept = &Record{Values: map[string]Value{}}
-	for name, value := range set.Used() {
-		kept.Put(name, *value)
-	}
-	kept.Put(values.Infrastructure, values.Value{Text: provider})
-	kept.Put(values.Plan, values.Value{Text: plan})
-	kept.Overlays, err = kept.Merge(overlays)
-	return kept, err
 }

@@ -2,6 +2,8 @@ package state
 
 import (
 	"bytes"
+	"compress/gzip"
+	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -44,5 +46,42 @@ func TestVersion1OpensWhole(t *testing.T) {
 		if written := record.Secret("", ""); !reflect.DeepEqual(written.Object["data"], secret.Object["data"]) {
 			t.Errorf("%s lost content: %v", file, written.Object["data"])
 		}
+	}
+}
+
+func TestVersion1Migrates(t *testing.T) {
+	secret := storedSecret(t, "record.v1/cluster.yaml")
+	old, _ := Decode(secret) // TestVersion1OpensWhole judges it
+	record, err := decodeAll([]*manifest.Object{secret})
+	if err == nil {
+		record, err = decodeAll(record.Secrets("team", "demo"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for revision, from := range map[*Revision]*Record{record.Applied: old, record.Pending: old.Pending} {
+		if !reflect.DeepEqual(revision.Values, from.Values) || !reflect.DeepEqual(revision.Overlays, from.Overlays) {
+			t.Errorf("%+v became %+v", from, revision)
+		}
+	}
+}
+
+// TestVersion2OpensWhole reads a stored record, and wants all of its JSON in what it writes back.
+func TestVersion2OpensWhole(t *testing.T) {
+	secret := storedSecret(t, "record.v2/cluster.yaml")
+	record, err := decodeAll([]*manifest.Object{secret})
+	if err != nil || len(record.Applied.Bundles) == 0 || len(record.Pending.Objects()) == 0 || len(record.Inventory) == 0 {
+		t.Fatalf("got %+v, %v", record, err)
+	}
+	unpack := func(secret *manifest.Object) string {
+		reader, err := gzip.NewReader(bytes.NewReader(entry(secret, dataKey)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, _ := io.ReadAll(reader) // a part of it would differ
+		return string(data)
+	}
+	if written := unpack(record.Secrets("", "")[0]); written != unpack(secret) {
+		t.Errorf("the record lost content: %s", written)
 	}
 }

@@ -1,23 +1,27 @@
-// Package workload manages clusters on a management cluster, by the fields of the contract alone.
+// Package workload reads clusters on a management cluster and waits for them, by the fields of the contract alone.
 package workload
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 const nameLabel = kinds.CoreGroup + "/cluster-name"
+
+// ErrNotFound says that there is no such cluster.
+var ErrNotFound = errors.New("not found")
 
 // A Cluster is a live Cluster with the objects that hold its size and version.
 type Cluster struct {
@@ -25,12 +29,16 @@ type Cluster struct {
 	// ControlPlane is nil where the Cluster names none, or it does not exist yet.
 	ControlPlane *manifest.Object
 	// Workers are its MachineDeployments and MachinePools.
-	Workers []*manifest.Object
+	Workers               []*manifest.Object
+	MachineSets, Machines []*manifest.Object
+	// Unfinished says that its record holds a change that was cut short, or is still running.
+	Unfinished bool
 
-	client *kube.Client
+	Client *kube.Client
 }
 
-func checkCore(client *kube.Client) error {
+// CheckCore refuses a server without Cluster API.
+func CheckCore(client *kube.Client) error {
 	if !client.Serves(kube.Any(kinds.Cluster)) {
 		return errors.New("this is not a management cluster: Cluster API is not installed; run `lcm management-cluster apply`, or check --context")
 	}
@@ -39,7 +47,7 @@ func checkCore(client *kube.Client) error {
 
 // Open reads one cluster.
 func Open(ctx context.Context, client *kube.Client, namespace, name string) (*Cluster, error) {
-	if err := checkCore(client); err != nil {
+	if err := CheckCore(client); err != nil {
 		return nil, err
 	}
 	object, err := client.Get(ctx, kube.Any(kinds.Cluster), namespace, name)
@@ -56,64 +64,79 @@ func Open(ctx context.Context, client *kube.Client, namespace, name string) (*Cl
 	return clusters[0], nil
 }
 
-// ErrNotFound says that there is no such cluster.
-var ErrNotFound = errors.New("not found")
-
-// List reads the clusters of a namespace, or for "" of all.
-func List(ctx context.Context, client *kube.Client, namespace string) ([]*Cluster, error) {
-	objects, err := client.List(ctx, kube.Any(kinds.Cluster), namespace, "")
-	if err = cmp.Or(checkCore(client), err); err != nil {
+// List reads the clusters with some labels, in a namespace or for "" in all.
+func List(ctx context.Context, client *kube.Client, namespace, selector string) ([]*Cluster, error) {
+	if _, err := labels.Parse(selector); err != nil {
+		return nil, fmt.Errorf("the selector %q is invalid: %w", selector, err)
+	}
+	if err := CheckCore(client); err != nil {
+		return nil, err
+	}
+	objects, err := client.List(ctx, kube.Any(kinds.Cluster), namespace, selector)
+	if err != nil {
 		return nil, err
 	}
 	return complete(ctx, client, namespace, objects)
 }
 
-// complete finds the parts of clusters with one request a kind, however many there are.
+// complete finds the parts of clusters with one request a kind, however many there are. It reads each owner before
+// what it owns, so a part is never older than the status that says its owner has acted.
 func complete(ctx context.Context, client *kube.Client, namespace string, objects []*manifest.Object) ([]*Cluster, error) {
 	clusters, byName, byPlane := []*Cluster{}, map[[2]string]*Cluster{}, map[manifest.Key]*Cluster{}
-	parts := []schema.GroupKind{kinds.MachineDeployment, kinds.MachinePool}
+	owners := []schema.GroupKind{kinds.MachineDeployment, kinds.MachinePool}
 	for _, object := range objects {
-		cluster := &Cluster{Object: object, client: client}
+		cluster := &Cluster{Object: object, Client: client}
 		clusters, byName[[2]string{object.GetNamespace(), object.GetName()}] = append(clusters, cluster), cluster
-		if key := referent(object, "spec", "controlPlaneRef"); key.Name != "" {
-			if byPlane[key] = cluster; !slices.Contains(parts, key.GroupKind) {
-				parts = append(parts, key.GroupKind)
-			}
+		plane := plan.Referent(object, "spec", "controlPlaneRef")
+		byPlane[plane] = cluster
+		if plane.Name != "" && !slices.Contains(owners, plane.GroupKind) {
+			owners = append(owners, plane.GroupKind)
 		}
 	}
-	for i, kind := range parts {
-		found, err := client.List(ctx, kube.Any(kind), namespace, "")
+	// A part of no listed cluster goes to one that is dropped.
+	named := func(part *manifest.Object, name string) *Cluster {
+		if cluster := byName[[2]string{part.GetNamespace(), name}]; cluster != nil {
+			return cluster
+		}
+		return &Cluster{}
+	}
+	for _, kind := range owners {
+		parts, err := client.List(ctx, kube.Any(kind), namespace, "")
 		if err != nil {
 			return nil, err
 		}
-		for _, part := range found {
-			if cluster := byPlane[part.Key()]; cluster != nil {
-				cluster.ControlPlane = part
-			} else if cluster := byName[[2]string{part.GetNamespace(), part.Text("spec", "clusterName")}]; cluster != nil && i < 2 {
+		for _, part := range parts {
+			if cluster := named(part, part.Text("spec", "clusterName")); plan.IsWorkers(kind) {
 				cluster.Workers = append(cluster.Workers, part)
+			} else if cluster := byPlane[part.Key()]; cluster != nil {
+				cluster.ControlPlane = part
 			}
 		}
 	}
-	return clusters, nil
-}
-
-// referent returns what the reference at a path names, in the object's own namespace.
-func referent(object *manifest.Object, path ...string) manifest.Key {
-	reference, _ := manifest.Path(path).In(object.Object).(map[string]any)
-	return manifest.Key{GroupKind: kinds.Referent(reference), Namespace: object.GetNamespace(), Name: manifest.New(reference).Text("name")}
-}
-
-// follow returns the object that the reference at a path names, or nil.
-func (c *Cluster) follow(ctx context.Context, object *manifest.Object, path ...string) (*manifest.Object, error) {
-	key := referent(object, path...)
-	if key.Name == "" {
-		return nil, nil
+	selector := ""
+	if len(objects) == 1 {
+		selector = nameLabel + "=" + objects[0].GetName()
 	}
-	return c.client.Get(ctx, kube.Any(key.GroupKind), key.Namespace, key.Name)
+	sets, setsErr := client.ListPermitted(ctx, kinds.MachineSet, namespace, selector)
+	for _, set := range sets {
+		cluster := named(set, set.Text("spec", "clusterName"))
+		cluster.MachineSets = append(cluster.MachineSets, set)
+	}
+	machines, machinesErr := client.ListPermitted(ctx, kinds.Machine, namespace, selector)
+	for _, machine := range machines {
+		cluster := named(machine, machine.Text("spec", "clusterName"))
+		cluster.Machines = append(cluster.Machines, machine)
+	}
+	records, recordsErr := client.ListPermitted(ctx, kinds.Secret, namespace, state.UnfinishedLabel+"=true")
+	for _, record := range records {
+		named(record, record.GetLabels()[state.ClusterLabel]).Unfinished = true
+	}
+	return clusters, errors.Join(setsErr, machinesErr, recordsErr)
 }
 
-func (c *Cluster) reopen(ctx context.Context) (*Cluster, error) {
-	return Open(ctx, c.client, c.GetNamespace(), c.GetName())
+// Reopen reads the cluster again.
+func (c *Cluster) Reopen(ctx context.Context) (*Cluster, error) {
+	return Open(ctx, c.Client, c.GetNamespace(), c.GetName())
 }
 
 // HasTopology reports whether a ClusterClass shapes the cluster. Its parts then follow the Cluster.
@@ -122,29 +145,25 @@ func (c *Cluster) HasTopology() bool {
 	return class != ""
 }
 
-// Version returns the Kubernetes version that the cluster is meant to have, or "".
-func (c *Cluster) Version() string {
-	if c.HasTopology() || c.ControlPlane == nil {
-		return c.Text("spec", "topology", "version")
+// Groups returns the control plane, if there is one, and the workers.
+func (c *Cluster) Groups() []*manifest.Object {
+	if c.ControlPlane == nil {
+		return c.Workers
 	}
-	return c.ControlPlane.Text("spec", "version")
+	return append([]*manifest.Object{c.ControlPlane}, c.Workers...)
 }
 
-// Replicas returns the ready and the desired machines of some objects. A nil one has none.
-func Replicas(objects ...*manifest.Object) (ready, desired int) {
-	for _, object := range objects {
-		if object != nil {
-			have, _ := kube.Number(object, "status.readyReplicas")
-			want, _ := kube.Number(object, "spec.replicas")
-			ready, desired = ready+int(have), desired+int(want)
-		}
-	}
-	return ready, desired
+// OwnWorkers returns the workers that do not follow a topology.
+func (c *Cluster) OwnWorkers() []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(c.Workers), func(worker *manifest.Object) bool {
+		_, follows := worker.GetLabels()[plan.TopologyOwnedLabel]
+		return follows
+	})
 }
 
 // Kubeconfig returns the administrator's kubeconfig.
 func (c *Cluster) Kubeconfig(ctx context.Context) ([]byte, error) {
-	secret, err := c.client.Get(ctx, kube.Any(kinds.Secret), c.GetNamespace(), c.GetName()+"-kubeconfig")
+	secret, err := c.Client.Get(ctx, kube.Any(kinds.Secret), c.GetNamespace(), c.GetName()+"-kubeconfig")
 	if err != nil {
 		return nil, err
 	}
@@ -154,17 +173,13 @@ func (c *Cluster) Kubeconfig(ctx context.Context) ([]byte, error) {
 	return base64.StdEncoding.DecodeString(secret.Text("data", "value"))
 }
 
-func (c *Cluster) checkAlive() error {
+// CheckAlive refuses a cluster that is being deleted.
+func (c *Cluster) CheckAlive() error {
 	if c.GetDeletionTimestamp() != nil {
 		return fmt.Errorf("cluster %s is being deleted", c.GetName())
 	}
 	return nil
 }
 
-func names(objects []*manifest.Object) string {
-	var all []string
-	for _, object := range objects {
-		all = append(all, object.String())
-	}
-	return message.List(all)
-}
+// Delete asks for the cluster's deletion. Core then removes its parts in the right order.
+func (c *Cluster) Delete(ctx context.Context) error { return c.Client.Delete(ctx, c.Object, kube.Real) }

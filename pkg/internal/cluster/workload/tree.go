@@ -4,11 +4,9 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // A Node is an object with those that belong to it.
@@ -19,27 +17,27 @@ type Node struct {
 
 // Tree returns the cluster with its infrastructure, its control plane, its workers and their machines.
 func (c *Cluster) Tree(ctx context.Context) (*Node, error) {
-	infrastructure, err := c.follow(ctx, c.Object, "spec", "infrastructureRef")
-	if err != nil {
-		return nil, err
-	}
 	root := &Node{Object: c.Object}
-	for _, part := range append([]*manifest.Object{infrastructure, c.ControlPlane}, c.Workers...) {
-		if part != nil {
-			root.Children = append(root.Children, &Node{Object: part})
+	if key := plan.Referent(c.Object, "spec", "infrastructureRef"); key.Name != "" {
+		infrastructure, err := c.Client.Get(ctx, kube.Any(key.GroupKind), key.Namespace, key.Name)
+		if err != nil {
+			return nil, err
+		}
+		if infrastructure != nil {
+			root.Children = append(root.Children, &Node{Object: infrastructure})
 		}
 	}
-	parts := root.Children
-	machines, err := c.client.List(ctx, kube.Any(kinds.Machine), c.GetNamespace(), nameLabel+"="+c.GetName())
-	for _, machine := range machines {
-		parent := root
-		for _, part := range parts {
-			owns := slices.ContainsFunc(machine.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == part.Object.GetUID() })
-			if owns || part.Object.GroupKind() == kinds.MachineDeployment && machine.GetLabels()[kinds.CoreGroup+"/deployment-name"] == part.Object.GetName() {
-				parent = part
-			}
+	for _, group := range c.Groups() {
+		node := &Node{Object: group}
+		for _, machine := range c.machinesOf(group) {
+			node.Children = append(node.Children, &Node{Object: machine})
 		}
-		parent.Children = append(parent.Children, &Node{Object: machine})
+		root.Children = append(root.Children, node)
 	}
-	return root, err
+	for _, machine := range c.Machines {
+		if !slices.ContainsFunc(c.Groups(), func(group *manifest.Object) bool { return belongsTo(machine, group) }) {
+			root.Children = append(root.Children, &Node{Object: machine})
+		}
+	}
+	return root, nil
 }

@@ -65,6 +65,9 @@ func (l Layer) Put(key, text, source string) {
 	l[strings.ToUpper(key)] = &Value{Key: key, Text: text, Source: source}
 }
 
+// Hide keeps the layer's secrets out of a notifier's messages.
+func (l Layer) Hide(notifier *message.Notifier) { New(l, nil, nil, notifier) }
+
 // Over returns l on top of base.
 func (l Layer) Over(base Layer) Layer {
 	merged := make(Layer, len(l)+len(base))

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"carvel.dev/ytt/pkg/cmd/template"
@@ -64,6 +66,9 @@ type Job struct {
 	// Values is a plain YAML map of data values.
 	Values         []byte
 	SkipValidation bool
+
+	// read gathers the names of the files that are opened.
+	read map[string]bool
 }
 
 // A Result is a pass's outcome, with its content in JSON.
@@ -72,7 +77,9 @@ type Result struct {
 	Schema    []byte
 	Values    []byte
 	Invalid   []Invalid
-	Error     string
+	// Read names the files that the templates opened.
+	Read  []string
+	Error string
 }
 
 // A Document is one rendered document, and the place of its template.
@@ -93,7 +100,7 @@ func execute(job Job) (result Result) {
 			result = Result{Error: fmt.Sprint(cause)}
 		}
 	}()
-	version.Version = libraryVersion
+	version.Version, job.read = libraryVersion, map[string]bool{}
 	var err error
 	switch job.Operation {
 	case Render:
@@ -106,6 +113,7 @@ func execute(job Job) (result Result) {
 	if err != nil {
 		return Result{Error: tidy(err.Error())}
 	}
+	result.Read = slices.Sorted(maps.Keys(job.read))
 	return result
 }
 
@@ -116,11 +124,11 @@ func evaluate(job Job, configure func(*template.Options)) (*yamlmeta.DocumentSet
 	if job.Values != nil {
 		options.DataValuesFlags.FromFiles = []string{"values"}
 		options.DataValuesFlags.ReadFilesFunc = func(string) ([]*files.File, error) {
-			return load([]File{{Name: "given-values.yaml", Data: job.Values}}), nil
+			return load([]File{{Name: "given-values.yaml", Data: job.Values}}, job.read), nil
 		}
 	}
 	configure(options)
-	output := options.RunWithFiles(template.Input{Files: load(job.Files)}, ui.NewCustomWriterTTY(false, io.Discard, io.Discard))
+	output := options.RunWithFiles(template.Input{Files: load(job.Files, job.read)}, ui.NewCustomWriterTTY(false, io.Discard, io.Discard))
 	return output.DocSet, output.Err
 }
 
@@ -182,10 +190,22 @@ func inspect(job Job, result *Result) error {
 	return err
 }
 
-func load(inputs []File) []*files.File {
+// A watchedSource notes that ytt has asked for its content.
+type watchedSource struct {
+	files.BytesSource
+	name string
+	read map[string]bool
+}
+
+func (s watchedSource) Bytes() ([]byte, error) {
+	s.read[s.name] = true
+	return s.BytesSource.Bytes()
+}
+
+func load(inputs []File, read map[string]bool) []*files.File {
 	loaded := make([]*files.File, len(inputs))
 	for i, input := range inputs {
-		file := files.MustNewFileFromSource(files.NewBytesSource(input.Name, input.Data))
+		file := files.MustNewFileFromSource(watchedSource{files.NewBytesSource(input.Name, input.Data), input.Name, read})
 		kind, marked := map[Mark]files.Type{
 			YAMLTemplate: files.TypeYAML, YAMLPlain: files.TypeYAML, TextTemplate: files.TypeText, TextPlain: files.TypeText,
 			Starlark: files.TypeStarlark, Data: files.TypeUnknown,

@@ -2,6 +2,7 @@ package yttplan
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -35,6 +36,16 @@ func LoadOverlay(path string) (*Overlay, error) {
 	data, err := fileset.ReadFile(path)
 	overlay.Files = fileset.Set{filepath.Base(path): fileset.Bytes(data)}
 	return overlay, err
+}
+
+// Trimmed returns the overlay with only the files that its pass needs.
+func (o *Overlay) Trimmed(source *Source) *Overlay {
+	trimmed := *o
+	trimmed.Files = maps.Clone(o.Files)
+	maps.DeleteFunc(trimmed.Files, func(name string, _ fileset.File) bool {
+		return !o.Single && name != bundle.ProviderFile && !source.Needs(name)
+	})
+	return &trimmed
 }
 
 // Source returns the overlay's pass. Of a folder that is laid out as a bundle, only dir counts.

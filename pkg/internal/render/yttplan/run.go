@@ -49,6 +49,9 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", p.Name, err)
 	}
+	for _, name := range output.Read {
+		p.read.Store(name, true)
+	}
 	if objects != nil {
 		p.trace(objects, result)
 	} else {

@@ -35,6 +35,9 @@ type Source struct {
 	files     []ytt.File
 	hasSchema bool
 
+	// read holds the names of the files that a run has opened.
+	read sync.Map
+
 	once   sync.Once
 	schema *schema
 	err    error
@@ -173,6 +176,12 @@ func (s *Source) reached() []ytt.File {
 		})
 	}
 	return reached
+}
+
+// Needs reports whether a run has opened a file, or whether a template names it and so may under other values.
+func (s *Source) Needs(name string) bool {
+	_, wasRead := s.read.Load(name)
+	return wasRead || name == layout.SchemaFile || slices.ContainsFunc(s.reached(), func(file ytt.File) bool { return file.Name == name })
 }
 
 // used returns the data values that the files read by name.

@@ -1,11 +1,11 @@
-#! No pod runs in the tests. The webhooks of core and kubeadm go to the test's own server, and
+#! No pod runs in the tests. The webhooks of core, kubeadm and the Dev kinds go to the test's own server, and
 #! those of other providers are removed.
 #@ load("@ytt:data", "data")
 #@ load("@ytt:overlay", "overlay")
 
 #@ def ours(object):
 #@   name = object["metadata"]["name"]
-#@   return name.startswith("capi-") or ".infrastructure." not in name and name.endswith(".cluster.x-k8s.io")
+#@   return any([name.startswith(start) for start in ["capi-", "capd-", "devcluster", "devmachines", "devmachinetemplates"]]) or ".infrastructure." not in name and name.endswith(".cluster.x-k8s.io")
 #@ end
 #@ def is_hook(object):
 #@   return object["kind"].endswith("WebhookConfiguration")

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// changeFlags adds the flags that say what a change drops and may overwrite.
+func changeFlags(cmd *cobra.Command, options *lcm.ChangeOptions) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.Unset, "unset", nil, "drop the stored value of `KEY` (repeatable)")
+	flags.StringArrayVar(&options.RemoveOverlays, "remove-overlay", nil, "drop the stored overlay of that `NAME` (repeatable)")
+	flags.BoolVar(&options.ForceConflicts, "force-conflicts", false, "overwrite fields that someone else set")
+	flags.BoolVar(&options.Overwrite, "overwrite", false, "change objects that other clusters use")
+}
+
+// diffFlags are those that apply and diff share.
+type diffFlags struct {
+	clusterFlags
+	diff   lcm.DiffOptions
+	output string
+}
+
+func (f *diffFlags) add(a *app, cmd *cobra.Command) {
+	cmd.Args, cmd.ValidArgsFunction = arguments(0, 1), cobra.NoFileCompletions
+	f.clusterFlags.add(a, cmd)
+	cmd.Flag("namespace").Usage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
+	targetFlags(cmd, &f.diff.Target)
+	changeFlags(cmd, &f.diff.ChangeOptions)
+	cmd.Flags().BoolVar(&f.diff.ReuseValues, "reuse-values", false, "start from the values and overlays that the cluster has stored")
+	cmd.Flags().BoolVar(&f.diff.Adopt, "adopt", false, "take over a cluster that another tool made")
+	outputFlag(cmd, &f.output)
+}
+
+func (f *diffFlags) options(args []string) (options lcm.DiffOptions, err error) {
+	options = f.diff
+	if len(options.Unset)+len(options.RemoveOverlays) > 0 && !options.ReuseValues {
+		return options, usagef("--unset and --remove-overlay go with --reuse-values")
+	}
+	options.ClusterOptions, err = f.clusterFlags.options(args)
+	return options, err
+}
+
+type clusterApplyOptions struct {
+	diffFlags
+	apply lcm.ApplyClusterOptions
+}
+
+func (a *app) clusterApply() *cobra.Command {
+	var o clusterApplyOptions
+	cmd := &cobra.Command{
+		Use:   "apply [NAME]",
+		Short: "Make a cluster what the inputs and the BOM give",
+		Long: `Create a cluster, or change it to what exactly these inputs give: what they leave out goes.
+It asks before it replaces machines or deletes objects, and refuses to overwrite what
+someone else set. A repeated run finishes an interrupted one.`,
+		Example: `  lcm cluster apply demo -i gcp -p prod -f values.yaml --wait
+
+  # Drop one value, and keep the other stored inputs
+  lcm cluster apply demo --reuse-values --unset NTP_SERVERS -y
+
+  # Take over a cluster that clusterctl made from these values
+  lcm cluster apply old -i gcp -f values.yaml --adopt`,
+		RunE: a.action(o.run),
+	}
+	o.add(a, cmd)
+	o.apply.Confirm = a.yesFlag(cmd)
+	waitFlag(cmd, &o.apply.Wait)
+	timeoutFlag(cmd, &o.apply.Timeout, 30*time.Minute)
+	return cmd
+}
+
+func (o *clusterApplyOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
+	if o.apply.DiffOptions, err = o.options(args); err != nil {
+		return err
+	}
+	var printErr error
+	o.apply.Review = func(diff *lcm.ClusterDiff) { printErr = showDiff(cmd, o.output, diff, false) }
+	_, err = client.ApplyCluster(cmd.Context(), o.apply)
+	return errors.Join(err, printErr)
+}

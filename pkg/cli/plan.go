@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/lcm"
+)
+
+// showDiff prints a cluster's plan. Without newContent, a new object is only named.
+func showDiff(cmd *cobra.Command, format string, plan *lcm.ClusterDiff, newContent bool) error {
+	if format != "table" {
+		return show(cmd, format, plan, nil)
+	}
+	if plan.Empty() {
+		if newContent {
+			cmd.PrintErrf("Cluster %s has no differences.\n", plan.Name)
+		}
+		return nil
+	}
+	printer := planPrinter{colored: term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "", newContent: newContent}
+	printer.plan(plan)
+	return write(cmd, printer.Bytes(), nil)
+}
+
+type planPrinter struct {
+	bytes.Buffer
+	colored, newContent bool
+}
+
+// line writes a line, in the colour of its mark.
+func (p *planPrinter) line(indent int, mark, format string, args ...any) {
+	text := strings.TrimRight(strings.TrimPrefix(mark+" ", " ")+fmt.Sprintf(format, args...), " ")
+	if color := map[string]string{"+": "32", "-": "31", "~": "33", "!": "35"}[mark]; p.colored && color != "" {
+		text = "\x1b[" + color + "m" + text + "\x1b[0m"
+	}
+	p.WriteString(strings.Repeat("  ", indent) + text + "\n")
+}
+
+func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
+	p.line(0, "", "Cluster %s in namespace %s", plan.Name, plan.Namespace)
+	for _, b := range plan.Bundles {
+		if b.From == b.To {
+			b.From, b.To = short(b.FromDigest), short(b.ToDigest)
+		}
+		p.line(1, "", "Bundle %s: %s -> %s", b.Name, cmp.Or(b.From, "none"), cmp.Or(b.To, "none"))
+	}
+	p.WriteString("\n")
+	for _, object := range plan.Objects {
+		p.object(object)
+	}
+	section(p, "Changed by others:", plan.Drift, func(drift lcm.Drift) {
+		outcome := "would be overwritten"
+		if drift.Kept {
+			outcome = "kept"
+		}
+		p.line(1, "!", "%s/%s: %s (by %s; %s)", drift.Kind, drift.Name, drift.Path, cmp.Or(drift.Manager, "someone"), outcome)
+	})
+	section(p, "Machines:", plan.Machines, func(machines lcm.MachineDiff) {
+		outcome := map[string]string{"replace": "replaced", "may-replace": "possibly replaced", "delete": "deleted"}[machines.Action]
+		p.line(1, "!", "%s/%s: %s %s", machines.Kind, machines.Name, message.Count(machines.Count, "machine"), outcome)
+	})
+	section(p, "Conflicts:", plan.Conflicts, func(conflict string) { p.line(1, "!", "%s", conflict) })
+	p.WriteString("\n" + summary(plan) + "\n")
+}
+
+func section[T any](p *planPrinter, title string, items []T, each func(T)) {
+	if len(items) > 0 {
+		p.WriteString("\n" + title + "\n")
+	}
+	for _, item := range items {
+		each(item)
+	}
+}
+
+func (p *planPrinter) object(object lcm.ObjectDiff) {
+	note := ""
+	switch {
+	case object.Predecessor != "":
+		note = "(succeeds " + object.Predecessor + ")"
+	case object.AfterRollout:
+		note = "(once nothing uses it)"
+	case object.Action == "adopt":
+		note = "(adopted as it is)"
+	}
+	mark := map[string]string{"create": "+", "rotate": "+", "update": "~", "adopt": "=", "delete": "-"}[object.Action]
+	p.line(0, mark, "%s/%s %s", object.Kind, object.Name, note)
+	if object.Action == "create" && !p.newContent {
+		return
+	}
+	for _, field := range object.Fields {
+		p.field(field)
+	}
+}
+
+func (p *planPrinter) field(field lcm.FieldDiff) {
+	from, to := asYAML(field.From), asYAML(field.To)
+	mark := "~"
+	switch {
+	case field.From == nil:
+		mark = "+"
+	case field.To == nil:
+		mark = "-"
+	}
+	switch {
+	case !isBlock(field.From, from) && !isBlock(field.To, to) && mark == "~":
+		p.line(2, mark, "%s: %s -> %s", field.Path, strings.TrimSpace(from), strings.TrimSpace(to))
+	case !isBlock(field.From, from) && !isBlock(field.To, to):
+		p.line(2, mark, "%s: %s", field.Path, strings.TrimSpace(from+to))
+	default:
+		p.line(2, mark, "%s:", field.Path)
+		p.lines(from, to)
+	}
+}
+
+// lines writes the lines that differ, with a few around them.
+func (p *planPrinter) lines(from, to string) {
+	hunks := 0
+	for line := range strings.Lines(string(diff.Diff("", []byte(from), "", []byte(to)))) {
+		switch mark, text := line[:1], strings.TrimSuffix(line[1:], "\n"); {
+		case mark == "@":
+			if hunks++; hunks > 1 {
+				p.line(4, "", "  ...")
+			}
+		case hunks == 0:
+		case mark == " ":
+			p.line(5, "", "%s", text)
+		default:
+			p.line(4, mark, "%s", text)
+		}
+	}
+}
+
+func isBlock(value json.RawMessage, text string) bool {
+	return strings.Count(text, "\n") > 1 || len(value) > 2 && (value[0] == '[' || value[0] == '{')
+}
+
+func asYAML(value json.RawMessage) string {
+	var content any
+	if kjson.Unmarshal(value, &content) != nil {
+		return ""
+	}
+	text, _ := yamldoc.Encode(content) // it came from JSON
+	return string(text)
+}
+
+func summary(plan *lcm.ClusterDiff) string {
+	objects, machines := map[string]int{}, map[string]int{}
+	for _, object := range plan.Objects {
+		objects[object.Action]++
+	}
+	for _, group := range plan.Machines {
+		machines[group.Action] += group.Count
+	}
+	text := fmt.Sprintf("Plan: %d to create, %d to change, %d to delete", objects["create"]+objects["rotate"], objects["update"], objects["delete"])
+	if objects["adopt"] > 0 {
+		text += fmt.Sprintf(", %d to adopt", objects["adopt"])
+	}
+	text += "; " + message.Count(machines["replace"], "machine") + " to replace"
+	if machines["may-replace"] > 0 {
+		text += fmt.Sprintf(", and possibly %d more", machines["may-replace"])
+	}
+	if machines["delete"] > 0 {
+		text += fmt.Sprintf("; %s to delete", message.Count(machines["delete"], "machine"))
+	}
+	return text + "."
+}

@@ -1,0 +1,216 @@
+// Package apply makes and carries out the plans that create and change clusters.
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// ErrConflict says that a change would overwrite what someone else set, or what other clusters use.
+var ErrConflict = errors.New("the change conflicts with what is on the cluster")
+
+// A Change is a plan for one cluster, with what is needed to carry it out. Making one changes nothing.
+type Change struct {
+	*plan.Plan
+	Namespace, Name string
+	// Cluster is nil until it exists.
+	Cluster *workload.Cluster
+	// Record is the cluster's as it was found, and Next the revision that the change leads to. Both are nil
+	// for a cluster that stays another tool's.
+	Record *state.Cluster
+	Next   *state.Revision
+
+	client  *kube.Client
+	store   *state.Store
+	request plan.Request
+	// scaled is what the record's Scaled is to be.
+	scaled map[string]int
+	// late marks the objects that the server cannot judge before others exist.
+	late map[manifest.Key]bool
+}
+
+// open finds a cluster and its record. Either may be missing.
+func open(ctx context.Context, client *kube.Client, namespace, name string) (*Change, error) {
+	c := &Change{Namespace: namespace, Name: name, client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
+	cluster, err := workload.Open(ctx, client, namespace, name)
+	if err != nil && !errors.Is(err, workload.ErrNotFound) {
+		return nil, err
+	}
+	if cluster != nil {
+		return c, c.attach(ctx, cluster)
+	}
+	// A creation that was cut short has left its inventory.
+	c.Record, err = c.store.Load(ctx)
+	if c.Record != nil {
+		c.Record = &state.Cluster{Pending: c.Record.Pending, Inventory: c.Record.Inventory}
+	}
+	return c, err
+}
+
+// forCluster is open for a cluster that was just read.
+func forCluster(ctx context.Context, cluster *workload.Cluster) (*Change, error) {
+	namespace, name, client := cluster.GetNamespace(), cluster.GetName(), cluster.Client
+	c := &Change{Namespace: namespace, Name: name, client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
+	return c, c.attach(ctx, cluster)
+}
+
+func (c *Change) attach(ctx context.Context, cluster *workload.Cluster) (err error) {
+	c.Cluster = cluster
+	if c.Record, err = c.store.Load(ctx); err != nil {
+		return err
+	}
+	if c.Record != nil {
+		// A plan shows the old values of fields.
+		for _, revision := range []*state.Revision{c.Record.Applied, c.Record.Pending} {
+			c.hideSecrets(revision)
+		}
+	}
+	return cluster.CheckAlive()
+}
+
+func (c *Change) hideSecrets(revision *state.Revision) {
+	if revision == nil {
+		return
+	}
+	revision.Layer().Hide(c.client.Notify)
+	for name := range revision.Secrets() {
+		if value := revision.Layer()[name]; !value.HoldsSecret() {
+			c.client.Notify.Hide(value.Text)
+		}
+	}
+}
+
+func (c *Change) key() manifest.Key {
+	return manifest.Key{GroupKind: kinds.Cluster, Namespace: c.Namespace, Name: c.Name}
+}
+
+// makePlan plans the request against the server's present state.
+func (c *Change) makePlan(ctx context.Context) (err error) {
+	r := &reader{client: c.client}
+	live := plan.Live{
+		Get: func(gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
+			return r.get(ctx, gvk, namespace, name)
+		},
+		Fields: c.client.Fields,
+		Preview: func(object *manifest.Object) *manifest.Object {
+			result, _ := c.client.Apply(ctx, object, kube.DryRun) // the dry run of the step reports a refusal that matters
+			return result
+		},
+		Users: func(key manifest.Key) ([]string, error) { return r.users(ctx, c.key(), key) },
+	}
+	if c.Cluster != nil {
+		live.ControlPlane, live.Workers = c.Cluster.ControlPlane, c.Cluster.Workers
+	}
+	c.Plan, err = plan.Make(c.request, live)
+	return err
+}
+
+// prepare makes the plan, and has the server try it.
+func (c *Change) prepare(ctx context.Context) error {
+	if c.Next != nil {
+		c.hideSecrets(c.Next)
+		if err := c.Next.CheckSize(); err != nil {
+			return err
+		}
+	}
+	if err := c.makePlan(ctx); err != nil {
+		return err
+	}
+	c.warnOfAutoscaler()
+	if err := c.checkVersion(ctx); err != nil {
+		c.Refusals = append(c.Refusals, err.Error())
+	}
+	if len(c.Refusals) == 0 {
+		c.Refusals = c.dryRun(ctx)
+	}
+	return ctx.Err()
+}
+
+// Warn tells the user of what the plan leaves as it is.
+func (c *Change) Warn() {
+	for _, warning := range c.Warnings {
+		c.client.Notify.Warnf("%s", warning)
+	}
+	if c.Cluster != nil {
+		for _, paused := range c.Cluster.Paused() {
+			c.client.Notify.Warnf("%s is paused, so no change reaches its machines", paused)
+		}
+	}
+}
+
+// Refused returns the reasons for which no flag would let the plan run, or nil.
+func (c *Change) Refused() error {
+	if len(c.Refusals) == 0 {
+		return nil
+	}
+	return errors.New(c.explain(c.Refusals))
+}
+
+// Blocked returns all that keeps the plan from running, or nil.
+func (c *Change) Blocked() error {
+	if len(c.Conflicts) > 0 {
+		return message.Reword(ErrConflict, c.explain(slices.Concat(c.Refusals, c.Conflicts)))
+	}
+	if c.Cluster != nil && len(c.Steps) > 0 && len(c.Refusals) == 0 && workload.IsPaused(c.clusterAfter()) && workload.IsPaused(c.Cluster.Object) {
+		return workload.PausedError(c.Cluster.Object)
+	}
+	return c.Refused()
+}
+
+// clusterAfter returns the Cluster as the plan leaves it.
+func (c *Change) clusterAfter() *manifest.Object {
+	for _, step := range c.Steps {
+		if step.Object.Key() == c.key() {
+			return step.Object
+		}
+	}
+	return c.Cluster.Object
+}
+
+func (c *Change) explain(reasons []string) string {
+	outcome := "changed"
+	if c.Cluster == nil {
+		outcome = "created"
+	}
+	return fmt.Sprintf("this is refused for cluster %s, so nothing was %s:\n  %s", c.Name, outcome, strings.Join(reasons, "\n  "))
+}
+
+// Question returns what to ask before the plan replaces machines or deletes objects. It is "" if it does neither.
+func (c *Change) Question() string {
+	groups := map[plan.Effect][]string{}
+	for _, rollout := range c.Rollouts {
+		groups[rollout.Effect] = append(groups[rollout.Effect], rollout.Group.String())
+	}
+	var deleted, parts []string
+	for _, step := range c.Steps {
+		if step.Action == plan.Delete {
+			deleted = append(deleted, step.Object.String())
+		}
+	}
+	say := func(what string, names []string) {
+		if len(names) > 0 {
+			parts = append(parts, fmt.Sprintf("This %s %s. ", what, message.List(names)))
+		}
+	}
+	say("replaces the machines of", groups[plan.Replace])
+	say("may replace the machines of", groups[plan.MayReplace])
+	say("deletes the machines of", groups[plan.Remove])
+	say("deletes", deleted)
+	if len(parts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%sChange cluster %s?", strings.Join(parts, ""), c.Name)
+}

@@ -1,0 +1,155 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// A Size has the numbers of machines that are to change.
+type Size struct {
+	ControlPlane, Workers *int
+	// Pool names one group of workers. Without it they are spread over all, the remainder first.
+	Pool string
+}
+
+// Scale plans a cluster's new size. It renders nothing, so no other change comes with it.
+func Scale(ctx context.Context, cluster *workload.Cluster, size Size) (*Change, error) {
+	c, err := forCluster(ctx, cluster)
+	if apierrors.IsForbidden(err) {
+		// Scaling needs no right to Secrets.
+		err = cluster.CheckAlive()
+	}
+	if err != nil {
+		return nil, err
+	}
+	drift, err := c.driftWarnings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	asked := plan.Count{Set: true, Given: true}
+	c.request = plan.Request{Stored: c.snapshotGroups(), Desired: c.snapshotGroups(), Counts: plan.Counts{ControlPlane: asked, Workers: asked}}
+	c.markPartial(c.request.Desired...)
+	c.scaled = map[string]int{}
+	if c.Record != nil {
+		maps.Copy(c.scaled, c.Record.Scaled)
+	}
+	if size.ControlPlane != nil {
+		err = c.scaleControlPlane(ctx, *size.ControlPlane)
+	}
+	if size.Workers != nil && err == nil {
+		err = c.scaleWorkers(*size.Workers, size.Pool)
+	}
+	if err == nil {
+		err = c.prepare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.Warnings = append(c.Warnings, drift...)
+	return c, nil
+}
+
+// driftWarnings names the fields of the stored manifest that others have changed, counts aside.
+func (c *Change) driftWarnings(ctx context.Context) (warnings []string, err error) {
+	if c.Record == nil || c.Record.Pending != nil || c.Record.Applied.Manifest == nil {
+		return nil, nil
+	}
+	c.request = plan.Request{Stored: c.Record.Applied.Objects(), Desired: c.Record.Applied.Objects()}
+	if err := c.makePlan(ctx); err != nil {
+		return nil, err
+	}
+	for _, drift := range c.Drift {
+		warnings = append(warnings, drift.String()+", and is kept")
+	}
+	return warnings, nil
+}
+
+func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
+	plane, topology := c.Cluster.ControlPlane, c.Cluster.HasTopology()
+	// Core may have yet to make a topology's control plane.
+	if plane == nil && !topology || plane != nil && (manifest.Path{"spec", "replicas"}).In(plane.Object) == nil {
+		return fmt.Errorf("cluster %s has no control plane with a number of machines", c.Name)
+	}
+	if count < 1 {
+		return errors.New("a control plane needs at least one machine")
+	}
+	c.scaled[values.ControlPlaneCount] = count
+	if !topology {
+		find(c.request.Desired, plane.Key()).Put(int64(count), "spec", "replicas")
+		return nil
+	}
+	clusterIn(c.request.Desired).Put(int64(count), "spec", "topology", "controlPlane", "replicas")
+	if plane == nil {
+		return nil
+	}
+	// The Cluster would take a count that its control plane then refuses.
+	trial := manifest.New(map[string]any{"apiVersion": plane.GetAPIVersion(), "kind": plane.GetKind(), "spec": map[string]any{"replicas": int64(count)}})
+	trial.SetNamespace(plane.GetNamespace())
+	trial.SetName(plane.GetName())
+	_, err := c.client.Apply(ctx, trial, kube.DryRun)
+	return err
+}
+
+// A pool is a group of workers: an object, or an entry of the topology.
+type pool struct {
+	name string
+	// fields is the map that holds replicas.
+	fields     map[string]any
+	autoscaled bool
+}
+
+func (c *Change) pools() (pools []pool) {
+	for _, list := range plan.WorkerLists {
+		for _, fields := range clusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {
+			entry := manifest.New(fields)
+			pools = append(pools, pool{name: entry.Text("name"), fields: fields, autoscaled: plan.IsAutoscaled(entry)})
+		}
+	}
+	for _, worker := range c.Cluster.OwnWorkers() {
+		fields, _ := find(c.request.Desired, worker.Key()).Object["spec"].(map[string]any)
+		if worker.GetDeletionTimestamp() == nil {
+			pools = append(pools, pool{name: worker.GetName(), fields: fields, autoscaled: plan.IsAutoscaled(worker)})
+		}
+	}
+	return pools
+}
+
+func (c *Change) scaleWorkers(count int, name string) error {
+	var all []string
+	pools := slices.DeleteFunc(c.pools(), func(p pool) bool {
+		all = append(all, p.name)
+		return name != "" && p.name != name && p.name != c.Name+"-"+name
+	})
+	switch index := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); {
+	case len(all) == 0:
+		return fmt.Errorf("cluster %s has no workers", c.Name)
+	case len(pools) == 0:
+		return fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s", c.Name, name, message.List(all), message.DidYouMean(name, all))
+	case index >= 0:
+		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name", pools[index].name)
+	}
+	for i, p := range pools {
+		share := (count + len(pools) - 1 - i) / len(pools)
+		if len(pools) > 1 {
+			c.client.Notify.Stepf("%s gets %s.", p.name, message.Count(share, "machine"))
+		}
+		p.fields["replicas"] = int64(share)
+	}
+	// A plan with several pools may give the variable's number to each, or spread it.
+	if len(all) == 1 {
+		c.scaled[values.WorkerCount] = count
+	}
+	return nil
+}

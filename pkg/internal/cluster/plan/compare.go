@@ -1,0 +1,244 @@
+package plan
+
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+)
+
+// A comparison holds the decisions on the fields of one live object.
+type comparison struct {
+	*planner
+	s      states
+	owners owners
+	// preview is what the server would make of the desired object. It is nil if that is refused, or clear without asking.
+	preview *manifest.Object
+	// inferred says that the stored object does not show what lcm applied.
+	inferred bool
+
+	changes []Change
+	// kept lists the fields whose live value stays, although the desired object has another.
+	kept []fieldpath.Path
+	// needsEdit says that a field must go which applying would leave.
+	needsEdit bool
+}
+
+// A field has a value in each state.
+type field struct {
+	path           fieldpath.Path
+	was, want, now any
+	// changed says that the inputs changed it.
+	changed bool
+}
+
+func (p *planner) compare(s states) *comparison {
+	c := &comparison{planner: p, s: s, owners: ownersOf(s.live, p.installer)}
+	c.inferred = p.Inferred || s.stored != nil && s.stored.GetAPIVersion() != s.desired.GetAPIVersion()
+	unchanged := s.stored != nil && same(s.stored.Object, s.desired.Object)
+	if unchanged && s.partial {
+		return c
+	}
+	if !unchanged || c.inferred || p.Attempted != nil || !covers(s.live.Object, s.desired.Object) {
+		c.preview = p.live.Preview(s.desired)
+	}
+	for _, f := range c.candidates() {
+		c.decide(f)
+	}
+	return c
+}
+
+// candidates returns the fields that lcm has set or is to set.
+func (c *comparison) candidates() []field {
+	set := c.fields(c.s.desired)
+	if c.s.stored != nil {
+		// A stored object that today's schema refuses has its fields among the applied ones too.
+		if stored, err := c.live.Fields(c.s.stored); err == nil {
+			set = set.Union(stored)
+		}
+	}
+	if !c.s.partial {
+		set = set.Union(c.owners.applied).Union(c.dropped())
+	}
+	if !c.s.partial && c.Inferred {
+		set = set.Union(c.owners.edited)
+	}
+	var found []field
+	seen := fieldpath.NewSet()
+	for leaf := range set.Leaves().All() {
+		path := c.unit(leaf)
+		if seen.Has(path) || !isContent(path) {
+			continue
+		}
+		seen.Insert(path)
+		found = append(found, c.fieldAt(path))
+	}
+	for _, f := range slices.Clone(found) {
+		if rival := c.rival(f); rival != nil && !seen.Has(rival) {
+			found = append(found, field{path: rival, now: At(c.s.live, rival), changed: f.changed})
+		}
+	}
+	return found
+}
+
+func (c *comparison) fieldAt(path fieldpath.Path) field {
+	f := field{path: path, was: At(c.s.stored, path), want: At(c.s.desired, path), now: At(c.s.live, path)}
+	f.changed = !same(f.was, f.want)
+	return f
+}
+
+// dropped returns the live fields that applying would remove. Only the server knows those that were applied in another API version.
+func (c *comparison) dropped() *fieldpath.Set {
+	if c.preview != nil {
+		before, beforeErr := c.live.Fields(c.s.live)
+		after, afterErr := c.live.Fields(c.preview)
+		if beforeErr == nil && afterErr == nil {
+			return before.Difference(after).Difference(c.owners.foreign())
+		}
+	}
+	return fieldpath.NewSet()
+}
+
+// unit returns the path of a field, or of the list's entry that holds it if that comes or goes as a whole.
+func (c *comparison) unit(path fieldpath.Path) fieldpath.Path {
+	for i, step := range path {
+		if entry := path[:i+1]; step.FieldName == nil && (At(c.s.desired, entry) == nil || At(c.s.live, entry) == nil) {
+			return entry.Copy()
+		}
+	}
+	return path.Copy()
+}
+
+// rival returns the live entry that has the name of a missing one, or nil. A list of arguments is keyed
+// by name and value, so another value is another entry, and both cannot stay.
+func (c *comparison) rival(f field) fieldpath.Path {
+	list, last := f.path[:len(f.path)-1], f.path[len(f.path)-1]
+	wanted, _ := f.want.(map[string]any)
+	if last.Key == nil || f.now != nil || wanted["name"] == nil {
+		return nil
+	}
+	items, _ := At(c.s.live, list).([]any)
+	for _, item := range items {
+		entry, _ := item.(map[string]any)
+		var key value.FieldList
+		for _, part := range *last.Key {
+			key = append(key, value.Field{Name: part.Name, Value: value.NewValueInterface(entry[part.Name])})
+		}
+		path := append(list.Copy(), fieldpath.PathElement{Key: &key})
+		if entry["name"] == wanted["name"] && At(c.s.desired, path) == nil {
+			return path
+		}
+	}
+	return nil
+}
+
+func (c *comparison) decide(f field) {
+	_, hasFields := f.now.(map[string]any)
+	if same(f.now, f.want) || hasFields && isEmpty(f.want) && c.isGranular(f.path) || c.s.partial && !f.changed {
+		return
+	}
+	if f.want == nil && c.holdsForeign(f.path) {
+		return
+	}
+	if count := c.countAt(f.path); count != nil && c.decideCount(f, count) {
+		return
+	}
+	editor, edited := c.editorOf(f)
+	switch {
+	case edited && (isPlaceholder(f) || !f.changed && f.want != nil && covers(f.now, f.want)):
+		// All that lcm set is still there.
+		c.kept = append(c.kept, f.path)
+	case c.isSettled(f):
+	case edited:
+		c.decideDrift(f, editor)
+	case !f.changed && len(c.users(c.s.live)) > 0 && !c.Overwrite && c.Attempted == nil:
+		c.decideDrift(f, "another cluster's lcm")
+	default:
+		c.change(f)
+	}
+}
+
+// isGranular reports whether the fields of a live map are owned one by one.
+func (c *comparison) isGranular(path fieldpath.Path) bool {
+	live, err := c.live.Fields(c.s.live)
+	return err == nil && !below(live, path).Empty()
+}
+
+// holdsForeign reports whether a field is a map in which someone else has set something.
+func (c *comparison) holdsForeign(path fieldpath.Path) bool {
+	return path[len(path)-1].FieldName != nil && !below(c.owners.foreign(), path).Empty()
+}
+
+// editorOf reports whether someone else gave a field its live value, and names them if the server knows.
+func (c *comparison) editorOf(f field) (manager string, edited bool) {
+	if same(f.now, f.was) && f.was != nil || c.s.attempted != nil && same(f.now, At(c.s.attempted, f.path)) || f.now == nil && f.was == nil {
+		return "", false
+	}
+	if manager = c.owners.editor(f.path); manager != "" && f.now != nil {
+		return manager, true
+	}
+	// Nobody owns a removed field.
+	return "", f.was != nil && !c.inferred && !c.owners.ours.Has(f.path) && !covers(f.now, f.was)
+}
+
+// isSettled reports whether the live value is what the server makes of the desired one.
+func (c *comparison) isSettled(f field) bool {
+	switch {
+	case f.want == nil && !c.owners.appliedAlone(f.path) && (f.changed || c.owners.edited.Has(f.path) || At(c.s.attempted, f.path) != nil):
+		// The preview keeps a field that has other owners.
+		return false
+	case c.preview != nil:
+		return same(At(c.preview, f.path), f.now)
+	}
+	return (!f.changed || c.s.stored == nil && !isEmpty(f.want)) && covers(f.now, f.want)
+}
+
+// isPlaceholder reports whether a manifest only holds the place of what a controller fills in.
+func isPlaceholder(f field) bool {
+	blank := func(content any) bool {
+		return content == "" || isEmpty(content) || within(f.path, "spec.controlPlaneEndpoint") && isZero(content)
+	}
+	return (blank(f.want) || f.want == nil && f.was != nil) && (f.was == nil || blank(f.was))
+}
+
+func (c *comparison) change(f field) {
+	c.changes = append(c.changes, Change{Path: f.path, From: f.now, To: f.want})
+	if f.want != nil {
+		return
+	}
+	c.needsEdit = c.needsEdit || !c.owners.appliedAlone(f.path)
+	// Applying drops a map that it empties, although an empty one may be a choice.
+	for i := range f.path {
+		c.needsEdit = c.needsEdit || isEmpty(At(c.s.desired, f.path[:i]))
+	}
+}
+
+// result returns the live object with the changes.
+func (c *comparison) result() *manifest.Object {
+	result := clone(c.s.live)
+	applyChanges(result, c.changes, c.s.desired)
+	return result
+}
+
+// body returns what to apply: the desired object without the fields that stay. Those that lcm
+// owns would go if they were left out, so they have their live value.
+func (c *comparison) body() *manifest.Object {
+	body := clone(c.s.desired)
+	for _, path := range c.kept {
+		var content any
+		if c.owners.applied.Has(path) {
+			content = At(c.s.live, path)
+		}
+		put(body.Object, path, content, nil)
+	}
+	// A map whose key lcm applied would go with all that others put into it.
+	result := c.result()
+	for path := range c.owners.applied.All() {
+		if isContent(path) && At(body, path) == nil && At(result, path) != nil && c.holdsForeign(path) {
+			put(body.Object, path, map[string]any{}, nil)
+		}
+	}
+	return body
+}

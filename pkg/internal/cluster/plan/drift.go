@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// VersionPaths are where the contract has a Kubernetes version.
+var VersionPaths = []string{"spec.version", "spec.topology.version", "spec.template.spec.version"}
+
+// decideDrift decides on a field that someone else has changed.
+func (c *comparison) decideDrift(f field, manager string) {
+	drift := Drift{Object: c.s.live, Change: Change{Path: f.path, From: f.now, To: f.want}, Manager: manager}
+	subject, lost := drift.String(), lostEntries(f)
+	asked := !c.Exact && c.isAsked(f)
+	switch {
+	case c.Force:
+	case asked && len(lost) == 0:
+		c.warnf("%s; it gets the value that was asked for", subject)
+	case f.changed || c.Exact || asked && len(lostEntries(field{now: f.want, want: f.now})) > 0:
+		if len(lost) > 0 {
+			subject += ", and would lose " + message.List(lost)
+		}
+		c.conflictf("%s; put that into the values or an overlay, or overwrite it with --force-conflicts", subject)
+	default:
+		c.warnf("%s, and is kept; --force-conflicts restores it", subject)
+		drift.Kept = true
+	}
+	c.plan.Drift = append(c.plan.Drift, drift)
+	if drift.Kept {
+		c.kept = append(c.kept, f.path)
+		return
+	}
+	c.change(f)
+}
+
+// isAsked reports whether the user named this very field's value in this call.
+func (c *comparison) isAsked(f field) bool {
+	if count := c.countAt(f.path); count != nil {
+		return count.Given
+	}
+	key := c.s.desired.Key()
+	if (key.GroupKind == kinds.Cluster || key == c.plane || IsWorkers(key.GroupKind)) && within(f.path, VersionPaths...) {
+		return c.Version
+	}
+	return !f.changed && c.Restated != nil && c.Restated(c.s.origin, f.path)
+}
+
+// lostEntries names the maps in a live list that the desired list lacks.
+func lostEntries(f field) []string {
+	have, _ := f.now.([]any)
+	want, _ := f.want.([]any)
+	var lost []string
+	for i, item := range have {
+		fields, isMap := item.(map[string]any)
+		if isMap && !slices.ContainsFunc(want, func(other any) bool { return covers(item, other) }) {
+			entry := manifest.New(fields)
+			name, path := entry.Text("name"), entry.Text("path")
+			lost = append(lost, cmp.Or(name, path, fmt.Sprintf("entry %d", i+1)))
+		}
+	}
+	return lost
+}
+
+// String says who changed what.
+func (d Drift) String() string {
+	what := fmt.Sprintf("%s: %s", d.Object, PathText(d.Path))
+	switch {
+	case d.From == nil:
+		return what + " was removed on the cluster"
+	case d.Manager == "":
+		return what + " was changed on the cluster"
+	}
+	return what + " was set by " + d.Manager
+}

@@ -1,0 +1,38 @@
+package plan
+
+import (
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// checkFixed refuses changes that the server would take, but that cannot reach a running cluster.
+func (p *planner) checkFixed(s states, changes []Change) {
+	if p.creating {
+		return
+	}
+	kind := s.desired.GroupKind()
+	for _, change := range changes {
+		restores := s.stored != nil && same(At(s.stored, change.Path), change.To) && !p.Inferred
+		fixed := within(change.Path, "spec.controlPlaneEndpoint") && !isZero(change.From) ||
+			kind == kinds.Cluster && within(change.Path, "spec.clusterNetwork", "spec.infrastructureRef", "spec.controlPlaneRef") && !movesAPI(change)
+		switch {
+		case fixed && !restores:
+			p.refusef("%s: %s cannot change on a running cluster; keep its value, or make a new cluster", s.live, PathText(change.Path))
+		case kind == kinds.ConfigMap, kind == kinds.Secret:
+			p.warnIfAppliedOnce(s)
+		}
+	}
+}
+
+// movesAPI reports whether a reference changes only in the version of its API.
+func movesAPI(change Change) bool {
+	_, isReference := change.To.(map[string]any)
+	return isReference && change.From != nil && covers(change.From, change.To)
+}
+
+func (p *planner) warnIfAppliedOnce(s states) {
+	for _, set := range p.Desired {
+		if set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile" && Mentions(set, s.live.Key()) {
+			p.warnf("%s changes, but %s applies it only once, so the change does not reach the cluster's own objects", s.live, set)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package state
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// A record of version 2 is JSON, compressed and cut into parts that fit a Secret. The Secret NAME-lcm holds the first and names the rest.
+const (
+	dataKey  = "record.v2.json.gz"
+	partsKey = "parts"
+	partSize = 768 << 10
+	// MaxSize is the limit on the JSON of one revision. A record holds up to three while a change is unfinished.
+	MaxSize = 24 << 20
+)
+
+// The labels of a record's Secrets.
+const (
+	// ClusterLabel holds the cluster's name.
+	ClusterLabel = "lcm.cluster.x-k8s.io/record"
+	// UnfinishedLabel says whether there is a pending revision, so that a list need not read every record.
+	UnfinishedLabel = "lcm.cluster.x-k8s.io/unfinished"
+)
+
+// A Cluster is the record of a workload cluster.
+type Cluster struct {
+	// Applied is nil until the cluster's creation has finished, and Pending is the revision of an unfinished change.
+	Applied *Revision `json:"applied,omitempty"`
+	Pending *Revision `json:"pending,omitempty"`
+	// Attempted is what the pending manifest has in common with those of unfinished changes before it, if there were any.
+	Attempted []map[string]any `json:"attempted,omitempty"`
+	Inventory []plan.Entry     `json:"inventory,omitempty"`
+	// Scaled holds the variables that a scale has overtaken, with the numbers that it set.
+	Scaled map[string]int `json:"scaled,omitempty"`
+}
+
+// Latest returns the revision that the cluster is meant to have.
+func (c Cluster) Latest() *Revision {
+	if c.Pending != nil {
+		return c.Pending
+	}
+	return c.Applied
+}
+
+// Begin returns the record with a new pending revision.
+func (c Cluster) Begin(next *Revision, inventory []plan.Entry) Cluster {
+	if earlier := c.AttemptedObjects(); earlier != nil && !reflect.DeepEqual(c.Pending.Manifest, next.Manifest) {
+		c.Attempted = contents(plan.Common(earlier, next.Objects()))
+	}
+	c.Pending, c.Inventory = next, inventory
+	return c
+}
+
+// AttemptedObjects returns what all unfinished changes have in common, or nil.
+func (c Cluster) AttemptedObjects() []*manifest.Object {
+	if c.Attempted != nil {
+		return (&Revision{Manifest: c.Attempted}).Objects()
+	}
+	return c.Pending.Objects()
+}
+
+// SecretName returns the name of a cluster's record.
+func SecretName(cluster string) string { return cluster + "-lcm" }
+
+// DecodeCluster reads a record of either version from its Secret. part returns another Secret of its namespace, or nil.
+func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Object, error)) (Cluster, error) {
+	if secret.Text("data", dataKey) == "" {
+		old, err := Decode(secret)
+		if err != nil {
+			return Cluster{}, err
+		}
+		return Cluster{Applied: migrate(old), Pending: migrate(old.Pending)}, nil
+	}
+	unreadable := func(err error) (Cluster, error) {
+		return Cluster{}, fmt.Errorf("the record in the Secret %s/%s is damaged: %w; restore it, or delete it and use `lcm cluster apply --adopt`",
+			secret.GetNamespace(), secret.GetName(), err)
+	}
+	packed := entry(secret, dataKey)
+	for name := range strings.FieldsSeq(string(entry(secret, partsKey))) {
+		next, err := part(name)
+		if err != nil {
+			return Cluster{}, err
+		}
+		if next == nil {
+			return unreadable(fmt.Errorf("its part %s is missing", name))
+		}
+		packed = append(packed, entry(next, dataKey)...)
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return unreadable(err)
+	}
+	data, err := io.ReadAll(io.LimitReader(reader, 4*MaxSize))
+	if err != nil {
+		return unreadable(err)
+	}
+	var record Cluster
+	if kjson.Unmarshal(data, &record) != nil || record.Latest() == nil {
+		// The parser's message could repeat a secret.
+		return unreadable(errors.New("it holds no revision"))
+	}
+	return record, nil
+}
+
+func migrate(old *Record) *Revision {
+	if old == nil {
+		return nil
+	}
+	return &Revision{Values: old.Values, Overlays: old.Overlays}
+}
+
+func entry(secret *manifest.Object, name string) []byte {
+	data, _ := base64.StdEncoding.DecodeString(secret.Text("data", name)) // the server stores only base64
+	return data
+}
+
+// Secrets returns the record as objects, the one with its own name last.
+func (c Cluster) Secrets(namespace, cluster string) []*manifest.Object {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	// The record holds only what came from JSON, and a buffer takes every write.
+	_ = json.NewEncoder(writer).Encode(c)
+	_ = writer.Close()
+	var secrets []*manifest.Object
+	var names []string
+	for part := range slices.Chunk(packed.Bytes(), partSize) {
+		secret := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Secret.Kind})
+		secret.SetNamespace(namespace)
+		// A part is named by its content, so a write that is cut short leaves the earlier record whole.
+		secret.SetName(SecretName(cluster) + "-" + digest.FromBytes(part).Encoded()[:12])
+		secret.SetLabels(map[string]string{ClusterLabel: cluster})
+		secret.Put(base64.StdEncoding.EncodeToString(part), "data", dataKey)
+		secrets, names = append(secrets, secret), append(names, secret.GetName())
+	}
+	head := secrets[0]
+	head.SetName(SecretName(cluster))
+	head.Put(strconv.FormatBool(c.Pending != nil), "metadata", "labels", UnfinishedLabel)
+	if len(names) > 1 {
+		head.Put(base64.StdEncoding.EncodeToString([]byte(strings.Join(names[1:], "\n"))), "data", partsKey)
+	}
+	return append(secrets[1:], head)
+}

@@ -1,0 +1,222 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// Replicas counts the machines of some groups.
+type Replicas struct{ Ready, Desired, UpToDate int }
+
+// Replicas counts the machines of a control plane or of workers. A nil one has none.
+func (c *Cluster) Replicas(groups ...*manifest.Object) (sum Replicas) {
+	for _, group := range groups {
+		if group == nil {
+			continue
+		}
+		ready, _ := kube.Number(group, "status.readyReplicas")
+		desired, _ := kube.Number(group, "spec.replicas")
+		sum.Ready, sum.Desired, sum.UpToDate = sum.Ready+int(ready), sum.Desired+int(desired), sum.UpToDate+c.upToDate(group)
+	}
+	return sum
+}
+
+func (c *Cluster) upToDate(group *manifest.Object) int {
+	if machines := c.machinesOf(group); len(machines) > 0 {
+		return len(slices.DeleteFunc(machines, func(machine *manifest.Object) bool { return !c.isNew(machine, group) }))
+	}
+	versions := group.Maps("status", "versions")
+	if group.GroupKind() != kinds.MachinePool || len(versions) == 0 {
+		count, _ := kube.Number(group, "status.upToDateReplicas", "status.updatedReplicas")
+		return int(count)
+	}
+	// A pool's own counter does not look at versions.
+	total := 0
+	for _, item := range versions {
+		if count, _ := item["replicas"].(int64); reaches(manifest.New(item).Text("version"), c.versionFor(group)) {
+			total += int(count)
+		}
+	}
+	return total
+}
+
+func (c *Cluster) machinesOf(group *manifest.Object) []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(c.Machines), func(machine *manifest.Object) bool { return !belongsTo(machine, group) })
+}
+
+func belongsTo(machine, group *manifest.Object) bool {
+	return isOwnedBy(machine, group) ||
+		group.GroupKind() == kinds.MachineDeployment && machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name") == group.GetName()
+}
+
+func isOwnedBy(object, owner *manifest.Object) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
+}
+
+func (c *Cluster) versionFor(group *manifest.Object) string {
+	if group == c.ControlPlane {
+		return c.Version()
+	}
+	return group.Text("spec", "template", "spec", "version")
+}
+
+// isNew reports whether a machine is made from its group's present spec.
+func (c *Cluster) isNew(machine, group *manifest.Object) bool {
+	version := machine.Text("spec", "version")
+	if machine.GetDeletionTimestamp() != nil || kube.Find(machine, "UpToDate").Status == "False" || version != "" && !reaches(version, c.versionFor(group)) {
+		return false
+	}
+	if group.GroupKind() != kinds.MachineDeployment {
+		return true
+	}
+	// A MachineDeployment's counters, and its machines' conditions, lag behind its observedGeneration. Their MachineSet cannot.
+	return slices.ContainsFunc(c.MachineSets, func(set *manifest.Object) bool {
+		return isOwnedBy(machine, set) && !slices.ContainsFunc([]string{"version", "bootstrap", "infrastructureRef", "failureDomain"}, func(name string) bool {
+			path := manifest.Path{"spec", "template", "spec", name}
+			return !reflect.DeepEqual(path.In(set.Object), path.In(group.Object))
+		})
+	})
+}
+
+// RolloutPending says what a group lacks until it has its number of machines, all new. It is "" for nothing.
+func (c *Cluster) RolloutPending(group *manifest.Object) string {
+	switch {
+	case group.GetDeletionTimestamp() != nil:
+		return "the deletion of " + group.String()
+	case kube.Stale(group):
+		return "the controller of " + group.String() + " to take up the change"
+	}
+	if pending := c.VersionPending(group); pending != "" {
+		return pending
+	}
+	desired, hasCount := kube.Number(group, "spec.replicas")
+	all, _ := kube.Number(group, "status.replicas")
+	machines, fresh := int64(len(c.machinesOf(group))), int64(c.upToDate(group))
+	counted, hasCounter := kube.Number(group, "status.upToDateReplicas", "status.updatedReplicas")
+	if machines > 0 {
+		all = machines
+	}
+	switch {
+	case !hasCount:
+		return ""
+	case group.GroupKind() == kinds.MachinePool && machines == 0 && len(group.Maps("status", "versions")) == 0, !hasCounter && machines == 0:
+		// Such a group does not say which of its machines are new.
+		fresh = all
+	case group == c.ControlPlane && hasCounter:
+		fresh = min(fresh, counted)
+	}
+	if fresh == desired && all == desired {
+		return ""
+	}
+	pending := fmt.Sprintf("%s: %d of %s new", group, min(fresh, desired), message.Count(int(desired), "machine"))
+	if surplus := all - min(fresh, desired); surplus > 0 {
+		pending += fmt.Sprintf(", and %d to be deleted", surplus)
+	}
+	return pending
+}
+
+// VersionPending says whether a control plane or a pool still reports an older version than it is to have.
+func (c *Cluster) VersionPending(group *manifest.Object) string {
+	running, wanted := cmp.Or(reported(group)...), c.versionFor(group)
+	silent := running == "" && (group != c.ControlPlane || c.Initialized())
+	if silent || group.GroupKind() == kinds.MachineDeployment || reaches(running, wanted) {
+		return ""
+	}
+	return fmt.Sprintf("%s to reach %s (it is at %s)", group, wanted, cmp.Or(running, "no version yet"))
+}
+
+// ReadyPending says which of a group's machines is not ready, or is "".
+func (c *Cluster) ReadyPending(group *manifest.Object) string {
+	machines := c.machinesOf(group)
+	for _, machine := range machines {
+		if ready := kube.Find(machine, "Ready"); ready.Status != "True" && c.isNew(machine, group) {
+			return machine.String() + " to be ready" + ready.Why()
+		}
+	}
+	count, available := c.Replicas(group), kube.Find(group, "Available", "Ready")
+	switch {
+	case len(machines) == 0 && count.Ready < count.Desired:
+		return fmt.Sprintf("%s: %d of %s ready", group, count.Ready, message.Count(count.Desired, "machine"))
+	case len(machines) == 0 && group == c.ControlPlane && available.Status == "False":
+		return group.String() + " to be available" + available.Why()
+	}
+	return ""
+}
+
+// GroupPending says what a group lacks until its machines are new and ready, or is "".
+func (c *Cluster) GroupPending(group *manifest.Object) string {
+	rollout, ready := c.RolloutPending(group), c.ReadyPending(group)
+	if rollout != "" && ready != "" {
+		return rollout + "; " + ready
+	}
+	return rollout + ready
+}
+
+// TopologyPending says whether core has yet to carry the Cluster's topology to its parts, which look up to date until then.
+func (c *Cluster) TopologyPending() string {
+	if !c.HasTopology() {
+		return ""
+	}
+	const name = "TopologyReconciled"
+	behind := slices.ContainsFunc(c.Maps("status", "conditions"), func(condition map[string]any) bool {
+		observed, has := condition["observedGeneration"].(int64)
+		return condition["type"] == name && has && observed < c.GetGeneration()
+	})
+	switch reconciled := kube.Find(c.Object, name); {
+	case behind || kube.Stale(c.Object):
+		return "Cluster API to take up the changes to cluster " + c.GetName()
+	case reconciled.Status != "True":
+		return "the topology of cluster " + c.GetName() + reconciled.Why()
+	}
+	return ""
+}
+
+// Pending says what the cluster lacks until every machine is new and ready, and the old ones are gone. It is "" for nothing.
+func (c *Cluster) Pending() string {
+	if pending := c.TopologyPending(); pending != "" {
+		return pending
+	}
+	if c.ControlPlane == nil && c.Text("spec", "controlPlaneRef", "name") != "" {
+		return "the control plane of cluster " + c.GetName() + " to exist"
+	}
+	for _, group := range c.Groups() {
+		if pending := c.GroupPending(group); pending != "" {
+			return pending
+		}
+	}
+	for _, machine := range c.Machines {
+		if machine.GetDeletionTimestamp() != nil {
+			return "the deletion of " + machine.String() + kube.Find(machine, "Deleting").Why()
+		}
+	}
+	if c.Unfinished {
+		return fmt.Sprintf("an unfinished change; unless it is still running, `lcm cluster upgrade %s -n %s` finishes it",
+			c.GetName(), c.GetNamespace())
+	}
+	return ""
+}
+
+// Initialized reports whether the cluster's API server has ever answered.
+func (c *Cluster) Initialized() bool {
+	return kube.Find(c.Object, "ControlPlaneInitialized").Status == "True"
+}
+
+// IsPaused reports whether the controllers leave an object alone.
+func IsPaused(object *manifest.Object) bool {
+	_, annotated := object.GetAnnotations()[kinds.CoreGroup+"/paused"]
+	return annotated || manifest.Path{"spec", "paused"}.In(object.Object) == true
+}
+
+// Paused returns the Cluster and those of its groups that are paused.
+func (c *Cluster) Paused() []*manifest.Object {
+	return slices.DeleteFunc(append([]*manifest.Object{c.Object}, c.Groups()...), func(object *manifest.Object) bool { return !IsPaused(object) })
+}

@@ -1,0 +1,4 @@
+#@data/values-schema
+---
+PLANE_IMAGE: 1s
+WORKER_IMAGE: 1s
