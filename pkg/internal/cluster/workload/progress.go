@@ -199,8 +199,7 @@ func (c *Cluster) Pending() string {
 		}
 	}
 	if c.Unfinished {
-		return fmt.Sprintf("an unfinished change; unless it is still running, `lcm cluster upgrade %s -n %s` finishes it",
-			c.GetName(), c.GetNamespace())
+		return "an unfinished change; unless it is still running, `lcm cluster upgrade` on this cluster finishes it"
 	}
 	return ""
 }
