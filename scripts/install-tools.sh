@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs the real servers and peers of the end-to-end tests, and the linter, into a folder.
-# It needs Go, micromamba, and apt-get unless docker-registry and ip are installed already.
+# It needs Go, micromamba, and apt-get unless its Debian packages are installed already.
 set -euo pipefail
 tools=${1:?usage: install-tools.sh DIR}
 root=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$tools/bin"
 
-if ! command -v docker-registry >/dev/null || ! PATH=$PATH:/usr/sbin:/sbin command -v ip >/dev/null; then
+if ! PATH=$PATH:/usr/sbin:/sbin hash docker-registry ip containerd systemd-analyze 2>/dev/null; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -q
-  $sudo apt-get install -qy docker-registry iproute2
+  $sudo apt-get install -qy --no-install-recommends docker-registry iproute2 containerd systemd
 fi
 
 packages="kubernetes-server=1.34 kubernetes-client=1.34 etcd cosign=3 oras time golangci-lint=2"

@@ -49,6 +49,8 @@ type Entry struct {
 	Source string `json:"source" yaml:"source"`
 	// Digest pins an image's manifest, or the names and contents of a release's files.
 	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
+	// Files names those of a pinned GitHub release, with spaces between them, so that fetching it needs no API.
+	Files string `json:"files,omitempty" yaml:"files,omitempty"`
 	// PublicKey is a path or PEM text. The bundle must be signed with it.
 	PublicKey string `json:"publicKey,omitempty" yaml:"publicKey,omitempty"`
 	// Base replaces or pins the base that the bundle names.
@@ -61,6 +63,8 @@ type Entry struct {
 type Base struct {
 	Source string `json:"source,omitempty" yaml:"source,omitempty"`
 	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
+	// Files is as in an Entry.
+	Files string `json:"files,omitempty" yaml:"files,omitempty"`
 }
 
 // Parse reads a BOM in YAML or JSON. It reports all mistakes at once, each with file and line.

@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -16,15 +15,15 @@ func (a *app) clusterKubeconfig() *cobra.Command {
 		Example: `  lcm cluster kubeconfig get demo --export-file demo.kubeconfig`,
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
 			ref.Name = args[0]
-			kubeconfig, err := client.GetKubeconfig(cmd.Context(), ref)
-			if err != nil || file == "" {
-				return write(cmd, kubeconfig, err)
+			if file != "" {
+				return client.ExportKubeconfig(cmd.Context(), ref, file)
 			}
-			return fileset.Replace(file, kubeconfig, 0o600)
+			kubeconfig, err := client.GetKubeconfig(cmd.Context(), ref)
+			return write(cmd, kubeconfig, err)
 		}),
 	}
 	refFlags(cmd, &ref)
-	cmd.Flags().StringVar(&file, "export-file", "", "write it to this `FILE`, readable only by you")
+	cmd.Flags().StringVar(&file, "export-file", "", "merge it into this `FILE`, which only you may then read")
 	cmd.Flags().Bool("admin", true, "accepted as tanzu takes it; there is no other kubeconfig")
 	return group("kubeconfig", "Get access to a cluster", cmd)
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // A console writes messages to stderr and, on a terminal, keeps one line of progress below them.
@@ -25,12 +27,12 @@ func newConsole(out *os.File) *console {
 	return &console{out: out, isTerminal: term.IsTerminal(int(out.Fd()))}
 }
 
-func (c *console) print(message string) {
+func (c *console) print(text string) {
 	c.clear()
-	fmt.Fprintln(c.out, message)
+	fmt.Fprintln(c.out, message.Printable(text))
 }
 
-func (c *console) warn(message string) { c.print("Warning: " + message) }
+func (c *console) warn(text string) { c.print("Warning: " + text) }
 
 func (c *console) progress(task string, done, total int) {
 	c.mu.Lock()

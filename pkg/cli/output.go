@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // outputFlag adds -o, with any formats beyond table, json and yaml.
@@ -34,7 +36,7 @@ func show[T any](cmd *cobra.Command, format string, result T, table func(row fun
 	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
 	table(func(cells ...string) {
 		for i := range cells {
-			cells[i] = oneLine.Replace(cells[i])
+			cells[i] = message.Printable(oneLine.Replace(cells[i]))
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	})

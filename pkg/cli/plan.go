@@ -41,7 +41,7 @@ type planPrinter struct {
 
 // line writes a line, in the colour of its mark.
 func (p *planPrinter) line(indent int, mark, format string, args ...any) {
-	text := strings.TrimRight(strings.TrimPrefix(mark+" ", " ")+fmt.Sprintf(format, args...), " ")
+	text := strings.TrimRight(strings.TrimPrefix(mark+" ", " ")+message.Printable(fmt.Sprintf(format, args...)), " ")
 	if color := map[string]string{"+": "32", "-": "31", "~": "33", "!": "35"}[mark]; p.colored && color != "" {
 		text = "\x1b[" + color + "m" + text + "\x1b[0m"
 	}

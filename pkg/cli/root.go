@@ -67,7 +67,9 @@ func Main() int {
 	}
 	wording := strings.NewReplacer(context.Canceled.Error(), "interrupted", lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes")
 	app.console.print("Error: " + wording.Replace(message.ForCommandLine(err)))
-	if _, wrongCall := errors.AsType[usageError](err); cmd != nil && (wrongCall || !app.started || errors.Is(err, lcm.ErrNoClusterName)) {
+	_, wrongCall := errors.AsType[usageError](err)
+	_, failed := errors.AsType[failure](err)
+	if cmd != nil && (wrongCall || !app.started && !failed || errors.Is(err, lcm.ErrNoClusterName)) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage
 	}
@@ -76,6 +78,9 @@ func Main() int {
 
 // A usageError is a wrong call that only a running command can see.
 type usageError struct{ error }
+
+// A failure is an error before a command runs that is not the call's fault.
+type failure struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

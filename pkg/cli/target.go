@@ -10,6 +10,7 @@ import (
 	tanzu "github.com/vmware-tanzu/tanzu-plugin-runtime/config"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -18,14 +19,35 @@ import (
 func targetFlags(cmd *cobra.Command, target *lcm.Target) {
 	cmd.Flags().StringVar(&target.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the management cluster (default: as kubectl)")
 	cmd.Flags().StringVar(&target.Context, "context", "", "the kubeconfig's `CONTEXT` to use")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		if !underTanzu() || *target != (lcm.Target{}) {
-			return
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		if underTanzu() && *target == (lcm.Target{}) {
+			*target, err = tanzuTarget()
 		}
-		if active, err := tanzu.GetActiveContext(types.ContextTypeK8s); err == nil && active.ClusterOpts != nil {
-			*target = lcm.Target{Kubeconfig: active.ClusterOpts.Path, Context: active.ClusterOpts.Context}
+		if err != nil {
+			return failure{fmt.Errorf("cannot read the tanzu CLI's context: %w; mend it, or pass --kubeconfig or --context", err)}
 		}
+		return nil
 	}
+}
+
+// tanzuTarget returns the active Kubernetes context, or an empty target if none is active.
+func tanzuTarget() (lcm.Target, error) {
+	config, err := tanzu.GetClientConfig()
+	if err != nil {
+		return lcm.Target{}, err
+	}
+	name := config.CurrentContext[types.ContextTypeK8s]
+	if name == "" {
+		return lcm.Target{}, nil
+	}
+	active, err := tanzu.GetContext(name)
+	if err != nil {
+		return lcm.Target{}, err
+	}
+	if active.ClusterOpts == nil || active.ClusterOpts.Path+active.ClusterOpts.Context == "" {
+		return lcm.Target{}, fmt.Errorf("%s names no cluster", name)
+	}
+	return lcm.Target{Kubeconfig: active.ClusterOpts.Path, Context: active.ClusterOpts.Context}, nil
 }
 
 // refFlags makes cmd a command on one live cluster.
@@ -56,7 +78,7 @@ func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
 			return true
 		}
 		a.console.clear()
-		fmt.Fprint(a.console.out, question+" [y/N] ")
+		fmt.Fprint(a.console.out, message.Printable(question)+" [y/N] ")
 		answers := make(chan string, 1)
 		go func() {
 			line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')

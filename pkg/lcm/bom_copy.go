@@ -3,6 +3,7 @@ package lcm
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"oras.land/oras-go/v2/registry"
 
@@ -30,6 +31,9 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 		var to registry.Reference
 		switch {
 		case source.IsArchive(options.Destination):
+			if err := slices.Concat(call.inputs.Paths, g.BOM.Paths).CheckOutput(options.Destination); err != nil {
+				return "", err
+			}
 		case source.IsPath(options.Destination):
 			return "", fmt.Errorf("%s: the destination is oci://REF or FILE.tar", options.Destination)
 		default:

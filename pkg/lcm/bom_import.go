@@ -18,6 +18,6 @@ func (c *Client) ImportBOM(ctx context.Context, tkgBOM, dir string) error {
 		if err != nil {
 			return err
 		}
-		return files.WriteTo(dir)
+		return files.WriteTo(ctx, dir)
 	})
 }

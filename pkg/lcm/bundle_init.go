@@ -2,6 +2,7 @@ package lcm
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"strings"
 
@@ -26,5 +27,5 @@ func (c *Client) InitBundle(dir, name, version string) (string, error) {
 	if err != nil {
 		return "", publicError(err)
 	}
-	return name, files.WriteTo(dir)
+	return name, files.WriteTo(context.Background(), dir)
 }

@@ -36,7 +36,7 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		if err != nil {
 			return "", err
 		}
-		files, err := bundle.Folded(ctx)
+		files, err := bundle.ForPublishing(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -64,12 +64,12 @@ func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
 		if err != nil {
 			return err
 		}
-		files, err := content.Files()
+		files, err := content.WholeFiles()
 		if err == nil {
 			err = resolve.CheckIsBundle(files, reference)
 		}
 		if err == nil {
-			err = files.WriteTo(dir)
+			err = files.WriteTo(ctx, dir)
 		}
 		if name := content.Annotations[oci.NameAnnotation]; err == nil && name != "" {
 			call.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[oci.VersionAnnotation], dir)

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/tkg"
 )
 
@@ -41,7 +42,7 @@ func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, er
 		Config: c.config, Cache: c.cache, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders,
 	})
 	defer fetcher.Close()
-	runner := &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }}
+	runner := &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }, Redact: notifier.RedactTemplate}
 	defer runner.Close()
 	result, err = do(&call{client: c, inputs: inputs, notify: notifier, fetcher: fetcher, runner: runner})
 	return result, publicError(notifier.RedactError(err))
@@ -55,7 +56,9 @@ func perform(c *Client, load loader, do func(*call) error) error {
 
 // withBOM is run for a call on the BOM in use.
 func withBOM[T any](ctx context.Context, c *Client, load loader, do func(*call, *generate.Generator) (T, error)) (T, error) {
-	return run(c, load, func(call *call) (result T, err error) {
+	// An input may be a pipe that nobody writes to.
+	awaited := func() (generate.Inputs, error) { return syncx.Await(ctx, load) }
+	return run(c, awaited, func(call *call) (result T, err error) {
 		loaded, err := call.loadBOM(ctx)
 		if err != nil {
 			return result, err

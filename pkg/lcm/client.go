@@ -37,6 +37,8 @@ type Options struct {
 	BOMKey string
 	// CacheDir and ConfigDir default to LCM_CACHE_DIR and LCM_CONFIG_DIR, else to lcm/ in the user's folders.
 	CacheDir, ConfigDir string
+	// IgnoreEnvironment leaves LCM_BOM and LCM_BOM_KEY unread.
+	IgnoreEnvironment bool
 	// Offline forbids requests to registries and release servers.
 	Offline bool
 
@@ -77,7 +79,9 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	options.CacheDir = config.Dir(options.CacheDir, "LCM_CACHE_DIR", os.UserCacheDir)
 	options.ConfigDir = config.Dir(options.ConfigDir, "LCM_CONFIG_DIR", os.UserConfigDir)
-	options.BOM, options.BOMKey = cmp.Or(options.BOM, os.Getenv("LCM_BOM")), cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
+	if !options.IgnoreEnvironment {
+		options.BOM, options.BOMKey = cmp.Or(options.BOM, os.Getenv("LCM_BOM")), cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
+	}
 	settings, err := config.Load(options.ConfigDir)
 	if err != nil {
 		return nil, err

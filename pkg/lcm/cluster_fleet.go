@@ -9,6 +9,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -35,14 +36,18 @@ type ClusterFile struct {
 }
 
 // GenerateFleet writes a validated manifest for each cluster. If any fails, it reports all that do
-// and writes nothing. A file that holds a Secret is readable by its owner alone.
+// and writes nothing. A file that holds a Secret or a secret value is readable by its owner alone.
 func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]ClusterFile, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ClusterFile, error) {
-		members, err := options.members()
+		members, err := syncx.Await(ctx, options.members)
 		if err != nil {
 			return nil, err
 		}
-		files, err := g.Fleet(ctx, call.inputs, members, options.OutputDir, validate.Mode(options.Validation))
+		inputs := call.inputs
+		if options.Fleet != "" && options.FleetData == nil {
+			inputs.Paths = append(inputs.Paths, options.Fleet)
+		}
+		files, err := g.Fleet(ctx, inputs, members, options.OutputDir, validate.Mode(options.Validation))
 		if err != nil {
 			return nil, err
 		}

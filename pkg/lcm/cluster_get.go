@@ -129,6 +129,17 @@ func (c *Client) GetKubeconfig(ctx context.Context, ref ClusterRef) (kubeconfig 
 	return kubeconfig, err
 }
 
+// ExportKubeconfig merges that kubeconfig into a file, which only its owner may then read.
+func (c *Client) ExportKubeconfig(ctx context.Context, ref ClusterRef, file string) error {
+	return withCluster(ctx, c, ref, func(call *call, cluster *workload.Cluster) error {
+		kubeconfig, err := cluster.Kubeconfig(ctx)
+		if err != nil {
+			return err
+		}
+		return kube.ExportKubeconfig(ctx, kubeconfig, file, call.notify)
+	})
+}
+
 func publicCluster(live *workload.Cluster) Cluster {
 	cluster := Cluster{
 		Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -71,6 +72,7 @@ func (in Values) given() bool { return len(in.Files)+len(in.Data)+len(in.Set)+le
 
 func (in Values) load() (loaded generate.Inputs, err error) {
 	loaded.Sources = values.Sources{Flags: values.Layer{}, Env: in.Env}
+	loaded.Paths = slices.AppendSeq(slices.Clone(in.Files), maps.Values(in.SetFile))
 	if loaded.Files, err = in.readFiles(); err != nil {
 		return loaded, err
 	}
@@ -83,6 +85,10 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 		data, err := fileset.ReadFile(in.SetFile[key])
 		if err == nil {
 			data, err = fileset.DecodeText(in.SetFile[key], data)
+		}
+		// The user may have given the secret itself in place of a path.
+		if unread, ok := errors.AsType[*fs.PathError](err); ok && (values.Value{Key: key, Text: unread.Path}).HoldsSecret() {
+			err = fmt.Errorf("cannot read the file that it names: %w; for the value itself, use --set", unread.Err)
 		}
 		if err != nil {
 			return loaded, fmt.Errorf("--set-file %s: %w", key, err)
@@ -102,13 +108,13 @@ func (in Values) readFiles() (values.Layer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("values: %w", err)
 	}
-	merged := values.Layer{}
+	merged, budget := values.Layer{}, new(yamldoc.Budget)
 	for _, file := range slices.Concat(files, in.Data) {
-		layer, err := values.ParseFile(cmp.Or(file.Name, "values"), file.Content)
+		layer, err := values.ParseFileWithin(budget, cmp.Or(file.Name, "values"), file.Content)
 		if err != nil {
 			return nil, err
 		}
-		merged = layer.Over(merged)
+		maps.Copy(merged, layer)
 	}
 	return merged, nil
 }
@@ -122,6 +128,7 @@ func (in Values) loadWith(paths []string, inMemory []Overlay) (generate.Inputs, 
 	if loaded.Overlays, err = syncx.Map(1, paths, yttplan.LoadOverlay); err != nil {
 		return loaded, err
 	}
+	loaded.Paths = append(loaded.Paths, paths...)
 	more, err := syncx.Map(1, inMemory, Overlay.load)
 	loaded.Overlays = append(loaded.Overlays, more...)
 	return loaded, err

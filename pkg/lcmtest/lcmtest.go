@@ -29,7 +29,7 @@ func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 	t.Helper()
 	load := func(ctx context.Context, _ string) (fs.FS, error) { return bundle, ctx.Err() }
 	client, err := lcm.New(lcm.Options{
-		BOM: cmp.Or(options.BOM, "builtin"), CacheDir: t.TempDir(), ConfigDir: t.TempDir(),
+		BOM: cmp.Or(options.BOM, "builtin"), CacheDir: t.TempDir(), ConfigDir: t.TempDir(), IgnoreEnvironment: true,
 		Loaders: map[string]lcm.Loader{"test": load},
 	})
 	if err != nil {

@@ -20,6 +20,7 @@ type recorder struct {
 func (r *recorder) Errorf(format string, args ...any) { r.errors += fmt.Sprintf(format, args...) }
 
 func TestCheck(t *testing.T) {
+	t.Setenv("LCM_BOM_KEY", "for-another-bom.pub")
 	dir := t.TempDir()
 	client, err := lcm.New(lcm.Options{ConfigDir: t.TempDir()})
 	if err == nil {

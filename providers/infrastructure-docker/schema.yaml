@@ -1,4 +1,4 @@
-#@ load("/lib/rules.star", "cidr", "kubernetes_version", "odd")
+#@ load("/lib/rules.star", "cidr", "domain", "kubernetes_version", "odd")
 
 #@data/values-schema
 ---
@@ -30,7 +30,7 @@ POD_CIDR: 192.168.0.0/16
 SERVICE_CIDR: 10.128.0.0/12
 
 #@schema/desc "DNS domain of services."
-#@schema/validation min_len=1
+#@schema/validation domain
 SERVICE_DOMAIN: cluster.local
 
 #@schema/desc "Container image of the machines, in place of kindest/node."

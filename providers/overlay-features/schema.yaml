@@ -1,4 +1,4 @@
-#@ load("/lib/rules.star", "arguments", "certificates", "distinct", "proxy", "registry", "word", "zone")
+#@ load("/lib/rules.star", "arguments", "certificates", "distinct", "host", "proxy", "registry", "word", "zone")
 
 #@data/values-schema
 ---
@@ -33,7 +33,7 @@ APISERVER_EXTRA_ARGS: null
 
 #@schema/desc "Time servers of the machines."
 NTP_SERVERS:
-  #@schema/validation word
+  #@schema/validation host
   - ""
 
 #@schema/desc "Replace machines whose nodes are not ready."

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,8 @@ type apiServer struct {
 	config *rest.Config
 }
 
-func startAPIServer(t testing.TB) *apiServer {
+// startAPIServer takes more flags, each as NAME=VALUE.
+func startAPIServer(t testing.TB, flags ...string) *apiServer {
 	needTools(t, "kube-apiserver", "etcd", "kubectl")
 	log.SetLogger(logr.Discard())
 	environment := &envtest.Environment{UseExistingCluster: new(false), BinaryAssetsDirectory: filepath.Dir(harness.Must(exec.LookPath("kube-apiserver"))(t)),
@@ -36,6 +38,10 @@ func startAPIServer(t testing.TB) *apiServer {
 	// With these the server dials no service's address for a webhook.
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("enable-aggregator-routing", "true")
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		environment.ControlPlane.GetAPIServer().Configure().Set(name, value)
+	}
 	config := rest.CopyConfig(harness.Must(environment.Start())(t))
 	t.Cleanup(func() { _ = environment.Stop() }) // a server that is slow to stop is killed
 	config.WarningHandler = rest.NoWarnings{}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -245,6 +246,13 @@ func TestTakeOver(t *testing.T) {
 	}
 	user.Refused("left alone", "management-cluster", "delete", "cert-manager")
 
+	alone := user.Write("alone.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: cert-manager, version: v1.18.0, source: %q}]}}",
+		corpus(t, "providers", "cert-manager", "v1.18.0")))
+	before := m.state()
+	if user.LCM("management-cluster", "apply", "--bom", alone); m.state() != before {
+		t.Error("a BOM with nothing to install changed the cluster")
+	}
+
 	m.keepsAndConfirms(t, user)
 
 	user.Run("clusterctl", "upgrade", "apply", "--infrastructure", "gcp:v1.12.0")
@@ -253,4 +261,16 @@ func TestTakeOver(t *testing.T) {
 	if table := user.LCM("management-cluster", "get").Stdout; strings.Contains(table, "gcp") {
 		t.Errorf("clusterctl did not delete lcm's provider:\n%s", table)
 	}
+}
+
+// TestKubectlAppliesTheComponents follows the manual's way for a fresh cluster.
+func TestKubectlAppliesTheComponents(t *testing.T) {
+	t.Parallel()
+	m := startManagement(t, harness.NewUser(t))
+	// No pod serves cert-manager's webhook here, so the BOM leaves it out.
+	bom := harness.Must(filepath.Abs("../cli/testdata/fixtures/bom.yaml"))(t)
+	m.user.Write("providers.yaml", m.user.LCM("management-cluster", "generate", "--bom", bom).Stdout)
+	loop := regexp.MustCompile(`(?m)^until kubectl apply.*$`).FindString(read(t, "../../docs/management-clusters.md"))
+	m.user.Run("timeout", "120", "sh", "-c", loop)
+	harness.Contains(t, m.kubectl("get", "providers", "-A"), "cluster-api")
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -114,5 +115,22 @@ func TestCosign(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestCopyOfImagesThatShareALayer(t *testing.T) {
+	t.Parallel()
+	origin, destination, user := harness.StartRegistry(t), dockerRegistry(t), harness.NewUser(t)
+	shared := harness.Layer{MediaType: "application/octet-stream", Data: bytes.Repeat([]byte("shared"), 1<<18)}
+	for i := range 22 {
+		harness.PushImage(t, fmt.Sprintf("%s/app:v%d", origin.Host, i), shared, harness.Layer{MediaType: shared.MediaType, Data: fmt.Append(nil, i)})
+	}
+	user.Write("acme/cluster-template.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+lines(22, "  image%d: "+origin.Host+"/app:v%[1]d\n"))
+	user = user.With("LCM_BOM=" + user.Write("bom.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, source: ./acme}]}}"))
+	for round := range 3 {
+		copied := user.LCM("bom", "copy", fmt.Sprintf("oci://%s/copy%d:v1", destination, round), "--images").Stdout
+		if listed := user.LCM("bom", "images", "--bom", strings.TrimSpace(copied)).Stdout; strings.Count(listed, destination) != 22 {
+			t.Errorf("the copy has:\n%s", listed)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -65,7 +66,20 @@ func (p *CopyPlan) ToRegistry(ctx context.Context, to registry.Reference) (strin
 // ToArchive writes the copy as a tar file of an OCI layout. The blobs gather in a folder beside it,
 // where a later run finds those of one that failed.
 func (p *CopyPlan) ToArchive(ctx context.Context, file string) error {
+	file, err := fileset.Follow(file)
+	if err != nil {
+		return err
+	}
 	dir := file + ".partial"
+	lock, err := fileset.LockFolder(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	// A blob that a killed run was downloading cannot be taken up.
+	if err := os.RemoveAll(filepath.Join(dir, "ingest")); err != nil {
+		return err
+	}
 	staged, err := ocilayout.NewStorage(dir)
 	if err != nil {
 		return err
@@ -79,7 +93,9 @@ func (p *CopyPlan) ToArchive(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	err = fileset.ReplaceWith(file, 0o644, func(out *os.File) error { return writeLayout(ctx, out, staged, artifacts) })
+	err = fileset.ReplaceWith(file, dir, fileset.ModeFor(file, false), func(out *os.File) error {
+		return writeLayout(ctx, out, staged, artifacts)
+	})
 	switch {
 	case isDamaged(err):
 		return errors.Join(fmt.Errorf("%s was damaged, and is removed; run the command again: %w", dir, err), os.RemoveAll(dir))

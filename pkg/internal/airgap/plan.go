@@ -133,6 +133,11 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 	if err != nil {
 		return entry, err
 	}
+	// A copy asks no release server, and stays readable by releases of lcm that lack this field.
+	entry.Files = ""
+	if entry.Base != nil {
+		entry.Base = &bom.Base{Source: entry.Base.Source, Digest: entry.Base.Digest}
+	}
 	if entry.PublicKey != "" {
 		entry.PublicKey, err = p.fetcher.ReadKey(entry.PublicKey)
 		if err != nil {
@@ -146,7 +151,7 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 	// A local source means nothing on another machine, so its files are packed together with those of its bases.
 	if !isPortable(entry.Source) {
 		entry.Source, entry.Digest, entry.Base = source.Copied+"://"+entry.Name, "", nil
-		files, err := bundle.Folded(ctx)
+		files, err := bundle.ForPublishing(ctx)
 		if err != nil {
 			return entry, err
 		}

@@ -69,7 +69,7 @@ func TestCopyToArchive(t *testing.T) {
 				"bom.yaml":          fileset.Bytes([]byte(text)),
 				"own/metadata.yaml": fileset.Bytes([]byte("a: 1\n")), "base/components.yaml": fileset.Bytes([]byte("b: 1\n")),
 			}
-			if err := files.WriteTo(dir); err != nil {
+			if err := files.WriteTo(t.Context(), dir); err != nil {
 				t.Fatal(err)
 			}
 			copied, err := copyToArchive(t.Context(), dir, archive)

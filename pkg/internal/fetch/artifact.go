@@ -44,7 +44,7 @@ func (c *Content) Artifacts(ctx context.Context, name string) ([]Artifact, error
 	if c.image != nil {
 		return c.image.artifacts(ctx, c.Digest.String())
 	}
-	files, err := c.Files()
+	files, err := c.WholeFiles()
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type Fetcher struct {
 	Options
 	// strict refuses a stale answer from the cache, and a cache that cannot be written.
 	strict bool
+	// updating asks a server with a low rate limit also what it has answered within the hour.
+	updating bool
 
 	pool     *transport.Pool
 	http     *http.Client
@@ -47,6 +49,7 @@ type Fetcher struct {
 	opened       syncx.Memo[Request, *Content]
 	releases     syncx.Memo[string, fileset.Set]
 	archives     syncx.Memo[string, *ocilayout.ReadOnlyStore]
+	uploads      syncx.Memo[string, *upload]
 	trusting     syncx.Memo[hostTrust, *Fetcher]
 	done, wanted atomic.Int64
 }
@@ -72,6 +75,13 @@ func (f *Fetcher) Close() { f.pool.Close() }
 // verifies all that the cache has, and fails where it cannot write there.
 func (f *Fetcher) Strict() *Fetcher { return f.derive(f.Config, true) }
 
+// Updating returns a Strict Fetcher for moving pins.
+func (f *Fetcher) Updating() *Fetcher {
+	derived := f.Strict()
+	derived.updating = true
+	return derived
+}
+
 // Trusting returns a Fetcher that also accepts other certificates from one host.
 func (f *Fetcher) Trusting(host string, trust config.TLS) *Fetcher {
 	if known := f.Config.TLS(host); known.CA == trust.CA && known.SkipVerify == trust.SkipVerify {
@@ -84,7 +94,7 @@ func (f *Fetcher) Trusting(host string, trust config.TLS) *Fetcher {
 }
 
 func (f *Fetcher) derive(settings *config.Config, strict bool) *Fetcher {
-	derived := &Fetcher{Options: f.Options, strict: strict, pool: f.pool, http: f.pool.Client(settings), registry: new(*f.registry)}
+	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool, http: f.pool.Client(settings), registry: new(*f.registry)}
 	derived.Config, derived.registry.Client = settings, derived.http
 	return derived
 }

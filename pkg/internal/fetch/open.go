@@ -23,6 +23,8 @@ type Request struct {
 	Version string
 	// Digest pins the content.
 	Digest digest.Digest
+	// Names lists the files of a pinned release, with spaces between them. It only saves asking the server for them.
+	Names string
 	// Key is the path or PEM text of a public key with which the content must be signed.
 	Key string
 	// Via is the copy that serves the source in place of its server.
@@ -42,6 +44,11 @@ type Content struct {
 	Files func() (fileset.Set, error)
 	// IsCopy says that `bom copy` wrote it.
 	IsCopy bool
+	// Names is what to keep beside the pin of a release, for Request.Names.
+	Names string
+	// Incomplete, if not nil, says why Files has only those of the usual names. Seek then gets those of others that exist.
+	Incomplete error
+	Seek       func(names ...string) (fileset.Set, error)
 
 	// image is nil for content that is not an image.
 	image *image
@@ -108,7 +115,15 @@ func (f *Fetcher) Files(ctx context.Context, request Request) (fileset.Set, erro
 	if err != nil {
 		return nil, err
 	}
-	return content.Files()
+	return content.WholeFiles()
+}
+
+// WholeFiles is Files for a caller that cannot do with some of them.
+func (c *Content) WholeFiles() (fileset.Set, error) {
+	if c.Incomplete != nil {
+		return nil, c.Incomplete
+	}
+	return c.Files()
 }
 
 // InMemory returns files that need no fetching as content, checked against a request's pin.

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"sync"
 	"time"
 
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -20,6 +22,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // uploads is the number of an artifact's blobs that are uploaded at once.
@@ -52,7 +55,7 @@ func (f *Fetcher) Send(ctx context.Context, artifact Artifact, to registry.Refer
 	if err != nil {
 		return err
 	}
-	if err := artifact.CopyTo(ctx, repository); err != nil {
+	if err := artifact.CopyTo(ctx, serialStore{Repository: repository, uploads: &f.uploads}); err != nil {
 		if failed, ok := errors.AsType[*oras.CopyError](err); ok && failed.Origin == oras.CopyErrorOriginSource || isAltered(err) {
 			return fmt.Errorf("%s: %w", artifact.Name, err)
 		}
@@ -71,6 +74,31 @@ func (f *Fetcher) Send(ctx context.Context, artifact Artifact, to registry.Refer
 		err = repository.PushReference(ctx, artifact.Root, bytes.NewReader(manifest), artifact.Tag)
 	}
 	return explainRegistry(to, err)
+}
+
+// A serialStore uploads each blob once, however many artifacts share it. While a registry takes a blob a second
+// time, it may refuse a manifest that names the first.
+type serialStore struct {
+	*remote.Repository
+	uploads *syncx.Memo[string, *upload]
+}
+
+// An upload has the repositories that got one blob.
+type upload struct {
+	sync.Mutex
+	done map[string]bool
+}
+
+func (s serialStore) Push(ctx context.Context, blob ocispec.Descriptor, body io.Reader) error {
+	state, _ := s.uploads.Get(s.Reference.Registry+" "+blob.Digest.String(), func() (*upload, error) { return &upload{done: map[string]bool{}}, nil })
+	state.Lock()
+	defer state.Unlock()
+	if state.done[s.Reference.Repository] {
+		return nil
+	}
+	err := s.Repository.Push(ctx, blob, body)
+	state.done[s.Reference.Repository] = err == nil
+	return err
 }
 
 // CopyTo copies what a store lacks of the artifact, and resumes when a transfer breaks off.

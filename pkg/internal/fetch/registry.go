@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path"
+	"slices"
 	"sync"
 
 	"oras.land/oras-go/v2/errdef"
@@ -27,7 +29,20 @@ func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error)
 	if f.Offline {
 		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
 	}
-	return &remote.Repository{Reference: ref, Client: f.registry, PlainHTTP: f.Config.Plain(ref.Registry), SkipReferrersGC: true}, nil
+	return &remote.Repository{Reference: ref, Client: registryClient{f.registry}, PlainHTTP: f.Config.Plain(ref.Registry), SkipReferrersGC: true}, nil
+}
+
+// A registryClient reads every way of saying that there is no referrers API as the specification's, after which oras uses tags.
+type registryClient struct{ *auth.Client }
+
+func (c registryClient) Do(request *http.Request) (*http.Response, error) {
+	response, err := c.Client.Do(request)
+	unsupported := []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented}
+	if err == nil && path.Base(path.Dir(request.URL.Path)) == "referrers" && slices.Contains(unsupported, response.StatusCode) {
+		err = response.Body.Close()
+		response.StatusCode, response.Body = http.StatusNotFound, http.NoBody
+	}
+	return response, err
 }
 
 // dockerCredentials asks Docker's config, and so each credential helper, once for each host.

@@ -2,13 +2,13 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/opencontainers/go-digest"
 
@@ -20,33 +20,15 @@ import (
 // openRelease reads a release. The cache holds its files, and their listing, whose digest is the
 // release's pin; so a pin alone leads to verified files, with no request.
 func (f *Fetcher) openRelease(ctx context.Context, place string, request Request) (*Content, error) {
-	fresh := func() (fileset.Set, error) {
-		if request.CachedOnly {
-			return nil, notCached(place)
-		}
-		// Several providers share Cluster API's release, each with its own request.
-		return f.releases.Get(place, func() (fileset.Set, error) {
-			files, err := f.pullRelease(ctx, place)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", place, err)
-			}
-			return files, nil
-		})
+	found, err := release.Parse(place)
+	if err != nil {
+		return nil, err
 	}
-	ask := func() ([]byte, error) {
-		files, err := fresh()
-		if err != nil {
-			return nil, err
-		}
-		return files.Listing()
-	}
-	pin := request.Digest
-	var listing []byte
-	var err error
-	if pin == "" {
-		pin, listing, err = f.latest(place, request.CachedOnly, ask)
-	} else {
-		listing, err = f.pinnedListing(place, request, ask)
+	found.Warn = f.Notify.Warnf
+	r := &remoteRelease{Fetcher: f, Release: found, place: place, request: request}
+	pin, listing, err := r.listing(ctx)
+	if release.IsRateLimit(err) && pin == "" && found.ServesByName() && !f.strict {
+		return r.openPartly(ctx, err)
 	}
 	if err != nil {
 		return nil, err
@@ -54,23 +36,96 @@ func (f *Fetcher) openRelease(ctx context.Context, place string, request Request
 	files := fileset.Set{}
 	for name, sum := range fileset.ParseListing(listing) {
 		size, _ := f.Cache.Size(sum)
-		files[name] = f.cached(sum, size, func() ([]byte, error) {
-			current, err := fresh()
-			if err == nil && current[name].Digest != sum {
-				err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the version of digest %s", place, name, pin)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return current.Read(name)
-		})
+		files[name] = f.cached(sum, size, func() ([]byte, error) { return r.restore(ctx, name, sum) })
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s: digest %s is not that of a release", place, pin)
 	}
-	return &Content{Digest: pin, Files: sync.OnceValues(func() (fileset.Set, error) {
+	content := &Content{Digest: pin, Files: sync.OnceValues(func() (fileset.Set, error) {
 		return files, f.pull(slices.Collect(maps.Values(files)))
-	})}, nil
+	})}
+	if names := strings.Join(files.Names(), " "); found.ServesByName() && strings.Count(names, " ") == len(files)-1 {
+		content.Names = names
+	}
+	return content, nil
+}
+
+// A remoteRelease is one release being read through the cache.
+type remoteRelease struct {
+	*Fetcher
+	*release.Release
+	place   string
+	request Request
+}
+
+// rateWindow is the time in which GitHub counts requests.
+const rateWindow = time.Hour
+
+// listing returns the release's pin and the listing that it names. After a failure the pin is the request's.
+func (r *remoteRelease) listing(ctx context.Context) (digest.Digest, []byte, error) {
+	ask := func() ([]byte, error) {
+		files, err := r.fresh(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return files.Listing()
+	}
+	if pin := r.request.Digest; pin != "" {
+		listing, err := r.pinnedListing(r.place, r.request, func() ([]byte, error) {
+			if listing := r.listingByName(ctx); listing != nil {
+				return listing, nil
+			}
+			return ask()
+		})
+		return pin, listing, err
+	}
+	// On github.com the last answer stands, until a pull or a lock asks again.
+	known, isKnown := r.Cache.Get(r.place)
+	isRecent := r.IsAnonymous() && !r.updating && r.Cache.Age(r.place) < rateWindow
+	if isKnown && release.IsPublicGitHub(r.request.Source) && (!r.strict || isRecent) {
+		return digest.FromBytes(known), known, nil
+	}
+	pin, listing, err := r.latest(r.place, r.request.CachedOnly, ask)
+	if err != nil {
+		return "", nil, err
+	}
+	if r.strict {
+		r.Cache.Renew(r.place)
+	}
+	return pin, listing, nil
+}
+
+// fresh returns the files that the server's API lists now.
+func (r *remoteRelease) fresh(ctx context.Context) (fileset.Set, error) {
+	if r.request.CachedOnly {
+		return nil, notCached(r.place)
+	}
+	// Several providers share Cluster API's release, each with its own request.
+	return r.releases.Get(r.place, func() (files fileset.Set, err error) {
+		assets, err := r.Assets(ctx, r.http)
+		if err == nil {
+			files, err = r.download(ctx, assets)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", r.place, err)
+		}
+		return files, nil
+	})
+}
+
+// restore downloads a file of a known listing that the cache has lost.
+func (r *remoteRelease) restore(ctx context.Context, name string, sum digest.Digest) ([]byte, error) {
+	if file, err := r.named(ctx, name); err == nil && file.Digest == sum {
+		return file.Read()
+	}
+	current, err := r.fresh(ctx)
+	if err == nil && current[name].Digest != sum {
+		err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the earlier one; run `lcm bom lock --update`", r.place, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return current.Read(name)
 }
 
 // pinnedListing returns the listing that a pin names. The server is asked unless the cache saw that
@@ -93,22 +148,14 @@ func (f *Fetcher) pinnedListing(place string, request Request, ask func() ([]byt
 	return cached, nil
 }
 
-// pullRelease asks the server for a release's files, and downloads those that the cache lacks.
-func (f *Fetcher) pullRelease(ctx context.Context, place string) (fileset.Set, error) {
-	found, err := release.Parse(place)
-	if err != nil {
-		return nil, err
-	}
-	assets, err := found.Assets(ctx, f.http)
-	if err != nil {
-		return nil, err
-	}
+// download returns some of the release's files, and gets those that the cache lacks.
+func (r *remoteRelease) download(ctx context.Context, assets []release.Asset) (fileset.Set, error) {
 	var mu sync.Mutex
 	var budget fileset.Budget
 	files := fileset.Set{}
-	_, err = syncx.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
-		file, err := f.asset(place, asset, func() (digest.Digest, io.ReadCloser, error) {
-			body, err := found.Open(ctx, f.http, asset)
+	_, err := syncx.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
+		file, err := r.asset(r.place, asset, func() (digest.Digest, io.ReadCloser, error) {
+			body, err := r.Release.Open(ctx, r.http, asset)
 			return asset.Digest, body, err
 		})
 		if err != nil {
@@ -175,16 +222,4 @@ func (f *Fetcher) openMirroredRelease(ctx context.Context, place string, request
 		image.CachedOnly = false
 	}
 	return open()
-}
-
-// LatestRelease returns the tag of the newest release of the project that a release belongs to.
-func (f *Fetcher) LatestRelease(ctx context.Context, address string) (string, error) {
-	if f.Offline {
-		return "", errors.New("the newest release cannot be found with --offline; name a version")
-	}
-	found, err := release.Parse(f.Config.Mirror(address))
-	if err != nil {
-		return "", fmt.Errorf("%w; name a version", err)
-	}
-	return found.Latest(ctx, f.http)
 }

@@ -110,7 +110,7 @@ func TestFromFolder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			if err := files.set().WriteTo(dir); err != nil {
+			if err := files.set().WriteTo(t.Context(), dir); err != nil {
 				t.Fatal(err)
 			}
 			if test.linkTo != "" {
@@ -148,11 +148,11 @@ func TestWriteTo(t *testing.T) {
 			t.Parallel()
 			dir := filepath.Join(t.TempDir(), "out")
 			if test.before != nil {
-				if err := errors.Join(os.Mkdir(dir, 0o755), test.before.set().write(dir)); err != nil {
+				if err := errors.Join(os.Mkdir(dir, 0o755), test.before.set().write(t.Context(), dir)); err != nil {
 					t.Fatal(err)
 				}
 			}
-			failed(t, test.set.WriteTo(dir), test.wantErr)
+			failed(t, test.set.WriteTo(t.Context(), dir), test.wantErr)
 			got, err := readFolder(dir)
 			if !maps.Equal(got, test.want) || errors.Is(err, os.ErrNotExist) != (test.want == nil) {
 				t.Errorf("got %v, %v; want %v", got, err, test.want)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	ignore "github.com/sabhiram/go-gitignore"
 )
 
 // FromFolder lists a folder. A link is followed only to a place inside it.
@@ -35,7 +37,7 @@ func FromFolder(dir string) (Set, error) {
 		}
 		return nil
 	}}
-	if err := lister.list("."); err != nil {
+	if err := lister.listAll(); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return lister.set, nil
@@ -44,7 +46,7 @@ func FromFolder(dir string) (Set, error) {
 // FromFS lists a file system.
 func FromFS(fsys fs.FS) (Set, error) {
 	lister := lister{fsys: fsys, set: Set{}, checkLink: func(string) error { return nil }}
-	return lister.set, lister.list(".")
+	return lister.set, lister.listAll()
 }
 
 // Hidden reports whether a path is left out of bundles: .git, editors' files and the like.
@@ -57,6 +59,25 @@ type lister struct {
 	checkLink func(name string) error
 	set       Set
 	budget    Budget
+	ignored   *ignore.GitIgnore
+}
+
+// IgnoreFile names what a folder leaves out, in the syntax of .gitignore.
+const IgnoreFile = ".lcmignore"
+
+func (l *lister) listAll() error {
+	if _, err := fs.Stat(l.fsys, unfinishedFile); err == nil {
+		return errors.New("the command that wrote this folder was cut short; run it again")
+	}
+	patterns, err := fs.ReadFile(l.fsys, IgnoreFile)
+	if err == nil {
+		patterns, err = DecodeSource(IgnoreFile, patterns)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	l.ignored = ignore.CompileIgnoreLines(strings.Split(string(patterns), "\n")...)
+	return l.list(".")
 }
 
 func (l *lister) list(dir string) error {
@@ -64,9 +85,9 @@ func (l *lister) list(dir string) error {
 		switch {
 		case err != nil || name == dir:
 			return err
-		case Hidden(name) && entry.IsDir():
+		case entry.IsDir() && (Hidden(name) || l.ignored.MatchesPath(name+"/")):
 			return fs.SkipDir
-		case Hidden(name) || entry.IsDir():
+		case entry.IsDir() || Hidden(name) || l.ignored.MatchesPath(name):
 			return nil
 		}
 		if _, err := Clean(name); err != nil {

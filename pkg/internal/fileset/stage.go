@@ -2,6 +2,8 @@ package fileset
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,58 +12,67 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"syscall"
 )
 
 // A Stage gathers changes to a folder on disk, so that any number of them can be made or dropped
 // together. It is safe for concurrent use.
 type Stage struct {
 	dir, temp string
-	// made lists the folders that the stage created, innermost first.
-	made []string
+	lock      *Lock
+	inputs    Inputs
+	// names has the name under which each file is written.
+	names sync.Map
 
 	mu      sync.Mutex
 	changes []change
 }
 
-// A change moves a staged file to its target or, if nothing is staged, only makes the target private.
-type change struct{ staged, target string }
-
-const privateMode = 0o600
-
-// NewStage prepares changes to dir. The caller must Close it.
-func NewStage(dir string) (s *Stage, err error) {
-	s = &Stage{dir: dir}
-	for missing := filepath.Clean(dir); missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
-		if _, err := os.Lstat(missing); err == nil {
-			break
-		}
-		s.made = append(s.made, missing)
-	}
-	err = os.MkdirAll(dir, 0o755)
-	if err == nil {
-		s.temp, err = os.MkdirTemp(dir, TempPrefix)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to the folder %s: %w", dir, errors.Unwrap(err))
-	}
-	// What a killed run leaves may hold Secrets, and the folder is often in Git.
-	return s, os.WriteFile(filepath.Join(s.temp, ".gitignore"), []byte("*\n"), privateMode)
+// A change moves a staged file to its target or, if nothing is staged, only gives the target its mode.
+type change struct {
+	staged, target string
+	mode           fs.FileMode
 }
 
-// Put stages a file, and reports whether its content changes. A private one is for its owner alone,
-// and no file gets a wider mode than it had.
+// NewStage locks dir, and prepares changes to it that leave the inputs alone. The caller must Close it.
+func NewStage(ctx context.Context, dir string, inputs Inputs) (*Stage, error) {
+	dir, err := Follow(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Stage{dir: dir, inputs: inputs}
+	if s.lock, err = LockFolder(ctx, dir); err != nil {
+		return nil, err
+	}
+	s.temp, err = os.MkdirTemp(dir, TempPrefix)
+	if err == nil {
+		// What a killed run leaves until the next may hold Secrets, and the folder is often in Git.
+		err = os.WriteFile(filepath.Join(s.temp, ".gitignore"), []byte("*\n"), privateMode)
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot write to the folder %s: %w", dir, errors.Unwrap(err))
+	}
+	return s, nil
+}
+
+// Put stages a file, and reports whether its content changes. A private one is for its owner alone.
 func (s *Stage) Put(name string, data []byte, private bool) (changed bool, err error) {
-	next := change{target: filepath.Join(s.dir, name)}
-	present, err := os.ReadFile(next.target)
+	name = filepath.Join(s.dir, name)
+	target, err := Follow(name)
+	if err = errors.Join(err, s.inputs.CheckOutput(name)); err != nil {
+		return false, err
+	}
+	if err := s.claim(name, target); err != nil {
+		return false, err
+	}
+	present, err := os.ReadFile(target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
 	changed = err != nil || !bytes.Equal(present, data)
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(next.target); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if !changed && (!private || mode&^privateMode == 0 || runtime.GOOS == "windows") {
+	next := change{target: target, mode: ModeFor(target, private)}
+	if !changed && (next.mode == ModeFor(target, false) || runtime.GOOS == "windows") {
 		return false, nil
 	}
 	s.mu.Lock()
@@ -70,13 +81,20 @@ func (s *Stage) Put(name string, data []byte, private bool) (changed bool, err e
 	}
 	s.changes = append(s.changes, next)
 	s.mu.Unlock()
-	switch {
-	case !changed:
+	if !changed {
 		return false, nil
-	case private:
-		mode &= privateMode
 	}
-	return true, os.WriteFile(next.staged, data, mode)
+	return true, os.WriteFile(next.staged, data, next.mode)
+}
+
+// claim refuses two names that links make one file.
+func (s *Stage) claim(name, target string) error {
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(target)) // a folder that is missing is no link
+	target, err := filepath.Abs(filepath.Join(cmp.Or(dir, filepath.Dir(target)), filepath.Base(target)))
+	if other, isTaken := s.names.LoadOrStore(target, name); isTaken && other != name {
+		return fmt.Errorf("a link makes %s and %s one file; remove it", other, name)
+	}
+	return err
 }
 
 // Commit makes the changes. All data is on disk by now, so what is left seldom fails.
@@ -91,26 +109,33 @@ func (s *Stage) Commit() error {
 		}
 	}
 	for _, next := range s.changes {
-		var err error
-		if next.staged == "" {
-			err = os.Chmod(next.target, privateMode)
-		} else {
-			err = os.Rename(next.staged, next.target)
-		}
-		if err != nil {
+		if err := next.make(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// ensureWritable creates a folder if it is missing, and checks that it can be written to.
-func ensureWritable(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+func (c change) make() error {
+	if c.staged == "" {
+		return os.Chmod(c.target, c.mode)
+	}
+	err := os.Rename(c.staged, c.target)
+	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	probe, err := os.MkdirTemp(dir, TempPrefix)
+	// A link leads to another file system.
+	data, err := os.ReadFile(c.staged)
 	if err != nil {
+		return err
+	}
+	return Replace(c.target, data, c.mode)
+}
+
+// ensureWritable creates a folder if it is missing, and checks that it can be written to.
+func ensureWritable(dir string) error {
+	probe := filepath.Join(dir, TempPrefix+"probe")
+	if err := os.MkdirAll(probe, 0o755); err != nil {
 		return err
 	}
 	return os.Remove(probe)
@@ -118,8 +143,6 @@ func ensureWritable(dir string) error {
 
 // Close drops what was not committed.
 func (s *Stage) Close() {
-	_ = os.RemoveAll(s.temp) // the outcome is decided, and only a hidden folder would stay
-	for _, dir := range s.made {
-		_ = os.Remove(dir) // this fails, as it should, for one that got files
-	}
+	_ = os.RemoveAll(s.temp) // the outcome is decided, and the next run removes it
+	s.lock.Unlock()
 }

@@ -2,39 +2,46 @@ package fileset
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 )
 
-// WriteTo creates dir with the set's files, or fills it if it is empty. After a failure dir is
-// as it was. A folder that already holds exactly these files is left alone.
-func (s Set) WriteTo(dir string) error {
-	entries, err := os.ReadDir(dir)
-	created := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !created {
+// unfinishedFile lists the files that WriteTo is writing to its folder.
+const unfinishedFile = TempPrefix + "unfinished"
+
+// WriteTo creates dir with the set's files, or fills it if it is empty. After a failure dir is as it
+// was, and after a kill the next call starts afresh. A folder that holds exactly these files is left alone.
+func (s Set) WriteTo(ctx context.Context, dir string) error {
+	dir, err := Follow(dir)
+	if err != nil {
 		return err
 	}
-	if len(entries) > 0 {
-		if s.sameAs(dir) {
-			return nil
-		}
+	lock, err := LockFolder(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	if err := removeUnfinished(dir); err != nil {
+		return err
+	}
+	switch entries, err := os.ReadDir(dir); {
+	case err != nil:
+		return err
+	case len(entries) > 0 && s.sameAs(dir):
+		return nil
+	case len(entries) > 0:
 		return fmt.Errorf("%s is not empty; name a new or empty folder", dir)
 	}
-	err = s.write(dir)
-	if err == nil {
-		return nil
+	if err := s.write(ctx, dir); err != nil {
+		return errors.Join(err, removeUnfinished(dir))
 	}
-	entries, _ = os.ReadDir(dir)
-	for _, entry := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
-	}
-	if created {
-		_ = os.Remove(dir) // it may never have been made
-	}
-	return err
+	return nil
 }
 
 func (s Set) sameAs(dir string) bool {
@@ -47,49 +54,42 @@ func (s Set) sameAs(dir string) bool {
 	return haveErr == nil && wantErr == nil && bytes.Equal(have, want)
 }
 
-func (s Set) write(dir string) error {
+func (s Set) write(ctx context.Context, dir string) error {
+	marker := filepath.Join(dir, unfinishedFile)
+	if err := os.WriteFile(marker, []byte(strings.Join(s.Names(), "\n")), publicMode); err != nil {
+		return err
+	}
 	for _, name := range s.Names() {
 		data, err := s.Read(name)
-		if err != nil {
+		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		target := filepath.Join(dir, filepath.FromSlash(name))
 		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(target, data, 0o644); err != nil {
+		if err := os.WriteFile(target, data, publicMode); err != nil {
 			return err
 		}
 	}
-	return nil
+	return os.Remove(marker)
 }
 
-// TempPrefix starts the name of a file that Replace has not finished.
-const TempPrefix = ".lcm-"
-
-// Replace writes a file by rename, so that a reader sees the old content or the new, never a part.
-func Replace(name string, data []byte, mode fs.FileMode) error {
-	return ReplaceWith(name, mode, func(file *os.File) error {
-		_, err := file.Write(data)
-		return err
-	})
-}
-
-// ReplaceWith is Replace for content that write produces.
-func ReplaceWith(name string, mode fs.FileMode, write func(*os.File) error) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(name), TempPrefix+"*")
+// removeUnfinished removes the files of a write that was cut short, and none that the user has added.
+func removeUnfinished(dir string) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(write(temp), temp.Chmod(mode), temp.Close())
-	if err == nil {
-		err = os.Rename(temp.Name(), name)
+	defer root.Close()
+	names, err := root.ReadFile(unfinishedFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // the first error is the one to report
+	for name := range strings.SplitSeq(string(names), "\n") {
+		for ; name != "." && name != "/" && name != ""; name = path.Dir(name) {
+			_ = root.Remove(name) // a file may never have been written, and a folder may hold others
+		}
 	}
-	return err
+	return errors.Join(err, root.Remove(unfinishedFile))
 }

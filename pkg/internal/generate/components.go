@@ -69,6 +69,9 @@ func (g *Generator) Providers(ctx context.Context, selection component.Selection
 // fields of a newer Kubernetes than lcm knows. A value that does not fit is a warning, since
 // pipelines generate with placeholders for credentials.
 func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, components []*component.Component, mode validate.Mode) error {
+	if len(components) == 0 {
+		return nil
+	}
 	var touched []*manifest.Object
 	for _, c := range components {
 		for _, object := range c.Objects {

@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -27,7 +25,7 @@ func (g *Generator) Diff(ctx context.Context, next *Generator) ([]Change, error)
 	slices.Sort(names)
 	changes, err := syncx.Map(syncx.Cores(), slices.Compact(names), func(name string) ([]Change, error) {
 		old, current := g.BOM.Get(name), next.BOM.Get(name)
-		if old != nil && current != nil && reflect.DeepEqual(old.Entry, current.Entry) {
+		if old != nil && current != nil && old.SameAs(current) {
 			return nil, nil
 		}
 		sides, err := syncx.Map(2, []*Generator{g, next}, func(side *Generator) (facts, error) { return side.facts(ctx, name) })
@@ -73,15 +71,19 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 		}
 	}
 	for _, variable := range values.Merge(variables) {
-		found[[2]string{"variable", variable.Name}] = "default " + cmp.Or(variable.Default, `""`)
-		if variable.Required {
-			found[[2]string{"variable", variable.Name}] = "required"
+		found[[2]string{"variable", variable.Name}] = describeVariable(variable)
+	}
+	for _, template := range inspection.Templates {
+		for _, variable := range values.Merge(template.Variables) {
+			if own := describeVariable(variable); own != found[[2]string{"variable", variable.Name}] {
+				found[[2]string{"variable", fmt.Sprintf("%s in %s", variable.Name, template.File)}] = own
+			}
 		}
 	}
+	for _, image := range g.Inspector.ImagesIn(ctx, inspection, nil) {
+		found[[2]string{"image", image}] = ""
+	}
 	for _, object := range objects {
-		for _, image := range images.Find(object) {
-			found[[2]string{"image", image}] = ""
-		}
 		if object.GroupKind() == kinds.CRD {
 			found[[2]string{"crd", object.GetName()}] = ""
 			for _, version := range object.Maps("spec", "versions") {
@@ -94,6 +96,13 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 		}
 	}
 	return found, nil
+}
+
+func describeVariable(variable values.Variable) string {
+	if variable.Required {
+		return "required"
+	}
+	return "default " + cmp.Or(variable.Default, `""`)
 }
 
 func compare(provider string, before, after facts) []Change {

@@ -30,7 +30,7 @@ type File struct {
 // Fleet writes a validated manifest for each member to NAMESPACE/NAME.yaml in a folder. If any fails,
 // it reports all that do, and writes nothing.
 func (g *Generator) Fleet(ctx context.Context, shared Inputs, members []values.Member, dir string, mode validate.Mode) ([]File, error) {
-	stage, err := fileset.NewStage(dir)
+	stage, err := fileset.NewStage(ctx, dir, slices.Concat(shared.Paths, g.BOM.Paths))
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (f *fleet) generate(ctx context.Context, member values.Member) (File, error
 	relative := filepath.Join(file.Namespace, file.Name+".yaml")
 	file.Path = filepath.Join(f.dir, relative)
 	holdsSecret := slices.ContainsFunc(cluster.Objects, func(object *manifest.Object) bool { return object.GroupKind() == kinds.Secret })
-	file.Changed, err = f.stage.Put(relative, data, holdsSecret)
+	file.Changed, err = f.stage.Put(relative, data, holdsSecret || set.Used().HoldsSecret())
 	return file, err
 }
 

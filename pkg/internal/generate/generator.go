@@ -2,6 +2,7 @@
 package generate
 
 import (
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
@@ -13,6 +14,8 @@ import (
 type Inputs struct {
 	values.Sources
 	Overlays []*yttplan.Overlay
+	// Paths lists where they were read from.
+	Paths fileset.Inputs
 }
 
 // A Generator serves one BOM. It is safe for concurrent use.

@@ -9,10 +9,12 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -22,7 +24,7 @@ func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.
 	if err := mode.Check(); err != nil {
 		return nil, err
 	}
-	objects, findings, err := readManifests(files, stdin)
+	objects, findings, err := readManifests(ctx, files, stdin)
 	if err != nil || mode == validate.Off {
 		return validate.NewReport(nil, mode, g.Notify), err
 	}
@@ -31,19 +33,31 @@ func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.
 	return validate.NewReport(append(findings, found...), mode, g.Notify), err
 }
 
-func readManifests(files []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
+// readDocuments parses a file, and returns its name for messages.
+func readDocuments(ctx context.Context, file string, stdin io.Reader) (string, []*yaml.Node, error) {
+	read := func() ([]byte, error) { return fileset.ReadFile(file) }
+	if file == "-" && stdin != nil {
+		file, read = "stdin", func() ([]byte, error) { return fileset.ReadAll(file, stdin) }
+	}
+	data, err := syncx.Await(ctx, read)
+	if err != nil {
+		return file, nil, err
+	}
+	roots, err := yamldoc.Read(file, data)
+	return file, roots, err
+}
+
+func readManifests(ctx context.Context, files []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
+	var budget yamldoc.Budget
 	for _, file := range files {
-		var data []byte
-		if file == "-" && stdin != nil {
-			file = "stdin"
-			data, err = fileset.ReadAll(file, stdin)
-		} else {
-			data, err = fileset.ReadFile(file)
+		file, roots, err := readDocuments(ctx, file, stdin)
+		if err == nil {
+			err = budget.Spend(file, roots)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		found, err := manifest.Parse(file, data, func(key *yaml.Node) {
+		found, err := manifest.FromNodes(file, roots, func(key *yaml.Node) {
 			findings = append(findings, validate.Finding{
 				Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
 				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value),

@@ -24,7 +24,7 @@ func TestReadManifests(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			objects, findings, err := readManifests([]string{"-"}, strings.NewReader(test.stdin))
+			objects, findings, err := readManifests(t.Context(), []string{"-"}, strings.NewReader(test.stdin))
 			var lines []string
 			for _, finding := range findings {
 				lines = append(lines, finding.String())
@@ -36,7 +36,7 @@ func TestReadManifests(t *testing.T) {
 	}
 	t.Run("missing file", func(t *testing.T) {
 		t.Parallel()
-		_, _, err := readManifests([]string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
+		_, _, err := readManifests(t.Context(), []string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
 		if !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("got %v, want fs.ErrNotExist", err)
 		}

@@ -97,6 +97,11 @@ func Parse(file string, data []byte, duplicate func(key *yaml.Node)) ([]*Object,
 	if err != nil {
 		return nil, err
 	}
+	return FromNodes(file, roots, duplicate)
+}
+
+// FromNodes converts documents.
+func FromNodes(file string, roots []*yaml.Node, duplicate func(key *yaml.Node)) ([]*Object, error) {
 	var objects []*Object
 	for _, root := range roots {
 		found, err := FromNode(file, root, duplicate)

@@ -31,7 +31,9 @@ type AdaptedPlan struct {
 	// Value returns what a variable has, given or derived, and Problems holds the faults in the values.
 	Value    envsubst.Lookup
 	Problems error
-	Render   func(ctx context.Context, runner *ytt.Runner) ([]*manifest.Object, error)
+	// Default returns what the plan has for a variable without a value.
+	Default func(name string) any
+	Render  func(ctx context.Context, runner *ytt.Runner) ([]*manifest.Object, error)
 	// Check judges the objects after all overlays have run.
 	Check func(objects []*manifest.Object) error
 	// Excuse returns why a validation error does not count in this plan, or "".
@@ -51,6 +53,8 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 	for _, variable := range adapted.Variables {
 		if value, isSet := adapted.Value(variable.Name); isSet {
 			b.inherit(variable.Name, yttplan.Untyped(value))
+		} else if !variable.Required {
+			b.inherit(variable.Name, adapted.Default(variable.Name))
 		}
 	}
 	b.base = func(envsubst.Inputs) ([]*manifest.Object, error) {

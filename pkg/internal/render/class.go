@@ -10,7 +10,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
-	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A class is the template of a ClusterClass that a plan names and does not hold.
@@ -36,7 +35,7 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 		files, file := b.plan.files, layout.ClassFile(name)
 		if !files.Has(file) {
 			var err error
-			if files, err = b.plan.bundle.Files(ctx, resolve.Remote); err != nil {
+			if files, err = b.plan.bundle.Seek(ctx, file); err != nil {
 				return nil, err
 			}
 		}
@@ -61,7 +60,7 @@ func (b *build) declareClasses(ctx context.Context) {
 	objects, _ := b.base(envsubst.Inputs{Find: kinds.NoCRDs, Notify: new(message.Notifier)})
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {
-		b.declare(b.plan.bundle.Name, found.template)
+		b.declareClass(b.plan.bundle.Name, found.template)
 	}
 }
 
@@ -73,9 +72,9 @@ func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]
 	}
 	var added []*manifest.Object
 	for _, found := range classes {
-		lookup := b.declare(b.plan.bundle.Name, found.template)
-		if err := b.check(); err != nil {
-			return nil, err
+		lookup := b.declareClass(b.plan.bundle.Name, found.template)
+		if b.check() != nil {
+			return nil, b.reportAll(ctx)
 		}
 		rendered, err := found.template.Render(envsubst.Inputs{Lookup: lookup, Find: b.find, Notify: b.notify})
 		if err != nil {

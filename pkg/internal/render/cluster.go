@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +11,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
@@ -64,6 +64,9 @@ type build struct {
 	// base renders the plan with the given inputs; a ytt plan ignores them.
 	base     func(in envsubst.Inputs) ([]*manifest.Object, error)
 	overlays []*yttplan.Pass
+	// user holds the user's overlays, and everyOverlay says that bundles count even if no value activates them.
+	user         []*yttplan.Overlay
+	everyOverlay bool
 	// finish, if not nil, checks the objects after all overlays have run.
 	finish func([]*manifest.Object) error
 	result Cluster
@@ -79,7 +82,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	}
 	if b.check() != nil {
 		b.declareClasses(ctx)
-		return nil, b.check()
+		return nil, b.reportAll(ctx)
 	}
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
 		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
@@ -92,6 +95,9 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 		return nil, b.plan.bundle.Wrap(fmt.Errorf("plan %s gives no objects", b.plan.Name))
 	}
 	if objects, err = b.withClasses(ctx, objects); err != nil {
+		return nil, err
+	}
+	if err := b.reportAll(ctx); err != nil {
 		return nil, err
 	}
 	kinds.Retarget(objects, b.result.Namespace)
@@ -108,6 +114,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	b.result.Objects = objects
 	if !request.Trial {
 		r.renameImages(objects)
+		b.warnOfExposed(b.plan.bundle.Name, objects)
 	}
 	err = b.place(ctx, objects)
 	if err == nil && b.finish != nil {
@@ -123,10 +130,13 @@ func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]val
 		return nil, err
 	}
 	b.declareClasses(ctx)
+	if err := b.bindOverlays(ctx); err != nil {
+		return nil, err
+	}
 	return values.Merge(b.variables), nil
 }
 
-// prepare chooses the plan and the overlays, and gives each its values.
+// prepare chooses the plan, and gives it its values.
 func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOverlay bool) (*build, error) {
 	chosen, err := r.sources.choosePlan(ctx, request.Provider, request.Plan)
 	if err != nil {
@@ -135,6 +145,7 @@ func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOve
 	b := &build{
 		scope: scope{output: r.output, Inputs: yttplan.Inputs{Set: request.Set}}, sources: r.sources, crds: r.crds, adapter: r.adapter,
 		plan: chosen, result: Cluster{Plan: chosen.Name, FetchPolicy: chosen.policy}, elsewhere: map[manifest.Key]bool{},
+		user: request.Overlays, everyOverlay: everyOverlay,
 	}
 	options := CRDOptions{Selected: request.Provider, FetchPolicy: resolve.Remote, Set: request.Set}
 	if request.Trial {
@@ -142,21 +153,7 @@ func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOve
 	}
 	b.find = r.crds.Searcher(ctx, options).Find
 	r.sources.warnUnmet(chosen.bundle)
-	if err := b.preparePlan(ctx); err != nil {
-		return nil, err
-	}
-	sources, err := b.overlaySources(ctx, request.Overlays, everyOverlay)
-	if err != nil {
-		return nil, err
-	}
-	for _, source := range sources {
-		overlay, err := b.bind(ctx, source)
-		if err != nil {
-			return nil, err
-		}
-		b.overlays = append(b.overlays, overlay)
-	}
-	return b, nil
+	return b, b.preparePlan(ctx)
 }
 
 func (b *build) preparePlan(ctx context.Context) error {
@@ -174,7 +171,7 @@ func (b *build) preparePlan(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.Inherited = bound.Values
+		b.Inherited = maps.Clone(bound.Values)
 		b.base = func(envsubst.Inputs) (objects []*manifest.Object, err error) {
 			objects, b.result.Warnings, err = bound.Run(ctx, nil)
 			return objects, err
@@ -216,73 +213,4 @@ func (b *build) setBuiltinValues(declaresNamespace bool) {
 		b.Fixed[values.ClusterName] = name
 	}
 	b.result.Name, b.result.Namespace = name.Text, namespace.Text
-}
-
-// overlaySources returns the provider's own overlays, then those of the BOM, then the user's.
-func (b *build) overlaySources(ctx context.Context, user []*yttplan.Overlay, every bool) ([]*yttplan.Source, error) {
-	bundles, err := b.sources.overlayBundles(ctx, b.plan.bundle.Name)
-	if err != nil {
-		return nil, err
-	}
-	var sources []*yttplan.Source
-	for i, bundle := range append([]*resolve.Bundle{b.plan.bundle}, bundles...) {
-		if !active(bundle, b.Set) && !every {
-			continue
-		}
-		b.result.Bundles = append(b.result.Bundles, bundle)
-		policy := resolve.Remote
-		if i == 0 {
-			policy = b.plan.policy
-		}
-		source, err := b.sources.bundleSource(ctx, bundle, layout.ClusterOverlays, policy)
-		if err != nil {
-			return nil, err
-		}
-		if source != nil {
-			sources = append(sources, source)
-		}
-	}
-	own, err := b.sources.userSources(user, layout.ClusterOverlays)
-	return append(sources, own...), err
-}
-
-// TrimOverlays returns overlays that have been rendered, without the files that were of no use.
-func (r *ClusterRenderer) TrimOverlays(overlays []*yttplan.Overlay) ([]*yttplan.Overlay, error) {
-	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
-	if err != nil {
-		return nil, err
-	}
-	trimmed := make([]*yttplan.Overlay, len(overlays))
-	for i, overlay := range overlays {
-		trimmed[i] = overlay.Trimmed(sources[i])
-	}
-	return trimmed, nil
-}
-
-// Overlay runs the user's overlays over objects that no plan rendered.
-func (r *ClusterRenderer) Overlay(
-	ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay,
-) ([]*manifest.Object, error) {
-	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
-	if err != nil {
-		return nil, err
-	}
-	s := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
-	for _, source := range sources {
-		bound, err := s.bind(ctx, source)
-		if err == nil {
-			err = s.check()
-		}
-		if err != nil {
-			return nil, err
-		}
-		var warnings []string
-		if objects, warnings, err = bound.Run(ctx, objects); err != nil {
-			return nil, err
-		}
-		for _, warning := range warnings {
-			r.notify.Warnf("%s", warning)
-		}
-	}
-	return objects, nil
 }

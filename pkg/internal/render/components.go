@@ -140,6 +140,7 @@ func (a *assembly) run(ctx context.Context) ([]*component.Component, error) {
 		p.SetLabels()
 		if !a.selection.Placeholders {
 			a.renameImages(p.Objects)
+			a.warnOfExposed(p.Bundle.Name, p.Objects)
 		}
 	}
 	return components, component.CheckOwners(components)

@@ -69,10 +69,15 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 		if overlay.owner != nil && !active(overlay.owner, a.Set) || words != nil && !overlay.source.Mentions(words...) {
 			continue
 		}
-		if overlay.bound, err = a.bind(ctx, overlay.source); err != nil {
+		if err := a.inheritDefaults(ctx, []*yttplan.Source{overlay.source}); err != nil {
 			return err
 		}
 		a.overlays = append(a.overlays, overlay)
+	}
+	for i, overlay := range a.overlays {
+		if a.overlays[i].bound, err = a.bind(ctx, overlay.source); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -24,14 +26,24 @@ func (r *Inspector) Images(ctx context.Context, provider *resolve.Provider, set 
 	if len(inspection.Faults) > 0 {
 		return nil, inspection.Faults[0].Err
 	}
-	objects := r.overlaidComponents(ctx, inspection, given)
-	unrendered := []string{layout.ClusterOverlays}
-	variables := inspection.OverlayVariables
 	for _, template := range inspection.Templates {
-		objects = append(objects, template.Objects...)
 		if template.Err != nil {
 			r.notify.Warnf("%s", unrenderedWarning(provider.Name, template))
 		}
+	}
+	return r.ImagesIn(ctx, inspection, given), nil
+}
+
+// ImagesIn returns the images of a bundle that was inspected with some values.
+func (r *Inspector) ImagesIn(ctx context.Context, inspection *Inspection, given values.Layer) []string {
+	objects := r.overlaidComponents(ctx, inspection, given)
+	unrendered := []string{layout.ClusterOverlays}
+	if inspection.ComponentsFile == "" {
+		unrendered = append(unrendered, layout.ComponentsOverlays)
+	}
+	variables := inspection.OverlayVariables
+	for _, template := range inspection.Templates {
+		objects = append(objects, template.Objects...)
 		// Other values take other branches.
 		if template.IsYtt {
 			unrendered, variables = append(unrendered, template.File, layout.LibDir), append(variables, template.Variables...)
@@ -60,13 +72,37 @@ func (r *Inspector) Images(ctx context.Context, provider *resolve.Provider, set 
 			found = append(found, variable.Default)
 		}
 	}
+	for name, value := range given {
+		for i := range found {
+			found[i] = strings.ReplaceAll(found[i], standIn(name), "${"+value.Key+"}")
+		}
+	}
 	slices.Sort(found)
-	return slices.Compact(found), nil
+	return slices.Compact(found)
+}
+
+// standIn returns what takes the place of a secret. It passes for base64, and for a part of an image's name.
+func standIn(name string) string { return "secret" + digest.FromString(name).Encoded()[:10] }
+
+// withoutSecrets returns values with stand-ins. The name of an image is printed and sent to its registry, and
+// a template may put any part of any value there.
+func withoutSecrets(given values.Layer) values.Layer {
+	replaced := values.Layer{}
+	for name, value := range given {
+		if value == nil {
+			continue
+		}
+		replaced[name] = new(*value)
+		for _, secret := range value.Secrets() {
+			replaced[name].Text = strings.ReplaceAll(replaced[name].Text, secret, standIn(name))
+		}
+	}
+	return replaced
 }
 
 // inspectWith is Inspect with the environment too. Only a first inspection tells which variables to ask that for.
 func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider, set *values.Set) (*Inspection, values.Layer, error) {
-	given := set.All()
+	given := withoutSecrets(set.All())
 	inspection, err := r.Inspect(ctx, provider, given)
 	if err != nil {
 		return nil, nil, err
@@ -77,7 +113,7 @@ func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider,
 	}
 	for _, variable := range variables {
 		if value := set.FromEnvironment(variable.Name); value != nil {
-			given[strings.ToUpper(variable.Name)], again = value, true
+			given, again = withoutSecrets(values.Layer{strings.ToUpper(variable.Name): value}).Over(given), true
 		}
 	}
 	if again {

@@ -63,7 +63,7 @@ func (r *Inspector) Inspect(ctx context.Context, provider *resolve.Provider, giv
 		return nil, err
 	}
 	s := &Inspection{Bundle: bundle}
-	if s.Files, err = bundle.Files(ctx, resolve.Remote); err != nil {
+	if s.Files, err = bundle.WholeFiles(ctx); err != nil {
 		return nil, err
 	}
 	set := values.New(given, nil, nil, r.notify)

@@ -42,7 +42,7 @@ func (s *sources) choosePlan(ctx context.Context, provider *resolve.Provider, na
 			return &plan{Plan: own, bundle: bundle, files: files, policy: resolve.Local, source: source}, err
 		}
 	}
-	if files, err = bundle.Files(ctx, resolve.Remote); err != nil {
+	if files, err = bundle.Seek(ctx, layout.TemplateFile(name)); err != nil {
 		if names := layout.PlanNames(local); len(names) > 0 && name != "" && !slices.Contains(names, name) {
 			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base",
 				err, name, message.List(names))

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -58,22 +58,61 @@ func (s *scope) declareFrom(lookup envsubst.Lookup, owner string, template *envs
 		s.variables = append(s.variables, variable)
 		if isSet {
 			found[declared.Name] = value
-			s.inherit(declared.Name, yttplan.Untyped(value))
-		} else if !declared.Required && !strings.Contains(declared.Default, "${") {
-			s.inherit(declared.Name, yttplan.Untyped(values.Value{Text: strings.Trim(declared.Default, `"'`)}))
 		}
 	}
-	return func(name string) (values.Value, bool) {
+	declared := func(name string) (values.Value, bool) {
 		value, isSet := found[name]
 		return value, isSet
 	}
+	for _, variable := range template.Variables() {
+		if text, has := variable.Text(declared); has {
+			s.inherit(variable.Name, yttplan.Untyped(values.Value{Text: text}))
+		}
+	}
+	return declared
 }
 
+// declareClass is declare for a class, which gets the plan's defaults where its own differ.
+func (s *scope) declareClass(owner string, template *envsubst.Template) envsubst.Lookup {
+	own := map[string]envsubst.Variable{}
+	for _, variable := range template.Variables() {
+		own[variable.Name] = variable
+	}
+	return s.declareFrom(func(name string) (values.Value, bool) {
+		value, isSet := s.lookup(name)
+		text, _ := own[name].Text(s.lookup)
+		if inherited := s.Inherited[name]; !isSet && inherited != nil && inherited != "" && !reflect.DeepEqual(inherited, yttplan.Untyped(values.Value{Text: text})) {
+			value = yttplan.AsValue(inherited)
+			value.Source, isSet = values.Default, true
+		}
+		return value, isSet
+	}, owner, template)
+}
+
+// inherit gives a variable its value for all later passes, unless it has one.
 func (s *scope) inherit(name string, value any) {
 	if s.Inherited == nil {
 		s.Inherited = map[string]any{}
 	}
-	s.Inherited[name] = value
+	if s.Inherited[name] == nil {
+		s.Inherited[name] = value
+	}
+}
+
+// inheritDefaults gives each variable that no earlier pass declares the default of the first overlay that has one.
+func (s *scope) inheritDefaults(ctx context.Context, sources []*yttplan.Source) error {
+	for _, source := range sources {
+		defaults, err := source.Defaults(ctx, s.runner)
+		if err != nil {
+			return err
+		}
+		for name, value := range defaults {
+			if given, _ := s.lookup(name); given.Source == "" {
+				s.inherit(name, value)
+			}
+		}
+	}
+	return nil
 }
 
 // bind gives a pass its values, and adds its variables.
@@ -93,5 +132,5 @@ func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass
 
 // check reports every missing variable and bad value at once.
 func (s *scope) check() error {
-	return errors.Join(append([]error{s.Set.Missing(s.variables)}, s.problems...)...)
+	return errors.Join(append([]error{s.Set.Missing(s.variables), s.Set.CheckKeys()}, s.problems...)...)
 }

@@ -25,7 +25,8 @@ func TestDeclare(t *testing.T) {
 			variable: "NAMESPACE", given: values.One("NAMESPACE", "x", "f:1"), wantText: "fixed", wantInherited: "fixed",
 		},
 		"quoted default":          {variable: "A", operator: `:="d"`, wantInherited: "d"},
-		"default with a variable": {variable: "A", operator: ":=${B}"},
+		"default with a variable": {variable: "A", operator: ":=${NAMESPACE}-a", wantInherited: "fixed-a"},
+		"blank for a default":     {variable: "A", operator: ":=d", given: values.One("A", "", "f:1"), wantInherited: "d"},
 		"count is 1 unless given": {variable: values.WorkerCount, wantText: "1", wantInherited: int64(1)},
 		"count keeps its default": {variable: values.ControlPlaneCount, operator: ":=3", wantText: "3", wantInherited: int64(3)},
 	} {

@@ -81,6 +81,17 @@ func (s *sources) bundleSource(
 	})
 }
 
+// schemaSource returns the pass of a bundle's schema alone, or nil.
+func (s *sources) schemaSource(ctx context.Context, bundle *resolve.Bundle, policy resolve.FetchPolicy) (*yttplan.Source, error) {
+	return s.passes.Get(fileKey{bundle, layout.SchemaFile, policy}, func() (*yttplan.Source, error) {
+		files, err := bundle.Files(ctx, policy)
+		if err != nil {
+			return nil, err
+		}
+		return yttplan.FromSchema(bundle.Name, files)
+	})
+}
+
 // overlayBundles opens the BOM's overlay bundles, and returns those for any of the providers.
 func (s *sources) overlayBundles(ctx context.Context, providers ...string) ([]*resolve.Bundle, error) {
 	bundles, err := syncx.Map(syncx.Network, s.bom.OfType(label.Overlay), func(provider *resolve.Provider) (*resolve.Bundle, error) {
@@ -97,7 +108,11 @@ func (s *sources) overlayBundles(ctx context.Context, providers ...string) ([]*r
 			}
 		}
 		if applies && bundle.BaseRequest == nil && !layout.HasOverlays(bundle.Own) {
-			s.notify.Warnf("%s does nothing: it has no files in %s or %s", bundle.Name, layout.ClusterOverlays, layout.ComponentsOverlays)
+			outcome := "does nothing"
+			if bundle.Own.Has(layout.SchemaFile) {
+				outcome = "only judges values"
+			}
+			s.notify.Warnf("%s %s: it has no files in %s or %s", bundle.Name, outcome, layout.ClusterOverlays, layout.ComponentsOverlays)
 		}
 		if applies {
 			s.warnUnmet(bundle)

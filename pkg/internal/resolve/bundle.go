@@ -31,9 +31,10 @@ type Bundle struct {
 	// BaseRequest names the base; it is nil without one.
 	BaseRequest *fetch.Request
 
-	content *fetch.Content
-	stated  bom.Metadata
-	merged  syncx.Memo[FetchPolicy, fileset.Set]
+	content  *fetch.Content
+	stated   bom.Metadata
+	merged   syncx.Memo[FetchPolicy, fileset.Set]
+	unlisted syncx.Memo[struct{}, []*fetch.Content]
 }
 
 // A FetchPolicy says whether a remote base is skipped, read from the cache or fetched.
@@ -67,9 +68,9 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	if p.Base != nil {
 		switch {
 		case p.Base.Source != "":
-			base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest)}
+			base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest), Names: p.Base.Files}
 		case base != nil:
-			base.Digest = cmp.Or(digest.Digest(p.Base.Digest), base.Digest)
+			base.Digest, base.Names = cmp.Or(digest.Digest(p.Base.Digest), base.Digest), cmp.Or(p.Base.Files, base.Names)
 		}
 	}
 	if base != nil {
@@ -111,7 +112,9 @@ func readProviderFile(files fileset.Set, from string) (*bundle.Provider, *fetch.
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: base: %w", bundle.ProviderFile, err)
 	}
-	return metadata, &fetch.Request{Source: base, Version: metadata.Spec.Version, Digest: digest.Digest(metadata.Spec.Base.Digest)}, nil
+	return metadata, &fetch.Request{
+		Source: base, Version: metadata.Spec.Version, Digest: digest.Digest(metadata.Spec.Base.Digest), Names: metadata.Spec.Base.Files,
+	}, nil
 }
 
 // Pin returns the digest of the bundle's own content, or "" for a folder or an embedded bundle.
@@ -136,7 +139,11 @@ func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.S
 		}
 		request := *base
 		request.CachedOnly, request.Via = policy == Cached, b.via
-		below, err := b.Fetcher.Files(ctx, request)
+		var below fileset.Set
+		content, err := b.Fetcher.Open(ctx, request)
+		if err == nil {
+			below, err = content.Files()
+		}
 		if err == nil {
 			_, base, err = readProviderFile(below, request.Source)
 		}
@@ -158,6 +165,11 @@ func (b *Bundle) FindComponents(ctx context.Context, policy FetchPolicy) (filese
 	files, err := b.Files(ctx, policy)
 	if err != nil || policy == Local && b.BaseRequest != nil && declared != "" && !files.Has(declared) {
 		return nil, "", err
+	}
+	if policy == Remote {
+		if files, err = b.Seek(ctx, declared, string(b.Type())+"-components.yaml", "components.yaml"); err != nil {
+			return nil, "", err
+		}
 	}
 	name, err := layout.Components(files, b.Name, declared)
 	return files, name, b.Wrap(err)

@@ -15,6 +15,9 @@ import (
 
 // Folded returns the bundle's files with its base's, and a provider.yaml that names no base.
 func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
+	if _, err := b.WholeFiles(ctx); err != nil {
+		return nil, err
+	}
 	below, _, err := b.Bases(ctx, Remote)
 	if err != nil {
 		return nil, err

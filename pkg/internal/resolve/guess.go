@@ -1,11 +1,14 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -54,4 +57,27 @@ func conventionalName(project string, files fileset.Set) string {
 		return ""
 	}
 	return names[0]
+}
+
+// baseVersion returns the version that a bundle's base states or implies. Without one it warns, and returns "".
+func baseVersion(ctx context.Context, bundle *Bundle) (string, error) {
+	request := *bundle.BaseRequest
+	content, err := bundle.Fetcher.Open(ctx, request)
+	if err != nil {
+		return "", fmt.Errorf("base: %w", err)
+	}
+	files, err := content.Files()
+	if err != nil {
+		return "", fmt.Errorf("base: %w", err)
+	}
+	stated, _, err := readProviderFile(files, request.Source)
+	if err != nil {
+		return "", fmt.Errorf("base: %w", err)
+	}
+	_, implied := guess(ctx, request.Source, files)
+	version := cmp.Or(stated.Spec.Version, content.Annotations[oci.VersionAnnotation], implied)
+	if version == "" {
+		bundle.Fetcher.Notify.Warnf("the base %s does not state its version, so the bundle's own is recorded; pass --version for another", request.Source)
+	}
+	return version, nil
 }

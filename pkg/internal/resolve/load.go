@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
@@ -34,6 +35,8 @@ type BOM struct {
 	// Reads lists the BOMs that went into this one, other than local files, and Copies the copies among them.
 	Reads  []fetch.Request
 	Copies []*fetch.Copy
+	// Paths lists those that are on this machine.
+	Paths fileset.Inputs
 	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
 	Copy      *fetch.Copy
 	Reference string
@@ -72,7 +75,7 @@ func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
 				"its author should run `lcm bom lock`", message.List(unpinned))
 		}
 	}
-	resolved.Reads, resolved.Copies, resolved.Fetcher = l.reads, l.copies, l.Fetcher
+	resolved.Reads, resolved.Copies, resolved.Paths, resolved.Fetcher = l.reads, l.copies, l.paths, l.Fetcher
 	return resolved, nil
 }
 
@@ -92,6 +95,7 @@ type loading struct {
 	loaded map[fetch.Request]*BOM
 	reads  []fetch.Request
 	copies []*fetch.Copy
+	paths  fileset.Inputs
 	// unpinned lists the includes that have no pin.
 	unpinned []string
 }
@@ -115,6 +119,9 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	doc, err := l.read(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	if source.IsPath(from) && from != source.BuiltinBOM {
+		l.paths = append(l.paths, doc.Name)
 	}
 	resolved, err = l.resolve(ctx, doc, append(chain, key))
 	if err != nil {

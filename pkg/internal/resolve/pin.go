@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,6 +26,10 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	if isUnpinned(fetch.Request{Source: entry.Source}) {
 		entry.Digest = bundle.Pin().String()
 	}
+	entry.Files = cmp.Or(bundle.content.Names, entry.Files)
+	if _, err := bundle.WholeFiles(ctx); err != nil {
+		return entry, err
+	}
 	_, chain, err := bundle.Bases(ctx, Remote)
 	if err != nil {
 		return entry, err
@@ -43,7 +48,7 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	if err != nil {
 		return entry, p.Wrap(fmt.Errorf("base: %w", err))
 	}
-	entry.Base = &bom.Base{Digest: content.Digest.String()}
+	entry.Base = &bom.Base{Digest: content.Digest.String(), Files: cmp.Or(content.Names, request.Names)}
 	// A later lcm may have another base in its built-in bundle; naming this one keeps the entry valid.
 	if p.Base != nil && p.Base.Source != "" || source.Scheme(entry.Source) == source.Builtin {
 		entry.Base.Source = request.Source
@@ -56,7 +61,7 @@ func (p *Provider) Unpinned() *Provider {
 	entry := p.Entry
 	if source.IsRemote(entry.Source) {
 		entry.Source, _ = source.Unpin(entry.Source)
-		entry.Digest = ""
+		entry.Digest, entry.Files = "", ""
 	}
 	if entry.Base != nil {
 		tagged, _ := source.Unpin(entry.Base.Source)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/opencontainers/go-digest"
 
@@ -61,7 +62,7 @@ func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 
 // Request returns what to ask of the fetcher for the provider's own files.
 func (p *Provider) Request() fetch.Request {
-	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Key: p.PublicKey, Via: p.via}
+	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Names: p.Files, Key: p.PublicKey, Via: p.via}
 }
 
 // Content resolves the provider's source, and downloads at most a manifest of an image.
@@ -93,6 +94,11 @@ func (p *Provider) fetch(ctx context.Context) (*fetch.Content, error) {
 // Through returns the provider, not yet opened, with another fetcher.
 func (p *Provider) Through(fetcher *fetch.Fetcher) *Provider {
 	return &Provider{Entry: p.Entry, Origin: p.Origin, Unpinnable: p.Unpinnable, Fetcher: fetcher, inMemory: p.inMemory, via: p.via}
+}
+
+// SameAs reports whether two entries stand for the same files. Two copies may hold different ones under one name.
+func (p *Provider) SameAs(other *Provider) bool {
+	return reflect.DeepEqual(p.Entry, other.Entry) && (p.via == nil && other.via == nil || p.Digest != "" && p.Base == nil)
 }
 
 // checkIdentity refuses a bundle whose stated name or version differs from its entry's.
@@ -141,6 +147,11 @@ func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*
 		return nil, err
 	}
 	name, version := guess(ctx, entry.Source, opened.Own)
+	if entry.Version == "" && entry.Base != nil && entry.Base.Source != "" {
+		if entry.Version, err = baseVersion(ctx, opened); err != nil {
+			return nil, err
+		}
+	}
 	provider.Name = cmp.Or(entry.Name, opened.stated.Name, opened.content.Annotations[oci.NameAnnotation], name)
 	provider.Version = cmp.Or(entry.Version, opened.Spec.Version, opened.content.Annotations[oci.VersionAnnotation], version)
 	return opened, nil

@@ -161,6 +161,12 @@ func (c *Cluster) Value(key string) (values.Value, bool) {
 	return value, isSet
 }
 
+// Default returns a key's default, or nil.
+func (c *Cluster) Default(key string) any {
+	content, _ := new(yamldoc.Converter).Value(c.defaults[key]) // a default that is no plain YAML counts as none
+	return content
+}
+
 func (c *Cluster) chooseTKr(ctx context.Context) (*bom, error) {
 	release := strings.NewReplacer("---", "+", "_", "+").Replace(cmp.Or(c.text(values.KubernetesRelease), c.bom.Default.Release))
 	if found := c.tkrs[release]; found != nil {

@@ -91,14 +91,16 @@ func (c *check) metadata(namespaced bool, validName apivalidation.ValidateNameFu
 	path := field.NewPath("metadata")
 	errs := apivalidation.ValidateObjectMeta(&meta, namespaced, validName, path)
 	if meta.ResourceVersion != "" {
-		errs = append(errs, field.Forbidden(path.Child("resourceVersion"), "must not be set on an object to be created"))
+		c.report(Warning, RuleMetadata, "metadata.resourceVersion", "is left from a live object; applying fails once that has changed")
 	}
 	// The server blames the whole map; the key says more, and leads to the variable.
+	keys := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(meta.Labels)) {
+		keys[meta.Labels[key]], keys[key] = key, key
+	}
 	for _, err := range errs {
-		for key, value := range meta.Labels {
-			if err.Field == "metadata.labels" && (err.BadValue == key || err.BadValue == value) {
-				err.Field += "." + key
-			}
+		if bad, _ := err.BadValue.(string); err.Field == "metadata.labels" && keys[bad] != "" {
+			err.Field += "." + keys[bad]
 		}
 	}
 	c.reportAll(RuleMetadata, errs)

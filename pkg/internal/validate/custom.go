@@ -78,14 +78,18 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 	return nil
 }
 
-var rangeError = regexp.MustCompile(`^Checked value must be of type (\w+ with format \w+) in (.+)$`)
+var rangeError = regexp.MustCompile(`^(Checked|M\w+ boundary|MultipleOf) value must be of type (\w+ with format \w+) in (.+)$`)
 
 // outOfRange turns an error about a number too large for its format into a warning: Kubernetes 1.34
 // stores such a number, and the linked, newer code refuses it.
 func (c *check) outOfRange(err *field.Error) bool {
 	match := rangeError.FindStringSubmatch(err.Detail)
-	if match != nil {
-		c.report(Warning, RuleSchema, match[2], "does not fit the type "+match[1]+"; newer API servers refuse it")
+	switch {
+	case match == nil:
+	case match[1] == "Checked":
+		c.report(Warning, RuleSchema, match[3], "does not fit the type "+match[2]+"; newer API servers refuse it")
+	default:
+		c.report(Warning, RuleSchema, match[3], "its CRD has a bound that does not fit the type "+match[2]+"; newer API servers refuse any value")
 	}
 	return match != nil
 }
@@ -110,9 +114,10 @@ func (c *check) dropMistyped(errs field.ErrorList) {
 
 func (c *check) unknownFields(fieldPaths []string, find kinds.Finder) {
 	slices.Sort(fieldPaths)
-	for _, fieldPath := range fieldPaths {
+	const maxHints = 100
+	for i, fieldPath := range fieldPaths {
 		finding := c.report(Error, RuleUnknownField, fieldPath, "unknown field")
-		if path, found := resolve(c.object.Object, fieldPath); found && len(path) > 0 {
+		if path, found := resolve(c.object.Object, fieldPath); found && len(path) > 0 && i < maxHints {
 			parent, _ := find.Field(c.object.GroupVersionKind(), path[:len(path)-1]) // the kind was found before
 			finding.Nearest = message.Nearest(path[len(path)-1], parent.Names())
 		}

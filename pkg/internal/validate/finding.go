@@ -59,7 +59,7 @@ func (f Finding) FromVariable() bool { return strings.HasPrefix(f.Cause, variabl
 // report adds a finding on the field at a path as the API server writes it, and returns it.
 func (c *check) report(level, rule, fieldPath, message string) *Finding {
 	path, _ := resolve(c.object.Object, fieldPath)
-	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: Place(c.object, path),
+	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: c.keys.place(c.object, path),
 		Field: fieldPath, Message: message, Cause: cause(c.object, path)})
 	return &c.findings[len(c.findings)-1]
 }
@@ -125,8 +125,14 @@ func resolve(value any, fieldPath string) (manifest.Path, bool) {
 		}
 		switch parent := value.(type) {
 		case map[string]any:
-			for key := range parent {
-				try(key, key)
+			inside := strings.TrimPrefix(rest, "[")
+			for end := range len(inside) + 1 {
+				if end < len(inside) && !strings.ContainsRune(".[]", rune(inside[end])) {
+					continue
+				}
+				if _, has := parent[inside[:end]]; has {
+					try(inside[:end], inside[:end])
+				}
 			}
 		case []any:
 			written, _, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
@@ -148,6 +154,29 @@ func resolve(value any, fieldPath string) (manifest.Path, bool) {
 
 // Place returns the file and line nearest to a field.
 func Place(object *manifest.Object, path manifest.Path) string {
+	return new(keyIndex).place(object, path)
+}
+
+// A keyIndex has the position of each key in the maps that were asked about.
+type keyIndex struct {
+	positions map[*yaml.Node]map[string]int
+}
+
+func (x *keyIndex) find(mapping *yaml.Node, key string) (int, bool) {
+	if x.positions == nil {
+		x.positions = map[*yaml.Node]map[string]int{}
+	}
+	if x.positions[mapping] == nil {
+		x.positions[mapping] = map[string]int{}
+		for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+			x.positions[mapping][mapping.Content[i].Value] = i
+		}
+	}
+	index, found := x.positions[mapping][key]
+	return index, found
+}
+
+func (x *keyIndex) place(object *manifest.Object, path manifest.Path) string {
 	for object.Before != nil && !changed(object, path) {
 		object = object.Before
 	}
@@ -163,13 +192,8 @@ func Place(object *manifest.Object, path manifest.Path) string {
 			line = node.Line
 			continue
 		}
-		index = -1
-		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-			if node.Content[i].Value == step {
-				index = i
-			}
-		}
-		if index < 0 {
+		index, found := x.find(node, step)
+		if !found {
 			break
 		}
 		line, node = node.Content[index].Line, node.Content[index+1]

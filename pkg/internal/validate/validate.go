@@ -29,6 +29,7 @@ type check struct {
 	// stored is a copy of the object as the server would store it: pruned and defaulted.
 	stored   *manifest.Object
 	findings []Finding
+	keys     keyIndex
 	// unchecked names the providers whose CRDs might have defined the kind, had they been at hand.
 	unchecked []string
 }

@@ -1,24 +1,23 @@
 # Says what the features add to a kubeadm config. Each addition is the features' names, a field, and
 # the items for that field.
+load("@ytt:assert", "assert")
 load("@ytt:base64", "base64")
+load("@ytt:data", "data")
 load("@ytt:json", "json")
 load("@ytt:regexp", "regexp")
+load("@ytt:url", "url")
 load("@ytt:yaml", "yaml")
 load("lib/objects.star", "core", "find", "get")
-load("lib/rules.star", "flags", "pem")
+load("lib/rules.star", "flags", "pem", "word")
 
 ARGS = "clusterConfiguration.apiServer.extraArgs"
 _REGISTRIES = "/etc/containerd/certs.d"
+_USE_REGISTRIES = "/etc/containerd/use-certs-d.sh"
 _AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml"
 _AUDIT_LOGS = "/var/log/kubernetes/audit"
 
 def _file(path, content, permissions="0644"):
-  file = {"path": path, "owner": "root:root", "permissions": permissions, "content": content}
-  # cloud-init would read these as its own template's.
-  if regexp.match(r"\{[{%#]", content):
-    file.update(content=base64.encode(content), encoding="base64")
-  end
-  return file
+  return {"path": path, "owner": "root:root", "permissions": permissions, "content": content}
 end
 
 def _own_addresses(objects):
@@ -40,6 +39,9 @@ end
 
 def _proxy(objects, values):
   bypass = {address: True for address in list(values.NODE_NO_PROXY) + _own_addresses(objects)}
+  for address in [address for address in bypass if not word[1](address)]:
+    assert.fail("%r, which the cluster has as a domain, a range or an endpoint, cannot stand in NO_PROXY" % address)
+  end
   unit = "[Service]\n"
   for name, value in [("HTTP_PROXY", values.NODE_HTTP_PROXY), ("HTTPS_PROXY", values.NODE_HTTPS_PROXY), ("NO_PROXY", ",".join(bypass.keys()))]:
     if value:
@@ -49,18 +51,28 @@ def _proxy(objects, values):
   return [_file("/etc/systemd/system/%s.service.d/http-proxy.conf" % service, unit, "0600") for service in ["containerd", "kubelet"]]
 end
 
+def _mirror(address, ca):
+  parsed = url.parse(address if "://" in address else "https://" + address)
+  base = parsed.without_user().string().rstrip("/")
+  hosts = ca + "[host." + json.encode(base) + ']\ncapabilities = ["pull", "resolve"]\n' + ca
+  # Without this, containerd would add a /v2 of its own to such a path.
+  hosts += "override_path = true\n" if "/v2/" in base else ""
+  if parsed.user:
+    # containerd drops the user of an address.
+    login = base64.encode(parsed.user.name + ":" + (parsed.user.password or ""))
+    hosts += "[host." + json.encode(base) + '.header]\nAuthorization = "Basic ' + login + '"\n'
+  end
+  return _file(_REGISTRIES + "/_default/hosts.toml", hosts, "0600" if parsed.user else "0644")
+end
+
 def _registry(values):
-  files, ca = [], ""
+  files, ca = [_file(_USE_REGISTRIES, data.read("/lib/use-certs-d.sh"))], ""
   if values.REGISTRY_CA:
     files.append(_file(_REGISTRIES + "/_default/ca.crt", pem(values.REGISTRY_CA)))
-    ca = 'ca = "%s"\n' % files[0]["path"]
+    ca = 'ca = "%s"\n' % files[-1]["path"]
   end
   if values.REGISTRY_MIRROR:
-    url = (values.REGISTRY_MIRROR if "://" in values.REGISTRY_MIRROR else "https://" + values.REGISTRY_MIRROR).rstrip("/")
-    hosts = ca + "[host." + json.encode(url) + ']\ncapabilities = ["pull", "resolve"]\n' + ca
-    # Without this, containerd would add a /v2 of its own to such a path.
-    hosts += "override_path = true\n" if "/v2/" in url else ""
-    files.append(_file(_REGISTRIES + "/_default/hosts.toml", hosts))
+    files.append(_mirror(values.REGISTRY_MIRROR, ca))
   end
   return files
 end
@@ -73,7 +85,8 @@ def for_nodes(objects, values):
     additions.append((proxy, "files", _proxy(objects, values)))
   end
   if registry:
-    use_hosts = "sed -i -E 's|^( *config_path = )(\"\"|\\x27\\x27)$|\\1\"" + _REGISTRIES + "\"|' /etc/containerd/config.toml || true"
+    # The commands are one script that goes on after a failure, and a node without its mirror must not join.
+    use_hosts = "sh " + _USE_REGISTRIES + " || exit 1"
     additions += [(registry, "files", _registry(values)), (registry, "preKubeadmCommands", [use_hosts])]
   end
   if proxy or registry:

@@ -1,7 +1,8 @@
 # Gives a health check to each group of machines that has none.
-load("lib/objects.star", "class_of", "core", "ensure", "find", "get", "is_v1beta1", "title", "warn")
+load("lib/objects.star", "by_name", "class_of", "core", "ensure", "get", "is_v1beta1", "title", "warn")
 load("lib/workers.star", "DEPLOYMENT_LABEL")
 
+_CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 _FEATURE = ["ENABLE_MHC"]
 _NO_MACHINES = "not applied to the control plane of %s, which has no machines"
 
@@ -12,37 +13,57 @@ def _checks(cluster):
   return {"checks": {"nodeStartupTimeoutSeconds": 1200, "unhealthyNodeConditions": [{"type": "Ready", "status": s, "timeoutSeconds": 300} for s in ["Unknown", "False"]]}}
 end
 
-def _selects(selector, labels):
-  def holds(expression):
-    found = expression["key"] in labels and (expression["operator"].endswith(("Exists", "Exist")) or labels[expression["key"]] in get(expression, "values", []))
-    return found == (expression["operator"] in ["In", "Exists"])
+# _selector returns a check's selector as requirements: a key, the values that it may have or None, and whether it must have one.
+def _selector(check):
+  requirements = [(key, {value: True}, True) for key, value in get(check, "spec.selector.matchLabels", {}).items()]
+  for e in get(check, "spec.selector.matchExpressions", []):
+    values = {value: True for value in get(e, "values", [])} if e["operator"].endswith("In") else None
+    requirements.append((e["key"], values, e["operator"] in ["In", "Exists"]))
   end
-  return all([labels.get(key) == value for key, value in get(selector, "matchLabels", {}).items()] + [holds(e) for e in get(selector, "matchExpressions", [])])
+  return requirements
 end
 
-def _cover(objects, cluster, name, own, template_labels):
-  labels = dict(template_labels, **own)
-  labels["cluster.x-k8s.io/cluster-name"] = cluster["metadata"]["name"]
-  if not any([_selects(get(check, "spec.selector", {}), labels) for check in core(objects, "MachineHealthCheck")]):
-    while find(objects, "MachineHealthCheck", name):
-      name += "-health"
+# _selectors files the manifest's selectors under one label that each needs, or under None, so that a group tries only those that may fit.
+def _selectors(objects):
+  filed = {}
+  for selector in [_selector(check) for check in core(objects, "MachineHealthCheck")]:
+    needed = [r for r in selector if r[2] and r[1] and r[0] != _CLUSTER_LABEL]
+    for label in [(needed[0][0], value) for value in needed[0][1]] if needed else [None]:
+      filed.setdefault(label, []).append(selector)
     end
-    spec = dict(_checks(cluster), clusterName=cluster["metadata"]["name"], selector={"matchLabels": own})
-    objects.append({"apiVersion": cluster["apiVersion"], "kind": "MachineHealthCheck", "metadata": {"name": name}, "spec": spec})
   end
+  return filed
+end
+
+def _is_covered(selectors, labels):
+  def holds(key, values, wanted):
+    return (key in labels and (values == None or labels[key] in values)) == wanted
+  end
+  return any([all([holds(*r) for r in selector]) for label in [None] + labels.items() for selector in selectors.get(label, [])])
 end
 
 def _plain(objects, cluster):
-  name = cluster["metadata"]["name"]
-  plane = find(objects, get(cluster, "spec.controlPlaneRef.kind"), get(cluster, "spec.controlPlaneRef.name"))
+  cluster_name, selectors, names = cluster["metadata"]["name"], _selectors(objects), by_name(objects)
+  def cover(name, own, template_labels):
+    if _is_covered(selectors, dict(template_labels.items() + own.items() + [(_CLUSTER_LABEL, cluster_name)])):
+      return
+    end
+    while ("MachineHealthCheck", name) in names:
+      name += "-health"
+    end
+    spec = dict(_checks(cluster), clusterName=cluster_name, selector={"matchLabels": own})
+    objects.append({"apiVersion": cluster["apiVersion"], "kind": "MachineHealthCheck", "metadata": {"name": name}, "spec": spec})
+    names[("MachineHealthCheck", name)] = objects[-1]
+  end
+  plane = names.get((get(cluster, "spec.controlPlaneRef.kind"), get(cluster, "spec.controlPlaneRef.name")))
   if get(plane, "spec.machineTemplate"):
-    _cover(objects, cluster, name + "-control-plane", {"cluster.x-k8s.io/control-plane": ""}, get(plane, "spec.machineTemplate.metadata.labels", {}))
+    cover(cluster_name + "-control-plane", {"cluster.x-k8s.io/control-plane": ""}, get(plane, "spec.machineTemplate.metadata.labels", {}))
   else:
     warn(objects, _FEATURE, _NO_MACHINES % title(cluster))
   end
-  for deployment in [d for d in core(objects, "MachineDeployment") if get(d, "spec.clusterName") == name]:
+  for deployment in [d for d in core(objects, "MachineDeployment") if get(d, "spec.clusterName") == cluster_name]:
     own = deployment["metadata"]["name"]
-    _cover(objects, cluster, own, {DEPLOYMENT_LABEL: own}, get(deployment, "spec.template.metadata.labels", {}))
+    cover(own, {DEPLOYMENT_LABEL: own}, get(deployment, "spec.template.metadata.labels", {}))
   end
 end
 

@@ -1,7 +1,7 @@
 # Puts the additions into every kubeadm config, and says where there is none to put them in.
 load("@ytt:regexp", "regexp")
 load("lib/additions.star", "ARGS", "for_control_plane", "for_nodes")
-load("lib/objects.star", "class_of", "copy", "core", "ensure", "get", "is_v1beta1", "title", "warn")
+load("lib/objects.star", "by_name", "class_of", "copy", "core", "ensure", "get", "is_v1beta1", "title", "warn")
 
 _CONFIG_AT = {
   "KubeadmControlPlane": "spec.kubeadmConfigSpec",
@@ -105,12 +105,12 @@ def _references(objects):
 end
 
 def _explain(objects, on_nodes, on_plane):
+  held = by_name(objects)
   def obstacle(reference):
     if reference.get("kind") not in _CONFIG_AT:
       return "%s is not kubeadm's" % reference["kind"] if reference else "kubeadm does not set them up"
     end
-    held = [o for o in objects if o["kind"] == reference["kind"] and get(o, "metadata.name") == reference.get("name")]
-    return None if held else "%s/%s is not in the manifest" % (reference["kind"], reference.get("name"))
+    return None if (reference["kind"], reference.get("name")) in held else "%s/%s is not in the manifest" % (reference["kind"], reference.get("name"))
   end
   planes, workers = _references(objects)
   for reason in [obstacle(reference) for reference in planes if obstacle(reference)]:

@@ -38,6 +38,11 @@ def find(objects, kind, name):
   return found[0] if found else None
 end
 
+# by_name is for many calls of find.
+def by_name(objects):
+  return {(o["kind"], get(o, "metadata.name")): o for o in reversed(objects)}
+end
+
 def title(object):
   return "%s/%s" % (object["kind"], get(object, "metadata.name"))
 end
@@ -57,8 +62,7 @@ def topology_workers(objects, field):
 end
 
 def warn(objects, features, reason):
-  warning = {"apiVersion": "lcm/v1", "kind": "Warning", "message": ", ".join(features) + ": " + reason}
-  if features and warning not in objects:
-    objects.append(warning)
+  if features:
+    objects.append({"apiVersion": "lcm/v1", "kind": "Warning", "message": ", ".join(features) + ": " + reason})
   end
 end

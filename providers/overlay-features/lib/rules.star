@@ -4,27 +4,54 @@ load("@ytt:base64", "base64")
 load("@ytt:regexp", "regexp")
 load("@ytt:struct", "struct")
 
+_BEGIN, _END = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+
+# pem returns certificates in their one valid form, however their line ends were typed, or "" for any other text.
 def pem(text):
-  return text if "-----BEGIN " in text else assert.try_to(lambda: base64.decode(text.strip()))[0] or ""
+  if "-----BEGIN " not in text:
+    text = assert.try_to(lambda: base64.decode(regexp.replace(r"\s", text, "")))[0] or ""
+  end
+  out = ""
+  for part in text.split(_BEGIN)[1:]:
+    body = regexp.replace(r"\s|\\[nr]", part.split(_END)[0], "")
+    if _END not in part or not body.startswith("MI") or assert.try_to(lambda: base64.decode(body))[1] != None:
+      return ""
+    end
+    out += "\n".join([_BEGIN] + [body[i:i + 64] for i in range(0, len(body), 64)] + [_END, ""])
+  end
+  return "" if "PRIVATE KEY" in text else out
 end
 
 def _text(value):
   return str(value).lower() if type(value) == "bool" else str(value)
 end
 
+# _split cuts text into flags, except inside quotes. It returns [""], which is no flag, if a quote stays open.
 def _split(text):
-  pieces = []
-  for part in regexp.replace(r"\s+--", text, ";--").replace("\n", ";").split(";"):
-    # A comma starts another flag only before "name=", so feature-gates=A=true,B=true stays whole.
-    for i, piece in enumerate(part.split(",")):
-      if i > 0 and not regexp.match(r"^\s*(--)?[a-z][a-z0-9-]*=", piece):
-        pieces[-1] += "," + piece
-      else:
-        pieces.append(piece)
-      end
+  pieces, quote = [""], ""
+  for i, char in enumerate(text.elems()):
+    if quote:
+      quote = "" if char == quote else quote
+    elif char in "\"'" and pieces[-1].endswith("="):
+      quote = char
+    # A comma or a space starts another flag only before "name=", so feature-gates=A=true,B=true stays whole.
+    elif char in ";\n" or char in ", \t" and regexp.match(r"^\s*(--[a-z]|[a-z][a-z0-9-]*=)", text[i + 1:i + 100]):
+      pieces.append("")
+      continue
     end
+    pieces[-1] += char
   end
-  return [piece.strip() for piece in pieces if piece.strip()]
+  return [""] if quote else [piece.strip(" \t\r,") for piece in pieces if piece.strip(" \t\r,")]
+end
+
+def _pair(piece):
+  pair = str(piece).split("=", 1)
+  return [pair[0], pair[1][1:-1]] if len(pair) == 2 and regexp.match(r"""^("[^"]*"|'[^']*')$""", pair[1]) else pair
+end
+
+# cloud-init reads the kubeadm config as a template of its own, in which only the instance's data mean something.
+def _survives_cloud_init(text):
+  return not regexp.match(r"\{[{%#]", regexp.replace(r"\{\{\s*(ds|v1)\.[^{}]*\}\}", text, ""))
 end
 
 # flags returns APISERVER_EXTRA_ARGS as a map, or None if it is malformed.
@@ -38,12 +65,14 @@ def flags(value):
   if type(value) == "dict":
     pairs = value.items()
   elif type(value) in ["string", "list"]:
-    pairs = [str(piece).split("=", 1) for piece in (_split(value) if type(value) == "string" else value)]
+    pairs = [_pair(piece) for piece in (_split(value) if type(value) == "string" else value)]
   else:
     return None
   end
   for pair in pairs:
     if len(pair) != 2 or not regexp.match(r"^-*[A-Za-z0-9][\w.-]*$", str(pair[0])) or type(pair[1]) not in ["string", "int", "float", "bool"]:
+      return None
+    elif not _survives_cloud_init(str(pair[1])):
       return None
     end
   end
@@ -51,19 +80,19 @@ def flags(value):
   return named if len(named) == len(pairs) else None
 end
 
-def _is_address(text, schemes):
-  rest = regexp.replace("^(?i)(" + schemes + ")://", text, "")
-  return text == "" or not regexp.match(r"^\w+://", rest) and regexp.match(r"^[^\s\x00-\x1f/:][^\s\x00-\x1f]*$", rest)
+_USER = r"(([\w.~!$&'()*+,;=:@-]|%[0-9A-Fa-f]{2})+@)?"
+_HOST = r"(\[[0-9A-Fa-f:.]+\]|\w[\w.-]*)(:\d{1,5})?"
+
+def _is_address(text, schemes, path):
+  return text == "" or not text.startswith("'") and regexp.match("^((?i:" + schemes + ")://)?" + _USER + _HOST + path + "$", text)
 end
 
-def _is_certificates(text):
-  return text.count("BEGIN CERTIFICATE") == text.count("END CERTIFICATE") and "BEGIN CERTIFICATE" in text and "PRIVATE KEY" not in text
-end
-
-proxy = ("an address such as http://host:port, without spaces", lambda v: _is_address(v, "https?|socks5h?"))
-registry = ("an address such as https://host:port, without spaces", lambda v: _is_address(v, "https?"))
-arguments = ("a map of flags, or name=value;name=value, with each name once", lambda v: flags(v) != None)
-certificates = ("PEM certificates and no private key", lambda v: v == "" or _is_certificates(pem(v)))
-zone = ("a name without spaces", lambda v: regexp.match(r"^\S+$", v))
+_ENCODED = "without quotes, and with special characters of a password percent-encoded"
+proxy = ("an address such as http://host:port, " + _ENCODED, lambda v: _is_address(v, "https?|socks5h?", "/?"))
+registry = ("one address such as https://host:port, " + _ENCODED, lambda v: _is_address(v, "https?", r"(/[\w./~-]*)?"))
+arguments = ("a map of flags, or name=value;name=value, with each name once and no {{ }} but cloud-init's", lambda v: flags(v) != None)
+certificates = ("PEM certificates and no private key", lambda v: v == "" or pem(v) != "")
+zone = ("a name without spaces or quotes", lambda v: regexp.match(r"""^[^\s"',]+$""", v))
 distinct = ("a list without duplicates", lambda v: len({item: True for item in v}) == len(v))
+host = ("a host's name or address", lambda v: regexp.match(r"^(\w[\w.-]*|[0-9A-Fa-f:.]+)$", v))
 word = ("a host, an address or a range", lambda v: regexp.match(r"^[\w.*:/\[\]%-]+$", v))

@@ -2,7 +2,7 @@
 load("@ytt:assert", "assert")
 load("@ytt:regexp", "regexp")
 load("@ytt:sha256", "sha256")
-load("lib/objects.star", "copy", "core", "ensure", "find", "get", "title", "topology_workers", "warn")
+load("lib/objects.star", "by_name", "copy", "core", "ensure", "get", "title", "topology_workers", "warn")
 
 DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
 _AUTOSCALER = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-%s-size"
@@ -22,30 +22,37 @@ def _share(fields, i, zones):
   end
 end
 
-def _split_deployment(objects, deployment, zones):
-  at, old = objects.index(deployment), deployment["metadata"]["name"]
-  objects.pop(at)
-  for i, zone in enumerate(zones):
-    part = copy(deployment)
-    part["metadata"]["name"] = _zoned(old, zone)
-    ensure(part, "spec.template.spec", {})["failureDomain"] = zone
+def _split_deployment(deployment, zones):
+  parts = [copy(deployment) for _ in zones]
+  for i, part in enumerate(parts):
+    name = _zoned(deployment["metadata"]["name"], zones[i])
+    part["metadata"]["name"] = name
+    ensure(part, "spec.template.spec", {})["failureDomain"] = zones[i]
     # Each must select only its own machines.
     for labels in ["spec.selector.matchLabels", "spec.template.metadata.labels"]:
-      ensure(part, labels, {})[DEPLOYMENT_LABEL] = _zoned(old, zone)
+      ensure(part, labels, {})[DEPLOYMENT_LABEL] = name
     end
     _share(part["spec"], i, zones)
-    objects.insert(at + i, part)
+  end
+  return parts
+end
+
+# _split_deployments puts the parts of each in its place, and makes its health checks select them.
+def _split_deployments(objects, zones):
+  parts = {d["metadata"]["name"]: _split_deployment(d, zones) for d in core(objects, "MachineDeployment")}
+  before = list(objects)
+  objects.clear()
+  for object in before:
+    objects.extend(parts[object["metadata"]["name"]] if core([object], "MachineDeployment") else [object])
   end
   for check in core(objects, "MachineHealthCheck"):
     selector = get(check, "spec.selector", {})
-    if get(selector, "matchLabels", {}).get(DEPLOYMENT_LABEL) == old:
-      selector["matchLabels"].pop(DEPLOYMENT_LABEL)
-      ensure(selector, "matchExpressions", []).append({"key": DEPLOYMENT_LABEL, "operator": "In", "values": [old]})
+    if get(selector, "matchLabels", {}).get(DEPLOYMENT_LABEL) in parts:
+      ensure(selector, "matchExpressions", []).append({"key": DEPLOYMENT_LABEL, "operator": "In", "values": [selector["matchLabels"].pop(DEPLOYMENT_LABEL)]})
     end
-    for expression in get(selector, "matchExpressions", []):
-      if expression["key"] == DEPLOYMENT_LABEL and old in get(expression, "values", []):
-        expression["values"] = [name for name in expression["values"] if name != old] + [_zoned(old, zone) for zone in zones]
-      end
+    for expression in [e for e in get(selector, "matchExpressions", []) if e["key"] == DEPLOYMENT_LABEL and get(e, "values")]:
+      names = expression["values"]
+      expression["values"] = [name for name in names if name not in parts] + [part["metadata"]["name"] for name in names for part in parts.get(name, [])]
     end
   end
 end
@@ -59,8 +66,9 @@ def _split_entry(entry, zones):
 end
 
 def _warn_of_pools(objects, features, setting):
+  names = by_name(objects)
   for pool in core(objects, "MachinePool"):
-    infrastructure = find(objects, get(pool, "spec.template.spec.infrastructureRef.kind"), get(pool, "spec.template.spec.infrastructureRef.name"))
+    infrastructure = names.get((get(pool, "spec.template.spec.infrastructureRef.kind"), get(pool, "spec.template.spec.infrastructureRef.name")))
     for field in get(infrastructure, "spec", {}):
       if regexp.match(_POOL_FIELDS[setting], field):
         warn(objects, features, "%s has %s of its own in spec.%s; change them with an overlay" % (title(infrastructure), setting, field))
@@ -85,9 +93,7 @@ def spread(objects, values):
     warn(objects, ["WORKER_ZONES"], "the plan's failure domain %s is replaced" % domain)
   end
   _warn_of_pools(objects, ["WORKER_ZONES"], "zones")
-  for deployment in deployments:
-    _split_deployment(objects, deployment, zones)
-  end
+  _split_deployments(objects, zones)
   for workers in [get(cluster, "spec.topology.workers") for cluster in core(objects, "Cluster")]:
     if get(workers, "machineDeployments"):
       workers["machineDeployments"] = [part for entry in workers["machineDeployments"] for part in _split_entry(entry, zones)]

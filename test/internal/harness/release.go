@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +28,12 @@ type ReleaseServer struct {
 	releases map[string]map[string]string
 	token    string
 	limited  bool
-	requests int
+	// requests counts all, and apiRequests those that GitHub counts against its limit.
+	requests, apiRequests int
 }
+
+// ExpiredToken is one that the server refuses.
+const ExpiredToken = "expired-token"
 
 // StartReleaseServer starts a server that ends with the test. With a token, its projects are private.
 func StartReleaseServer(t testing.TB, token string) *ReleaseServer {
@@ -48,12 +53,14 @@ func StartReleaseServer(t testing.TB, token string) *ReleaseServer {
 			return map[string]any{"assets": assets[:min(len(assets), 30)], "assets_url": s.URL + "/assets/" + key}
 		})
 	})
-	mux.HandleFunc("/api/v3/repos/{owner}/{repo}/releases/latest", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("/api/v3/repos/{owner}/{repo}/releases", func(w http.ResponseWriter, r *http.Request) {
+		listed := []map[string]any{}
 		for key := range s.releases {
 			if tag, ok := strings.CutPrefix(key, r.PathValue("owner")+"/"+r.PathValue("repo")+"/"); ok {
-				s.answer(w, key, func([]map[string]any) any { return map[string]string{"tag_name": tag} })
+				listed = append(listed, map[string]any{"tag_name": tag, "prerelease": strings.Contains(tag, "-")})
 			}
 		}
+		_ = json.NewEncoder(w).Encode(listed) // the client reports a broken answer
 	})
 	mux.HandleFunc("/api/v4/projects/{project}/releases/{tag}", func(w http.ResponseWriter, r *http.Request) {
 		s.answer(w, r.PathValue("project")+"/"+r.PathValue("tag"), func(assets []map[string]any) any {
@@ -77,7 +84,19 @@ func StartReleaseServer(t testing.TB, token string) *ReleaseServer {
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		project, file, byName := strings.Cut(r.URL.Path[1:], "/releases/download/")
+		key, name := project+"/"+path.Dir(file), path.Base(file)
+		_, exists := s.releases[key][name]
+		if !byName && r.URL.Path != "/download" {
+			s.apiRequests++
+		}
 		switch s.requests++; {
+		case byName && exists && s.token == "":
+			http.Redirect(w, r, storage.URL+"?"+url.Values{"release": {key}, "name": {name}}.Encode(), http.StatusFound)
+		case byName:
+			http.NotFound(w, r)
+		case r.Header.Get("Authorization") == "Bearer "+ExpiredToken:
+			w.WriteHeader(http.StatusUnauthorized)
 		case s.limited:
 			w.Header().Set("X-RateLimit-Remaining", "0")
 			w.Header().Set("X-RateLimit-Reset", "2000000000")
@@ -124,6 +143,14 @@ func (s *ReleaseServer) Limit(limited bool) int {
 	defer s.mu.Unlock()
 	s.limited = limited
 	return s.requests
+}
+
+// APIRequests returns the number of requests to the API since the last call.
+func (s *ReleaseServer) APIRequests() (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	count, s.apiRequests = s.apiRequests, 0
+	return count
 }
 
 // Mirror returns a config.yaml that sends github.com to this server.

@@ -3,7 +3,6 @@ package apply
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // A Field is a change as it may be shown: in JSON, and without secrets. An absent value is nil.
@@ -48,7 +48,7 @@ func (c *Change) Fields(step plan.Step) []Field {
 // Field returns one change of an object.
 func (c *Change) Field(object *manifest.Object, change plan.Change) Field {
 	path := plan.PathText(change.Path)
-	secret := object.GroupKind() == kinds.Secret && strings.HasPrefix(path, "data") || secretField.MatchString(path)
+	secret := object.GroupKind() == kinds.Secret && strings.HasPrefix(path, "data") || values.IsSecretField(path)
 	show := func(content any) json.RawMessage {
 		if content == nil {
 			return nil
@@ -58,8 +58,6 @@ func (c *Change) Field(object *manifest.Object, change plan.Change) Field {
 	}
 	return Field{Path: c.client.Notify.Redact(path), From: show(change.From), To: show(change.To)}
 }
-
-var secretField = regexp.MustCompile(`(?i)(passwd|password|token|secret|privatekey)$`)
 
 // mask returns a copy of content without secrets. If secret is set, each text in it is one.
 func mask(content any, secret bool, notify *message.Notifier) any {
@@ -79,7 +77,7 @@ func mask(content any, secret bool, notify *message.Notifier) any {
 		fields := make(map[string]any, len(content))
 		for name, item := range content {
 			_, isText := item.(string)
-			fields[name] = mask(item, secret || isText && secretField.MatchString(name), notify)
+			fields[name] = mask(item, secret || isText && values.IsSecretField(name), notify)
 		}
 		return fields
 	}

@@ -43,8 +43,15 @@ func settings(object *manifest.Object) map[string]string {
 	}
 	for _, container := range object.Maps("spec", "template", "spec", "containers") {
 		arguments, _ := container["args"].([]any)
-		for _, argument := range arguments {
-			name, value, _ := strings.Cut(fmt.Sprint(argument), "=")
+		for i := 0; i < len(arguments); i++ {
+			name, value, isJoined := strings.Cut(fmt.Sprint(arguments[i]), "=")
+			if !isJoined && strings.HasPrefix(name, "-") && i+1 < len(arguments) && !strings.HasPrefix(fmt.Sprint(arguments[i+1]), "-") {
+				i++
+				value = fmt.Sprint(arguments[i])
+			}
+			if _, inOtherContainer := found[name]; inOtherContainer {
+				name += fmt.Sprint(" of ", container["name"])
+			}
 			if name != "--feature-gates" {
 				found[name] = value
 				continue

@@ -21,7 +21,9 @@ func Normalize(objects []*manifest.Object) []*manifest.Object {
 			}
 		})
 		delete(copied.Object, "status")
-		unstructured.RemoveNestedField(copied.Object, "metadata", "creationTimestamp")
+		for _, name := range []string{"creationTimestamp", "resourceVersion", "uid", "generation", "managedFields"} {
+			unstructured.RemoveNestedField(copied.Object, "metadata", name)
+		}
 		if copied.GroupKind() == kinds.Secret {
 			for name, content := range kinds.SecretData(copied) {
 				copied.Put(content, "data", name)

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
@@ -198,9 +197,7 @@ func findOverlay(stored []Overlay, name string) (int, error) {
 	return named[0], nil
 }
 
-var flowKey = regexp.MustCompile(`"([^"]+)": `)
-
-// Secrets returns the names of the values that are secret: by their name, by a key in them, or because a Secret holds them.
+// Secrets returns the names of the values that are secret: by themselves, or because a Secret holds them.
 func (r *Revision) Secrets() map[string]bool {
 	entries := map[string]bool{}
 	for _, object := range r.Objects() {
@@ -213,8 +210,7 @@ func (r *Revision) Secrets() map[string]bool {
 	secrets := map[string]bool{}
 	for name, value := range r.Layer() {
 		inSecret := value.Text != "" && (entries[value.Text] || entries[base64.StdEncoding.EncodeToString([]byte(value.Text))])
-		hasSecretKey := slices.ContainsFunc(flowKey.FindAllStringSubmatch(value.Text, -1), func(match []string) bool { return values.IsSecret(match[1]) })
-		if value.HoldsSecret() || hasSecretKey || inSecret && name != values.ClusterName && name != values.Namespace {
+		if value.HoldsSecret() || inSecret && name != values.ClusterName && name != values.Namespace {
 			secrets[name] = true
 		}
 	}

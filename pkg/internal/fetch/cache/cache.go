@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -107,6 +108,20 @@ func (c Cache) PutRef(name string, d digest.Digest) error {
 		return err
 	}
 	return c.write(c.refPath(name), data)
+}
+
+// Age returns how long ago a name got its digest, or was renewed.
+func (c Cache) Age(name string) time.Duration {
+	info, err := os.Stat(c.refPath(name))
+	if err != nil {
+		return math.MaxInt64
+	}
+	return time.Since(info.ModTime())
+}
+
+// Renew notes that a name still has its digest.
+func (c Cache) Renew(name string) {
+	_ = os.Chtimes(c.refPath(name), time.Now(), time.Now()) // without it, the server is only asked again sooner
 }
 
 // Get returns the blob that a name points at.

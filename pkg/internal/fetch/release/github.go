@@ -25,20 +25,8 @@ type gitHubAsset struct {
 }
 
 type gitHubRelease struct {
-	Tag       string        `json:"tag_name"`
 	AssetsURL string        `json:"assets_url"`
 	Assets    []gitHubAsset `json:"assets"`
-}
-
-// Latest returns the tag of the project's newest release.
-func (r *Release) Latest(ctx context.Context, client *http.Client) (string, error) {
-	address := fmt.Sprintf("%s/repos/%s/releases/latest", r.api, r.Project)
-	if r.isGitLab {
-		address = r.gitLabReleases() + "permalink/latest"
-	}
-	var found gitHubRelease
-	_, err := getJSON(ctx, r, client, address, &found)
-	return found.Tag, err
 }
 
 func (r *Release) gitHubAssets(ctx context.Context, client *http.Client) ([]Asset, error) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -36,7 +37,7 @@ func (r *Release) gitLabAssets(ctx context.Context, client *http.Client) ([]Asse
 	assets := make([]Asset, len(links))
 	for i, link := range links {
 		// The direct address is a page that redirects, and takes no token.
-		assets[i] = Asset{Name: link.Name, URL: cmp.Or(link.URL, link.DirectURL)}
+		assets[i] = Asset{Name: link.Name, URL: r.throughAPI(cmp.Or(link.URL, link.DirectURL))}
 		// A link's name is free text, such as "Components".
 		if !IsYAML(link.Name) {
 			file, _, _ := strings.Cut(cmp.Or(link.DirectURL, link.URL), "?")
@@ -44,4 +45,24 @@ func (r *Release) gitLabAssets(ctx context.Context, client *http.Client) ([]Asse
 		}
 	}
 	return assets, err
+}
+
+var (
+	uploadPath   = regexp.MustCompile(`^/(?:-/project/(\d+)|(.+?))(?:/-)?/uploads/([0-9a-f]+/[^/]+)$`)
+	artifactPath = regexp.MustCompile(`^/(.+)/-/jobs/(\d+)/artifacts/(?:raw|file)/(.+)$`)
+)
+
+// throughAPI returns the address at which a token opens an upload or a job's artifact. Their own addresses take only a browser's session.
+func (r *Release) throughAPI(link string) string {
+	address, err := r.site.Parse(link)
+	if err != nil || r.IsAnonymous() || !r.isAPI(address) || strings.HasPrefix(address.Path, "/api/") {
+		return link
+	}
+	if match := uploadPath.FindStringSubmatch(address.EscapedPath()); match != nil {
+		return fmt.Sprintf("%s/projects/%s/uploads/%s", r.api, url.PathEscape(match[1]+match[2]), match[3])
+	}
+	if match := artifactPath.FindStringSubmatch(address.EscapedPath()); match != nil {
+		return fmt.Sprintf("%s/projects/%s/jobs/%s/artifacts/%s", r.api, url.PathEscape(match[1]), match[2], match[3])
+	}
+	return link
 }

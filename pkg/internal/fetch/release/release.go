@@ -2,6 +2,7 @@
 package release
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/opencontainers/go-digest"
 
@@ -31,8 +33,13 @@ type Release struct {
 	// Tag is "latest" for GitHub's newest release.
 	Project, Tag string
 
+	// Warn, if not nil, is told of a token that the server refuses.
+	Warn func(format string, args ...any)
+
 	site, api *url.URL
 	isGitLab  bool
+	// tokenRefused makes later requests go without it.
+	tokenRefused atomic.Bool
 }
 
 // An Asset is one file of a release.
@@ -80,6 +87,22 @@ func (r *Release) Page(tag string) string {
 		return fmt.Sprintf("%s/%s/-/releases/%s", r.site, r.Project, url.PathEscape(tag))
 	}
 	return fmt.Sprintf("%s/%s/releases/tag/%s", r.site, r.Project, tag)
+}
+
+// IsPublicGitHub reports whether an address is one on github.com, which answers 60 anonymous requests an hour.
+func IsPublicGitHub(address string) bool {
+	return strings.HasPrefix(strings.ToLower(address), "https://github.com/")
+}
+
+// ServesByName reports whether the server hands out a file whose name is known, without its API.
+func (r *Release) ServesByName() bool { return !r.isGitLab }
+
+// IsAnonymous reports whether requests go without a token.
+func (r *Release) IsAnonymous() bool { return r.token() == "" }
+
+// Named returns the asset of a name, which may not exist.
+func (r *Release) Named(name string) Asset {
+	return Asset{Name: name, URL: fmt.Sprintf("%s/%s/releases/download/%s/%s", r.site, r.Project, url.PathEscape(r.Tag), url.PathEscape(name))}
 }
 
 // Assets lists the release's YAML files.
@@ -156,5 +179,14 @@ func (r *Release) Open(ctx context.Context, client *http.Client, asset Asset) (i
 	if err != nil {
 		return nil, err
 	}
-	return response.Body, nil
+	body := bufio.NewReader(response.Body)
+	start, _ := body.Peek(512) // a shorter file is judged as it is
+	if strings.HasPrefix(http.DetectContentType(start), "text/html") {
+		return nil, errors.Join(fmt.Errorf("the server sent a web page, such as one to sign in; if the project is private, set %s",
+			r.tokenVariable()), response.Body.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}, nil
 }

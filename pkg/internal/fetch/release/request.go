@@ -21,6 +21,7 @@ type StatusError struct {
 	message string
 	// Temporary says that the server is busy or has limited the rate.
 	Temporary bool
+	Status    int
 }
 
 func (e *StatusError) Error() string { return e.message }
@@ -34,7 +35,7 @@ func (r *Release) token() string {
 		return strings.EqualFold(r.site.Host, cmp.Or(named, public))
 	}
 	switch local := config.IsLoopback(r.site.Host); {
-	case r.api.Scheme != "https" && !local:
+	case r.api.Scheme != "https" && !local, r.tokenRefused.Load():
 	case r.isGitLab && (local || isHostIn("GITLAB_HOST", "gitlab.com")):
 		return firstEnv("GITLAB_ACCESS_TOKEN", "GITLAB_TOKEN")
 	case r.isGitLab:
@@ -91,6 +92,14 @@ func (r *Release) get(ctx context.Context, client *http.Client, address, accept 
 	if err != nil {
 		return nil, err
 	}
+	if response.StatusCode == http.StatusUnauthorized && request.Header.Get("Authorization") != "" {
+		_ = response.Body.Close() // nothing of it is needed
+		r.tokenRefused.Store(true)
+		if r.Warn != nil {
+			r.Warn("%s refuses the token in %s, which may have expired; going on without it", r.site.Host, r.tokenVariable())
+		}
+		return r.get(ctx, client, address, accept)
+	}
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
 		return nil, r.refusal(response)
@@ -98,11 +107,16 @@ func (r *Release) get(ctx context.Context, client *http.Client, address, accept 
 	return response, nil
 }
 
-func (r *Release) refusal(response *http.Response) error {
-	variable, header := "GITHUB_TOKEN", response.Header
+func (r *Release) tokenVariable() string {
 	if r.isGitLab {
-		variable = "GITLAB_ACCESS_TOKEN"
+		return "GITLAB_ACCESS_TOKEN"
 	}
+	return "GITHUB_TOKEN"
+}
+
+func (r *Release) refusal(response *http.Response) error {
+	variable, header := r.tokenVariable(), response.Header
+	refusal := &StatusError{Status: response.StatusCode}
 	rateLimited := header.Get("X-RateLimit-Remaining") == "0" || header.Get("Retry-After") != ""
 	switch status := response.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited:
@@ -113,12 +127,26 @@ func (r *Release) refusal(response *http.Response) error {
 		if reset, err := strconv.ParseInt(resetHeader, 10, 64); err == nil {
 			until = " until " + time.Unix(reset, 0).UTC().Format(time.RFC3339)
 		}
-		return &StatusError{Temporary: true, message: fmt.Sprintf(
-			"the server's rate limit is used up%s; set %s for a higher one, or pin the release with `lcm bom lock`", until, variable)}
+		refusal.Temporary = true
+		refusal.message = fmt.Sprintf("the server's rate limit is used up%s; set %s for a higher one", until, variable)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return &StatusError{message: fmt.Sprintf("the server denied access (%s); check %s", response.Status, variable)}
+		refusal.message = fmt.Sprintf("the server denied access (%s); check %s", response.Status, variable)
 	case status == http.StatusNotFound:
-		return &StatusError{message: fmt.Sprintf("not found; check the project and the tag, and set %s if it is private", variable)}
+		refusal.message = fmt.Sprintf("not found; check the project and the tag, and set %s if it is private", variable)
+	default:
+		refusal.Temporary, refusal.message = transport.Busy(status), "the server answered "+response.Status
 	}
-	return &StatusError{Temporary: transport.Busy(response.StatusCode), message: "the server answered " + response.Status}
+	return refusal
+}
+
+// IsNotFound reports whether the server has nothing at an address.
+func IsNotFound(err error) bool {
+	refusal, answered := errors.AsType[*StatusError](err)
+	return answered && refusal.Status == http.StatusNotFound
+}
+
+// IsRateLimit reports whether the server has limited the rate.
+func IsRateLimit(err error) bool {
+	refusal, answered := errors.AsType[*StatusError](err)
+	return answered && refusal.Temporary && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusTooManyRequests)
 }

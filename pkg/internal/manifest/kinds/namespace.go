@@ -34,13 +34,27 @@ func (find Finder) SetNamespace(object *manifest.Object, namespace string) error
 // Retarget points what refers to a release's own namespace at another, as clusterctl does. It must
 // run while the objects are still in their original namespace.
 func Retarget(objects []*manifest.Object, namespace string) {
+	const rbac = "rbac.authorization.k8s.io"
+	own, accounts := map[string]bool{}, map[string]bool{}
+	for _, object := range objects {
+		switch kind := object.GroupKind(); {
+		case kind == Namespace:
+			own[object.GetName()] = true
+		case kind == schema.GroupKind{Kind: "ServiceAccount"}:
+			own[object.GetNamespace()], accounts[object.GetName()] = true, true
+		case kind.Group != rbac:
+			own[object.GetNamespace()] = true
+		}
+	}
 	for _, object := range objects {
 		switch kind := object.GroupKind(); {
 		case kind == Namespace:
 			object.Put(namespace, "metadata", "name")
-		case kind.Group == "rbac.authorization.k8s.io":
+		case kind.Group == rbac:
 			for _, subject := range object.Maps("subjects") {
-				if manifest.New(subject).Text("namespace") != "" {
+				// kubebuilder leaves the word system where it knows no namespace.
+				stated, name := manifest.New(subject).Text("namespace"), manifest.New(subject).Text("name")
+				if stated != "" && (own[stated] || stated == "system" || own[""] && accounts[name] && stated == "default") {
 					subject["namespace"] = namespace
 				}
 			}

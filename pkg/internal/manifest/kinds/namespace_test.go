@@ -49,7 +49,8 @@ func TestRetarget(t *testing.T) {
 		want         any
 	}{
 		"namespace":                 {"{apiVersion: v1, kind: Namespace, metadata: {name: old}}", "metadata.name", "new"},
-		"service account":           {binding, "subjects.0.namespace", "new"},
+		"service account":           {binding + "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: old}}", "subjects.0.namespace", "new"},
+		"another's service account": {binding, "subjects.0.namespace", "old"},
 		"subject without namespace": {binding, "subjects.1.namespace", nil},
 		"webhook service":           {webhook, "webhooks.0.clientConfig.service.namespace", "new"},
 		"webhook with a URL":        {webhook, "webhooks.1.clientConfig.service", nil},

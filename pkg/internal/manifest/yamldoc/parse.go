@@ -40,7 +40,7 @@ func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
-			return roots, nil
+			return withinBudget(file, source, roots)
 		}
 		if err != nil {
 			return nil, locate(file, offset, err)
@@ -52,6 +52,16 @@ func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
 			roots = append(roots, root)
 		}
 	}
+}
+
+func withinBudget(file string, source []byte, roots []*yaml.Node) ([]*yaml.Node, error) {
+	if bytes.IndexByte(source, '&') < 0 {
+		return roots, nil
+	}
+	if err := new(Budget).Spend(file, roots); err != nil {
+		return nil, err
+	}
+	return roots, nil
 }
 
 // portableJSON rewrites what JSON allows and the YAML parser does not: tabs, and in strings

@@ -1,6 +1,12 @@
 package yamldoc
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// directives matches text that starts with a directive, after any comments.
+var directives = regexp.MustCompile(`\A(\s*#.*\n|\s*\n)*%`)
 
 // A Chunk is the text of one document, found without parsing it.
 type Chunk struct {
@@ -23,7 +29,7 @@ func Split(source string) []Chunk {
 		chunk := source[start:at]
 		marker := at+3 == len(source) || strings.ContainsRune(" \t\n", rune(source[at+3]))
 		// A directive belongs to the document that follows it.
-		if marker && !strings.HasPrefix(chunk, "%") {
+		if marker && !directives.MatchString(chunk) {
 			chunks = append(chunks, Chunk{Text: chunk, Offset: offset})
 			start, offset = at, offset+strings.Count(chunk, "\n")
 		}

@@ -108,8 +108,21 @@ func (c *shapeChecker) checkFields(node *yaml.Node, want reflect.Type) {
 		case index >= 0:
 			key.Value = names[index]
 			c.check(node.Content[i+1], want.Field(index).Type, key.Value)
-		case key.Tag != "!!merge":
+		case key.Tag == "!!merge":
+			c.checkMerged(node.Content[i+1], want)
+		default:
 			c.failf(key, "unknown field %q%s", key.Value, message.DidYouMean(key.Value, names))
+		}
+	}
+}
+
+func (c *shapeChecker) checkMerged(node *yaml.Node, want reflect.Type) {
+	switch node.Kind {
+	case yaml.MappingNode:
+		c.checkFields(node, want)
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			c.checkMerged(item, want)
 		}
 	}
 }

@@ -8,9 +8,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAliased bounds what aliases may add to one document, so that nested ones cannot exhaust memory.
-const maxAliased = 1_000_000
-
 // A Converter turns nodes into JSON's types, and reads plain scalars as Kubernetes does (YAML 1.1).
 type Converter struct {
 	File string

@@ -51,7 +51,6 @@ func TestConverterValue(t *testing.T) {
 		"map as a key": {
 			source: "a: {{ b }}", wantErr: "f.yaml:1: a key must be a single value; quote text that starts with { or [",
 		},
-		"alias cycle": {source: "&x [*x]", wantErr: "f.yaml:1: aliases expand past the limit of 1000000 nodes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

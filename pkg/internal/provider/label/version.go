@@ -2,6 +2,7 @@ package label
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -19,4 +20,16 @@ func ParseVersion(version string) (*semver.Version, error) {
 // SameVersion reports whether two versions differ at most in their v.
 func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
+}
+
+// Releases returns the tags that are full versions and no prereleases, from the lowest. Original gives each as it was.
+func Releases(tags []string) (versions []*semver.Version) {
+	for _, tag := range tags {
+		if version, err := ParseVersion(tag); err == nil && version.Prerelease() == "" {
+			version, _ = semver.NewVersion(tag) // this parser takes more, and keeps a leading v
+			versions = append(versions, version)
+		}
+	}
+	slices.SortFunc(versions, (*semver.Version).Compare)
+	return versions
 }

@@ -103,6 +103,14 @@ func ChoosePlan(plans []Plan, name string) (Plan, error) {
 	return plans[index], nil
 }
 
+// TemplateFile returns the file of a plan with ${VAR} slots. "" is the default plan.
+func TemplateFile(plan string) string {
+	if plan == "" || plan == DefaultPlan {
+		return "cluster-template.yaml"
+	}
+	return "cluster-template-" + plan + ".yaml"
+}
+
 // ClassFile returns the file that defines a ClusterClass.
 func ClassFile(class string) string { return "clusterclass-" + class + ".yaml" }
 
@@ -123,6 +131,10 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 		return names[index], nil
 	}
 	matches := matching(files, kind+"-components*.yaml")
+	if len(matches) == 0 {
+		// Some releases have a name of their own, such as runtime-extensions-components.yaml.
+		matches = matching(files, kind+"*-components*.yaml")
+	}
 	switch len(matches) {
 	case 0:
 		return "", nil
@@ -132,11 +144,20 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 	return "", fmt.Errorf("several components files fit (%s); name one with `components` in the BOM's entry or in provider.yaml", message.List(matches))
 }
 
-// IsBundle reports whether any of the files has a meaning in a bundle.
+// IsBundle reports whether any of the files makes a bundle.
 func IsBundle(files fileset.Set) bool {
-	patterns := []string{bundle.ProviderFile, MetadataFile, SchemaFile, "*components*.yaml", "cluster-template*.yaml", "clusterclass-*.yaml", "cert-manager.yaml"}
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return len(matching(files, pattern)) > 0 }) ||
-		slices.ContainsFunc([]string{PlansDir, TKGPlans, LibDir, ClusterOverlays, ComponentsOverlays}, func(dir string) bool { return len(files.Under(dir)) > 0 })
+	return slices.ContainsFunc(files.Names(), func(name string) bool { return name != ExampleFile && IsRead(name) })
+}
+
+// IsRead reports whether a file has a meaning in a bundle.
+func IsRead(name string) bool {
+	patterns := []string{
+		bundle.ProviderFile, MetadataFile, SchemaFile, ExampleFile, "*components*.yaml", "cluster-template*.yaml", "clusterclass-*.yaml",
+		"cert-manager.yaml",
+	}
+	dirs := []string{PlansDir, TKGDir, LibDir, ClusterOverlays, ComponentsOverlays}
+	return slices.ContainsFunc(patterns, func(pattern string) bool { matches, _ := path.Match(pattern, name); return matches }) ||
+		slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 
 func matching(files fileset.Set, pattern string) []string {

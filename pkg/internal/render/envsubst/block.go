@@ -10,10 +10,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // lineBreak matches all that YAML takes for the end of a line.
 var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
+
+// yamlSyntax matches what ends a bare scalar, or keeps text from being one.
+var yamlSyntax = regexp.MustCompile("^[#!&*@%|>`,]|\\s#|: |:$")
 
 // A payload is the text of a block scalar, often a file in its own right, such as a manifest in a Secret.
 type payload struct {
@@ -27,7 +31,10 @@ type payload struct {
 // fillBlock puts values into a block scalar as typed. Where the block holds YAML that quotes a
 // slot, the value is escaped for those quotes, so that whoever parses the block gets it as typed.
 func (f *filler) fillBlock(text string) (string, error) {
-	if !slices.ContainsFunc(f.slotsIn(text), func(s slot) bool { return strings.ContainsAny(s.Text, `"'\`) || hasControl(s.Text) }) {
+	needsCare := func(s slot) bool {
+		return strings.ContainsAny(s.Text, `"'\`) || hasControl(s.Text) || yamlSyntax.MatchString(s.Text)
+	}
+	if !slices.ContainsFunc(f.slotsIn(text), needsCare) {
 		return f.asTyped(text), nil
 	}
 	p := &payload{filler: f, text: text, written: map[string]string{}}
@@ -90,11 +97,30 @@ func (p *payload) scalar(text string, node *yaml.Node) {
 		}
 	default:
 		p.verbatim(node.Value)
+		p.warnIfCut(node.Value, slots)
 		for i, match := range matches {
 			// Alone on its line, a value of several lines stays inside its place only if all are indented.
 			if slots[i].alone {
 				p.written[match] = slot{Value: slots[i].Value, indent: indentOf(text, match)}.fragment()
 			}
+		}
+	}
+}
+
+// warnIfCut warns of a value that the block's reader would not get whole from a bare slot. Quoting it could
+// be wrong, since the block may only look like YAML.
+func (p *payload) warnIfCut(marked string, slots []slot) {
+	text := strings.TrimSpace(p.asTyped(marked))
+	if _, isQuoted := unwrap(text); isQuoted || values.Untyped(text) != nil || slices.ContainsFunc(slots, func(s slot) bool { return s.alone }) {
+		return
+	}
+	if read := values.AsYAML("key: " + text); read != nil && len(read.Content) == 2 && read.Content[1].Value == text {
+		return
+	}
+	for _, s := range slots {
+		if yamlSyntax.MatchString(s.Text) || lineBreak.MatchString(strings.TrimSpace(s.Text)) {
+			p.Notify.Warnf("%s:%d: the value of %s goes unquoted into YAML inside a block, whose reader will not get it as typed; "+
+				"put it in quotes there", p.file, s.line, s.Key)
 		}
 	}
 }
@@ -110,6 +136,10 @@ func (p *payload) verbatim(text string) {
 		if quote != 0 && strings.ContainsAny(s.Text, string(quote)+`\`) {
 			p.Notify.Warnf("%s:%d: the value of %s holds a %c or a backslash, and goes unescaped between quotes in text that is not YAML; "+
 				"check that its reader accepts it", p.file, s.line, s.Key, quote)
+		}
+		if quote != 0 && lineBreak.MatchString(s.Text) {
+			p.Notify.Warnf("%s:%d: the value of %s holds a line break, and goes between quotes in text that is not YAML; "+
+				"if it is from a file, remove the newline at its end", p.file, s.line, s.Key)
 		}
 	}
 }

@@ -19,7 +19,8 @@ type filler struct {
 	file  string
 	slots []slot
 	// parsed is nil for a template's first rendering.
-	parsed *yamldoc.Reuser
+	parsed  *yamldoc.Reuser
+	aliases *yamldoc.Budget
 
 	// gvk and filled belong to the object being filled.
 	gvk    schema.GroupVersionKind

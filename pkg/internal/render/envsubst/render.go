@@ -43,8 +43,9 @@ func (t *Template) Render(in Inputs) ([]*manifest.Object, error) {
 	if t.renderings.Add(1) > 1 {
 		parsed = &t.parsed
 	}
+	var aliases yamldoc.Budget
 	objects, err := syncx.Map(syncx.Cores(), t.documents, func(doc document) ([]*manifest.Object, error) {
-		return (&filler{Inputs: in, file: t.file, parsed: parsed}).render(doc)
+		return (&filler{Inputs: in, file: t.file, parsed: parsed, aliases: &aliases}).render(doc)
 	})
 	return slices.Concat(objects...), err
 }
@@ -55,6 +56,9 @@ func (f *filler) render(doc document) ([]*manifest.Object, error) {
 		return nil, err
 	}
 	roots, err := f.parse(doc.offset, marked)
+	if err == nil && strings.Contains(marked, "&") {
+		err = f.aliases.Spend(f.file, roots)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +158,7 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 // themselves, so only a value that is YAML as it stands is indented here.
 func (s slot) fragment() string {
 	node := values.AsYAML(s.Text)
-	if node == nil {
+	if node == nil || strings.HasPrefix(s.Text, "\n") && node.Column > 1 {
 		return s.Text
 	}
 	text := s.Text

@@ -87,8 +87,8 @@ func TestRenderByFieldType(t *testing.T) {
 		"empty":                     {spec: "x: ${A}", want: `{"x":null}`},
 		"items in brackets":         {spec: "x: [a, ${A}]", value: "b, c", want: `{"x":["a","b","c"]}`},
 		"entries on their own line": {spec: "x: 1\n  ${A}", value: "p: 2", want: `{"p":2,"x":1}`},
-		"double quotes in a block":  {spec: "x: |\n    k: \"${A}\"", value: `a"b`, want: `{"x":"k: \"a\\\"b\""}`},
-		"single quotes in a block":  {spec: "x: |\n    k: '${A}'", value: "a'b", want: `{"x":"k: 'a''b'"}`},
+		"double quotes in a block":  {spec: "x: |-\n    k: \"${A}\"", value: `a"b`, want: `{"x":"k: \"a\\\"b\""}`},
+		"single quotes in a block":  {spec: "x: |-\n    k: '${A}'", value: "a'b", want: `{"x":"k: 'a''b'"}`},
 		"quoted value": {
 			spec: "hostname: ${A}", value: "'a'", want: `{"hostname":"a"}`,
 			wantWarning: "f:4: the quotes around the value of A are dropped, as clusterctl drops them in an unquoted slot",

@@ -60,7 +60,8 @@ type part struct {
 
 // Parse finds the expressions of a template. Those in comments do not count.
 func Parse(file string, source []byte) (*Template, error) {
-	return ParseChunks(file, yamldoc.Split(string(source)))
+	// clusterctl reads by lines, and ends the last one too.
+	return ParseChunks(file, yamldoc.Split(strings.TrimSuffix(string(source), "\n")+"\n"))
 }
 
 // ParseChunks is Parse for some of a file's documents.

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // A Variable is a name that a template reads.
@@ -14,6 +16,23 @@ type Variable struct {
 	Default string
 	// Hint is the message of ${NAME:?message}.
 	Hint string
+
+	// withDefault is the expression that has the Default.
+	withDefault *expression
+}
+
+// Text returns what the template makes of the variable: its value, or else its default without quotes.
+func (v Variable) Text(lookup Lookup) (text string, has bool) {
+	value, isSet := lookup(v.Name)
+	if value.Text != "" || v.withDefault == nil || v.Required {
+		return value.Text, isSet || !v.Required
+	}
+	// A default that cannot be evaluated fails the rendering.
+	_ = v.withDefault.expand(lookup, func(literal string) { text += literal }, func(value values.Value) { text += value.Text })
+	if unwrapped, isQuoted := unwrap(text); isQuoted {
+		text = unwrapped
+	}
+	return text, true
 }
 
 // Variables returns the template's variables by name. As with clusterctl, a variable's first
@@ -53,7 +72,7 @@ func (t *Template) Variables() []Variable {
 func (e *expression) variable() Variable {
 	switch {
 	case e.hasDefault():
-		return Variable{Name: e.name, Default: e.argumentText(), Required: len(e.arguments) == 0}
+		return Variable{Name: e.name, Default: e.argumentText(), Required: len(e.arguments) == 0, withDefault: e}
 	case e.operator == ":?":
 		return Variable{Name: e.name, Required: true, Hint: e.argumentText()}
 	}

@@ -26,7 +26,11 @@ func TestVariables(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := template.Variables(); !reflect.DeepEqual(got, tc.want) {
+			got := template.Variables()
+			for i := range got {
+				got[i].withDefault = nil
+			}
+			if !reflect.DeepEqual(got, tc.want) {
 				t.Errorf("got %#v, want %#v", got, tc.want)
 			}
 		})

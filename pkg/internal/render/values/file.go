@@ -12,7 +12,15 @@ import (
 
 // ParseFile reads a values file. Its documents count as one, so a stray --- does no harm.
 func ParseFile(file string, data []byte) (Layer, error) {
+	return ParseFileWithin(new(yamldoc.Budget), file, data)
+}
+
+// ParseFileWithin is ParseFile for one of several files.
+func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, error) {
 	roots, err := yamldoc.Read(file, data)
+	if err == nil {
+		err = budget.Spend(file, roots)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +47,25 @@ func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (L
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
 		}
-		// The conversion enforces the limit on aliases, which Flow relies on.
 		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
 			return nil, err
+		}
+		if line := encryptedLine(root); line > 0 {
+			return nil, fmt.Errorf("%s:%d: the value is encrypted with SOPS; decrypt the file first, with `sops decrypt`", file, line)
 		}
 		reader.read(root)
 	}
 	return reader.layer, errors.Join(reader.problems...)
+}
+
+// encryptedLine returns that of the first value that SOPS has encrypted, or 0.
+func encryptedLine(root *yaml.Node) (line int) {
+	yamldoc.Walk(root, func(node *yaml.Node) {
+		if line == 0 && strings.HasPrefix(node.Value, "ENC[AES256_GCM,") {
+			line = node.Line
+		}
+	})
+	return line
 }
 
 type fileReader struct {

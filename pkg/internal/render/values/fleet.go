@@ -26,9 +26,13 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 	if err != nil {
 		return nil, err
 	}
+	var budget yamldoc.Budget
 	// Each error is also recorded in its Member.
 	parsed, _ := syncx.Each(syncx.Cores(), yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) (members []Member, _ error) {
 		roots, err := yamldoc.Parse(file, chunk.Offset, []byte(chunk.Text))
+		if err == nil {
+			err = budget.Spend(file, roots)
+		}
 		if err != nil {
 			return []Member{{Place: fmt.Sprintf("%s:%d", file, chunk.Offset+1), Err: err}}, err
 		}
@@ -42,6 +46,9 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		}
 		return members, nil
 	})
+	if budget.IsSpent() {
+		return nil, budget.Spend(file, nil)
+	}
 	members := slices.Concat(parsed...)
 	if len(members) == 0 {
 		return nil, fmt.Errorf("%s holds no cluster; write one document of values for each", file)

@@ -4,12 +4,10 @@ package values
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
@@ -38,11 +36,10 @@ var (
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "KUBECONFIG"}
 	// clusterctlSettings lists the keys of clusterctl.yaml that are not variables.
 	clusterctlSettings = []string{"PROVIDERS", "IMAGES", "CERT-MANAGER", "OVERRIDESFOLDER"}
-
-	secretName  = regexp.MustCompile(`(?i)PASSW|PASS$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|(PRIVATE|API|ACCESS)_?KEY|B64|BASE64`)
-	publicName  = regexp.MustCompile(`(?i)_(NAME|NAMESPACE|KIND|TYPE)$`)
-	urlPassword = regexp.MustCompile(`://[^/@:\s]*:([^\s]+)@`)
 )
+
+// maxHints is the number of names in one report for which a near name is sought, since each search reads all others.
+const maxHints = 50
 
 // A Value is the text that a user gave for a variable.
 type Value struct {
@@ -101,29 +98,6 @@ func New(flags Layer, env func(name string) (string, bool), files Layer, notifie
 	return set
 }
 
-// IsSecret reports whether a variable's or a field's name says that it holds a secret.
-func IsSecret(name string) bool { return secretName.MatchString(name) && !publicName.MatchString(name) }
-
-// HoldsSecret reports whether a value is a secret, or a URL with a password.
-func (v Value) HoldsSecret() bool { return IsSecret(v.Key) || urlPassword.MatchString(v.Text) }
-
-// Hide keeps a value out of messages that turns out to be a secret, whatever its name.
-func (s *Set) Hide(text string) { s.notify.Hide(text) }
-
-func (s *Set) hide(value *Value) {
-	if value == nil {
-		return
-	}
-	// A switch such as USE_TOKEN=true holds none, and would blank that word out everywhere.
-	plain := yamldoc.Plain(value.Text)
-	if _, isSwitch := plain.(bool); IsSecret(value.Key) && !isSwitch && plain != nil {
-		s.notify.Hide(value.Text)
-	}
-	if match := urlPassword.FindStringSubmatch(value.Text); match != nil {
-		s.notify.Hide(match[1])
-	}
-}
-
 // Given returns a variable from the flags or files, and never from the environment.
 func (s *Set) Given(name string) (Value, bool) {
 	key := strings.ToUpper(name)
@@ -142,6 +116,9 @@ func (s *Set) Lookup(name string) (Value, bool) {
 	given, isGiven := s.Given(name)
 	value := s.FromEnvironment(name)
 	if value == nil {
+		if _, inEnv := s.env(name); inEnv && !isGiven && isOwnToken(name) {
+			s.notify.Warnf("%s in the environment is lcm's own, and no template gets it; pass it with --set or -f if you mean to", name)
+		}
 		return given, isGiven
 	}
 	s.hide(value)
@@ -163,7 +140,7 @@ func (s *Set) All() Layer { return s.flags.Over(s.files) }
 // FromEnvironment returns a variable if Lookup would take it from the environment, and else nil. It does not warn.
 func (s *Set) FromEnvironment(name string) *Value {
 	text, inEnv := s.env(name)
-	if !inEnv || s.flags[strings.ToUpper(name)] != nil {
+	if !inEnv || s.flags[strings.ToUpper(name)] != nil || isOwnToken(name) {
 		return nil
 	}
 	return &Value{Key: name, Text: text, Source: Environment}
@@ -195,7 +172,10 @@ func (s *Set) WarnUnused(unused []Value) {
 	s.mu.Lock()
 	known := slices.Collect(maps.Values(s.asked))
 	s.mu.Unlock()
-	for _, value := range unused {
+	for i, value := range unused {
+		if i == maxHints {
+			known = nil
+		}
 		if slices.Contains(clusterctlSettings, strings.ToUpper(value.Key)) {
 			s.notify.Warnf("%s: %s is a setting of clusterctl, and is ignored; lcm takes providers from its BOM", value.Source, value.Key)
 			continue

@@ -61,7 +61,7 @@ func TestNewHidesSecrets(t *testing.T) {
 		"name of a secret":  {"ACME_SECRET_NAME", "swordfish", "swordfish"},
 		"public key":        {"SSH_KEY", "swordfish", "swordfish"},
 		"switch":            {"USE_TOKEN", "false", "false"},
-		"password in a URL": {"PROXY", "http://me:swordfish@acme.example", "http://me:(hidden)@acme.example"},
+		"password in a URL": {"PROXY", "http://me:swordfish@acme.example", "http://(hidden)@acme.example"},
 		"URL with a port":   {"PROXY", "http://acme.example:3128", "http://acme.example:3128"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -48,10 +48,13 @@ func (e *MissingError) Error() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:",
 		message.Count(len(e.Variables), "required variable"))
-	for _, variable := range e.Variables {
+	for i, variable := range e.Variables {
 		fmt.Fprintf(&out, "\n  %s (%s)", variable.Name, variable.Owner)
 		if variable.Description != "" {
 			out.WriteString(": " + variable.Description)
+		}
+		if i >= maxHints {
+			continue
 		}
 		if nearest := message.Nearest(variable.Name, e.unused); nearest != "" {
 			fmt.Fprintf(&out, "; is %s a misspelling of it?", nearest)

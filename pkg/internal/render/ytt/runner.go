@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 )
@@ -21,19 +22,48 @@ var inProcess sync.Mutex
 type Runner struct {
 	// Print receives the lines that templates print.
 	Print func(line string)
+	// Redact, if not nil, takes secrets out of those lines, and out of errors.
+	Redact func(text string) string
 
 	mu   sync.Mutex
 	idle []*worker
 	warm sync.Once
+	// slots has an entry for each job that is running.
+	slots chan struct{}
 }
+
+// maxWorkers bounds the memory of a run on a machine with many cores. A worker that has work takes about 100 MB.
+const maxWorkers = 6
 
 // Run runs one job.
 func (r *Runner) Run(ctx context.Context, job Job) (Result, error) {
 	result, err := r.dispatch(ctx, job)
 	if err == nil && result.Error != "" {
-		err = errors.New(result.Error)
+		err = errors.New(r.WithoutSecrets(result.Error))
+	}
+	for i, invalid := range result.Invalid {
+		result.Invalid[i].Message = r.WithoutSecrets(invalid.Message)
 	}
 	return result, err
+}
+
+// WithoutSecrets returns what a template has said, as it may be shown.
+func (r *Runner) WithoutSecrets(text string) string {
+	if r.Redact == nil {
+		return text
+	}
+	return r.Redact(text)
+}
+
+// acquire waits until another job may run, and returns what ends its turn.
+func (r *Runner) acquire() (release func()) {
+	r.mu.Lock()
+	if r.slots == nil {
+		r.slots = make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))
+	}
+	r.mu.Unlock()
+	r.slots <- struct{}{}
+	return func() { <-r.slots }
 }
 
 func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
@@ -41,6 +71,10 @@ func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
 		inProcess.Lock()
 		defer inProcess.Unlock()
 		return execute(job), nil
+	}
+	defer r.acquire()()
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
 	}
 	w, err := r.take()
 	if err != nil {
@@ -101,7 +135,7 @@ func (r *Runner) take() (*worker, error) {
 		r.idle = r.idle[:last]
 		return w, nil
 	}
-	return start(r.Print)
+	return start(func(line string) { r.Print(r.WithoutSecrets(line)) })
 }
 
 type worker struct {
@@ -120,6 +154,8 @@ func start(printLine func(string)) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{cmd: exec.Command(program, workerArgument), drained: make(chan struct{})}
+	// A pass has one thread, and its collector needs one more.
+	w.cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
 	stdin, inErr := w.cmd.StdinPipe()
 	stdout, outErr := w.cmd.StdoutPipe()
 	stderr, errErr := w.cmd.StderrPipe()
@@ -175,7 +211,7 @@ func (w *worker) cause(job Job) error {
 	where := "a template among " + strings.Join(names, ", ")
 	switch code, crash := w.cmd.ProcessState.ExitCode(), w.crash.String(); {
 	case code == exitTime:
-		return fmt.Errorf("%s ran past the time limit of %s for one ytt pass; look for an endless loop", where, timeLimit)
+		return fmt.Errorf("%s ran past the time limit of %s on a processor for one ytt pass; look for an endless loop", where, timeLimit)
 	case strings.Contains(crash, "stack overflow"):
 		return fmt.Errorf("%s went past the limit of recursion; look for a function that calls itself without end", where)
 	case code == exitMemory, strings.Contains(crash, "memory"), strings.Contains(crash, "pthread_create"):

@@ -40,26 +40,47 @@ func Isolate() {
 	isolated.Store(true)
 }
 
-// serve answers jobs until stdin closes. The worker enforces the limits itself, so that it also
-// ends when its parent has been killed.
+// serve answers jobs. The worker enforces the limits itself, and ends as soon as stdin closes, so
+// that it does not outlive a parent that was killed.
 func serve() {
 	debug.SetMaxStack(stackLimit)
 	debug.SetMemoryLimit(memoryLimit / 2)
 	limitData(memoryLimit)
 	go watchMemory()
-	decoder, encoder := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
-	for {
-		var job Job
-		if decoder.Decode(&job) != nil {
-			return
-		}
-		timer := time.AfterFunc(timeLimit, func() { os.Exit(exitTime) })
+	jobs := make(chan Job)
+	go receive(jobs)
+	encoder := gob.NewEncoder(os.Stdout)
+	for job := range jobs {
+		done := make(chan struct{})
+		go watchTime(done)
 		result := execute(job)
-		timer.Stop()
+		close(done)
 		if encoder.Encode(result) != nil {
 			return
 		}
 	}
+}
+
+func receive(jobs chan<- Job) {
+	for decoder := gob.NewDecoder(os.Stdin); ; {
+		var job Job
+		if decoder.Decode(&job) != nil {
+			os.Exit(0)
+		}
+		jobs <- job
+	}
+}
+
+// watchTime counts the processor's time, so that a pass on a busy machine may take longer.
+func watchTime(done <-chan struct{}) {
+	for start := processorTime(); processorTime()-start < timeLimit; {
+		select {
+		case <-done:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+	os.Exit(exitTime)
 }
 
 // minHeap is the size below which the worker collects no garbage. ytt makes much of it, and

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -26,6 +27,8 @@ type Pass struct {
 	runner *ytt.Runner
 	job    ytt.Job
 	set    *values.Set
+	// inherits marks the variables whose value is the default of another pass.
+	inherits map[string]bool
 }
 
 // Inputs are what a pass takes its values from.
@@ -34,13 +37,13 @@ type Inputs struct {
 	// Fixed holds what lcm itself has decided, such as the cluster's name. Every pass can read
 	// these, whether or not it declares them.
 	Fixed map[string]values.Value
-	// Inherited holds the plan's values, for overlays that have no schema.
+	// Inherited holds what the variables have in this rendering, defaults included. It goes over a schema's own defaults.
 	Inherited map[string]any
 }
 
 // Bind gives the pass its values, and checks them.
 func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass, error) {
-	p := &Pass{Source: s, runner: runner, set: in.Set, job: ytt.Job{Files: s.files}}
+	p := &Pass{Source: s, runner: runner, set: in.Set, job: ytt.Job{Files: s.files}, inherits: map[string]bool{}}
 	if !s.hasSchema {
 		return p, p.bindUntyped(in)
 	}
@@ -65,6 +68,7 @@ func (p *Pass) bindUntyped(in Inputs) (err error) {
 	for name, value := range in.Fixed {
 		p.Values[name] = value.Text
 	}
+	isOptional := p.Mentions("#@data/values", "hasattr(", "getattr(", " in data.values")
 	for _, name := range p.used() {
 		if _, known := p.Values[name]; known {
 			continue
@@ -73,8 +77,7 @@ func (p *Pass) bindUntyped(in Inputs) (err error) {
 		if isGiven {
 			p.Values[name] = Untyped(value)
 		}
-		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name,
-			Required: !p.Mentions("#@data/values", "hasattr(", "getattr(", " in data.values")})
+		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name, Required: !isOptional})
 	}
 	p.job.Values, err = yamldoc.Encode(p.Values)
 	return err
@@ -86,7 +89,7 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 	for _, name := range described.names() {
 		want := described.properties[name]
 		variable := values.Variable{Name: name, Type: cmp.Or(want.Type, "any"), Description: want.Description, Owner: p.Name,
-			Required: described.required[name] && (!p.Partial || p.Mentions(name))}
+			Required: described.required[name] && (!p.Partial || p.reads(name))}
 		value, isSet := in.Fixed[name]
 		if !isSet {
 			value, isSet = in.Set.Lookup(name)
@@ -99,6 +102,14 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 		if !variable.Required {
 			variable.Default = display(fallback)
 		}
+		variable.Source = value.Source
+		if inherited := in.Inherited[name]; inherited != nil && value.Text == "" {
+			value, isSet = AsValue(inherited), true
+			p.inherits[name] = !isEmpty(inherited)
+			if p.inherits[name] {
+				variable.Default, variable.Required = value.Text, false
+			}
+		}
 		value.Key = name
 		if isSet {
 			converted, err := convert(value, want)
@@ -107,12 +118,20 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 			} else if converted != nil {
 				given[name] = converted
 			}
-			variable.Source = value.Source
 		}
 		p.Variables = append(p.Variables, variable)
 	}
 	p.declare(described, in.Fixed, given)
 	return given
+}
+
+// inheritedSource says where a value comes from that neither the user nor the pass itself gave.
+const inheritedSource = "the default of the plan or of another overlay"
+
+// AsValue returns an inherited value as text.
+func AsValue(content any) values.Value {
+	kind := reflect.ValueOf(content).Kind()
+	return values.Value{Text: display(content), Structured: kind == reflect.Map || kind == reflect.Slice, Source: inheritedSource}
 }
 
 // declare adds the fixed values that the schema lacks to it.
@@ -139,24 +158,31 @@ func (p *Pass) check(ctx context.Context) error {
 	}
 	failing := map[string]bool{}
 	wrongType := p.Problems != nil
+	indexes := map[string]int{}
+	for i, variable := range p.Variables {
+		indexes[variable.Name] = i
+	}
+	problems := []error{p.Problems}
 	for _, invalid := range result.Invalid {
 		name := variableOf(invalid)
 		failing[name] = true
-		index := slices.IndexFunc(p.Variables, func(variable values.Variable) bool { return variable.Name == name })
+		index, isDeclared := indexes[name]
 		switch {
-		case index >= 0 && p.Variables[index].Source != "":
+		case isDeclared && p.inherits[name]:
+			problems = append(problems, fmt.Errorf("%s: %s: %s %s; give it a value", p.Name, inheritedSource, invalid.Path, invalid.Message))
+		case isDeclared && p.Variables[index].Source != "":
 			if !wrongType {
-				p.Problems = errors.Join(p.Problems,
-					fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
+				problems = append(problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
 			}
-		case index >= 0 && p.Partial && !p.Mentions(name):
+		case isDeclared && p.Partial && !p.reads(name):
 			p.job.SkipValidation = true
-		case index >= 0 && isEmpty(p.Values[name]):
+		case isDeclared && isEmpty(p.Values[name]):
 			p.Variables[index].Required, p.Variables[index].Default = true, ""
 		default:
-			p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s %s", p.Name, cmp.Or(invalid.Path, "the values"), invalid.Message))
+			problems = append(problems, fmt.Errorf("%s: %s %s", p.Name, cmp.Or(invalid.Path, "the values"), invalid.Message))
 		}
 	}
+	p.Problems = errors.Join(problems...)
 	for i, variable := range p.Variables {
 		if variable.Source == "" && !failing[variable.Name] {
 			p.Variables[i].Required = false

@@ -22,7 +22,15 @@ const manifestFile = "lcm-manifest.json"
 // Run renders the pass over objects, which are nil for a plan. A template reports a warning by
 // emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
 func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
-	job := p.job
+	job, isPlan := p.job, objects == nil
+	if len(p.reached()) == 0 {
+		return objects, nil, nil
+	}
+	// A pass that only adds objects need not be handed the others.
+	var untouched []*manifest.Object
+	if !p.Mentions("overlay/", manifestFile, "data.list(") {
+		untouched, objects = objects, nil
+	}
 	if len(objects) > 0 {
 		// One file, because ytt's order of documents is fixed only within a file.
 		data, err := manifest.Encode(objects)
@@ -52,19 +60,20 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	for _, name := range output.Read {
 		p.read.Store(name, true)
 	}
-	if objects != nil {
-		p.trace(objects, result)
-	} else {
+	if isPlan {
 		p.attribute(result)
+	} else {
+		p.trace(objects, result)
 	}
 	for i := range warnings {
-		warnings[i] = p.Name + ": " + warnings[i]
+		warnings[i] = p.Name + ": " + p.runner.WithoutSecrets(warnings[i])
 	}
-	return result, warnings, nil
+	return slices.Concat(untouched, result), warnings, nil
 }
 
 // Decode reads ytt's output as objects and warnings.
 func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []string, err error) {
+	warned := map[string]bool{}
 	for _, document := range documents {
 		var value any
 		if err := kjson.Unmarshal(document.JSON, &value); err != nil {
@@ -76,7 +85,9 @@ func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []st
 		}
 		for _, object := range found {
 			if object.GetAPIVersion() == bundle.APIVersion && object.GetKind() == "Warning" {
-				warnings = append(warnings, object.Text("message"))
+				if text := object.Text("message"); !warned[text] {
+					warnings, warned[text] = append(warnings, text), true
+				}
 				continue
 			}
 			object.File = document.Place

@@ -43,6 +43,23 @@ func (s *Source) Declares(ctx context.Context, runner *ytt.Runner, name string) 
 	return err == nil && described.properties[name] != nil, err
 }
 
+// Defaults returns those of the schema's defaults that are not empty or false.
+func (s *Source) Defaults(ctx context.Context, runner *ytt.Runner) (map[string]any, error) {
+	if !s.hasSchema {
+		return nil, nil
+	}
+	described, err := s.describe(ctx, runner)
+	if err != nil {
+		return nil, err
+	}
+	defaults := maps.Clone(described.defaults)
+	maps.DeleteFunc(defaults, func(_ string, value any) bool { return IsOff(value) })
+	return defaults, nil
+}
+
+// IsOff reports whether a default asks for nothing.
+func IsOff(value any) bool { return value == false || isEmpty(value) }
+
 // describe asks ytt for the schema, once.
 func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, error) {
 	s.once.Do(func() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -34,6 +35,9 @@ type Source struct {
 
 	files     []ytt.File
 	hasSchema bool
+	// reached returns the templates, apart from the schema, and the files that they name. words returns all words in those.
+	reached func() []ytt.File
+	words   func() map[string]bool
 
 	// read holds the names of the files that a run has opened.
 	read sync.Map
@@ -41,6 +45,35 @@ type Source struct {
 	once   sync.Once
 	schema *schema
 	err    error
+}
+
+func newSource(name string) *Source {
+	s := &Source{Name: name}
+	s.reached = sync.OnceValue(s.findReached)
+	s.words = sync.OnceValue(func() map[string]bool {
+		words := map[string]bool{}
+		for _, file := range s.reached() {
+			for word := range bytes.FieldsFuncSeq(file.Data, func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit) }) {
+				words[string(word)] = true
+			}
+		}
+		return words
+	})
+	return s
+}
+
+// FromSchema returns the pass of a bundle's schema alone, which only judges values. It is nil without one.
+func FromSchema(name string, files fileset.Set) (*Source, error) {
+	if !files.Has(layout.SchemaFile) {
+		return nil, nil
+	}
+	source := newSource(name)
+	for _, file := range append([]string{layout.SchemaFile}, files.Under(layout.LibDir)...) {
+		if err := source.add(files, file, markOf(file)); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return source, nil
 }
 
 // FromBundle returns the pass of a bundle's folder, with the bundle's schema and lib/. It is nil if
@@ -56,7 +89,7 @@ func FromBundle(name string, files fileset.Set, dir string) (*Source, error) {
 			names = append([]string{layout.SchemaFile}, names...)
 		}
 	}
-	source := &Source{Name: name}
+	source := newSource(name)
 	for _, file := range names {
 		if err := source.add(files, file, markOf(file)); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -71,7 +104,7 @@ func FromBundle(name string, files fileset.Set, dir string) (*Source, error) {
 
 // FromFile returns the pass of one template, whatever its name ends in.
 func FromFile(name, file string, data []byte) (*Source, error) {
-	source := &Source{Name: name}
+	source := newSource(name)
 	return source, source.add(fileset.Set{file: fileset.Bytes(data)}, file, ytt.YAMLTemplate)
 }
 
@@ -156,8 +189,10 @@ func (s *Source) Mentions(words ...string) bool {
 	})
 }
 
-// reached returns the templates, apart from the schema, and the files that they name.
-func (s *Source) reached() []ytt.File {
+// reads reports whether a template, or a library that one loads, names a variable.
+func (s *Source) reads(name string) bool { return s.words()[name] }
+
+func (s *Source) findReached() []ytt.File {
 	var reached, rest []ytt.File
 	for _, file := range s.files {
 		if file.Mark != ytt.YAMLTemplate {

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -70,10 +71,15 @@ func identify(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom
 		}
 		version = cmp.Or(version, entry.Version)
 		if version == "" {
-			version, err = fetcher.LatestRelease(ctx, project.Page("latest"))
+			tags, err := fetcher.ReleaseTags(ctx, project.Page("latest"))
 			if err != nil {
 				return entry, fmt.Errorf("%s: %w", name, err)
 			}
+			versions := label.Releases(tags)
+			if len(versions) == 0 {
+				return entry, fmt.Errorf("%s has only prereleases, or none; name one as NAME:VERSION", name)
+			}
+			version = versions[len(versions)-1].Original()
 		}
 		version = "v" + strings.TrimPrefix(version, "v")
 		entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
@@ -109,7 +115,7 @@ func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
 	}
 	entry.Source, entry.PublicKey = rewrite(entry.Source), rewrite(entry.PublicKey)
 	if entry.Base != nil {
-		entry.Base = &bom.Base{Source: rewrite(entry.Base.Source), Digest: entry.Base.Digest}
+		entry.Base = &bom.Base{Source: rewrite(entry.Base.Source), Digest: entry.Base.Digest, Files: entry.Base.Files}
 	}
 	return entry
 }

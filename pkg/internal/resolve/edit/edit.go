@@ -93,7 +93,7 @@ func (f *File) Put(entry bom.Entry) {
 	}
 	node := unshare(list, list.Content[index])
 	for _, field := range [][2]string{
-		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest},
+		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest}, {"files", entry.Files},
 		{"publicKey", entry.PublicKey}, {"components", entry.Components},
 	} {
 		set(node, field[0], field[1])
@@ -105,6 +105,7 @@ func (f *File) Put(entry bom.Entry) {
 	base := child(node, "base", yaml.MappingNode)
 	set(base, "source", entry.Base.Source)
 	set(base, "digest", entry.Base.Digest)
+	set(base, "files", entry.Base.Files)
 }
 
 // Remove drops the file's own entry of a name, if it has one. The comments below the entry stay.

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -74,11 +75,12 @@ func TestEdits(t *testing.T) {
 }
 
 // excludeAndSave edits a file, into which another program first writes meanwhile, unless that is empty.
-func excludeAndSave(path, initial, meanwhile string) error {
-	file, err := Open(path, initial)
+func excludeAndSave(ctx context.Context, path, initial, meanwhile string) error {
+	file, err := Open(ctx, path, initial)
 	if err != nil {
 		return err
 	}
+	defer file.Close()
 	file.Exclude("addon-a")
 	data, err := file.Bytes()
 	if err != nil {
@@ -126,7 +128,7 @@ func TestOpenAndSave(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			failed(t, excludeAndSave(path, test.initial, test.meanwhile), test.wantErr)
+			failed(t, excludeAndSave(t.Context(), path, test.initial, test.meanwhile), test.wantErr)
 			got, _ := os.ReadFile(path) // a missing file reads as empty
 			if string(got) != test.want {
 				t.Errorf("got %q, want %q", got, test.want)

@@ -25,7 +25,7 @@ type Editor struct {
 	Chosen, Own string
 }
 
-func (e Editor) open(mayCreate bool) (*File, error) {
+func (e Editor) open(ctx context.Context, mayCreate bool) (*File, error) {
 	path, initial := e.Chosen, ""
 	switch info, err := os.Stat(path); {
 	case path == "" && e.Own == "":
@@ -40,7 +40,7 @@ func (e Editor) open(mayCreate bool) (*File, error) {
 		e.Loader.Fetcher.Notify.Stepf("Starting the new BOM %s, which includes no other.", path)
 		initial = fmt.Sprintf(emptyBOM, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
-	return Open(path, initial)
+	return Open(ctx, path, initial)
 }
 
 // load returns a file as it stands, and the BOM that it gives.
@@ -55,10 +55,11 @@ func (e Editor) load(ctx context.Context, file *File) ([]byte, *resolve.BOM, err
 
 // edit writes a changed file only if it still loads.
 func (e Editor) edit(ctx context.Context, mayCreate bool, change func(file *File, before *resolve.BOM) error) error {
-	file, err := e.open(mayCreate)
+	file, err := e.open(ctx, mayCreate)
 	if err != nil {
 		return err
 	}
+	defer file.Close()
 	unchanged, before, err := e.load(ctx, file)
 	if err != nil {
 		return err

@@ -3,12 +3,11 @@ package edit
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -36,23 +35,30 @@ type File struct {
 	// stored is nil for a file that does not exist yet.
 	stored, source []byte
 	document       *yaml.Node
+	output         *fileset.Output
 }
 
-// Open reads a BOM file. Where it does not exist, the content is initial, unless that is empty.
-func Open(path, initial string) (*File, error) {
-	stored, err := fileset.ReadFile(path)
-	data := stored
-	if errors.Is(err, fs.ErrNotExist) && initial != "" {
-		data, err = []byte(initial), nil
-	}
+// Open locks and reads a BOM file. Where it does not exist, the content is initial, unless that is empty.
+func Open(ctx context.Context, path, initial string) (file *File, err error) {
+	output, err := fileset.OpenOutput(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("BOM: %w", err)
 	}
-	file, err := Parse(path, data)
-	if err == nil {
-		file.stored = stored
+	stored, err := fileset.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && initial != "":
+		file, err = Parse(path, []byte(initial))
+	case err != nil:
+		err = fmt.Errorf("BOM: %w", err)
+	default:
+		file, err = Parse(path, stored)
 	}
-	return file, err
+	if err != nil {
+		output.Close()
+		return nil, err
+	}
+	file.stored, file.output = stored, output
+	return file, nil
 }
 
 // Parse returns a File for content that is already read.
@@ -140,19 +146,13 @@ func writeJSON(out *bytes.Buffer, node *yaml.Node) {
 	}
 }
 
-// Save replaces the file by data, through any link and with its mode. It refuses if another program
-// has changed the file since it was opened.
+// Save replaces the file by data. It refuses if a program that takes no lock has changed the file since it was opened.
 func (f *File) Save(data []byte) error {
-	path, mode := f.Path, fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		path, err = filepath.EvalSymlinks(path)
-		if err != nil {
-			return err
-		}
-		mode = info.Mode().Perm()
-	}
-	if current, _ := os.ReadFile(path); !bytes.Equal(current, f.stored) {
+	if current, _ := f.output.Read(); !bytes.Equal(current, f.stored) {
 		return fmt.Errorf("%s changed during the edit, and is left as it is; run the command again", f.Path)
 	}
-	return fileset.Replace(path, data, mode)
+	return f.output.Write(data, false)
 }
+
+// Close lets other runs edit a file that Open returned.
+func (f *File) Close() { f.output.Close() }

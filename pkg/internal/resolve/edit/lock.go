@@ -20,6 +20,9 @@ func (e Editor) Lock(ctx context.Context, update bool) (changed []*resolve.Provi
 	// A pin must be what the server says now, and never a stale answer from the cache.
 	strict := e
 	strict.Loader.Fetcher = e.Loader.Fetcher.Strict()
+	if update {
+		strict.Loader.Fetcher = e.Loader.Fetcher.Updating()
+	}
 	err = e.edit(ctx, false, func(file *File, _ *resolve.BOM) error {
 		if err := strict.lockIncludes(ctx, file, update); err != nil {
 			return err
@@ -65,7 +68,7 @@ func lockEntries(ctx context.Context, file *File, resolved *resolve.BOM, update 
 
 // withPins returns an entry as its author wrote it, with the pins of a resolved one.
 func withPins(written, pinned bom.Entry) bom.Entry {
-	written.Digest = pinned.Digest
+	written.Digest, written.Files = pinned.Digest, pinned.Files
 	if source.IsRemote(written.Source) {
 		written.Source = pinned.Source
 	}

@@ -15,8 +15,7 @@
 #@overlay/remove
 ---
 
-#@ for object in objects:
+#! ytt compares each appended document with all others, so they are appended as one.
 #@overlay/match by=overlay.all, expects="0+"
 #@overlay/append
---- #@ object
-#@ end
+--- #@ {"apiVersion": "v1", "kind": "List", "items": objects}

@@ -1,0 +1,128 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// reportAll binds the overlays, and then reports every missing variable and bad value of the rendering.
+func (b *build) reportAll(ctx context.Context) error {
+	if err := b.bindOverlays(ctx); err != nil {
+		return err
+	}
+	return b.check()
+}
+
+// bindOverlays gives their values to the provider's own overlays, then to those of the BOM, then to the user's.
+// It runs after the plan and its classes, whose defaults they see.
+func (b *build) bindOverlays(ctx context.Context) error {
+	shared, err := b.sources.overlayBundles(ctx, b.plan.bundle.Name)
+	if err != nil {
+		return err
+	}
+	user, err := b.sources.userSources(b.user, layout.ClusterOverlays)
+	if err != nil {
+		return err
+	}
+	bundles := append([]*resolve.Bundle{b.plan.bundle}, shared...)
+	var sources []*yttplan.Source
+	// The default of one overlay may activate another.
+	for counted := -1; counted < len(b.result.Bundles); {
+		counted = len(b.result.Bundles)
+		b.result.Bundles = slices.DeleteFunc(slices.Clone(bundles), func(bundle *resolve.Bundle) bool { return !b.isActive(bundle) })
+		if sources, err = b.bundleSources(ctx); err != nil {
+			return err
+		}
+		sources = append(sources, user...)
+		if err := b.inheritDefaults(ctx, sources); err != nil {
+			return err
+		}
+	}
+	for _, source := range sources {
+		overlay, err := b.bind(ctx, source)
+		if err != nil {
+			return err
+		}
+		b.overlays = append(b.overlays, overlay)
+	}
+	return nil
+}
+
+// isActive reports whether a bundle's overlays are to run. The defaults of another tool's plan activate none,
+// since they are for that plan's own overlays.
+func (b *build) isActive(bundle *resolve.Bundle) bool {
+	byDefault := b.plan.Definition == "" && slices.ContainsFunc(bundle.Spec.ActivatedBy, func(name string) bool {
+		return !yttplan.IsOff(b.Inherited[name])
+	})
+	return active(bundle, b.Set) || byDefault || b.everyOverlay
+}
+
+func (b *build) bundleSources(ctx context.Context) (sources []*yttplan.Source, err error) {
+	for _, bundle := range b.result.Bundles {
+		policy := resolve.Remote
+		if bundle == b.plan.bundle {
+			policy = b.plan.policy
+		}
+		source, err := b.sources.bundleSource(ctx, bundle, layout.ClusterOverlays, policy)
+		if err == nil && bundle != b.plan.bundle && source == nil && !layout.HasOverlays(bundle.Own) {
+			source, err = b.sources.schemaSource(ctx, bundle, policy)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if source != nil {
+			sources = append(sources, source)
+		}
+	}
+	return sources, nil
+}
+
+// TrimOverlays returns overlays that have been rendered, without the files that were of no use.
+func (r *ClusterRenderer) TrimOverlays(overlays []*yttplan.Overlay) ([]*yttplan.Overlay, error) {
+	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
+	if err != nil {
+		return nil, err
+	}
+	trimmed := make([]*yttplan.Overlay, len(overlays))
+	for i, overlay := range overlays {
+		trimmed[i] = overlay.Trimmed(sources[i])
+	}
+	return trimmed, nil
+}
+
+// Overlay runs the user's overlays over objects that no plan rendered.
+func (r *ClusterRenderer) Overlay(
+	ctx context.Context, objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay,
+) ([]*manifest.Object, error) {
+	sources, err := r.sources.userSources(overlays, layout.ClusterOverlays)
+	if err != nil {
+		return nil, err
+	}
+	s := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
+	if err := s.inheritDefaults(ctx, sources); err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		bound, err := s.bind(ctx, source)
+		if err == nil {
+			err = s.check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		var warnings []string
+		if objects, warnings, err = bound.Run(ctx, objects); err != nil {
+			return nil, err
+		}
+		for _, warning := range warnings {
+			r.notify.Warnf("%s", warning)
+		}
+	}
+	return objects, nil
+}

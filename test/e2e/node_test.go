@@ -1,0 +1,179 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+// A node is a scratch root with the files and commands of a control plane's machine.
+type node struct {
+	*harness.User
+	commands []string
+	config   any
+}
+
+func newNode(t *testing.T, values ...string) *node {
+	n := &node{User: harness.NewUser(t)}
+	args := []string{"cluster", "generate", "demo", "-i", "docker"}
+	for _, value := range values {
+		args = append(args, "--set", value)
+	}
+	n.config = harness.At(harness.OfKind(harness.Objects(t, n.LCM(args...).Stdout), "KubeadmControlPlane")[0].Object, "spec.kubeadmConfigSpec")
+	for _, file := range harness.At(n.config, "files").([]any) {
+		mode := harness.Must(strconv.ParseUint(harness.At(file, "permissions").(string), 8, 32))(t)
+		harness.Check(t, os.Chmod(n.Write(harness.At(file, "path").(string), harness.At(file, "content").(string)), os.FileMode(mode)))
+	}
+	commands, _ := harness.At(n.config, "preKubeadmCommands").([]any)
+	for _, command := range commands {
+		n.commands = append(n.commands, command.(string))
+	}
+	harness.Check(t, os.Chmod(n.Write("bin/systemctl", "#!/bin/sh\n"), 0o755))
+	return n
+}
+
+// run runs a script in which /etc/containerd is the node's.
+func (n *node) run(script string) harness.Result {
+	return n.Try("unshare", "--map-root-user", "--mount", "sh", "-c", "mount --bind etc/containerd /etc/containerd || exit 9\nPATH=$PWD/bin:$PATH\n"+script)
+}
+
+func (n *node) boot() {
+	n.T.Helper()
+	if result := n.run(strings.Join(n.commands, "\n")); result.Code != 0 {
+		n.T.Fatalf("the node's commands fail: %+v", result)
+	}
+}
+
+func TestContainerdReadsTheHostsFiles(t *testing.T) {
+	t.Parallel()
+	needTools(t, "containerd")
+	const (
+		certs  = "/etc/containerd/certs.d"
+		first  = "io.containerd.grpc.v1.cri"
+		second = "io.containerd.cri.v1.images"
+		// Other plugins of containerd 2 have fields of like names.
+		third = "version = 3\n[plugins]\n  [plugins.'io.containerd.nri.v1.nri']\n    plugin_config_path = ''\n" +
+			"  [plugins.'io.containerd.transfer.v1.local']\n    config_path = ''\n"
+	)
+	defaults := harness.NewUser(t).Run("containerd", "config", "default").Stdout
+	own := strings.Replace(defaults, ` config_path = ""`, ` config_path = "/etc/containerd/own"`, 1)
+	for name, c := range map[string]struct{ config, plugin, want string }{
+		"no file":     {"", first, certs},
+		"defaults":    {defaults, first, certs},
+		"no table":    {"version = 2\n[plugins.\"" + first + "\"]\n  sandbox_image = \"pause\"\n", first, certs},
+		"no field":    {"version = 2\r\n[plugins.\"" + first + "\".registry] # ours\r\n[timeouts]\r\n", first, certs},
+		"old mirrors": {"version = 2\n[plugins.\"" + first + "\".registry.mirrors.\"docker.io\"]\n  endpoint = [\n\"https://a.test\"]\n", first, certs},
+		"own folder":  {own, first, "/etc/containerd/own"},
+		"no version":  {"root = \"/var/lib/containerd\"\n", "cri", certs},
+		"2.0":         {third + "  [plugins.'" + second + "'.registry]\n    config_path = ''\n", second, certs},
+		"2.2":         {third + "  [plugins.'" + second + "'.registry]\n    config_path = '" + certs + ":/etc/docker/certs.d'\n", second, certs},
+		"2 no table":  {third, second, certs},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t, "REGISTRY_MIRROR=mirror.test")
+			if c.config != "" {
+				n.Write("etc/containerd/config.toml", c.config)
+			}
+			n.boot()
+			once := n.Read("etc/containerd/config.toml")
+			n.boot()
+			read := n.Read("etc/containerd/config.toml")
+			if read != once {
+				t.Errorf("a second run changes\n%s\nto\n%s", once, read)
+			}
+			if c.plugin == first {
+				read = n.Run("containerd", "--config", "etc/containerd/config.toml", "config", "dump").Stdout
+			}
+			var config struct {
+				Plugins map[string]struct {
+					Registry struct {
+						ConfigPath string `toml:"config_path"`
+						Mirrors    map[string]struct{}
+					}
+				}
+			}
+			harness.Must(toml.Decode(read, &config))(t)
+			if registry := config.Plugins[c.plugin].Registry; registry.ConfigPath != c.want || len(registry.Mirrors) > 0 {
+				t.Errorf("got %+v from\n%s", registry, read)
+			}
+			harness.Contains(t, n.Read(c.want+"/_default/hosts.toml"), "mirror.test")
+		})
+	}
+}
+
+func TestContainerdPullsFromTheMirror(t *testing.T) {
+	t.Parallel()
+	needTools(t, "containerd", "ctr")
+	registry := harness.StartRegistry(t)
+	harness.PushImage(t, registry.Host+"/app:v1", harness.Layer{MediaType: "application/vnd.oci.image.layer.v1.tar", Data: harness.Tar(t, "a", "b")})
+	mirror := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "me" || password != "p@ss" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		registry.Config.Handler.ServeHTTP(w, r)
+	}))
+	defer mirror.Close()
+	ca := strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})), "\n", `\n`)
+	n := newNode(t, "REGISTRY_MIRROR=https://me:p%40ss@"+mirror.Listener.Addr().String(), "REGISTRY_CA="+ca)
+	n.boot()
+	if mode := harness.Must(os.Stat(n.Path("etc/containerd/certs.d/_default/hosts.toml")))(t).Mode(); mode != 0o600 {
+		t.Errorf("the password is in a file of mode %s", mode)
+	}
+	socket := n.Path("c.sock")
+	background(t, n.Command("containerd", "--address", socket, "--root", n.Path("root"), "--state", n.Path("state"), "--config",
+		n.Write("daemon.toml", "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\", \"io.containerd.internal.v1.opt\"]\n")))
+	// Nothing listens at the image's own registry. containerd 1.6 knows _default only under that registry's name.
+	harness.Check(t, os.Symlink("_default", n.Path("etc/containerd/certs.d/127.0.0.1:1")))
+	if result := n.run("ctr --address " + socket + " content fetch --hosts-dir /etc/containerd/certs.d 127.0.0.1:1/app:v1"); result.Code != 0 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestSystemdReadsTheProxy(t *testing.T) {
+	t.Parallel()
+	needTools(t, "systemd-analyze")
+	const proxy = "http://me:p%40$x'@proxy.test:3128"
+	n := newNode(t, "NODE_HTTP_PROXY="+proxy, "NODE_NO_PROXY=*.corp.test")
+	for _, service := range []string{"containerd", "kubelet"} {
+		unit := n.Write("etc/systemd/system/"+service+".service", "[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=/bin/true\n")
+		result := n.With("SYSTEMD_LOG_LEVEL=debug", "SYSTEMD_UNIT_PATH="+filepath.Dir(unit)).Run("systemd-analyze", "verify", unit)
+		harness.Contains(t, result.Stdout, "Environment: HTTP_PROXY="+proxy+"\n", "Environment: NO_PROXY=*.corp.test,localhost,")
+	}
+}
+
+func TestAPIServerWritesTheAuditLog(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, "ENABLE_AUDIT_LOGGING=true", "APISERVER_EXTRA_ARGS=event-ttl=2h profiling=false")
+	var flags []string
+	for _, flag := range harness.At(n.config, "clusterConfiguration.apiServer.extraArgs").([]any) {
+		value := harness.At(flag, "value").(string)
+		if filepath.IsAbs(value) {
+			value = n.Path(value)
+		}
+		flags = append(flags, fmt.Sprint(harness.At(flag, "name"), "=", value))
+	}
+	secret := object("v1", "Secret")
+	secret.SetNamespace("default")
+	secret.SetName("audited")
+	secret.Object["stringData"] = map[string]any{"word": "never-logged"}
+	harness.Check(t, startAPIServer(t, flags...).Create(t.Context(), secret))
+	eventually(t, func() error {
+		if log := n.Read("var/log/kubernetes/audit/audit.log"); !strings.Contains(log, `"name":"audited"`) || strings.Contains(log, "never-logged") {
+			return fmt.Errorf("the log lacks the request, or holds its body: %.500s", log)
+		}
+		return nil
+	})
+}
