@@ -10,7 +10,7 @@ BENCH ?= Peers
 # The race detector needs a C compiler.
 RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
 
-.PHONY: build install test corpus e2e fuzz bench lint docs compat release tools
+.PHONY: build install test corpus e2e fuzz bench lint docs compat facts release tools
 
 build:
 	go build -ldflags '-s -w' -o bin/lcm ./cmd/lcm
@@ -49,6 +49,16 @@ docs:
 # Records the API, commands and JSON keys that later versions must keep. Run it on the commit that is released.
 compat:
 	go test ./test/compat -count=1 -update
+
+# Regenerates the flags and gates of each Kubernetes version: from the programs, and then from the sources.
+FACT_PROGRAMS = 1.29 1.30 1.31 1.32 1.33 1.34
+FACT_SOURCES = v1.34.3 v1.35.0 v1.36.3
+facts:
+	for v in $(FACT_PROGRAMS); do micromamba create -qy -p "$(TOOLS)/$$v" -c conda-forge kubernetes-server=$$v || exit; done
+	go build -o "$(TOOLS)/bin/" ./scripts/kubernetes-facts
+	kubernetes-facts $(FACT_SOURCES) > /dev/null # downloads them
+	scripts/loopback-only.sh kubernetes-facts $(FACT_PROGRAMS:%="$(TOOLS)/%/bin") $(FACT_SOURCES) > "$(TOOLS)/facts.tsv"
+	mv "$(TOOLS)/facts.tsv" pkg/internal/validate/boot/
 
 release:
 	scripts/release.sh "$(VERSION)" "$(DIST)" $(PLATFORMS)

@@ -20,6 +20,11 @@ if [ "$(cat "$tools/conda.done" 2>/dev/null)" != "$packages" ]; then
   echo "$packages" >"$tools/conda.done"
 fi
 
+# A second minor version, for comparing the boot checks with the real programs.
+if [ ! -x "$tools/older/bin/kubeadm" ]; then
+  micromamba create -qy -p "$tools/older" -c conda-forge kubernetes-server=1.30
+fi
+
 # The peers and Cluster API's controllers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
 go -C "$root/test/controllers" build -o "$tools/bin/" .

@@ -11,6 +11,7 @@ import (
 type clusterGenerateOptions struct {
 	clusterFlags
 	listVariables bool
+	expand        bool
 	output        string
 	fleet         lcm.FleetOptions
 }
@@ -41,8 +42,9 @@ Values come from flags, then the environment, then -f files, then the plan's def
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
 	cmd.Flags().StringVar(&o.fleet.Fleet, "fleet", "", "`FILE` with a document of values for each cluster, which go over all others")
 	cmd.Flags().StringVar(&o.fleet.OutputDir, "output-dir", "", "write NAMESPACE/NAME.yaml in this `DIR`, and list the files")
-	cmd.MarkFlagsMutuallyExclusive("list-variables", "fleet")
-	cmd.MarkFlagsMutuallyExclusive("list-variables", "output-dir")
+	cmd.Flags().BoolVar(&o.expand, "expand", false, "print the objects that Cluster API would make from the cluster's ClusterClass")
+	cmd.MarkFlagsMutuallyExclusive("list-variables", "expand", "fleet")
+	cmd.MarkFlagsMutuallyExclusive("list-variables", "expand", "output-dir")
 	return cmd
 }
 
@@ -61,7 +63,11 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 	if o.output == "json" {
 		return usagef("a manifest is YAML; -o json goes with --list-variables")
 	}
-	manifest, err := client.GenerateCluster(cmd.Context(), options)
+	generate := client.GenerateCluster
+	if o.expand {
+		generate = client.ExpandCluster
+	}
+	manifest, err := generate(cmd.Context(), options)
 	return write(cmd, manifest, err)
 }
 

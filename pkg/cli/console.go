@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,7 +33,12 @@ func (c *console) print(text string) {
 	fmt.Fprintln(c.out, message.Printable(text))
 }
 
-func (c *console) warn(text string) { c.print("Warning: " + text) }
+func (c *console) warn(text string) {
+	if !strings.HasPrefix(text, message.NotePrefix) {
+		text = "Warning: " + text
+	}
+	c.print(text)
+}
 
 func (c *console) progress(task string, done, total int) {
 	c.mu.Lock()

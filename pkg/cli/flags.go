@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -136,6 +137,22 @@ func (f *clusterFlags) options(args []string) (options lcm.ClusterOptions, err e
 func validateFlag(cmd *cobra.Command, mode *string) {
 	choiceFlag(cmd, mode, "validate", "", "on: errors fail; strict: the checks' warnings fail too; off: no checks",
 		string(lcm.ValidateOn), string(lcm.ValidateStrict), string(lcm.ValidateOff))
+	cmd.Flags().StringSlice(skipRuleFlag, nil, "turn off a `RULE` of the checks, such as network (repeatable)")
+	complete(cmd, skipRuleFlag, cobra.FixedCompletions(validate.Rules, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// skipRuleFlag goes to the client, so that it holds for each check of a command.
+const skipRuleFlag = "skip-rule"
+
+func skippedRules(cmd *cobra.Command) ([]string, error) {
+	rules, _ := cmd.Flags().GetStringSlice(skipRuleFlag) // a command without checks lacks the flag
+	for i, rule := range rules {
+		rules[i] = strings.ToLower(strings.TrimSpace(rule))
+	}
+	if err := validate.CheckRules(rules); err != nil {
+		return nil, usageError{err}
+	}
+	return rules, nil
 }
 
 // providerFlags has a flag for each type of provider that can be selected.

@@ -185,7 +185,12 @@ func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []stri
 		if a.started = true; cmd.Flags().Changed("bom-key") && a.options.BOMKey == "" {
 			return usagef("--bom-key is empty; give a key, or leave the flag out")
 		}
+		rules, err := skippedRules(cmd)
+		if err != nil {
+			return err
+		}
 		options := a.options
+		options.SkipRules = rules
 		options.Warn, options.Step, options.Progress = a.console.warn, a.console.print, a.console.progress
 		client, err := lcm.New(options)
 		if err != nil {

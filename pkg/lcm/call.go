@@ -99,7 +99,7 @@ func (c *call) generator(loaded *resolve.BOM) *generate.Generator {
 	return generate.New(render.Options{
 		BOM: loaded, Runner: c.runner, Cache: c.client.cache, Notify: c.notify,
 		RenameImage: airgap.ImageRenamer(loaded, c.client.config, c.notify), Adapter: tkg.Adapter(c.notify),
-	})
+	}, c.client.options.SkipRules)
 }
 
 // convertAll converts each item, and gives an empty list, never nil, for none.

@@ -21,6 +21,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // Isolate makes ytt run in child processes, each pass within 30 seconds and 1 GiB. Call it first in
@@ -41,6 +42,8 @@ type Options struct {
 	IgnoreEnvironment bool
 	// Offline forbids requests to registries and release servers.
 	Offline bool
+	// SkipRules names rules of validation to turn off, such as "network".
+	SkipRules []string
 
 	// Loaders read sources of the program's own schemes: the key "s3" serves s3://... They cannot
 	// replace oci, http, https and builtin.
@@ -81,6 +84,9 @@ func New(options Options) (*Client, error) {
 	options.ConfigDir = config.Dir(options.ConfigDir, "LCM_CONFIG_DIR", os.UserConfigDir)
 	if !options.IgnoreEnvironment {
 		options.BOM, options.BOMKey = cmp.Or(options.BOM, os.Getenv("LCM_BOM")), cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
+	}
+	if err := validate.CheckRules(options.SkipRules); err != nil {
+		return nil, err
 	}
 	settings, err := config.Load(options.ConfigDir)
 	if err != nil {

@@ -51,7 +51,9 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		if err != nil {
 			return nil, err
 		}
-		return convertAll(files, func(file generate.File) ClusterFile { return ClusterFile(file) }), nil
+		return convertAll(files, func(file generate.File) ClusterFile {
+			return ClusterFile{Name: file.Name, Namespace: file.Namespace, Path: file.Path, Changed: file.Changed}
+		}), nil
 	})
 }
 

@@ -59,6 +59,22 @@ func (c *Client) GenerateClusterObjects(ctx context.Context, options ClusterOpti
 	})
 }
 
+// ExpandCluster is GenerateCluster with the objects that Cluster API would make from a cluster's ClusterClass, in the
+// place of the class and its templates. They are for reading: the random end of each name is xxxxx.
+func (c *Client) ExpandCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
+	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]byte, error) {
+		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
+		if err != nil {
+			return nil, err
+		}
+		objects, err := g.Expand(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		return manifest.Encode(objects)
+	})
+}
+
 // publicObjects returns copies of objects that share no map with each other.
 func publicObjects(objects []*manifest.Object) ([]*unstructured.Unstructured, error) {
 	return convertAll(objects, func(object *manifest.Object) *unstructured.Unstructured { return object.DeepCopy() }), nil

@@ -94,7 +94,7 @@ func BenchmarkGrowth(b *testing.B) {
 		"variables": {3000, func(size int) []string {
 			user.Write("site/schema.yaml", "#@data/values-schema\n---\n"+lines(size, "#@schema/validation min_len=1\nVARIABLE_%d: ''\n"))
 			user.Write("site/note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}")
-			return generate("--overlay", "site", "-f", user.Write("values.yaml", lines(size, "VARIABEL_%d: a\n")))
+			return generate("--overlay", "site", "-f", user.Write("values.yaml", lines(size, "UNREAD_%d: a\n")))
 		}},
 		"findings": {20000, func(size int) []string {
 			return []string{"cluster", "validate", user.Write("in.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+lines(size, "  k%d: 1\n"))}

@@ -24,6 +24,7 @@ func TestRunningClusters(t *testing.T) {
 		"pruning": (*story).prune, "sharing": (*story).share, "paused": (*story).pause,
 		"plain-adopted": (*story).adopt, "class-adopted": (*story).adopt, "foreign": (*story).upgradeForeign, "first-format": (*story).migrate,
 		"plain-killed": (*story).surviveKills, "class-killed": (*story).surviveKills,
+		"class-expanded": (*story).expand, "class-failing": (*story).failingPatch,
 		"record": (*story).keepRecord, "creating": (*story).createAwkward, "pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 	})
 }

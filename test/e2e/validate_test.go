@@ -34,6 +34,14 @@ func TestVerdicts(t *testing.T) {
 			case r.plan == "topology-supervisor":
 				// With the corpus's values it selects a class whose variables it does not set.
 				user.Refused("does not fit ClusterClass", args...)
+			case r.provider == "infrastructure-gcp" && r.plan == "default":
+				// The server takes it, and the kubelet of 1.33 does not.
+				user.Refused(`no feature gate "DisableCloudProviders"`, args...)
+				user.LCM(append(args, "--skip-rule", "boot")...)
+			case r.provider == "infrastructure-vsphere" && r.plan == "topology":
+				// Its class gives the workers an empty list of files, which the server refuses only from the topology controller.
+				user.Refused("should have at least 1 items", args...)
+				user.LCM(append(args, "--skip-rule", "topology")...)
 			case r.accepted:
 				user.LCM(args...)
 			default:

@@ -38,11 +38,28 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 	case len(inspection.Plans) > 0:
 		g.Notify.Stepf("No plan was rendered; for that, add %s or pass -f.", layout.ExampleFile)
 	}
+	findings = append(findings, checkPolicies(ctx, g, bundle)...)
 	report := validate.NewReport(Check(inspection, findings), mode, g.Notify)
 	for _, rule := range Rules() {
 		report.Rules = append(report.Rules, rule.ID)
 	}
 	return report, nil
+}
+
+// checkPolicies compiles a bundle's admission policies, also those that no plan's objects match.
+func checkPolicies(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle) (findings []validate.Finding) {
+	report := func(err error) {
+		if err != nil {
+			findings = append(findings, validate.Finding{Level: validate.Error, Rule: RuleValid, Place: layout.PoliciesDir,
+				Message: err.Error(), Fix: "correct the policy"})
+		}
+	}
+	policies, err := g.Policies(ctx, bundle)
+	report(err)
+	for _, policy := range policies {
+		report(policy.Check())
+	}
+	return findings
 }
 
 func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer, mode validate.Mode,
@@ -76,7 +93,7 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 				return strings.EqualFold(v.Name, value.Key)
 			})
 		}))
-		report, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, mode)
+		report, _, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, mode)
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -15,6 +16,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
 // ErrNoClusterName says that the values do not name the cluster.
@@ -32,7 +34,7 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 	if err != nil {
 		return cluster, err
 	}
-	err = g.accept(ctx, cluster, mode)
+	_, err = g.accept(ctx, cluster, mode)
 	cluster.Request.Set.WarnUnused(cluster.Request.Set.Unused())
 	return cluster, err
 }
@@ -85,22 +87,18 @@ func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (reque
 	return request, nil
 }
 
-// Validate returns the findings on a rendered cluster.
-func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate.Mode) (*validate.Report, error) {
+// Validate returns the verdict on a rendered cluster, and what else the checks have learnt.
+func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate.Mode) (*validate.Report, validate.Result, error) {
 	var findings []validate.Finding
 	for _, warning := range cluster.Warnings {
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
 	}
+	findings = g.validator.Keep(findings)
 	if mode == validate.Off {
-		return validate.NewReport(findings, mode, g.Notify), nil
+		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, nil
 	}
-	found, err := g.validator.Manifest(ctx, cluster.Objects, g.CRDs.Searcher(ctx, render.CRDOptions{
-		Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
-	}))
-	if err != nil {
-		return nil, err
-	}
-	for _, finding := range found {
+	result, err := g.check(ctx, cluster, mode)
+	for _, finding := range result.Findings {
 		if cluster.Excuse != nil && finding.Level == validate.Error {
 			if why := cluster.Excuse(finding.Field, finding.Message); why != "" {
 				finding.Level, finding.Message = validate.Warning, finding.Message+"; "+why
@@ -108,14 +106,39 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 		}
 		findings = append(findings, finding)
 	}
-	return validate.NewReport(findings, mode, g.Notify), nil
+	return validate.NewReport(findings, mode, g.Notify), result, err
+}
+
+func (g *Generator) check(ctx context.Context, cluster Cluster, mode validate.Mode) (validate.Result, error) {
+	return g.validator.Manifest(ctx, validate.Request{
+		Objects: cluster.Objects,
+		CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{
+			Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
+		}),
+		Policies: func(providers []string) ([]*policy.Policy, error) {
+			return g.policiesOf(ctx, cluster.Bundles, providers)
+		},
+	})
 }
 
 // accept validates a cluster, and enforces the verdict.
-func (g *Generator) accept(ctx context.Context, cluster Cluster, mode validate.Mode) error {
-	report, err := g.Validate(ctx, cluster, mode)
+func (g *Generator) accept(ctx context.Context, cluster Cluster, mode validate.Mode) (validate.Result, error) {
+	report, result, err := g.Validate(ctx, cluster, mode)
 	if err != nil {
-		return err
+		return result, err
 	}
-	return report.Enforce(g.Notify)
+	return result, report.Enforce(g.Notify)
+}
+
+// Expand returns a cluster's manifest with the objects of its topology in the place of its ClusterClass and templates.
+func (g *Generator) Expand(ctx context.Context, cluster Cluster) ([]*manifest.Object, error) {
+	result, err := g.check(ctx, cluster, validate.On)
+	if err != nil || len(result.Unexpanded) == 0 {
+		return result.Expanded, err
+	}
+	if report := validate.NewReport(result.Findings, validate.On, g.Notify); !report.Passed {
+		return nil, report.Enforce(g.Notify)
+	}
+	return nil, fmt.Errorf("%s cannot be expanded; that takes its ClusterClass and the class's templates in the manifest, "+
+		"in the API versions that the class names", message.List(result.Unexpanded))
 }

@@ -80,13 +80,13 @@ func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, compo
 			}
 		}
 	}
-	findings, err := g.validator.Manifest(ctx, touched, g.CRDs.Searcher(ctx, render.CRDOptions{
+	result, err := g.validator.Manifest(ctx, validate.Request{Objects: touched, CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{
 		Selected: components[len(components)-1].Bundle.Provider, FetchPolicy: resolve.Cached, Set: set, Lenient: true,
-	}))
+	})})
 	if err != nil {
 		return err
 	}
-	findings = slices.DeleteFunc(findings, func(finding validate.Finding) bool {
+	findings := slices.DeleteFunc(result.Findings, func(finding validate.Finding) bool {
 		return finding.Cause == "" || finding.Level != validate.Error
 	})
 	for i, finding := range findings {

@@ -24,7 +24,8 @@ import (
 type File struct {
 	Name, Namespace, Path string
 	// Changed is false for a file that had this content already.
-	Changed bool
+	Changed   bool
+	endpoints []validate.Endpoint
 }
 
 // Fleet writes a validated manifest for each member to NAMESPACE/NAME.yaml in a folder. If any fails,
@@ -45,6 +46,13 @@ func (g *Generator) Fleet(ctx context.Context, shared Inputs, members []values.M
 		return nil, err
 	}
 	if err := fleetError(members, files, errs); err != nil {
+		return nil, err
+	}
+	var endpoints []validate.Endpoint
+	for _, file := range files {
+		endpoints = append(endpoints, file.endpoints...)
+	}
+	if err := validate.NewReport(g.validator.Keep(validate.Collisions(endpoints)), mode, g.Notify).Enforce(g.Notify); err != nil {
 		return nil, err
 	}
 	f.unread.Warn()
@@ -79,9 +87,11 @@ func (f *fleet) generate(ctx context.Context, member values.Member) (File, error
 		return file, err
 	}
 	file.Namespace = cluster.Namespace
-	if err := f.generator.accept(ctx, cluster, f.mode); err != nil {
+	result, err := f.generator.accept(ctx, cluster, f.mode)
+	if err != nil {
 		return file, err
 	}
+	file.endpoints = result.Endpoints
 	f.noteUnused(member, set)
 	data, err := manifest.Encode(cluster.Objects)
 	if err != nil {

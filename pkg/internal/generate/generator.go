@@ -7,7 +7,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
 // Inputs are the user's values and overlays, with their files read.
@@ -23,18 +25,19 @@ type Generator struct {
 	render.Options
 	render.Renderers
 	validator validate.Validator
+	policies  syncx.Memo[*resolve.Bundle, []*policy.Policy]
 }
 
-// New returns a Generator.
-func New(options render.Options) *Generator {
-	return &Generator{Options: options, Renderers: render.New(options)}
+// New returns a Generator that leaves some rules of validation out.
+func New(options render.Options, skipRules []string) *Generator {
+	return &Generator{Options: options, Renderers: render.New(options), validator: validate.Validator{Skip: skipRules}}
 }
 
 // WithBOM returns a Generator like g for another BOM.
 func (g *Generator) WithBOM(bom *resolve.BOM) *Generator {
 	options := g.Options
 	options.BOM = bom
-	return New(options)
+	return New(options, g.validator.Skip)
 }
 
 // crdPolicy returns the fetch policy for the CRDs in a base, given the policy that rendering used.

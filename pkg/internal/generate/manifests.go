@@ -16,6 +16,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
 // ValidateFiles checks files as one manifest against the BOM's CRDs. "-" stands for stdin, if that is not nil.
@@ -29,8 +30,15 @@ func (g *Generator) ValidateFiles(ctx context.Context, files []string, stdin io.
 		return validate.NewReport(nil, mode, g.Notify), err
 	}
 	crds := g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true})
-	found, err := g.validator.Manifest(ctx, objects, crds)
-	return validate.NewReport(append(findings, found...), mode, g.Notify), err
+	policies := func(providers []string) ([]*policy.Policy, error) {
+		overlays, err := g.Clusters.OverlayBundles(ctx, providers, set)
+		if err != nil {
+			return nil, err
+		}
+		return g.policiesOf(ctx, overlays, providers)
+	}
+	result, err := g.validator.Manifest(ctx, validate.Request{Objects: objects, CRDs: crds, Policies: policies})
+	return validate.NewReport(append(g.validator.Keep(findings), result.Findings...), mode, g.Notify), err
 }
 
 // readDocuments parses a file, and returns its name for messages.

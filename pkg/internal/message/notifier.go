@@ -51,3 +51,6 @@ func (n *Notifier) Progress(task string, done, total int) {
 		n.OnProgress(task, done, total)
 	}
 }
+
+// NotePrefix starts a warning that only says what was not checked.
+const NotePrefix = "Note: "

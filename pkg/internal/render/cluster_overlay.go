@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
@@ -125,4 +126,13 @@ func (r *ClusterRenderer) Overlay(
 		}
 	}
 	return objects, nil
+}
+
+// OverlayBundles returns the BOM's overlay bundles that are for any of the providers, and that the values activate.
+func (r *ClusterRenderer) OverlayBundles(ctx context.Context, providers []string, set *values.Set) ([]*resolve.Bundle, error) {
+	if len(providers) == 0 {
+		providers = []string{label.CoreName}
+	}
+	bundles, err := r.sources.overlayBundles(ctx, providers...)
+	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool { return !active(bundle, set) }), err
 }

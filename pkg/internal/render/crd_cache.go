@@ -70,7 +70,7 @@ func (c *crdCache) index(key digest.Digest, objects func() ([]*manifest.Object, 
 }
 
 // indexPrefix starts the cache's name for the CRDs of a components file. It changes with kinds.Encode.
-const indexPrefix = "crds/1/"
+const indexPrefix = "crds/2/"
 
 // ReadCRDs parses only the CRDs of a components file, with its variables at their defaults.
 func ReadCRDs(files fileset.Set, name string) ([]*manifest.Object, error) {

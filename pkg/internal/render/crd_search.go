@@ -43,7 +43,7 @@ func (x *CRDIndex) Searcher(ctx context.Context, options CRDOptions) kinds.Searc
 				return x.Definitions(ctx, provider, options)
 			})
 			if definition := kinds.Lookup(definitions, kind); definition != nil {
-				return kinds.Search{Definition: definition}, nil
+				return kinds.Search{Definition: definition, Provider: provider.Name}, nil
 			}
 			result.Seen = append(result.Seen, definitions...)
 			if err != nil {

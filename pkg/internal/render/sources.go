@@ -107,7 +107,7 @@ func (s *sources) overlayBundles(ctx context.Context, providers ...string) ([]*r
 				s.notify.Warnf("%s applies to %s, which the BOM does not have; did you mean %s?", bundle.Name, name, providers[0])
 			}
 		}
-		if applies && bundle.BaseRequest == nil && !layout.HasOverlays(bundle.Own) {
+		if applies && bundle.BaseRequest == nil && !layout.HasOverlays(bundle.Own) && len(bundle.Own.Under(layout.PoliciesDir)) == 0 {
 			outcome := "does nothing"
 			if bundle.Own.Has(layout.SchemaFile) {
 				outcome = "only judges values"

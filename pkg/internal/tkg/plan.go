@@ -132,6 +132,7 @@ func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, 
 		return nil, err
 	}
 	c.deriveAll(tkr)
+	c.checkValues()
 	for key, why := range p.cloud.Asks {
 		if p.reads(key) || c.classReads(key) {
 			c.required[key] = why

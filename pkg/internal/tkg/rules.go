@@ -22,6 +22,7 @@ type ruleSet struct {
 	Networks   map[string]map[string]string           `yaml:"networks"`
 	OS         map[string]string                      `yaml:"os"`
 	Excuses    []struct{ Field, Message, Why string } `yaml:"excuses"`
+	Checks     []check                                `yaml:"checks"`
 	Clouds     map[string]cloud                       `yaml:"clouds"`
 }
 

@@ -34,6 +34,53 @@ excuses:
     message: unknown field
     why: Tanzu's own class has cidrBlock, which the Tanzu CLI let the server drop; remove it with an overlay before you apply
 
+# The Tanzu CLI's checks that need no server. check.go describes the fields.
+checks:
+  - keys: [CLUSTER_CIDR, SERVICE_CIDR]
+    holds: ranges
+    message: must have one range for each family in TKG_IP_FAMILY, in its order; the default family is ipv4
+  - keys: [CONTROL_PLANE_NODE_NAMESERVERS, WORKER_NODE_NAMESERVERS]
+    holds: addresses
+    message: must be IP addresses of the families in TKG_IP_FAMILY, with commas between
+  - keys: [TKG_HTTP_PROXY, TKG_HTTPS_PROXY]
+    holds: url
+    warning: true
+    message: has an address that is not of the families in TKG_IP_FAMILY, so the nodes may not reach it
+  - keys: [TKG_NO_PROXY]
+    matches: ^[^*]*$
+    warning: true
+    message: has a *, which many programs on the nodes do not match; write .example.com for a domain
+  - keys: [SUPERVISOR_ISSUER_URL]
+    when: {IDENTITY_MANAGEMENT_TYPE: (?i)^(oidc|ldap)$, TKG_CLUSTER_ROLE: ^(workload)?$}
+    required: true
+    warning: true
+    message: is empty, so nobody could log in; take it and SUPERVISOR_ISSUER_CA_BUNDLE_DATA_B64 from the management cluster's pinniped-info
+  - keys: [CLUSTER_NAME]
+    matches: ^.{2,63}$
+    warning: true
+    message: should have 2 to 63 characters, as the Tanzu CLI demands
+  - keys: [CLUSTER_NAME]
+    cloud: azure
+    matches: ^[a-z].{1,43}$
+    message: must start with a letter and have at most 44 characters on Azure
+  - keys: [AZURE_SSH_PUBLIC_KEY_B64]
+    cloud: azure
+    matches: ^[A-Za-z0-9+/=\s]*$
+    message: must be in base64
+  - keys: [AWS_NODE_AZ, AWS_NODE_AZ_1, AWS_NODE_AZ_2]
+    prefixKey: AWS_REGION
+    warning: true
+    message: is not a zone of AWS_REGION, so no machine could start there
+  - keys: [VSPHERE_CONTROL_PLANE_ENDPOINT]
+    cloud: vsphere
+    when: {AVI_CONTROL_PLANE_HA_PROVIDER: (?i)^(false)?$}
+    required: true
+    warning: true
+    message: is empty, so the API server would have no address; set it, or AVI_CONTROL_PLANE_HA_PROVIDER
+  - {keys: [VSPHERE_CONTROL_PLANE_NUM_CPUS, VSPHERE_WORKER_NUM_CPUS], atLeast: 2, warning: true, message: is below Tanzu's least of 2}
+  - {keys: [VSPHERE_CONTROL_PLANE_MEM_MIB, VSPHERE_WORKER_MEM_MIB], atLeast: 4096, warning: true, message: is below Tanzu's least of 4096}
+  - {keys: [VSPHERE_CONTROL_PLANE_DISK_GIB, VSPHERE_WORKER_DISK_GIB], atLeast: 20, warning: true, message: is below Tanzu's least of 20}
+
 clouds:
   vsphere:
     asks:

@@ -32,6 +32,7 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 		return err
 	}
 	definition := search.Definition
+	c.definition, c.provider = definition, search.Provider
 	c.metadata(definition == nil || definition.Namespaced, apivalidation.NameIsDNSSubdomain)
 	if definition == nil {
 		c.unknownKind(search)

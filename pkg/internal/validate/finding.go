@@ -20,6 +20,8 @@ import (
 const (
 	Error   = "error"
 	Warning = "warning"
+	// Note says what was not checked, and fails nothing.
+	Note = "note"
 )
 
 // The rules. Their names are part of the output format.
@@ -35,7 +37,18 @@ const (
 	RulePayload      = "payload"
 	RuleOverlay      = "overlay"
 	RuleUnchecked    = "unchecked"
+	RuleBoot         = "boot"
+	RuleWiring       = "wiring"
+	RuleNetwork      = "network"
+	RuleTopology     = "topology"
+	RulePolicy       = "policy"
 )
+
+// Rules lists all rules.
+var Rules = []string{
+	RuleUnknownField, RuleSchema, RuleMetadata, RuleVersion, RuleWebhook, RuleUnknownKind, RuleReference, RuleDuplicate, RulePayload,
+	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy,
+}
 
 // A Finding is one thing that is wrong.
 type Finding struct {
@@ -58,10 +71,19 @@ func (f Finding) FromVariable() bool { return strings.HasPrefix(f.Cause, variabl
 
 // report adds a finding on the field at a path as the API server writes it, and returns it.
 func (c *check) report(level, rule, fieldPath, message string) *Finding {
-	path, _ := resolve(c.object.Object, fieldPath)
-	c.findings = append(c.findings, Finding{Level: level, Rule: rule, Object: c.object.String(), Place: c.keys.place(c.object, path),
-		Field: fieldPath, Message: message, Cause: cause(c.object, path)})
+	c.findings = append(c.findings, c.finding(level, rule, fieldPath, message))
 	return &c.findings[len(c.findings)-1]
+}
+
+func (c *check) finding(level, rule, fieldPath, message string) Finding {
+	finding := Finding{Level: level, Rule: rule, Object: c.object.String(), Field: fieldPath, Message: message}
+	path, _ := resolve(c.object.Object, fieldPath)
+	if c.origin != nil {
+		finding.Place, finding.Cause = c.origin.trace(c.object, path)
+	} else {
+		finding.Place, finding.Cause = c.keys.place(c.object, path), cause(c.object, path)
+	}
+	return finding
 }
 
 // reportAll adds the errors of the API server's code.

@@ -7,8 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -27,20 +30,27 @@ type reference struct {
 
 // An index finds the objects of a manifest.
 type index struct {
+	checks []*check
 	parsed *yamldoc.Reuser
-	byName map[[2]string][]*check
-	names  map[string][]string
-	first  map[manifest.Key]*check
+	byKind map[schema.GroupKind][]*manifest.Object
+	// machines returns the labels of the clusters' machines.
+	machines func() map[machineLabel][]labels.Set
+	byName   map[[2]string][]*check
+	names    map[string][]string
+	first    map[manifest.Key]*check
 	// payloads holds the objects whose content was checked for a ClusterResourceSet.
 	payloads map[*check]bool
 }
 
 func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
 	x := &index{
+		checks: checks, byKind: map[schema.GroupKind][]*manifest.Object{},
 		parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{},
 		first: map[manifest.Key]*check{}, payloads: map[*check]bool{},
 	}
+	x.machines = sync.OnceValue(x.machineLabels)
 	for _, c := range checks {
+		x.byKind[c.object.GroupKind()] = append(x.byKind[c.object.GroupKind()], c.object)
 		kind, name := c.object.GetKind(), c.object.GetName()
 		x.byName[[2]string{kind, name}], x.names[kind] = append(x.byName[[2]string{kind, name}], c), append(x.names[kind], name)
 		if x.first[c.object.Key()] == nil {

@@ -26,6 +26,16 @@ func (m Mode) Check() error {
 	return nil
 }
 
+// CheckRules refuses an unknown rule.
+func CheckRules(rules []string) error {
+	for _, rule := range rules {
+		if !slices.Contains(Rules, rule) {
+			return fmt.Errorf("unknown rule %q (rules: %s)%s", rule, strings.Join(Rules, ", "), message.DidYouMean(rule, Rules))
+		}
+	}
+	return nil
+}
+
 // A Report is the verdict on some findings.
 type Report struct {
 	Passed           bool
@@ -63,7 +73,11 @@ func (r *Report) Enforce(notifier *message.Notifier) error {
 		return &FailedError{Report: r}
 	}
 	for _, finding := range r.Findings {
-		notifier.Warnf("%s", finding)
+		if finding.Level == Note {
+			notifier.Warnf("%s%s", message.NotePrefix, finding.inText())
+		} else {
+			notifier.Warnf("%s", finding.inText())
+		}
 	}
 	return nil
 }
@@ -77,7 +91,7 @@ func (e *FailedError) Error() string {
 	var out strings.Builder
 	out.WriteString("validation failed with " + e.Report.Summary() + ":")
 	for _, finding := range e.Report.Findings {
-		fmt.Fprintf(&out, "\n  %s: %s", finding.Level, finding)
+		fmt.Fprintf(&out, "\n  %s: %s", finding.Level, finding.inText())
 	}
 	return out.String()
 }
@@ -95,6 +109,15 @@ func (f Finding) String() string {
 		line += " (" + strings.Join(origin, ", ") + ")"
 	}
 	return line
+}
+
+// inText returns the finding with its rule, and its fix on a further line.
+func (f Finding) inText() string {
+	text := fmt.Sprintf("%s [%s]", f, f.Rule)
+	if f.Fix != "" {
+		text += "\n    -> " + f.Fix
+	}
+	return text
 }
 
 func isEmpty(text string) bool { return text == "" }

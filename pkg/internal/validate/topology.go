@@ -18,7 +18,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
-// topology checks a Cluster against its ClusterClass, where the manifest holds that.
+// topology checks a Cluster against its ClusterClass, and expands it, where the manifest holds that.
 func (c *check) topology(ctx context.Context, index *index) {
 	name, namespace := kinds.ClassOf(c.object)
 	if name == "" {
@@ -44,12 +44,12 @@ func (c *check) topology(ctx context.Context, index *index) {
 	for _, err := range coreadmission.ValidateClusterForClusterClass(cluster, class) {
 		c.refusal(err.Field, err.ErrorBody())
 	}
-	// An extension declares its variables only on a running cluster.
-	if slices.ContainsFunc(class.Spec.Patches, func(patch clusterv1.ClusterClassPatch) bool {
-		return patch.External != nil && patch.External.DiscoverVariablesExtension != ""
-	}) {
-		return
-	}
+	c.variables(ctx, cluster, class)
+	c.expand(ctx, cluster, class, found, index)
+}
+
+// variables gives a Cluster's variables their defaults, and checks them against their definitions.
+func (c *check) variables(ctx context.Context, cluster *clusterv1.Cluster, class *clusterv1.ClusterClass) {
 	// The webhook reads the definitions from the status, which the class's controller would fill.
 	var declared []string
 	class.Status.Variables = nil
@@ -60,14 +60,26 @@ func (c *check) topology(ctx context.Context, index *index) {
 				{From: clusterv1.VariableDefinitionFromInline, Required: variable.Required, Schema: variable.Schema},
 			}})
 	}
+	// An extension declares its variables only on a running cluster.
+	discovers := slices.ContainsFunc(class.Spec.Patches, func(patch clusterv1.ClusterClassPatch) bool {
+		return patch.External != nil && patch.External.DiscoverVariablesExtension != ""
+	})
+	if discovers {
+		cluster.Spec.Topology.Variables = slices.DeleteFunc(cluster.Spec.Topology.Variables, func(variable clusterv1.ClusterVariable) bool {
+			return !slices.Contains(declared, variable.Name)
+		})
+	}
 	errs := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, nil, class)
+	if discovers {
+		return
+	}
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	for _, err := range slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field && a.Detail == b.Detail }) {
 		detail := err.Detail
 		if detail == "" {
 			detail = err.Type.String()
 		}
-		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+name+": "+strings.TrimSpace(detail))
+		finding := c.report(Error, RuleWebhook, err.Field, "does not fit ClusterClass "+class.Name+": "+strings.TrimSpace(detail))
 		if at, ok := resolve(c.object.Object, err.Field); ok {
 			if given := c.object.Text(at.With("name")...); given != "" && !slices.Contains(declared, given) {
 				finding.Nearest = message.Nearest(given, declared)

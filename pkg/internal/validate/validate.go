@@ -1,4 +1,5 @@
-// Package validate finds, offline, what an API server and Cluster API's webhooks would refuse.
+// Package validate finds, offline, what an API server and Cluster API's webhooks would refuse, and what would then keep a
+// cluster from coming up.
 package validate
 
 import (
@@ -8,19 +9,43 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
 // A Validator keeps what it compiles for a schema, so it should serve all manifests of an
 // operation. It is safe for concurrent use.
 type Validator struct {
+	// Skip names the rules whose findings are dropped.
+	Skip     []string
 	schemas  syncx.Memo[*kinds.Version, *compiled]
 	payloads yamldoc.Reuser
+}
+
+// A Request asks for the findings on a manifest.
+type Request struct {
+	Objects []*manifest.Object
+	CRDs    kinds.Searcher
+	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
+	Policies func(providers []string) ([]*policy.Policy, error)
+}
+
+// A Result is what a manifest's validation has found.
+type Result struct {
+	// Findings are in the order of the objects.
+	Findings []Finding
+	// Endpoints are for finding Collisions with the clusters of other manifests.
+	Endpoints []Endpoint
+	// Expanded is the manifest with the objects of each topology in the place of its class and templates. Unexpanded names
+	// the Clusters whose topology could not be expanded.
+	Expanded   []*manifest.Object
+	Unexpanded []string
 }
 
 // A check is the validation of one object.
@@ -30,14 +55,68 @@ type check struct {
 	stored   *manifest.Object
 	findings []Finding
 	keys     keyIndex
+	// definition is nil, and provider is "", for a kind without a CRD.
+	definition *kinds.Definition
+	provider   string
 	// unchecked names the providers whose CRDs might have defined the kind, had they been at hand.
 	unchecked []string
+	// kubeadm is the config that the object gives its nodes, and bootedAt lists the versions at which that was checked.
+	kubeadm  *bootstrapv1.KubeadmConfigSpec
+	bootedAt []string
+	// expanded holds the objects of a Cluster's topology. expansion is set on that Cluster, and origin on each of them.
+	expanded          []*manifest.Object
+	expansion, origin *expansion
 }
 
-// Manifest returns all findings on a manifest, in the order of its objects.
-func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) ([]Finding, error) {
-	checks, err := syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
-		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object))}
+// Manifest checks each object by itself, then expands the topologies, and then checks how all objects fit together.
+func (v *Validator) Manifest(ctx context.Context, request Request) (Result, error) {
+	checks, err := v.each(ctx, request.Objects, request.CRDs, nil)
+	if err != nil {
+		return Result{}, err
+	}
+	written := newIndex(checks, &v.payloads)
+	var all []*check
+	for _, c := range checks {
+		c.topology(ctx, written)
+		c.references(written)
+		made, err := v.each(ctx, c.expanded, request.CRDs, c.expansion)
+		if err != nil {
+			return Result{}, err
+		}
+		// The expanded Cluster comes first, so that references lead to it.
+		all = append(append(all, made...), c)
+	}
+	policies, err := v.policies(request, checks)
+	if err != nil {
+		return Result{}, err
+	}
+	whole := newIndex(all, &v.payloads)
+	var result Result
+	for _, c := range all {
+		if c.expansion == nil {
+			c.boot(whole)
+			c.wiring(whole)
+			c.network(whole)
+			result.Endpoints = append(result.Endpoints, c.endpoint(whole)...)
+		}
+		if c.origin == nil || c.object.GroupKind() != kinds.Cluster {
+			c.policies(ctx, policies, whole)
+		}
+	}
+	result.Findings = v.Keep(slices.Concat(findingsOf(all), Collisions(result.Endpoints), uncheckedKinds(checks)))
+	result.Expanded, result.Unexpanded = expandedObjects(all)
+	return result, nil
+}
+
+// Keep returns the findings of the rules that are not skipped.
+func (v *Validator) Keep(findings []Finding) []Finding {
+	return slices.DeleteFunc(findings, func(finding Finding) bool { return slices.Contains(v.Skip, finding.Rule) })
+}
+
+// each takes every object through what the API server does with it.
+func (v *Validator) each(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, origin *expansion) ([]*check, error) {
+	return syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
+		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object)), origin: origin}
 		if kinds.IsBuiltin(object.GroupKind().Group) {
 			c.builtin()
 			return c, nil
@@ -48,27 +127,90 @@ func (v *Validator) Manifest(ctx context.Context, objects []*manifest.Object, cr
 		c.webhooks(ctx)
 		return c, nil
 	})
-	if err != nil {
-		return nil, err
+}
+
+func (v *Validator) policies(request Request, checks []*check) ([]*policy.Policy, error) {
+	if request.Policies == nil || slices.Contains(v.Skip, RulePolicy) {
+		return nil, nil
 	}
-	index := newIndex(checks, &v.payloads)
-	var findings []Finding
-	var uncheckedKinds, unavailable []string
+	var providers []string
 	for _, c := range checks {
-		c.topology(ctx, index)
-		c.references(index)
-		findings = append(findings, c.findings...)
-		if len(c.unchecked) > 0 {
-			uncheckedKinds, unavailable = append(uncheckedKinds, c.object.GetKind()), append(unavailable, c.unchecked...)
+		if c.provider != "" && !slices.Contains(providers, c.provider) {
+			providers = append(providers, c.provider)
 		}
 	}
-	if len(unavailable) > 0 {
-		slices.Sort(uncheckedKinds)
-		slices.Sort(unavailable)
-		unavailable = slices.Compact(unavailable)
-		findings = append(findings, Finding{Level: Warning, Rule: RuleUnchecked, Message: fmt.Sprintf(
-			"the fields of %s were not checked, because their CRDs are not at hand; get them with `lcm provider pull %s`",
-			message.List(slices.Compact(uncheckedKinds)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))})
+	return request.Policies(providers)
+}
+
+// findingsOf returns the findings of all checks, each once.
+func findingsOf(checks []*check) (findings []Finding) {
+	seen := map[Finding]bool{}
+	for _, c := range checks {
+		found := c.findings
+		if c.origin != nil {
+			if c.object.GroupKind() == kinds.Cluster {
+				found = found[c.firstOwnFinding():]
+			}
+			found = c.origin.judge(found)
+		}
+		for _, finding := range found {
+			if !seen[finding] {
+				findings = append(findings, finding)
+			}
+			seen[finding] = finding.Level == Note || finding.Rule == RuleBoot
+		}
 	}
-	return findings, nil
+	return findings
+}
+
+// firstOwnFinding returns where the findings on an expanded Cluster begin that the written one does not have too.
+func (c *check) firstOwnFinding() int {
+	index := slices.IndexFunc(c.findings, func(finding Finding) bool {
+		return finding.Rule == RuleBoot || finding.Rule == RuleWiring || finding.Rule == RuleNetwork
+	})
+	if index < 0 {
+		return len(c.findings)
+	}
+	return index
+}
+
+func expandedObjects(checks []*check) (objects []*manifest.Object, unexpanded []string) {
+	replaced := map[*check]bool{}
+	for _, c := range checks {
+		if class, _ := kinds.ClassOf(c.object); class != "" && c.expansion == nil && c.origin == nil {
+			unexpanded = append(unexpanded, c.object.String())
+		}
+		if c.expansion != nil {
+			replaced[c], replaced[c.expansion.class] = true, true
+			for _, templates := range c.expansion.templates {
+				for _, template := range templates {
+					replaced[template] = true
+				}
+			}
+		}
+	}
+	for _, c := range checks {
+		if !replaced[c] {
+			objects = append(objects, c.object)
+		}
+	}
+	return objects, unexpanded
+}
+
+func uncheckedKinds(checks []*check) []Finding {
+	var names, unavailable []string
+	for _, c := range checks {
+		if len(c.unchecked) > 0 {
+			names, unavailable = append(names, c.object.GetKind()), append(unavailable, c.unchecked...)
+		}
+	}
+	if len(unavailable) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	slices.Sort(unavailable)
+	unavailable = slices.Compact(unavailable)
+	return []Finding{{Level: Warning, Rule: RuleUnchecked, Message: fmt.Sprintf(
+		"the fields of %s were not checked, because their CRDs are not at hand; get them with `lcm provider pull %s`",
+		message.List(slices.Compact(names)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))}}
 }

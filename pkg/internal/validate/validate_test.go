@@ -88,7 +88,8 @@ func TestManifest(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			findings, err := new(Validator).Manifest(t.Context(), parse(t, test.text), crds)
+			result, err := new(Validator).Manifest(t.Context(), Request{Objects: parse(t, test.text), CRDs: crds})
+			findings := result.Findings
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -68,15 +68,22 @@ func (c *check) webhooks(ctx context.Context) {
 		admit(ctx, c, conversion.ConvertClusterResourceSetV1Beta1ToHub, hook.Default, hook.ValidateCreate)
 	case kinds.ControlPlaneGroup + "/KubeadmControlPlane":
 		hook := new(kcpadmission.KubeadmControlPlane)
-		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateCreate)
+		if hub := admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateCreate); hub != nil {
+			c.kubeadm = &hub.Spec.KubeadmConfigSpec
+		}
 	case kinds.ControlPlaneGroup + "/KubeadmControlPlaneTemplate":
 		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, nil,
 			new(kcpadmission.KubeadmControlPlaneTemplate).ValidateCreate)
 	case kinds.BootstrapGroup + "/KubeadmConfig":
-		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigV1Beta1ToHub, nil, new(bootstrapadmission.KubeadmConfig).ValidateCreate)
+		hook := new(bootstrapadmission.KubeadmConfig)
+		if hub := admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigV1Beta1ToHub, nil, hook.ValidateCreate); hub != nil {
+			c.kubeadm = &hub.Spec
+		}
 	case kinds.BootstrapGroup + "/KubeadmConfigTemplate":
-		admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil,
-			new(bootstrapadmission.KubeadmConfigTemplate).ValidateCreate)
+		hook := new(bootstrapadmission.KubeadmConfigTemplate)
+		if hub := admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil, hook.ValidateCreate); hub != nil {
+			c.kubeadm = &hub.Spec.Template.Spec
+		}
 	}
 }
 
@@ -100,12 +107,13 @@ func toHub[Old, Hub any](ctx context.Context, object *manifest.Object, convert f
 	return nil
 }
 
+// admit runs a webhook, and returns the object as that has seen it, or nil.
 func admit[Old, Hub any](ctx context.Context, c *check, convert func(context.Context, *Old, *Hub) error,
 	setDefaults func(context.Context, *Hub) error, validate func(context.Context, *Hub) (admission.Warnings, error),
-) {
+) *Hub {
 	hub := toHub(ctx, c.stored, convert)
 	if hub == nil {
-		return
+		return nil
 	}
 	err := enableGates()
 	if err == nil && setDefaults != nil {
@@ -121,6 +129,7 @@ func admit[Old, Hub any](ctx context.Context, c *check, convert func(context.Con
 	} else if err != nil {
 		c.refusal("", err.Error())
 	}
+	return hub
 }
 
 // structuredValue matches a value in a webhook's message that is too large to help, and may hold a secret.

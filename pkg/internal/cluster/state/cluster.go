@@ -87,8 +87,8 @@ func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Ob
 		}
 		return Cluster{Applied: migrate(old), Pending: migrate(old.Pending)}, nil
 	}
-	unreadable := func(err error) (Cluster, error) {
-		return Cluster{}, fmt.Errorf("the record in the Secret %s/%s is damaged: %w; restore it, or delete it and use `lcm cluster apply --adopt`",
+	unreadable := func(err error) error {
+		return fmt.Errorf("the record in the Secret %s/%s is damaged: %w; restore it, or delete it and use `lcm cluster apply --adopt`",
 			secret.GetNamespace(), secret.GetName(), err)
 	}
 	packed := entry(secret, dataKey)
@@ -98,22 +98,22 @@ func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Ob
 			return Cluster{}, err
 		}
 		if next == nil {
-			return unreadable(fmt.Errorf("its part %s is missing", name))
+			return Cluster{}, unreadable(fmt.Errorf("its part %s is missing", name))
 		}
 		packed = append(packed, entry(next, dataKey)...)
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return unreadable(err)
+		return Cluster{}, unreadable(err)
 	}
 	data, err := io.ReadAll(io.LimitReader(reader, 4*MaxSize))
 	if err != nil {
-		return unreadable(err)
+		return Cluster{}, unreadable(err)
 	}
 	var record Cluster
 	if kjson.Unmarshal(data, &record) != nil || record.Latest() == nil {
 		// The parser's message could repeat a secret.
-		return unreadable(errors.New("it holds no revision"))
+		return Cluster{}, unreadable(errors.New("it holds no revision"))
 	}
 	return record, nil
 }

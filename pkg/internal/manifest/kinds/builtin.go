@@ -25,6 +25,7 @@ var (
 	ClusterResourceSet = schema.GroupKind{Group: AddonsGroup, Kind: "ClusterResourceSet"}
 	MachineDeployment  = schema.GroupKind{Group: CoreGroup, Kind: "MachineDeployment"}
 	MachinePool        = schema.GroupKind{Group: CoreGroup, Kind: "MachinePool"}
+	MachineHealthCheck = schema.GroupKind{Group: CoreGroup, Kind: "MachineHealthCheck"}
 	MachineSet         = schema.GroupKind{Group: CoreGroup, Kind: "MachineSet"}
 	Machine            = schema.GroupKind{Group: CoreGroup, Kind: "Machine"}
 	Namespace          = schema.GroupKind{Kind: "Namespace"}

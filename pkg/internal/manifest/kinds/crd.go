@@ -6,6 +6,8 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -26,6 +28,8 @@ type Definition struct {
 	Name       string
 	Namespaced bool
 	Versions   []*Version
+	// Contracts holds the labels that say which API versions follow which contract of Cluster API.
+	Contracts map[string]string
 }
 
 // A Version is one API version of a kind. Its schema is parsed only when it is used.
@@ -59,6 +63,8 @@ func Define(objects []*manifest.Object) ([]*Definition, error) {
 			continue
 		}
 		definition := outline(crd)
+		definition.Contracts = crd.GetLabels()
+		maps.DeleteFunc(definition.Contracts, func(key, _ string) bool { return !strings.HasPrefix(key, CoreGroup+"/v") })
 		for _, fields := range crd.Maps("spec", "versions") {
 			version := manifest.New(fields)
 			data, err := json.Marshal(undescribed(manifest.Path{"schema", "openAPIV3Schema"}.In(fields)))

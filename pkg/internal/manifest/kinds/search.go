@@ -9,6 +9,8 @@ type Search struct {
 	Definition  *Definition
 	Seen        []*Definition
 	Unavailable []string
+	// Provider names the one that defines the kind.
+	Provider string
 }
 
 // A Searcher looks for the CRD of a kind.

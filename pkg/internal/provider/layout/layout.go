@@ -20,6 +20,7 @@ const (
 	SchemaFile         = "schema.yaml"
 	ExampleFile        = "example.yaml"
 	PlansDir           = "plans/"
+	PoliciesDir        = "policies/"
 	LibDir             = "lib/"
 	TKGDir             = "tkg/"
 	TKGPlans           = TKGDir + "plans/"
@@ -155,7 +156,7 @@ func IsRead(name string) bool {
 		bundle.ProviderFile, MetadataFile, SchemaFile, ExampleFile, "*components*.yaml", "cluster-template*.yaml", "clusterclass-*.yaml",
 		"cert-manager.yaml",
 	}
-	dirs := []string{PlansDir, TKGDir, LibDir, ClusterOverlays, ComponentsOverlays}
+	dirs := []string{PlansDir, TKGDir, LibDir, PoliciesDir, ClusterOverlays, ComponentsOverlays}
 	return slices.ContainsFunc(patterns, func(pattern string) bool { matches, _ := path.Match(pattern, name); return matches }) ||
 		slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }

@@ -1,0 +1,69 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
+)
+
+// boot checks the nodes that an object stands for, where kubeadm starts them.
+func (c *check) boot(x *index) {
+	switch spec := c.machineSpec(); {
+	case c.object.GroupKind() == kinds.Cluster:
+		c.bootNetwork(x)
+	case c.kubeadm != nil && c.object.GroupKind().Group == kinds.ControlPlaneGroup:
+		c.bootNode(c.object.Text("spec", "version"), true)
+	case spec != nil:
+		if config := x.target(c, spec.With("bootstrap").With("configRef")...); config != nil && config.kubeadm != nil {
+			_, controlPlane := c.object.GetLabels()[clusterv1.MachineControlPlaneLabel]
+			config.bootNode(c.object.Text(spec.With("version")...), controlPlane)
+		}
+	}
+}
+
+func (c *check) bootNode(version string, controlPlane bool) {
+	if slices.Contains(c.bootedAt, version) {
+		return
+	}
+	c.bootedAt = append(c.bootedAt, version)
+	at := c.at(manifest.Path{"spec", "kubeadmConfigSpec"}, manifest.Path{"spec", "template", "spec"}, manifest.Path{"spec"})
+	c.reportBoot(at, boot.Check(boot.Node{Config: c.kubeadm, Version: version, ControlPlane: controlPlane}))
+}
+
+// bootNetwork checks what Cluster API passes from a Cluster to kubeadm.
+func (c *check) bootNetwork(x *index) {
+	controlPlane := x.target(c, "spec", "controlPlaneRef")
+	if controlPlane == nil || controlPlane.kubeadm == nil {
+		return
+	}
+	// Older versions of Cluster API prefer the control plane's own settings.
+	if controlPlane.at(manifest.Path{"spec", "kubeadmConfigSpec", "clusterConfiguration", "networking"}) == nil {
+		at := manifest.Path{"spec", "clusterNetwork"}
+		c.reportBoot(at, boot.CheckNetwork(boot.Network{
+			Pods: c.texts(podRanges...), Services: c.texts(serviceRanges...), Domain: c.object.Text(at.With("serviceDomain")...),
+		}, controlPlane.kubeadm))
+	}
+	if holder := x.endpointHolder(c); holder != nil && controlPlane.kubeadm.ClusterConfiguration.ControlPlaneEndpoint == "" {
+		holder.reportBoot(nil, boot.CheckHost(endpointHost.String(), holder.object.Text(endpointHost...)))
+	}
+}
+
+func (c *check) reportBoot(at manifest.Path, problems []boot.Problem) {
+	for _, problem := range problems {
+		if problem.Certainty == boot.Unchecked {
+			c.findings = append(c.findings, Finding{Level: Note, Rule: RuleBoot, Message: problem.Message})
+			continue
+		}
+		level := Error
+		if problem.Certainty == boot.Likely {
+			level = Warning
+		}
+		finding := c.report(level, RuleBoot, strings.Trim(at.String()+"."+problem.Field, "."), problem.Message)
+		finding.Nearest, finding.Fix = problem.Nearest, problem.Fix
+	}
+}

@@ -1,0 +1,92 @@
+// Package boot finds what would keep a kubeadm node from starting: what kubeadm, the control plane's programs, the
+// kubelet, cloud-init or Ignition would refuse.
+package boot
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+)
+
+// A Certainty says how sure a problem is.
+type Certainty int
+
+// The certainties.
+const (
+	// Certain is for what the real program refuses.
+	Certain Certainty = iota
+	// Likely is for what depends on the node.
+	Likely
+	// Unchecked says that a check could not run.
+	Unchecked
+)
+
+// A Problem is one thing that a node would trip over.
+type Problem struct {
+	Certainty Certainty
+	// Field is a path as the API server writes it, within what was checked.
+	Field, Message, Nearest, Fix string
+}
+
+// A Node is what a machine boots from.
+type Node struct {
+	Config *bootstrapv1.KubeadmConfigSpec
+	// Version is that of Kubernetes, or "".
+	Version      string
+	ControlPlane bool
+}
+
+type checker struct {
+	Node
+	minor    minor
+	problems []Problem
+}
+
+// Check returns the problems of a node's config.
+func Check(node Node) []Problem {
+	c := &checker{Node: node}
+	if version, err := semver.ParseTolerant(node.Version); err == nil && version.Major == 1 {
+		c.minor = minor(fmt.Sprint(version.Minor))
+	}
+	if node.ControlPlane {
+		c.clusterConfiguration()
+		c.registration("initConfiguration.nodeRegistration", node.Config.InitConfiguration.NodeRegistration)
+	}
+	c.joinConfiguration()
+	c.doubtIfEdited()
+	if node.Config.Format == bootstrapv1.Ignition {
+		c.ignition()
+	} else {
+		c.cloudConfig()
+	}
+	return c.problems
+}
+
+func (c *checker) report(certainty Certainty, field, message, fix string) *Problem {
+	c.problems = append(c.problems, Problem{Certainty: certainty, Field: field, Message: message, Fix: fix})
+	return &c.problems[len(c.problems)-1]
+}
+
+// isFilledLater reports whether a value has a placeholder, which cloud-init or a script fills on the node.
+func isFilledLater(value string) bool {
+	return strings.Contains(value, "{{") || strings.Contains(value, "{%") || strings.Contains(value, "$")
+}
+
+var editsConfig = regexp.MustCompile(`(?s)\b(sed|yq|envsubst|perl|python3?|awk)\b.*(\bkubeadm(-join-config)?\.ya?ml|/run/kubeadm\b)`)
+
+// doubtIfEdited makes no problem certain in a config that the node's own commands rewrite.
+func (c *checker) doubtIfEdited() {
+	edited := slices.ContainsFunc(c.Config.PreKubeadmCommands, editsConfig.MatchString) ||
+		slices.ContainsFunc(c.Config.Files, func(file bootstrapv1.File) bool {
+			return strings.HasPrefix(file.Content, "#!") && slices.ContainsFunc(strings.Split(file.Content, "\n"), editsConfig.MatchString)
+		})
+	for i := range c.problems {
+		if problem := &c.problems[i]; edited && problem.Certainty == Certain {
+			problem.Certainty, problem.Message = Likely, problem.Message+", unless a command of the node rewrites it"
+		}
+	}
+}

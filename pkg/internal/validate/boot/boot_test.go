@@ -1,0 +1,86 @@
+package boot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	"sigs.k8s.io/yaml"
+)
+
+func describe(problems []Problem) string {
+	var lines []string
+	for _, problem := range problems {
+		field := problem.Field[strings.LastIndex(problem.Field, ".")+1:]
+		lines = append(lines, strings.TrimSpace(fmt.Sprint([]string{"certain", "likely", "unchecked"}[problem.Certainty], " ", field, " ", problem.Nearest)))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestCheck(t *testing.T) {
+	api := func(name, value string) string {
+		return fmt.Sprintf("clusterConfiguration: {apiServer: {extraArgs: [{name: %q, value: %q}]}}", name, value)
+	}
+	kubelet := func(name, value string) string {
+		return fmt.Sprintf("joinConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: %q, value: %q}]}}", name, value)
+	}
+	for _, test := range []struct{ version, config, want string }{
+		{"v1.32.0", api("cloud-provider", "external"), ""},
+		{"v1.33.0", api("cloud-provider", "external"), "certain extraArgs[cloud-provider]"},
+		{"v1.99.0", api("cloud-provider", "external"), "unchecked"},
+		{"v1.34.0", api("audit-log-pth", "/a"), "certain extraArgs[audit-log-pth] audit-log-path"},
+		{"v1.34.0", api("audit_log_maxage", "30"), ""},
+		{"v1.34.0", api("audit-log-maxage", "{{ ds.age }}"), ""},
+		{"v1.34.0", api("tls-min-version", "1.2"), "certain extraArgs[tls-min-version]"},
+		{"v1.34.0", kubelet("register-with-taints", "a=b:NoSchedule,c:NoExecute"), ""},
+		{"v1.34.0", api("--profiling", "false"), "certain extraArgs[--profiling]"},
+		{"v1.34.0", api("enable-admission-plugins", "NodeRestriction,PodSecurityPolicy"), "certain extraArgs[enable-admission-plugins] PodSecurity"},
+		{"v1.34.0", api("feature-gates", "kube:AllAlpha=true"), ""},
+		{"v1.34.0", api("feature-gates", "AllAlpha"), "certain extraArgs[feature-gates]"},
+		{"v1.34.0", kubelet("pod-infra-container-image", "pause"), ""},
+		{"v1.35.0", kubelet("pod-infra-container-image", "pause"), "certain kubeletExtraArgs[pod-infra-container-image]"},
+		{"v1.34.0", kubelet("node-labels", "node-role.kubernetes.io/worker="), "certain kubeletExtraArgs[node-labels]"},
+		{"v1.34.0", kubelet("node-labels", "a=b, c=d"), "likely kubeletExtraArgs[node-labels]"},
+		{"v1.34.0", kubelet("gone", "") + "\npreKubeadmCommands: [sed -i /gone/d /run/kubeadm/kubeadm.yaml]", "likely kubeletExtraArgs[gone]"},
+		{"v1.34.0", "joinConfiguration: {nodeRegistration: {name: '@@A@@'}}\npreKubeadmCommands: [sed -i s/@@A@@/a/ /etc/kubeadm.yml]", ""},
+		{"v1.34.0", "joinConfiguration: {nodeRegistration: {ignorePreflightErrors: [all, Swap]}}", "certain ignorePreflightErrors"},
+		{"v1.34.0", "clusterConfiguration: {etcd: {external: {endpoints: ['http://a'], caFile: /a}}}", "certain endpoints[0]"},
+		{"", `users: [{name: a, sudo: "ALL=(ALL) NOPASSWD:ALL", groups: "a, b", passwd: "$6$a/b."}]`, ""},
+		{"", `users: [{name: a, sudo: "ALL=(ALL) NOPASSWD: ALL"}]`, "certain sudo"},
+		{"", `users: [{name: a, sudo: "['ALL=(ALL) NOPASSWD: ALL']"}]`, ""},
+		{"", `users: [{name: a, gecos: "Room #4"}]`, "likely gecos"},
+		{"", `users: [{name: a, sshAuthorizedKeys: ["ssh-rsa AAAA a\nssh-rsa AAAB b"]}]`, "certain sshAuthorizedKeys[0]"},
+		{"", `users: [{name: a, sshAuthorizedKeys: ["ssh-rsa AAAA a ssh-rsa AAAAB b", "ssh-rsa AAAA a\n"]}]`, "likely sshAuthorizedKeys[0]"},
+		{"", `files: [{path: /a, content: "  a\nb"}, {path: /b, content: "  a\n  b\r\n"}]`, "certain content"},
+		{"", `preKubeadmCommands: ["echo ${#list[@]}", "echo {{ ds.meta_data.hostname }}"]`, "likely preKubeadmCommands[0]"},
+		{"", `{format: ignition, ignition: {containerLinuxConfig: {additionalConfig: "systemd: {units: []}"}}}`, ""},
+		{"", `{format: ignition, ignition: {containerLinuxConfig: {additionalConfig: "systemd: ["}}}`, "certain additionalConfig"},
+	} {
+		t.Run(test.config, func(t *testing.T) {
+			var config bootstrapv1.KubeadmConfigSpec
+			if err := yaml.UnmarshalStrict([]byte(test.config), &config); err != nil {
+				t.Fatal(err)
+			}
+			problems := Check(Node{Config: &config, Version: test.version, ControlPlane: true})
+			if got := describe(problems); got != test.want {
+				t.Errorf("got %q, want %q: %v", got, test.want, problems)
+			}
+		})
+	}
+}
+
+func TestNodeMask(t *testing.T) {
+	for _, test := range []struct{ pods, flag, value, want string }{
+		{"10.0.0.0/25", "v", "2", "certain cidrBlocks[0]"},
+		{"10.0.0.0/25", "node-cidr-mask-size-ipv4", "26", ""},
+		{"10.0.0.0/25", "allocate-node-cidrs", "false", ""},
+		{"fd00::/32", "node-cidr-mask-size-ipv4", "26", "certain cidrBlocks[0]"},
+	} {
+		var config bootstrapv1.KubeadmConfigSpec
+		config.ClusterConfiguration.ControllerManager.ExtraArgs = []bootstrapv1.Arg{{Name: test.flag, Value: &test.value}}
+		if got := describe(CheckNetwork(Network{Pods: []string{test.pods}}, &config)); got != test.want {
+			t.Errorf("%v: got %q", test, got)
+		}
+	}
+}

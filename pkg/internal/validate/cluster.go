@@ -1,0 +1,65 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// at returns the first of some paths at which the object has a value, or nil. Contracts differ in where a field is.
+func (c *check) at(paths ...manifest.Path) manifest.Path {
+	index := slices.IndexFunc(paths, func(path manifest.Path) bool { return path.In(c.object.Object) != nil })
+	if index < 0 {
+		return nil
+	}
+	return paths[index]
+}
+
+// texts returns the strings in the list at a path.
+func (c *check) texts(path ...string) (texts []string) {
+	items, _ := manifest.Path(path).In(c.object.Object).([]any)
+	for _, item := range items {
+		text, _ := item.(string)
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// labels returns the map of strings at a path.
+func (c *check) labels(path ...string) map[string]string {
+	fields, _ := manifest.Path(path).In(c.object.Object).(map[string]any)
+	labels := make(map[string]string, len(fields))
+	for key, value := range fields {
+		labels[key], _ = value.(string)
+	}
+	return labels
+}
+
+// target returns the object of the manifest that the reference at a path names, or nil.
+func (x *index) target(c *check, path ...string) *check {
+	fields, _ := manifest.Path(path).In(c.object.Object).(map[string]any)
+	ref, kind := manifest.New(fields), kinds.Referent(fields)
+	return x.find(reference{
+		group: kind.Group, kind: kind.Kind, name: ref.Text("name"), namespace: cmp.Or(ref.Text("namespace"), c.object.GetNamespace()),
+	})
+}
+
+// clusterOf returns the Cluster that an object of core's names, or nil.
+func (x *index) clusterOf(c *check) *check {
+	return x.find(reference{
+		group: kinds.CoreGroup, kind: kinds.Cluster.Kind, name: c.object.Text("spec", "clusterName"), namespace: c.object.GetNamespace(),
+	})
+}
+
+// machineSpec returns where an object has the spec of its machines, or nil if it is no group of workers and no Machine.
+func (c *check) machineSpec() manifest.Path {
+	switch c.object.GroupKind() {
+	case kinds.MachineDeployment, kinds.MachineSet, kinds.MachinePool:
+		return manifest.Path{"spec", "template", "spec"}
+	case kinds.Machine:
+		return manifest.Path{"spec"}
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/labels/format"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// A machineLabel is one label of a cluster's machines. The one without a key stands for all machines.
+type machineLabel struct {
+	cluster    *check
+	key, value string
+}
+
+// machineLabels returns the labels that each group of machines would have, under each of those labels.
+func (x *index) machineLabels() map[machineLabel][]labels.Set {
+	found := map[machineLabel][]labels.Set{}
+	add := func(cluster *check, set labels.Set) {
+		set[clusterv1.ClusterNameLabel] = cluster.object.GetName()
+		found[machineLabel{cluster: cluster}] = append(found[machineLabel{cluster: cluster}], set)
+		for key, value := range set {
+			found[machineLabel{cluster, key, value}] = append(found[machineLabel{cluster, key, value}], set)
+		}
+	}
+	nameLabels := map[string]string{
+		kinds.MachineDeployment.Kind: clusterv1.MachineDeploymentNameLabel, kinds.MachineSet.Kind: clusterv1.MachineSetNameLabel,
+		kinds.MachinePool.Kind: clusterv1.MachinePoolNameLabel,
+	}
+	for _, c := range x.checks {
+		switch cluster := x.clusterOf(c); {
+		case c.object.GroupKind() == kinds.Cluster:
+			if controlPlane := x.target(c, "spec", "controlPlaneRef"); controlPlane != nil {
+				set := controlPlane.labels("spec", "machineTemplate", "metadata", "labels")
+				set[clusterv1.MachineControlPlaneLabel] = ""
+				set[clusterv1.MachineControlPlaneNameLabel] = format.MustFormatValue(controlPlane.object.GetName())
+				add(c, set)
+			}
+		case cluster == nil || c.machineSpec() == nil:
+		case c.object.GroupKind() == kinds.Machine:
+			add(cluster, c.labels("metadata", "labels"))
+		default:
+			set := c.labels("spec", "template", "metadata", "labels")
+			set[nameLabels[c.object.GetKind()]] = format.MustFormatValue(c.object.GetName())
+			add(cluster, set)
+		}
+	}
+	return found
+}
+
+// healthCheck warns of a MachineHealthCheck that selects none of its cluster's machines.
+func (c *check) healthCheck(x *index) {
+	cluster := x.clusterOf(c)
+	if cluster == nil || x.target(cluster, "spec", "controlPlaneRef") == nil {
+		return // the manifest does not show the whole cluster
+	}
+	path := manifest.Path{"spec", "selector"}
+	fields, _ := path.In(c.object.Object).(map[string]any)
+	var written metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) != nil {
+		return
+	}
+	// The names of a deployment's MachineSets are not known beforehand.
+	delete(written.MatchLabels, clusterv1.MachineSetNameLabel)
+	selector, err := metav1.LabelSelectorAsSelector(&written)
+	if err != nil {
+		return
+	}
+	groups := x.machines()[machineLabel{cluster: cluster}]
+	for _, key := range slices.Sorted(maps.Keys(written.MatchLabels)) {
+		if fewer := x.machines()[machineLabel{cluster, key, written.MatchLabels[key]}]; len(fewer) < len(groups) {
+			groups = fewer
+		}
+	}
+	if !slices.ContainsFunc(groups, func(set labels.Set) bool { return selector.Matches(set) }) {
+		c.report(Warning, RuleWiring, path.String(), "no unhealthy machine would be replaced, since no machine of the cluster has the labels "+
+			selector.String()).Fix = "select by " + clusterv1.MachineDeploymentNameLabel + " or " + clusterv1.MachineControlPlaneLabel +
+			", or add the labels to the machines' template"
+	}
+}
