@@ -98,7 +98,7 @@ func TestModesFollowTheContent(t *testing.T) {
 	user := harness.NewUser(t)
 	for set, want := range map[string]fs.FileMode{
 		"NODE_HTTP_PROXY=http://proxy:3128": 0o044, "NODE_HTTP_PROXY=me:hunter2@proxy:3128": 0, "REGISTRY_MIRROR=https://me:hunter2@mirror": 0,
-		"APISERVER_EXTRA_ARGS=client-secret=hunter2": 0,
+		"APISERVER_EXTRA_ARGS=oidc-client-id=a;token-auth-file=hunter2": 0,
 	} {
 		file := filepath.Join(t.TempDir(), "default", "demo.yaml")
 		harness.Check(t, errors.Join(os.Mkdir(filepath.Dir(file), 0o755), os.WriteFile(file, nil, 0o644), os.Chmod(file, 0o644)))

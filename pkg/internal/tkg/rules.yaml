@@ -51,7 +51,7 @@ checks:
     warning: true
     message: has a *, which many programs on the nodes do not match; write .example.com for a domain
   - keys: [SUPERVISOR_ISSUER_URL]
-    when: {IDENTITY_MANAGEMENT_TYPE: (?i)^(oidc|ldap)$, TKG_CLUSTER_ROLE: ^(workload)?$}
+    when: {IDENTITY_MANAGEMENT_TYPE: "(?i)^(oidc|ldap)$", TKG_CLUSTER_ROLE: "^(workload)?$"}
     required: true
     warning: true
     message: is empty, so nobody could log in; take it and SUPERVISOR_ISSUER_CA_BUNDLE_DATA_B64 from the management cluster's pinniped-info
@@ -73,7 +73,7 @@ checks:
     message: is not a zone of AWS_REGION, so no machine could start there
   - keys: [VSPHERE_CONTROL_PLANE_ENDPOINT]
     cloud: vsphere
-    when: {AVI_CONTROL_PLANE_HA_PROVIDER: (?i)^(false)?$}
+    when: {AVI_CONTROL_PLANE_HA_PROVIDER: "(?i)^(false)?$"}
     required: true
     warning: true
     message: is empty, so the API server would have no address; set it, or AVI_CONTROL_PLANE_HA_PROVIDER

@@ -113,7 +113,10 @@ func (f Finding) String() string {
 
 // inText returns the finding with its rule, and its fix on a further line.
 func (f Finding) inText() string {
-	text := fmt.Sprintf("%s [%s]", f, f.Rule)
+	text := f.String()
+	if f.Rule != "" {
+		text += " [" + f.Rule + "]"
+	}
 	if f.Fix != "" {
 		text += "\n    -> " + f.Fix
 	}

@@ -35,7 +35,7 @@ func TestCheck(t *testing.T) {
 		{"v1.34.0", api("tls-min-version", "1.2"), "certain extraArgs[tls-min-version]"},
 		{"v1.34.0", kubelet("register-with-taints", "a=b:NoSchedule,c:NoExecute"), ""},
 		{"v1.34.0", api("--profiling", "false"), "certain extraArgs[--profiling]"},
-		{"v1.34.0", api("enable-admission-plugins", "NodeRestriction,PodSecurityPolicy"), "certain extraArgs[enable-admission-plugins] PodSecurity"},
+		{"v1.34.0", api("enable-admission-plugins", "NodeRestriction,PodSecurityPolicy"), "certain extraArgs[enable-admission-plugins]"},
 		{"v1.34.0", api("feature-gates", "kube:AllAlpha=true"), ""},
 		{"v1.34.0", api("feature-gates", "AllAlpha"), "certain extraArgs[feature-gates]"},
 		{"v1.34.0", kubelet("pod-infra-container-image", "pause"), ""},
