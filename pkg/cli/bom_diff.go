@@ -9,14 +9,24 @@ import (
 )
 
 func (a *app) bomDiff() *cobra.Command {
-	var output string
+	var output, fleet string
+	var shared clusterFlags
 	cmd := &cobra.Command{
-		Use:     "diff A B",
-		Short:   "Say what an update from one BOM to another changes",
-		Long:    "List the versions, plans, variables, images, CRDs and CRD versions that BOM B adds, drops or changes.",
-		Example: `  lcm bom diff oci://registry.example/acme/bom:v3 bom.yaml`,
-		Args:    arguments(2, 2),
+		Use:   "diff A B",
+		Short: "Say what an update from one BOM to another changes",
+		Long:  "List the versions, plans, variables, images, CRDs and CRD versions that BOM B adds, drops or changes.",
+		Example: `  lcm bom diff oci://registry.example/acme/bom:v3 bom.yaml
+
+  # What it changes in real clusters, and which machines it replaces
+  lcm bom diff bom.yaml next.yaml --fleet fleet.yaml -f shared.yaml`,
+		Args: arguments(2, 2),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
+			if fleet != "" {
+				return diffBOMsForFleet(cmd, client, lcm.BOMFleetOptions{From: args[0], To: args[1], Fleet: fleet}, &shared, output)
+			}
+			if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "validate", skipRuleFlag); err != nil {
+				return err
+			}
 			changes, err := client.DiffBOMs(cmd.Context(), args[0], args[1])
 			if err != nil {
 				return err
@@ -37,6 +47,21 @@ func (a *app) bomDiff() *cobra.Command {
 			})
 		}),
 	}
+	fleetFlag(cmd, &fleet)
+	shared.inputFlags.add(cmd)
+	cmd.Flags().StringVarP(&shared.cluster.Infrastructure, "infrastructure", "i", "", "the fleet's infrastructure provider, as `NAME`")
+	validateFlag(cmd, &shared.validation)
 	outputFlag(cmd, &output)
 	return cmd
+}
+
+func diffBOMsForFleet(cmd *cobra.Command, client *lcm.Client, options lcm.BOMFleetOptions, shared *clusterFlags, output string) (err error) {
+	if options.ClusterOptions, err = shared.options(nil); err != nil {
+		return err
+	}
+	diffs, err := client.DiffBOMsForFleet(cmd.Context(), options)
+	if err != nil {
+		return err
+	}
+	return showFleetDiff(cmd, output, diffs)
 }

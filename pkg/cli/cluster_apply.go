@@ -21,8 +21,8 @@ func changeFlags(cmd *cobra.Command, options *lcm.ChangeOptions) {
 // diffFlags are those that apply and diff share.
 type diffFlags struct {
 	clusterFlags
-	diff   lcm.DiffOptions
-	output string
+	diff          lcm.DiffOptions
+	output, fleet string
 }
 
 func (f *diffFlags) add(a *app, cmd *cobra.Command) {
@@ -33,6 +33,7 @@ func (f *diffFlags) add(a *app, cmd *cobra.Command) {
 	changeFlags(cmd, &f.diff.ChangeOptions)
 	cmd.Flags().BoolVar(&f.diff.ReuseValues, "reuse-values", false, "start from the values and overlays that the cluster has stored")
 	cmd.Flags().BoolVar(&f.diff.Adopt, "adopt", false, "take over a cluster that another tool made")
+	fleetFlag(cmd, &f.fleet)
 	outputFlag(cmd, &f.output)
 }
 
@@ -41,13 +42,17 @@ func (f *diffFlags) options(args []string) (options lcm.DiffOptions, err error) 
 	if len(options.Unset)+len(options.RemoveOverlays) > 0 && !options.ReuseValues {
 		return options, usagef("--unset and --remove-overlay go with --reuse-values")
 	}
+	if f.fleet != "" && len(args) > 0 {
+		return options, errFleetName
+	}
 	options.ClusterOptions, err = f.clusterFlags.options(args)
 	return options, err
 }
 
 type clusterApplyOptions struct {
 	diffFlags
-	apply lcm.ApplyClusterOptions
+	apply       lcm.ApplyClusterOptions
+	maxParallel int
 }
 
 func (a *app) clusterApply() *cobra.Command {
@@ -64,11 +69,15 @@ someone else set. A repeated run finishes an interrupted one.`,
   lcm cluster apply demo --reuse-values --unset NTP_SERVERS -y
 
   # Take over a cluster that clusterctl made from these values
-  lcm cluster apply old -i gcp -f values.yaml --adopt`,
+  lcm cluster apply old -i gcp -f values.yaml --adopt
+
+  # A fleet, two clusters at a time; it waits for each, and stops at a failure
+  lcm cluster apply --fleet fleet.yaml -f shared.yaml --max-parallel 2`,
 		RunE: a.action(o.run),
 	}
 	o.add(a, cmd)
 	o.apply.Confirm = a.yesFlag(cmd)
+	cmd.Flags().IntVar(&o.maxParallel, "max-parallel", 1, "`NUMBER` of a fleet's clusters that change at once")
 	waitFlag(cmd, &o.apply.Wait)
 	timeoutFlag(cmd, &o.apply.Timeout, 30*time.Minute)
 	return cmd
@@ -78,8 +87,38 @@ func (o *clusterApplyOptions) run(cmd *cobra.Command, client *lcm.Client, args [
 	if o.apply.DiffOptions, err = o.options(args); err != nil {
 		return err
 	}
+	if o.fleet != "" {
+		return o.runFleet(cmd, client)
+	}
+	if err := onlyWith(cmd, "--fleet", "max-parallel"); err != nil {
+		return err
+	}
 	var printErr error
 	o.apply.Review = func(diff *lcm.ClusterDiff) { printErr = showDiff(cmd, o.output, diff, false) }
 	_, err = client.ApplyCluster(cmd.Context(), o.apply)
 	return errors.Join(err, printErr)
+}
+
+func (o *clusterApplyOptions) runFleet(cmd *cobra.Command, client *lcm.Client) error {
+	if o.maxParallel < 1 {
+		return usagef("--max-parallel must be 1 or more")
+	}
+	options := lcm.ApplyFleetOptions{
+		DiffFleetOptions: lcm.DiffFleetOptions{DiffOptions: o.apply.DiffOptions, Fleet: o.fleet},
+		Confirm:          o.apply.Confirm, MaxParallel: o.maxParallel, Timeout: o.apply.Timeout,
+	}
+	var printErr error
+	if o.output == "table" {
+		options.Review = func(diffs []*lcm.ClusterDiff) { printErr = showDiffs(cmd, diffs, false) }
+	}
+	outcomes, err := client.ApplyFleet(cmd.Context(), options)
+	if outcomes == nil {
+		return errors.Join(err, printErr)
+	}
+	return errors.Join(err, printErr, show(cmd, o.output, outcomes, func(row func(...string)) {
+		row("NAMESPACE", "NAME", "OUTCOME", "PLAN")
+		for _, outcome := range outcomes {
+			row(outcome.Namespace, outcome.Name, outcome.Outcome, shortSummary(outcome.ClusterDiff))
+		}
+	}))
 }

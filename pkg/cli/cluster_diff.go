@@ -36,11 +36,25 @@ func (o *clusterDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []
 	if err != nil {
 		return err
 	}
+	if o.fleet != "" {
+		return o.runFleet(cmd, client, options)
+	}
 	diff, err := client.DiffCluster(cmd.Context(), options)
 	if diff != nil {
 		err = errors.Join(err, showDiff(cmd, o.output, diff, true))
 	}
 	if err == nil && o.exitCode && !diff.Empty() {
+		return errDiffers
+	}
+	return err
+}
+
+func (o *clusterDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, shared lcm.DiffOptions) error {
+	diffs, err := client.DiffFleet(cmd.Context(), lcm.DiffFleetOptions{DiffOptions: shared, Fleet: o.fleet})
+	if diffs != nil {
+		err = errors.Join(err, showFleetDiff(cmd, o.output, diffs))
+	}
+	if err == nil && o.exitCode && anyDiffers(diffs) {
 		return errDiffers
 	}
 	return err

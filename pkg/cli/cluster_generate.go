@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,10 +11,10 @@ import (
 
 type clusterGenerateOptions struct {
 	clusterFlags
-	listVariables bool
-	expand        bool
-	output        string
-	fleet         lcm.FleetOptions
+	listVariables           bool
+	expand                  bool
+	output, layout, secrets string
+	fleet                   lcm.FleetOptions
 }
 
 func (a *app) clusterGenerate() *cobra.Command {
@@ -33,14 +34,23 @@ Values come from flags, then the environment, then -f files, then the plan's def
   lcm cluster generate demo -i gcp -p prod -f values.yaml --overlay labels.yaml
 
   # A file for each document of values in fleet.yaml
-  lcm cluster generate --fleet fleet.yaml --output-dir clusters -f shared.yaml`,
+  lcm cluster generate --fleet fleet.yaml --output-dir clusters -f shared.yaml
+
+  # A folder for Flux or Argo CD
+  lcm cluster generate --fleet fleet.yaml --output-dir clusters --layout gitops --secrets separate --prune`,
 		Args:              arguments(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
-	cmd.Flags().StringVar(&o.fleet.Fleet, "fleet", "", "`FILE` with a document of values for each cluster, which go over all others")
+	fleetFlag(cmd, &o.fleet.Fleet)
+	cmd.Flags().BoolVar(&o.fleet.HashTemplates, "hash-templates", false, "end each template's name in a hash of its content, so that a change replaces machines")
+	choiceFlag(cmd, &o.layout, "layout", "", "gitops: hashed templates, shared objects once, Namespaces and kustomization files", "plain", "gitops")
+	choiceFlag(cmd, &o.secrets, "secrets", "", "separate: write Secrets to *.secrets.yaml; omit: leave them out",
+		string(lcm.SecretsInline), string(lcm.SecretsSeparate), string(lcm.SecretsOmit))
+	cmd.Flags().BoolVar(&o.fleet.Check, "check", false, "write nothing, and exit with 3 if the folder differs")
+	cmd.Flags().BoolVar(&o.fleet.Prune, "prune", false, "delete lcm's own files that the fleet does not give")
 	cmd.Flags().StringVar(&o.fleet.OutputDir, "output-dir", "", "write NAMESPACE/NAME.yaml in this `DIR`, and list the files")
 	cmd.Flags().BoolVar(&o.expand, "expand", false, "print the objects that Cluster API would make from the cluster's ClusterClass")
 	cmd.MarkFlagsMutuallyExclusive("list-variables", "expand", "fleet")
@@ -63,11 +73,15 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 	if o.output == "json" {
 		return usagef("a manifest is YAML; -o json goes with --list-variables")
 	}
-	generate := client.GenerateCluster
-	if o.expand {
-		generate = client.ExpandCluster
+	if o.secrets == string(lcm.SecretsSeparate) {
+		return usagef("--secrets separate goes with --output-dir")
 	}
-	manifest, err := generate(cmd.Context(), options)
+	if err := onlyWith(cmd, "--output-dir", "layout", "check", "prune"); err != nil {
+		return err
+	}
+	manifest, err := client.GenerateManifest(cmd.Context(), lcm.ManifestOptions{
+		ClusterOptions: options, Expand: o.expand, HashTemplates: o.fleet.HashTemplates, OmitSecrets: o.secrets == string(lcm.SecretsOmit),
+	})
 	return write(cmd, manifest, err)
 }
 
@@ -76,22 +90,40 @@ func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client
 		return usagef("--fleet needs --output-dir")
 	}
 	if o.fleet.Fleet != "" && o.fleet.Name != "" {
-		return usagef("--fleet takes the names from its file; leave NAME out")
+		return errFleetName
 	}
+	if o.fleet.Fleet == "" && o.fleet.Prune {
+		return usagef("--prune goes with --fleet, since it deletes the files of all other clusters")
+	}
+	o.fleet.GitOps, o.fleet.Secrets = o.layout == "gitops", lcm.Secrets(o.secrets)
 	files, err := client.GenerateFleet(cmd.Context(), o.fleet)
 	if err != nil {
 		return err
 	}
-	return show(cmd, o.output, files, func(row func(...string)) {
+	err = show(cmd, o.output, files, func(row func(...string)) {
 		row("NAMESPACE", "NAME", "FILE", "STATE")
 		for _, file := range files {
-			state := "unchanged"
-			if file.Changed {
-				state = "written"
-			}
-			row(file.Namespace, file.Name, file.Path, state)
+			row(cmp.Or(file.Namespace, "-"), cmp.Or(file.Name, "-"), file.Path, fileState(file, o.fleet.Check))
 		}
 	})
+	if err == nil && o.fleet.Check && slices.ContainsFunc(files, func(file lcm.ClusterFile) bool { return file.Changed }) {
+		return errDiffers
+	}
+	return err
+}
+
+func fileState(file lcm.ClusterFile, check bool) string {
+	switch {
+	case !file.Changed:
+		return "unchanged"
+	case check && file.Removed:
+		return "stale"
+	case check:
+		return "differs"
+	case file.Removed:
+		return "deleted"
+	}
+	return "written"
 }
 
 func listVariablesFlags(cmd *cobra.Command, list *bool, output *string) {

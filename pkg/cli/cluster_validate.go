@@ -9,18 +9,22 @@ import (
 type clusterValidateOptions struct {
 	inputFlags
 	validation, output string
+	against            []string
 }
 
 func (a *app) clusterValidate() *cobra.Command {
 	var o clusterValidateOptions
 	cmd := &cobra.Command{
-		Use:   "validate FILE...",
+		Use:   "validate FILE|DIR...",
 		Short: "Check any manifest against the BOM's CRDs, offline",
 		Long: `Check manifests as an API server and Cluster API's webhooks would, without a cluster.
-The files count as one manifest, and - is standard input. Values are needed only
+The files and folders count as one manifest, and - is standard input. Values are needed only
 where a component overlay changes CRDs.`,
 		Example: `  # Check what clusterctl printed, and fail on warnings too
   lcm cluster validate cluster.yaml --validate strict
+
+  # A pull request: also judge each change as an update
+  lcm cluster validate clusters --against ../main/clusters
 
   # A report for a script
   lcm cluster validate - -o json < cluster.yaml`,
@@ -28,6 +32,7 @@ where a component overlay changes CRDs.`,
 		RunE: a.action(o.run),
 	}
 	o.addValues(cmd)
+	cmd.Flags().StringArrayVar(&o.against, "against", nil, "the file or folder `OLD` that these manifests replace (repeatable)")
 	validateFlag(cmd, &o.validation)
 	outputFlag(cmd, &o.output)
 	return cmd
@@ -38,7 +43,9 @@ func (o *clusterValidateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 	if err != nil {
 		return err
 	}
-	report, err := client.ValidateManifests(cmd.Context(), lcm.ValidateOptions{Files: args, Stdin: cmd.InOrStdin(), Values: inputs, Validation: lcm.Validation(o.validation)})
+	report, err := client.ValidateManifests(cmd.Context(), lcm.ValidateOptions{
+		Files: args, Against: o.against, Stdin: cmd.InOrStdin(), Values: inputs, Validation: lcm.Validation(o.validation),
+	})
 	if err != nil {
 		return err
 	}

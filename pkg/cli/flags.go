@@ -56,6 +56,14 @@ func countFlags(cmd *cobra.Command, controlPlane, workers **int) {
 	countFlag(cmd, workers, "worker-machine-count", "w", "`NUMBER` of worker machines")
 }
 
+// onlyWith refuses flags that would do nothing without another one.
+func onlyWith(cmd *cobra.Command, missing string, names ...string) error {
+	if index := slices.IndexFunc(names, cmd.Flags().Changed); index >= 0 {
+		return usagef("--%s goes with %s", names[index], missing)
+	}
+	return nil
+}
+
 // aliasFlags accepts the names that clusterctl and tanzu have for lcm's flags.
 func aliasFlags(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	if ours, ok := map[string]string{

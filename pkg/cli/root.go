@@ -124,7 +124,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
-			a.clusterScale(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
+			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerRemove(), a.providerPull()),
 		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),

@@ -3,9 +3,12 @@ package lcm
 import (
 	"context"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // A Change is one difference between two BOMs.
@@ -24,16 +27,68 @@ type Change struct {
 // same in both, unless that names a folder. With a BOMKey, one of the two may be an unsigned file.
 func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error) {
 	return run(c, noInputs, func(call *call) ([]Change, error) {
-		boms, err := syncx.Map(2, []string{from, to}, func(bom string) (*resolve.BOM, error) {
-			if !resolve.CanBeSigned(bom) && (resolve.CanBeSigned(from) || resolve.CanBeSigned(to)) {
-				return call.bomLoader().Load(ctx, bom, "")
-			}
-			return call.bomLoader().Load(ctx, bom, c.options.BOMKey)
-		})
+		boms, err := call.loadBoth(ctx, from, to)
 		if err != nil {
 			return nil, err
 		}
 		changes, err := call.generator(boms[0]).Diff(ctx, call.generator(boms[1]))
 		return convertAll(changes, func(change generate.Change) Change { return Change(change) }), err
 	})
+}
+
+func (c *call) loadBoth(ctx context.Context, from, to string) ([]*resolve.BOM, error) {
+	return syncx.Map(2, []string{from, to}, func(bom string) (*resolve.BOM, error) {
+		if !resolve.CanBeSigned(bom) && (resolve.CanBeSigned(from) || resolve.CanBeSigned(to)) {
+			return c.bomLoader().Load(ctx, bom, "")
+		}
+		return c.bomLoader().Load(ctx, bom, c.client.options.BOMKey)
+	})
+}
+
+// BOMFleetOptions name two BOMs, and the clusters to render with each.
+type BOMFleetOptions struct {
+	From, To string
+	// ClusterOptions, Fleet and FleetData are as in FleetOptions.
+	ClusterOptions
+	Fleet     string
+	FleetData []byte
+}
+
+// DiffBOMsForFleet says what going from one BOM to another changes in each cluster's manifest, and which machines that
+// replaces. It contacts no cluster.
+func (c *Client) DiffBOMsForFleet(ctx context.Context, options BOMFleetOptions) ([]*ClusterDiff, error) {
+	return run(c, options.load, func(call *call) ([]*ClusterDiff, error) {
+		fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
+		if err != nil {
+			return nil, err
+		}
+		boms, err := call.loadBoth(ctx, options.From, options.To)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := call.generator(boms[0]).DiffFleet(ctx, call.generator(boms[1]), fleet, validate.Mode(options.Validation))
+		if err != nil {
+			return nil, err
+		}
+		return convertAll(changes, publicChange), nil
+	})
+}
+
+func publicChange(change generate.ClusterChange) *ClusterDiff {
+	return &ClusterDiff{
+		Name: change.Name, Namespace: change.Namespace, Bundles: []BundleDiff{}, Drift: []Drift{}, Conflicts: []string{},
+		Objects: convertAll(change.Objects, func(object generate.ObjectChange) ObjectDiff {
+			return ObjectDiff{
+				Action: string(object.Action), Kind: object.Key.Kind, Namespace: object.Key.Namespace, Name: object.Key.Name,
+				Fields: convertAll(object.Fields, func(field apply.Field) FieldDiff { return FieldDiff(field) }),
+			}
+		}),
+		Machines: convertAll(change.Machines, func(group validate.Replacement) MachineDiff {
+			effect := plan.Replace
+			if group.Deletes {
+				effect = plan.Remove
+			}
+			return MachineDiff{Action: effect.String(), Kind: group.Group.Kind, Name: group.Group.Name, Count: group.Machines}
+		}),
+	}
 }

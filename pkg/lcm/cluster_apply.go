@@ -8,6 +8,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -66,20 +67,25 @@ func (c *Client) ApplyCluster(ctx context.Context, options ApplyClusterOptions) 
 		if err != nil {
 			return nil, err
 		}
-		diff := publicDiff(change, call.notify)
-		if err := change.Blocked(); err != nil {
+		return options.carryOut(ctx, change, call.notify)
+	})
+}
+
+// carryOut shows a change, asks for consent where it takes that, and makes it.
+func (options ApplyClusterOptions) carryOut(ctx context.Context, change *apply.Change, notify *message.Notifier) (*ClusterDiff, error) {
+	diff := publicDiff(change, notify)
+	if err := change.Blocked(); err != nil {
+		return diff, err
+	}
+	if options.Review != nil {
+		options.Review(diff)
+	}
+	if question := change.Question(); question != "" {
+		if err := asking(options.Confirm)(question); err != nil {
 			return diff, err
 		}
-		if options.Review != nil {
-			options.Review(diff)
-		}
-		if question := change.Question(); question != "" {
-			if err := asking(options.Confirm)(question); err != nil {
-				return diff, err
-			}
-		}
-		return diff, change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
-	})
+	}
+	return diff, change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
 }
 
 func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Generator) (*apply.Change, error) {
@@ -87,16 +93,24 @@ func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Gen
 	if err != nil {
 		return nil, err
 	}
-	o := options.internal(call.inputsIn(client.Namespace), renderer(ctx, g, client, options.Validation))
-	o.Reuse, o.Adopt = options.ReuseValues, options.Adopt
-	if name, _ := o.Values.Set(call.notify).Given(values.ClusterName); o.Reuse && name.Text == "" {
-		return nil, ErrNoClusterName
+	o, err := options.forClient(ctx, g, client, call.inputs)
+	if err != nil {
+		return nil, err
 	}
 	change, err := apply.Apply(ctx, client, o)
 	if err == nil {
 		change.Warn()
 	}
 	return change, err
+}
+
+func (options DiffOptions) forClient(ctx context.Context, g *generate.Generator, client *kube.Client, in generate.Inputs) (apply.Options, error) {
+	o := options.internal(inputsIn(in, client.Namespace), renderer(ctx, g, client, options.Validation))
+	o.Reuse, o.Adopt = options.ReuseValues, options.Adopt
+	if name, _ := o.Values.Set(client.Notify).Given(values.ClusterName); o.Reuse && name.Text == "" {
+		return o, ErrNoClusterName
+	}
+	return o, nil
 }
 
 func (options ChangeOptions) internal(inputs apply.Inputs, renderer apply.Renderer) apply.Options {
@@ -113,11 +127,11 @@ func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, v
 	})
 }
 
-// inputsIn returns the call's inputs with a default namespace.
-func (c *call) inputsIn(namespace string) apply.Inputs {
-	sources := c.inputs.Sources
+// inputsIn returns inputs with a default namespace.
+func inputsIn(in generate.Inputs, namespace string) apply.Inputs {
+	sources := in.Sources
 	if sources.Files[values.Namespace] == nil {
 		sources.Files = values.One(values.Namespace, namespace, values.Default).Over(sources.Files)
 	}
-	return apply.Inputs{Values: sources, Overlays: c.inputs.Overlays}
+	return apply.Inputs{Values: sources, Overlays: in.Overlays}
 }

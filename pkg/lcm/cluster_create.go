@@ -30,7 +30,7 @@ func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error
 		if err != nil {
 			return nil, err
 		}
-		rendered, err := renderer(ctx, g, client, options.Validation).Generate(call.inputsIn(client.Namespace))
+		rendered, err := renderer(ctx, g, client, options.Validation).Generate(inputsIn(call.inputs, client.Namespace))
 		if err != nil {
 			return nil, err
 		}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -24,52 +26,77 @@ type FleetOptions struct {
 	FleetData []byte
 	// OutputDir gets NAMESPACE/NAME.yaml for each.
 	OutputDir string
+
+	// HashTemplates ends each template's name in a hash of its content, so that applying a change replaces machines.
+	HashTemplates bool
+	// GitOps hashes the templates, writes shared objects once, and adds Namespaces and kustomization files.
+	GitOps  bool
+	Secrets Secrets
+	// Check writes nothing, and only says which files differ.
+	Check bool
+	// Prune deletes the files that lcm wrote and the fleet does not give.
+	Prune bool
 }
 
-// A ClusterFile is the manifest of one cluster of a fleet.
+// Secrets says where a manifest's Secrets go. The zero value is SecretsInline.
+type Secrets string
+
+// The places for Secrets.
+const (
+	SecretsInline Secrets = "inline"
+	// SecretsSeparate writes them to NAME.secrets.yaml.
+	SecretsSeparate Secrets = "separate"
+	SecretsOmit     Secrets = "omit"
+)
+
+// A ClusterFile is the manifest of one cluster of a fleet. Name is "" for a file that is shared or removed.
 type ClusterFile struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
 	Path      string `json:"path"`
 	// Changed is false for a file that had this content already.
 	Changed bool `json:"changed"`
+	// Removed marks a file that the fleet does not give.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // GenerateFleet writes a validated manifest for each cluster. If any fails, it reports all that do
 // and writes nothing. A file that holds a Secret or a secret value is readable by its owner alone.
 func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]ClusterFile, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ClusterFile, error) {
-		members, err := syncx.Await(ctx, options.members)
+		switch secrets := cmp.Or(options.Secrets, SecretsInline); {
+		case options.OutputDir == "":
+			return nil, errors.New("a fleet needs a folder for its manifests")
+		case secrets != SecretsInline && secrets != SecretsSeparate && secrets != SecretsOmit:
+			return nil, fmt.Errorf("the place for Secrets, %q, is none of inline, separate and omit", secrets)
+		}
+		fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
 		if err != nil {
 			return nil, err
 		}
-		inputs := call.inputs
-		if options.Fleet != "" && options.FleetData == nil {
-			inputs.Paths = append(inputs.Paths, options.Fleet)
-		}
-		files, err := g.Fleet(ctx, inputs, members, options.OutputDir, validate.Mode(options.Validation))
+		files, err := g.Fleet(ctx, fleet, folder.Options{
+			Dir: options.OutputDir, Shape: folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.Secrets == SecretsOmit},
+			GitOps: options.GitOps, SeparateSecrets: options.Secrets == SecretsSeparate, Check: options.Check, Prune: options.Prune,
+		}, validate.Mode(options.Validation))
 		if err != nil {
 			return nil, err
 		}
-		return convertAll(files, func(file generate.File) ClusterFile {
-			return ClusterFile{Name: file.Name, Namespace: file.Namespace, Path: file.Path, Changed: file.Changed}
-		}), nil
+		return convertAll(files, func(file folder.File) ClusterFile { return ClusterFile(file) }), nil
 	})
 }
 
-func (options FleetOptions) members() ([]values.Member, error) {
-	if options.OutputDir == "" {
-		return nil, errors.New("a fleet needs a folder for its manifests")
+// readFleet returns the clusters of a file, or of its content if that is not nil. Without either there is one.
+func (c *call) readFleet(ctx context.Context, file string, data []byte) (fleet *generate.Fleet, err error) {
+	fleet = &generate.Fleet{Shared: c.inputs, Members: []values.Member{{}}, Dir: filepath.Dir(file)}
+	if file == "" && data == nil {
+		return fleet, nil
 	}
-	if options.FleetData != nil {
-		return values.ParseFleet(cmp.Or(options.Fleet, "fleet"), options.FleetData)
+	if data == nil {
+		if data, err = syncx.Await(ctx, func() ([]byte, error) { return fileset.ReadFile(file) }); err != nil {
+			return nil, fmt.Errorf("fleet: %w", err)
+		}
+		fleet.Shared.Paths = append(fleet.Shared.Paths, file)
 	}
-	if options.Fleet == "" {
-		return []values.Member{{}}, nil
-	}
-	data, err := fileset.ReadFile(options.Fleet)
-	if err != nil {
-		return nil, fmt.Errorf("fleet: %w", err)
-	}
-	return values.ParseFleet(options.Fleet, data)
+	fleet.Members, err = values.ParseFleet(cmp.Or(file, "fleet"), data)
+	return fleet, err
 }

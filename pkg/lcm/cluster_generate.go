@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -39,13 +40,7 @@ type ClusterOptions struct {
 // GenerateCluster returns a cluster's manifest. It never contacts a cluster, and the same inputs
 // give the same bytes.
 func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
-	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]byte, error) {
-		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
-		if err != nil {
-			return nil, err
-		}
-		return manifest.Encode(cluster.Objects)
-	})
+	return c.GenerateManifest(ctx, ManifestOptions{ClusterOptions: options})
 }
 
 // GenerateClusterObjects is GenerateCluster for a caller that wants objects.
@@ -59,19 +54,27 @@ func (c *Client) GenerateClusterObjects(ctx context.Context, options ClusterOpti
 	})
 }
 
-// ExpandCluster is GenerateCluster with the objects that Cluster API would make from a cluster's ClusterClass, in the
-// place of the class and its templates. They are for reading: the random end of each name is xxxxx.
-func (c *Client) ExpandCluster(ctx context.Context, options ClusterOptions) ([]byte, error) {
+// ManifestOptions describe a cluster, and the form of its manifest.
+type ManifestOptions struct {
+	ClusterOptions
+	// Expand gives the objects that Cluster API would make from the cluster's ClusterClass, in the place of the class and
+	// its templates. They are for reading: the random end of each name is xxxxx.
+	Expand bool
+	// HashTemplates is as in FleetOptions.
+	HashTemplates, OmitSecrets bool
+}
+
+// GenerateManifest is GenerateCluster with a choice of form.
+func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) ([]byte, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]byte, error) {
 		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
+		if err == nil && options.Expand {
+			cluster.Objects, err = g.Expand(ctx, cluster)
+		}
 		if err != nil {
 			return nil, err
 		}
-		objects, err := g.Expand(ctx, cluster)
-		if err != nil {
-			return nil, err
-		}
-		return manifest.Encode(objects)
+		return manifest.Encode(folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.OmitSecrets}.Apply(cluster.Objects))
 	})
 }
 

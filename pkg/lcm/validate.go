@@ -23,9 +23,11 @@ const (
 
 // ValidateOptions name the manifests to check.
 type ValidateOptions struct {
-	// Files are checked as one manifest. "-" stands for Stdin.
+	// Files, and the manifests in those that are folders, are checked as one manifest. "-" stands for Stdin.
 	Files []string
-	Stdin io.Reader
+	// Against holds the files and folders that they replace. Each change is then judged as an update too.
+	Against []string
+	Stdin   io.Reader
 	// Values are for the BOM's component overlays that change CRDs.
 	Values     Values
 	Validation Validation
@@ -36,6 +38,6 @@ type ValidateOptions struct {
 func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions) (*Report, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (*Report, error) {
 		set := call.inputs.Set(call.notify)
-		return publicReport(g.ValidateFiles(ctx, options.Files, options.Stdin, set, validate.Mode(options.Validation)))
+		return publicReport(g.ValidateFiles(ctx, options.Files, options.Against, options.Stdin, set, validate.Mode(options.Validation)))
 	})
 }

@@ -25,6 +25,8 @@ func TestRunningClusters(t *testing.T) {
 		"plain-adopted": (*story).adopt, "class-adopted": (*story).adopt, "foreign": (*story).upgradeForeign, "first-format": (*story).migrate,
 		"plain-killed": (*story).surviveKills, "class-killed": (*story).surviveKills,
 		"class-expanded": (*story).expand, "class-failing": (*story).failingPatch,
+		"plain-node-pool": (*story).editNodePool, "class-node-pool": (*story).editNodePool, "fleet": (*story).stopFleet,
+		"plain-gitops": (*story).applyFolder, "class-gitops": (*story).applyFolder,
 		"record": (*story).keepRecord, "creating": (*story).createAwkward, "pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 	})
 }

@@ -97,7 +97,7 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 	if mode == validate.Off {
 		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, nil
 	}
-	result, err := g.check(ctx, cluster, mode)
+	result, err := g.validator.Manifest(ctx, g.checkRequest(ctx, cluster, mode))
 	for _, finding := range result.Findings {
 		if cluster.Excuse != nil && finding.Level == validate.Error {
 			if why := cluster.Excuse(finding.Field, finding.Message); why != "" {
@@ -109,8 +109,8 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 	return validate.NewReport(findings, mode, g.Notify), result, err
 }
 
-func (g *Generator) check(ctx context.Context, cluster Cluster, mode validate.Mode) (validate.Result, error) {
-	return g.validator.Manifest(ctx, validate.Request{
+func (g *Generator) checkRequest(ctx context.Context, cluster Cluster, mode validate.Mode) validate.Request {
+	return validate.Request{
 		Objects: cluster.Objects,
 		CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{
 			Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
@@ -118,7 +118,7 @@ func (g *Generator) check(ctx context.Context, cluster Cluster, mode validate.Mo
 		Policies: func(providers []string) ([]*policy.Policy, error) {
 			return g.policiesOf(ctx, cluster.Bundles, providers)
 		},
-	})
+	}
 }
 
 // accept validates a cluster, and enforces the verdict.
@@ -132,7 +132,7 @@ func (g *Generator) accept(ctx context.Context, cluster Cluster, mode validate.M
 
 // Expand returns a cluster's manifest with the objects of its topology in the place of its ClusterClass and templates.
 func (g *Generator) Expand(ctx context.Context, cluster Cluster) ([]*manifest.Object, error) {
-	result, err := g.check(ctx, cluster, validate.On)
+	result, err := g.validator.Manifest(ctx, g.checkRequest(ctx, cluster, validate.On))
 	if err != nil || len(result.Unexpanded) == 0 {
 		return result.Expanded, err
 	}

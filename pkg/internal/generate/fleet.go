@@ -6,106 +6,98 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// A File is the manifest of one cluster of a fleet.
-type File struct {
-	Name, Namespace, Path string
-	// Changed is false for a file that had this content already.
-	Changed   bool
-	endpoints []validate.Endpoint
-}
-
-// Fleet writes a validated manifest for each member to NAMESPACE/NAME.yaml in a folder. If any fails,
-// it reports all that do, and writes nothing.
-func (g *Generator) Fleet(ctx context.Context, shared Inputs, members []values.Member, dir string, mode validate.Mode) ([]File, error) {
-	stage, err := fileset.NewStage(ctx, dir, slices.Concat(shared.Paths, g.BOM.Paths))
+// Fleet writes a validated manifest for each member to a folder. If any fails, it reports all that do, and writes nothing.
+func (g *Generator) Fleet(ctx context.Context, fleet *Fleet, options folder.Options, mode validate.Mode) ([]folder.File, error) {
+	options.Inputs, options.Notify = slices.Concat(fleet.Paths(), g.BOM.Paths), g.Notify
+	out, err := folder.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	defer stage.Close()
-	f := &fleet{generator: g, shared: shared, mode: mode, dir: dir, stage: stage}
+	defer out.Close()
+	run := &fleetRun{generator: g, fleet: fleet, mode: mode, out: out}
 	var done atomic.Int64
-	files, errs := syncx.Each(syncx.Cores(), members, func(member values.Member) (File, error) {
-		defer func() { g.Notify.Progress("Generating clusters", int(done.Add(1)), len(members)) }()
-		return f.generate(ctx, member)
+	results, errs := syncx.Each(syncx.Cores(), fleet.Members, func(member values.Member) (generated, error) {
+		defer func() { g.Notify.Progress("Generating clusters", int(done.Add(1)), len(fleet.Members)) }()
+		return run.generate(ctx, member)
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := fleetError(members, files, errs); err != nil {
+	if err := fleetError(fleet.Members, results, errs); err != nil {
 		return nil, err
 	}
 	var endpoints []validate.Endpoint
-	for _, file := range files {
-		endpoints = append(endpoints, file.endpoints...)
+	clusters := make([]*folder.Cluster, len(results))
+	for i, result := range results {
+		endpoints, clusters[i] = append(endpoints, result.endpoints...), result.file
 	}
 	if err := validate.NewReport(g.validator.Keep(validate.Collisions(endpoints)), mode, g.Notify).Enforce(g.Notify); err != nil {
 		return nil, err
 	}
-	f.unread.Warn()
-	return files, stage.Commit()
+	run.unread.Warn()
+	return out.Commit(clusters)
 }
 
-type fleet struct {
+type fleetRun struct {
 	generator *Generator
-	shared    Inputs
+	fleet     *Fleet
 	mode      validate.Mode
-	dir       string
-	stage     *fileset.Stage
+	out       *folder.Folder
 	unread    values.Unread
 }
 
-// generate stages one cluster. It returns the name and namespace also for one that fails.
-func (f *fleet) generate(ctx context.Context, member values.Member) (File, error) {
-	set := f.shared.Under(member.Values).Set(f.generator.Notify)
+// generated is one cluster of a fleet. Only its name and namespace are set if it has failed.
+type generated struct {
+	name, namespace string
+	file            *folder.Cluster
+	sums            []manifest.Sum
+	endpoints       []validate.Endpoint
+}
+
+func (r *fleetRun) generate(ctx context.Context, member values.Member) (generated, error) {
+	in, err := r.fleet.Inputs(member)
+	set := in.Set(r.generator.Notify)
 	name, _ := set.Lookup(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
-	file := File{Name: name.Text, Namespace: cmp.Or(namespace.Text, "default")}
+	result := generated{name: name.Text, namespace: cmp.Or(namespace.Text, "default")}
 	switch {
-	case member.Err != nil:
-		return file, member.Err
-	case file.Name == "" && member.Values != nil:
-		return file, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
+	case err != nil:
+		return result, err
+	case result.name == "" && member.Values != nil:
+		return result, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
 	case ctx.Err() != nil:
-		return file, ctx.Err()
+		return result, ctx.Err()
 	}
-	cluster, err := f.generator.Render(ctx, set, f.shared.Overlays)
+	cluster, err := r.generator.Render(ctx, set, in.Overlays)
 	if err != nil {
-		return file, err
+		return result, err
 	}
-	file.Namespace = cluster.Namespace
-	result, err := f.generator.accept(ctx, cluster, f.mode)
+	result.namespace = cluster.Namespace
+	checked, err := r.generator.accept(ctx, cluster, r.mode)
 	if err != nil {
-		return file, err
+		return result, err
 	}
-	file.endpoints = result.Endpoints
-	f.noteUnused(member, set)
-	data, err := manifest.Encode(cluster.Objects)
-	if err != nil {
-		return file, err
-	}
-	relative := filepath.Join(file.Namespace, file.Name+".yaml")
-	file.Path = filepath.Join(f.dir, relative)
-	holdsSecret := slices.ContainsFunc(cluster.Objects, func(object *manifest.Object) bool { return object.GroupKind() == kinds.Secret })
-	file.Changed, err = f.stage.Put(relative, data, holdsSecret || set.Used().HoldsSecret())
-	return file, err
+	r.noteUnused(member, set)
+	objects := r.out.Shape.Apply(cluster.Objects)
+	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
+	result.file, err = r.out.Add(result.namespace, result.name, objects, set.Used().HoldsSecret())
+	return result, err
 }
 
 // noteUnused warns of a cluster's own values at once. A shared one is misspelt only if no cluster reads it.
-func (f *fleet) noteUnused(member values.Member, set *values.Set) {
+func (r *fleetRun) noteUnused(member values.Member, set *values.Set) {
 	var own, shared []values.Value
 	for _, value := range set.Unused() {
 		if member.Values[strings.ToUpper(value.Key)] != nil {
@@ -115,19 +107,19 @@ func (f *fleet) noteUnused(member values.Member, set *values.Set) {
 		}
 	}
 	set.WarnUnused(own)
-	f.unread.Note(set, shared)
+	r.unread.Note(set, shared)
 }
 
-// fleetError reports every cluster that failed or is a duplicate, or returns nil.
-func fleetError(members []values.Member, files []File, errs []error) error {
+// fleetError reports every cluster that failed, is a duplicate or contradicts another, or returns nil.
+func fleetError(members []values.Member, results []generated, errs []error) error {
 	var faults []error
-	first, told := map[[2]string]string{}, map[string]string{}
-	for i, file := range files {
-		err, key := errs[i], [2]string{file.Namespace, file.Name}
-		if earlier, repeated := first[key]; repeated && file.Name != "" {
+	first, told, definitions := map[[2]string]string{}, map[string]string{}, manifest.Definitions{}
+	for i, result := range results {
+		err, key := errs[i], [2]string{result.namespace, result.name}
+		if earlier, repeated := first[key]; repeated && result.name != "" {
 			err = errors.Join(fmt.Errorf("duplicate of the cluster at %s", earlier), err)
-		} else {
-			first[key] = members[i].Place
+		} else if first[key] = members[i].Place; err == nil {
+			err = definitions.Add(result.namespace+"/"+result.name, result.sums)
 		}
 		switch {
 		case err == nil:
@@ -142,7 +134,7 @@ func fleetError(members []values.Member, files []File, errs []error) error {
 				told[text] = members[i].Place
 			}
 			text = fmt.Sprintf("%s: %s/%s: %s",
-				members[i].Place, file.Namespace, cmp.Or(file.Name, "(no name)"), strings.ReplaceAll(text, "\n", "\n  "))
+				members[i].Place, result.namespace, cmp.Or(result.name, "(no name)"), strings.ReplaceAll(text, "\n", "\n  "))
 			faults = append(faults, message.Reword(err, text))
 		}
 	}
@@ -150,5 +142,5 @@ func fleetError(members []values.Member, files []File, errs []error) error {
 		return nil
 	}
 	return fmt.Errorf("%d of %s failed, so nothing was written:\n%w",
-		len(faults), message.Count(len(files), "cluster"), errors.Join(faults...))
+		len(faults), message.Count(len(results), "cluster"), errors.Join(faults...))
 }

@@ -36,11 +36,11 @@ func TestFleetError(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			var members []values.Member
-			var files []File
+			var files []generated
 			var errs []error
 			for _, r := range test.results {
 				members = append(members, values.Member{Place: r.place})
-				files = append(files, File{Namespace: r.namespace, Name: r.name})
+				files = append(files, generated{namespace: r.namespace, name: r.name})
 				errs = append(errs, r.err)
 			}
 			err := fleetError(members, files, errs)

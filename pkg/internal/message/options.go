@@ -20,7 +20,7 @@ var optionNames = map[string]string{
 	"--set": "Values.Set", "--set-file": "Values.SetFile", "--overlay": "Overlays",
 	"--adopt": "Adopt", "--force-conflicts": "ForceConflicts", "--reuse-values": "ReuseValues",
 	"--unset": "Unset", "--remove-overlay": "RemoveOverlays",
-	"--overwrite": "Overwrite", "--reset": "Reset", "--update": "Update",
+	"--prune": "Prune", "--overwrite": "Overwrite", "--reset": "Reset", "--update": "Update",
 }
 
 // callNames has the same for the commands that a message names with a flag.

@@ -104,6 +104,9 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	if err := b.place(ctx, objects); err != nil {
 		return nil, err
 	}
+	if objects, err = r.withPools(ctx, b, request, objects); err != nil {
+		return nil, err
+	}
 	for _, overlay := range b.overlays {
 		var warnings []string
 		if objects, warnings, err = overlay.Run(ctx, objects); err != nil {
@@ -132,6 +135,12 @@ func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]val
 	b.declareClasses(ctx)
 	if err := b.bindOverlays(ctx); err != nil {
 		return nil, err
+	}
+	if value, isOwn := b.nodePools(); isOwn {
+		b.variables = append(b.variables, values.Variable{
+			Name: values.NodePools, Type: "array", Default: "[]", Source: value.Source, Owner: "lcm",
+			Description: "More groups of workers, each with a name, a size, labels, taints and values of its own.",
+		})
 	}
 	return values.Merge(b.variables), nil
 }

@@ -24,6 +24,9 @@ os: {name: ubuntu, version: "20.04", arch: amd64}
 
 # Validation errors in Tanzu's own plans that count as warnings, by the start of the field and a part of the message.
 excuses:
+  - field: spec.patches
+    message: its topology fails
+    why: Tanzu's own webhook sets TKR_DATA and other variables on the management cluster
   - field: spec.topology.variables
     message: not specified in the variable schema
     why: Tanzu's own classes leave these out, and lcm checks by the rules of a newer Cluster API

@@ -42,12 +42,13 @@ const (
 	RuleNetwork      = "network"
 	RuleTopology     = "topology"
 	RulePolicy       = "policy"
+	RuleUpdate       = "update"
 )
 
 // Rules lists all rules.
 var Rules = []string{
 	RuleUnknownField, RuleSchema, RuleMetadata, RuleVersion, RuleWebhook, RuleUnknownKind, RuleReference, RuleDuplicate, RulePayload,
-	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy,
+	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy, RuleUpdate,
 }
 
 // A Finding is one thing that is wrong.

@@ -17,7 +17,13 @@ var policyLevels = map[policy.Action]string{policy.Deny: Error, policy.Warn: War
 
 // policies evaluates admission policies on the object.
 func (c *check) policies(ctx context.Context, policies []*policy.Policy, x *index) {
+	if IsEncrypted(c.object) {
+		return
+	}
 	request := policy.Request{Object: c.stored, Manifest: func(kind schema.GroupKind) []*manifest.Object { return x.byKind[kind] }}
+	if c.old != nil && c.old.object.GetAPIVersion() == c.object.GetAPIVersion() {
+		request.Old = c.old.stored
+	}
 	if c.definition != nil {
 		request.Resource, _, _ = strings.Cut(c.definition.Name, ".")
 		request.Namespaced = c.definition.Namespaced

@@ -88,7 +88,14 @@ func Dangling(objects []*manifest.Object) []Finding {
 // references warns of each reference that leads nowhere in the manifest. Its target may exist on
 // the cluster, so it is not an error.
 func (c *check) references(x *index) {
-	if x.first[c.object.Key()] != c && c.object.GetName() != "" {
+	if IsEncrypted(c.object) {
+		return
+	}
+	switch first := x.first[c.object.Key()]; {
+	case first == c || c.object.GetName() == "":
+	case first.object.File != c.object.File && first.object.Node != nil && c.object.Overlay == "" && len(c.object.Slots) == 0:
+		c.report(Warning, RuleDuplicate, "", first.object.File+" has this object too, in another form; applying both keeps only the later one")
+	default:
 		c.report(Warning, RuleDuplicate, "", "the manifest holds this object twice; applying it keeps only the later one")
 	}
 	namespace := c.object.GetNamespace()
@@ -115,7 +122,7 @@ func (c *check) references(x *index) {
 			return
 		}
 		found := c.follow(x, slices.Concat(manifest.Path{"spec"}, path, manifest.Path{"name"}), ref)
-		if found != nil && isResourceSet && !x.payloads[found] {
+		if found != nil && isResourceSet && !x.payloads[found] && !IsEncrypted(found.object) {
 			x.payloads[found] = true
 			c.payload(found, x.parsed)
 		}

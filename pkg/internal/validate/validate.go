@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/runtime"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
@@ -23,14 +24,18 @@ import (
 // operation. It is safe for concurrent use.
 type Validator struct {
 	// Skip names the rules whose findings are dropped.
-	Skip     []string
-	schemas  syncx.Memo[*kinds.Version, *compiled]
-	payloads yamldoc.Reuser
+	Skip        []string
+	schemas     syncx.Memo[*kinds.Version, *compiled]
+	transitions syncx.Memo[*kinds.Version, *cel.Validator]
+	payloads    yamldoc.Reuser
 }
 
 // A Request asks for the findings on a manifest.
 type Request struct {
 	Objects []*manifest.Object
+	// Old, if not nil, is what the objects replace. Rotates says that changed templates will be given new names.
+	Old     []*manifest.Object
+	Rotates bool
 	CRDs    kinds.Searcher
 	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
 	Policies func(providers []string) ([]*policy.Policy, error)
@@ -46,13 +51,17 @@ type Result struct {
 	// the Clusters whose topology could not be expanded.
 	Expanded   []*manifest.Object
 	Unexpanded []string
+	// Replacements says what the change from the old objects does to machines.
+	Replacements []Replacement
 }
 
 // A check is the validation of one object.
 type check struct {
 	object *manifest.Object
 	// stored is a copy of the object as the server would store it: pruned and defaulted.
-	stored   *manifest.Object
+	stored *manifest.Object
+	// old is the check of the object that this one updates, or nil.
+	old      *check
 	findings []Finding
 	keys     keyIndex
 	// definition is nil, and provider is "", for a kind without a CRD.
@@ -70,43 +79,73 @@ type check struct {
 
 // Manifest checks each object by itself, then expands the topologies, and then checks how all objects fit together.
 func (v *Validator) Manifest(ctx context.Context, request Request) (Result, error) {
-	checks, err := v.each(ctx, request.Objects, request.CRDs, nil)
+	whole, err := v.load(ctx, request.Objects, request.CRDs)
 	if err != nil {
 		return Result{}, err
 	}
-	written := newIndex(checks, &v.payloads)
-	var all []*check
-	for _, c := range checks {
-		c.topology(ctx, written)
-		c.references(written)
-		made, err := v.each(ctx, c.expanded, request.CRDs, c.expansion)
-		if err != nil {
-			return Result{}, err
-		}
-		// The expanded Cluster comes first, so that references lead to it.
-		all = append(append(all, made...), c)
-	}
-	policies, err := v.policies(request, checks)
+	old, err := v.load(ctx, request.Old, request.CRDs)
 	if err != nil {
 		return Result{}, err
 	}
-	whole := newIndex(all, &v.payloads)
+	policies, err := v.policies(request, whole.checks)
+	if err != nil {
+		return Result{}, err
+	}
 	var result Result
-	for _, c := range all {
-		if c.expansion == nil {
+	for _, c := range whole.checks {
+		if c.expansion == nil && !IsEncrypted(c.object) {
 			c.boot(whole)
 			c.wiring(whole)
 			c.network(whole)
 			result.Endpoints = append(result.Endpoints, c.endpoint(whole)...)
 		}
 		if c.origin == nil || c.object.GroupKind() != kinds.Cluster {
+			c.old = old.asWritten(c.object.Key())
+			c.update(ctx, v, whole)
 			c.policies(ctx, policies, whole)
 		}
 	}
-	result.Findings = v.Keep(slices.Concat(findingsOf(all), Collisions(result.Endpoints), uncheckedKinds(checks)))
-	result.Expanded, result.Unexpanded = expandedObjects(all)
+	result.Findings = v.Keep(slices.Concat(findingsOf(whole.checks), Collisions(result.Endpoints), uncheckedKinds(whole.checks)))
+	result.Expanded, result.Unexpanded = expandedObjects(whole.checks)
+	result.Replacements = replacements(old, whole, request.Rotates)
 	return result, nil
 }
+
+// load checks each object by itself, and indexes them with those of their topologies.
+func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) (*index, error) {
+	checks, err := v.each(ctx, objects, crds, nil)
+	if err != nil {
+		return nil, err
+	}
+	written := newIndex(checks, &v.payloads)
+	var all []*check
+	for _, c := range checks {
+		c.topology(ctx, written)
+		c.references(written)
+		made, err := v.each(ctx, c.expanded, crds, c.expansion)
+		if err != nil {
+			return nil, err
+		}
+		// The expanded Cluster comes first, so that references lead to it.
+		all = append(append(all, made...), c)
+	}
+	if len(all) == len(checks) {
+		return written, nil
+	}
+	return newIndex(all, &v.payloads), nil
+}
+
+// asWritten returns the check of an object, and for a Cluster with a topology that of its written form.
+func (x *index) asWritten(key manifest.Key) *check {
+	c := x.first[key]
+	if c != nil && c.origin != nil && key.GroupKind == kinds.Cluster {
+		return c.origin.cluster
+	}
+	return c
+}
+
+// IsEncrypted reports whether SOPS has encrypted an object, of which then only the name is of use.
+func IsEncrypted(object *manifest.Object) bool { return object.Text("sops", "mac") != "" }
 
 // Keep returns the findings of the rules that are not skipped.
 func (v *Validator) Keep(findings []Finding) []Finding {
@@ -117,6 +156,9 @@ func (v *Validator) Keep(findings []Finding) []Finding {
 func (v *Validator) each(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, origin *expansion) ([]*check, error) {
 	return syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
 		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object)), origin: origin}
+		if IsEncrypted(object) {
+			return c, nil
+		}
 		if kinds.IsBuiltin(object.GroupKind().Group) {
 			c.builtin()
 			return c, nil

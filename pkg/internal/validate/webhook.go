@@ -40,12 +40,16 @@ var enableGates = sync.OnceValue(func() error {
 	})
 })
 
+func webhookContext(ctx context.Context) context.Context {
+	return admission.NewContextWithRequest(logr.NewContext(ctx, logr.Discard()), admission.Request{})
+}
+
 // webhooks runs the admission code of core and kubeadm on the kinds that have some.
 func (c *check) webhooks(ctx context.Context) {
-	ctx = admission.NewContextWithRequest(logr.NewContext(ctx, logr.Discard()), admission.Request{})
+	ctx = webhookContext(ctx)
 	switch kind := c.object.GroupKind(); kind.Group + "/" + kind.Kind {
 	case kinds.CoreGroup + "/Cluster":
-		admit(ctx, c, conversion.ConvertClusterV1Beta1ToHub, nil, validateCluster)
+		admit(ctx, c, conversion.ConvertClusterV1Beta1ToHub, withoutTopology, new(coreadmission.Cluster).ValidateCreate)
 	case kinds.CoreGroup + "/ClusterClass":
 		admit(ctx, c, conversion.ConvertClusterClassV1Beta1ToHub, nil, new(coreadmission.ClusterClass).ValidateCreate)
 	case kinds.CoreGroup + "/MachineDeployment":
@@ -156,10 +160,10 @@ func (c *check) refusal(fieldPath, message string) {
 	c.report(Warning, RuleWebhook, fieldPath, "Cluster API's webhook would refuse this: "+message)
 }
 
-// validateCluster runs the webhook without the topology, for which it would ask a server for the class.
-func validateCluster(ctx context.Context, cluster *clusterv1.Cluster) (admission.Warnings, error) {
+// withoutTopology prepares a Cluster for its webhook, which would ask a server for the class.
+func withoutTopology(_ context.Context, cluster *clusterv1.Cluster) error {
 	if cluster.Spec.Topology.IsDefined() {
 		cluster.Spec.Topology, cluster.Spec.InfrastructureRef.Name = clusterv1.Topology{}, cluster.Name
 	}
-	return new(coreadmission.Cluster).ValidateCreate(ctx, cluster)
+	return nil
 }

@@ -5,6 +5,7 @@ load("@ytt:sha256", "sha256")
 load("lib/objects.star", "by_name", "copy", "core", "ensure", "get", "title", "topology_workers", "warn")
 
 DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
+_POOL_LABEL = "lcm.cluster.x-k8s.io/node-pool"
 _AUTOSCALER = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-%s-size"
 
 # The contract does not name these fields of a pool's infrastructure.
@@ -14,6 +15,16 @@ _POOL_FIELDS = {"zones": "(?i)zones$|locations$", "limits": "(?i)^max(size|count
 def _zoned(name, zone):
   plain = name + "-" + regexp.replace(r"[^a-z0-9]+", zone.lower(), "-").strip("-")
   return plain if plain == name + "-" + zone and len(plain) <= 63 else plain[:56].rstrip("-.") + "-" + sha256.sum(name + " " + zone)[:6]
+end
+
+def _is_node_pool(group):
+  return _POOL_LABEL in get(group, "metadata.labels", {})
+end
+
+# _spreadable leaves out the node pools that have a zone.
+def _spreadable(groups):
+  paths = ["failureDomain", "failureDomains", "spec.failureDomains", "spec.template.spec.failureDomain"]
+  return [group for group in groups if not (_is_node_pool(group) and any([get(group, path) for path in paths]))]
 end
 
 def _share(fields, i, zones):
@@ -39,11 +50,11 @@ end
 
 # _split_deployments puts the parts of each in its place, and makes its health checks select them.
 def _split_deployments(objects, zones):
-  parts = {d["metadata"]["name"]: _split_deployment(d, zones) for d in core(objects, "MachineDeployment")}
+  parts = {d["metadata"]["name"]: _split_deployment(d, zones) for d in _spreadable(core(objects, "MachineDeployment"))}
   before = list(objects)
   objects.clear()
   for object in before:
-    objects.extend(parts[object["metadata"]["name"]] if core([object], "MachineDeployment") else [object])
+    objects.extend(parts.get(object["metadata"]["name"], [object]) if core([object], "MachineDeployment") else [object])
   end
   for check in core(objects, "MachineHealthCheck"):
     selector = get(check, "spec.selector", {})
@@ -82,8 +93,8 @@ def spread(objects, values):
   if not zones:
     return
   end
-  deployments, entries = core(objects, "MachineDeployment"), topology_workers(objects, "machineDeployments")
-  pools = [ensure(pool, "spec", {}) for pool in core(objects, "MachinePool")] + topology_workers(objects, "machinePools")
+  deployments, entries = _spreadable(core(objects, "MachineDeployment")), _spreadable(topology_workers(objects, "machineDeployments"))
+  pools = [ensure(pool, "spec", {}) for pool in _spreadable(core(objects, "MachinePool"))] + _spreadable(topology_workers(objects, "machinePools"))
   taken = {domain: True for domain in [get(d, "spec.template.spec.failureDomain") for d in deployments] + [get(e, "failureDomain") for e in entries] if domain}
   if len(taken) > 1 or not deployments + entries + pools:
     warn(objects, ["WORKER_ZONES"], "not applied: " + ("the plan already spreads its workers over " + ", ".join(taken.keys()) if taken else "the plan has no workers"))
@@ -96,7 +107,7 @@ def spread(objects, values):
   _split_deployments(objects, zones)
   for workers in [get(cluster, "spec.topology.workers") for cluster in core(objects, "Cluster")]:
     if get(workers, "machineDeployments"):
-      workers["machineDeployments"] = [part for entry in workers["machineDeployments"] for part in _split_entry(entry, zones)]
+      workers["machineDeployments"] = [part for entry in workers["machineDeployments"] for part in (_split_entry(entry, zones) if _spreadable([entry]) else [entry])]
     end
   end
   for pool in pools:
@@ -113,6 +124,8 @@ def autoscale(objects, values):
   end
   groups = [(o, ensure(o, "spec", {})) for o in core(objects, "MachineDeployment", "MachinePool")]
   groups += [(entry, entry) for entry in topology_workers(objects, "machineDeployments") + topology_workers(objects, "machinePools")]
+  # A node pool has a size of its own.
+  groups = [pair for pair in groups if not _is_node_pool(pair[0])]
   if not groups:
     warn(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "not applied: the plan has no workers")
   end

@@ -65,15 +65,20 @@ func applyStored(ctx context.Context, client *kube.Client, o Options) (*Change, 
 	if c.Record == nil {
 		return nil, noRecordError(c.Name)
 	}
-	inputs, err := o.over(c.Record.Latest(), client.Notify)
+	return c, c.prepareStored(ctx, o)
+}
+
+// prepareStored plans exactly the given inputs over the stored ones.
+func (c *Change) prepareStored(ctx context.Context, o Options) error {
+	inputs, err := o.over(c.Record.Latest(), c.client.Notify)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rendered, err := o.Generate(inputs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c, c.prepareExact(ctx, o, rendered)
+	return c.prepareExact(ctx, o, rendered)
 }
 
 func noRecordError(cluster string) error {

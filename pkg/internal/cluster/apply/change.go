@@ -2,6 +2,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,9 @@ type Change struct {
 	Record *state.Cluster
 	Next   *state.Revision
 
-	client  *kube.Client
+	client *kube.Client
+	// reader is nil unless the plans of a fleet share one.
+	reader  *reader
 	store   *state.Store
 	request plan.Request
 	// scaled is what the record's Scaled is to be.
@@ -99,7 +102,7 @@ func (c *Change) key() manifest.Key {
 
 // makePlan plans the request against the server's present state.
 func (c *Change) makePlan(ctx context.Context) (err error) {
-	r := &reader{client: c.client}
+	r := cmp.Or(c.reader, &reader{client: c.client})
 	live := plan.Live{
 		Get: func(gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
 			return r.get(ctx, gvk, namespace, name)

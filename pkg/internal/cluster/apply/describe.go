@@ -47,16 +47,21 @@ func (c *Change) Fields(step plan.Step) []Field {
 
 // Field returns one change of an object.
 func (c *Change) Field(object *manifest.Object, change plan.Change) Field {
-	path := plan.PathText(change.Path)
-	secret := object.GroupKind() == kinds.Secret && strings.HasPrefix(path, "data") || values.IsSecretField(path)
+	return NewField(object, plan.PathText(change.Path), change.From, change.To, c.client.Notify)
+}
+
+// NewField returns the change of an object's field from one content to another.
+func NewField(object *manifest.Object, path string, from, to any, notify *message.Notifier) Field {
+	inData := strings.HasPrefix(path, "data") || strings.HasPrefix(path, "stringData")
+	secret := object.GroupKind() == kinds.Secret && inData || values.IsSecretField(path)
 	show := func(content any) json.RawMessage {
 		if content == nil {
 			return nil
 		}
-		data, _ := json.Marshal(mask(content, secret, c.client.Notify)) // it came from JSON
+		data, _ := json.Marshal(mask(content, secret, notify)) // it came from JSON
 		return data
 	}
-	return Field{Path: c.client.Notify.Redact(path), From: show(change.From), To: show(change.To)}
+	return Field{Path: notify.Redact(path), From: show(from), To: show(to)}
 }
 
 // mask returns a copy of content without secrets. If secret is set, each text in it is one.

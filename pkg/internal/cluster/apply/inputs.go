@@ -47,6 +47,10 @@ type Options struct {
 	Unset, RemoveOverlays []string
 
 	Adopt, Force, Overwrite bool
+
+	// reader, if not nil, is shared by the plans of a fleet. resizedPool names the node pool whose size the call gives.
+	reader      *reader
+	resizedPool string
 }
 
 // over returns the given inputs over stored ones.
@@ -86,7 +90,7 @@ func checkRead(set *values.Set) error {
 // setStates puts the stored and the desired manifest into the request.
 func (c *Change) setStates(o Options, rendered Rendered) {
 	c.Next, c.request.Desired = rendered.Revision, rendered.Objects()
-	c.request.Force, c.request.Overwrite = o.Force, o.Overwrite
+	c.request.Force, c.request.Overwrite, c.reader = o.Force, o.Overwrite, o.reader
 	var applied *state.Revision
 	if c.Record != nil {
 		applied, c.scaled = c.Record.Applied, maps.Clone(c.Record.Scaled)
@@ -111,7 +115,7 @@ func (c *Change) setStates(o Options, rendered Rendered) {
 	}
 	c.request.Counts = plan.Counts{
 		ControlPlane: count(values.ControlPlaneCount), Workers: count(values.WorkerCount),
-		InputsChanged: applied != nil && !applied.SameInputs(rendered.Revision),
+		Pool: o.resizedPool, InputsChanged: applied != nil && !applied.SameInputs(rendered.Revision),
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 // A Size has the numbers of machines that are to change.
 type Size struct {
 	ControlPlane, Workers *int
-	// Pool names one group of workers. Without it they are spread over all, the remainder first.
+	// Pool names one group of workers. Without it they are spread over the plan's own, the remainder first.
 	Pool string
 }
 
@@ -108,19 +108,21 @@ type pool struct {
 	// fields is the map that holds replicas.
 	fields     map[string]any
 	autoscaled bool
+	// added says that it is of NODE_POOLS, and so has a size of its own.
+	added bool
 }
 
 func (c *Change) pools() (pools []pool) {
 	for _, list := range plan.WorkerLists {
 		for _, fields := range clusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {
 			entry := manifest.New(fields)
-			pools = append(pools, pool{name: entry.Text("name"), fields: fields, autoscaled: plan.IsAutoscaled(entry)})
+			pools = append(pools, pool{name: entry.Text("name"), fields: fields, autoscaled: plan.IsAutoscaled(entry), added: plan.PoolOf(entry) != ""})
 		}
 	}
 	for _, worker := range c.Cluster.OwnWorkers() {
 		fields, _ := find(c.request.Desired, worker.Key()).Object["spec"].(map[string]any)
 		if worker.GetDeletionTimestamp() == nil {
-			pools = append(pools, pool{name: worker.GetName(), fields: fields, autoscaled: plan.IsAutoscaled(worker)})
+			pools = append(pools, pool{name: worker.GetName(), fields: fields, autoscaled: plan.IsAutoscaled(worker), added: plan.PoolOf(worker) != ""})
 		}
 	}
 	return pools
@@ -128,9 +130,13 @@ func (c *Change) pools() (pools []pool) {
 
 func (c *Change) scaleWorkers(count int, name string) error {
 	var all []string
+	planned := 0
 	pools := slices.DeleteFunc(c.pools(), func(p pool) bool {
 		all = append(all, p.name)
-		return name != "" && p.name != name && p.name != c.Name+"-"+name
+		if !p.added {
+			planned++
+		}
+		return name == "" && p.added || name != "" && p.name != name && p.name != c.Name+"-"+name
 	})
 	switch index := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); {
 	case len(all) == 0:
@@ -148,7 +154,7 @@ func (c *Change) scaleWorkers(count int, name string) error {
 		p.fields["replicas"] = int64(share)
 	}
 	// A plan with several pools may give the variable's number to each, or spread it.
-	if len(all) == 1 {
+	if planned == 1 && !pools[0].added {
 		c.scaled[values.WorkerCount] = count
 	}
 	return nil

@@ -48,7 +48,7 @@ func (e *execution) sweep(ctx context.Context) error {
 func (e *execution) release(ctx context.Context, r *reader, cluster *manifest.Object, entry plan.Entry) (bool, error) {
 	key := entry.Key()
 	own, err := r.usage(ctx, cluster)
-	if err != nil || own.refersTo(key) {
+	if err != nil || own.refersTo(key) || plan.LendsSecret(key.Name, own.objects) {
 		return false, err
 	}
 	classes, err := r.list(ctx, kinds.ClusterClass, key.Namespace, "")

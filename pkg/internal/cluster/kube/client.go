@@ -46,6 +46,8 @@ type Client struct {
 	mapper meta.RESTMapper
 
 	schemas syncx.Memo[schema.GroupVersion, managedfields.TypeConverter]
+	// snapshot, if not nil, answers all reads.
+	snapshot *snapshot
 }
 
 // Connect reaches the cluster that kubectl would, with its --kubeconfig and --context.
@@ -147,6 +149,9 @@ func (c *Client) resource(gvk schema.GroupVersionKind, namespace string) (dynami
 
 // Get returns an object, or nil if the server has neither it nor its kind.
 func (c *Client) Get(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
+	if c.snapshot != nil {
+		return c.snapshot.get(ctx, gvk, namespace, name)
+	}
 	resource, err := c.resource(gvk, namespace)
 	if err != nil {
 		return nil, ignoreAbsent(err)
@@ -165,6 +170,9 @@ func (c *Client) Live(ctx context.Context, object *manifest.Object) (*manifest.O
 
 // List returns the objects with some labels, in a namespace or for "" in all.
 func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespace, selector string) ([]*manifest.Object, error) {
+	if c.snapshot != nil {
+		return c.snapshot.list(ctx, gvk, namespace, selector)
+	}
 	resource, err := c.resource(gvk, namespace)
 	if err != nil {
 		return nil, ignoreAbsent(err)

@@ -15,6 +15,8 @@ type Counts struct {
 	ControlPlane, Workers Count
 	// InputsChanged says that values or overlays differ from the stored ones, so that a changed number comes from them.
 	InputsChanged bool
+	// Pool names the node pool whose size this call gives.
+	Pool string
 }
 
 // A Count is what is known of one of the two variables.
@@ -30,11 +32,24 @@ func (c *comparison) countAt(path fieldpath.Path) *Count {
 	case steps == "spec.replicas" && key == c.plane, steps == "spec.topology.controlPlane.replicas" && key.GroupKind == kinds.Cluster:
 		return &c.Counts.ControlPlane
 	case steps == "spec.replicas" && IsWorkers(key.GroupKind):
-		return &c.Counts.Workers
+		return c.Counts.ofWorkers(c.s.desired)
 	case key.GroupKind == kinds.Cluster && len(path) == 6 && within(path, "spec.topology.workers") && names(path)[5] == "replicas":
-		return &c.Counts.Workers
+		entry, _ := At(c.s.desired, path[:5]).(map[string]any)
+		return c.Counts.ofWorkers(manifest.New(entry))
 	}
 	return nil
+}
+
+func (c *Counts) ofWorkers(group *manifest.Object) *Count {
+	if pool := PoolOf(group); pool != "" {
+		return &Count{Set: true, Given: pool == c.Pool}
+	}
+	return &c.Workers
+}
+
+// PoolOf names the item of NODE_POOLS that gave a group of workers, or its entry in a topology. It is "" for the plan's own.
+func PoolOf(group *manifest.Object) string {
+	return group.Text("metadata", "labels", kinds.NodePoolLabel)
 }
 
 // decideCount decides on a number of machines, or reports false if it is a field like any other.

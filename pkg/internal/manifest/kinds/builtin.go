@@ -18,6 +18,9 @@ const (
 	InfrastructureGroup = "infrastructure." + CoreGroup
 )
 
+// NodePoolLabel has a pool's name on its MachineDeployment, its MachinePool or its entry in a topology.
+const NodePoolLabel = "lcm." + CoreGroup + "/node-pool"
+
 // The kinds that lcm treats specially.
 var (
 	Cluster            = schema.GroupKind{Group: CoreGroup, Kind: "Cluster"}

@@ -23,6 +23,9 @@ const (
 	WorkerCount       = "WORKER_MACHINE_COUNT"
 )
 
+// NodePools is the variable that adds node pools to any plan.
+const NodePools = "NODE_POOLS"
+
 // The sources of a value that came from neither a flag nor a file.
 const (
 	Environment = "environment"
@@ -97,6 +100,9 @@ func New(flags Layer, env func(name string) (string, bool), files Layer, notifie
 	}
 	return set
 }
+
+// With returns a new Set with more values of the highest rank.
+func (s *Set) With(top Layer) *Set { return New(top.Over(s.flags), s.env, top.Over(s.files), s.notify) }
 
 // Given returns a variable from the flags or files, and never from the environment.
 func (s *Set) Given(name string) (Value, bool) {

@@ -30,11 +30,12 @@ type Request struct {
 	ContractLabels map[string]string
 }
 
-// TemplateRefs lists the templates that a class names.
+// TemplateRefs lists the templates that a class needs. One that it fails to name has no name.
 func TemplateRefs(class *clusterv1.ClusterClass) []clusterv1.ClusterClassTemplateReference {
 	spec := class.Spec
-	refs := []clusterv1.ClusterClassTemplateReference{
-		spec.Infrastructure.TemplateRef, spec.ControlPlane.TemplateRef, spec.ControlPlane.MachineInfrastructure.TemplateRef,
+	refs := []clusterv1.ClusterClassTemplateReference{spec.Infrastructure.TemplateRef, spec.ControlPlane.TemplateRef}
+	if machines := spec.ControlPlane.MachineInfrastructure.TemplateRef; machines.Name != "" {
+		refs = append(refs, machines)
 	}
 	for _, workers := range spec.Workers.MachineDeployments {
 		refs = append(refs, workers.Bootstrap.TemplateRef, workers.Infrastructure.TemplateRef)
@@ -42,7 +43,7 @@ func TemplateRefs(class *clusterv1.ClusterClass) []clusterv1.ClusterClassTemplat
 	for _, workers := range spec.Workers.MachinePools {
 		refs = append(refs, workers.Bootstrap.TemplateRef, workers.Infrastructure.TemplateRef)
 	}
-	return slices.DeleteFunc(refs, func(ref clusterv1.ClusterClassTemplateReference) bool { return ref.Name == "" })
+	return refs
 }
 
 // ExternalPatches names the patches that a runtime extension serves, which Expand leaves out.

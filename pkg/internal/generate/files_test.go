@@ -18,8 +18,9 @@ func TestReadManifests(t *testing.T) {
 	}{
 		{name: "two documents", stdin: object + "---\n" + object, objects: 2},
 		{name: "repeated key", stdin: object + "kind: Secret\n", objects: 1, finding: `duplicate key "kind"; is a --- missing? (stdin:4)`},
-		{name: "empty pipe", wantErr: "there are no objects in -"},
-		{name: "only comments", stdin: "# nothing\n---\n", wantErr: "there are no objects in -"},
+		{name: "only comments", stdin: "# nothing\n---\n"},
+		{name: "a kustomization", stdin: "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}"},
+		{name: "no object", stdin: "a: b", wantErr: "stdin:1: not a Kubernetes object: want a map with apiVersion and kind"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

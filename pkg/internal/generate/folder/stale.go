@@ -1,0 +1,71 @@
+package folder
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// stale returns lcm's own files that the fleet does not give.
+func (f *Folder) stale() (found []string, err error) {
+	root := os.DirFS(f.Dir)
+	for _, pattern := range []string{"*.yaml", "[a-z0-9]*/*.yaml"} {
+		names, err := fs.Glob(root, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			relative := filepath.FromSlash(name)
+			if !f.given[relative] && f.Inputs.CheckOutput(filepath.Join(f.Dir, relative)) == nil && f.isOwn(relative) {
+				found = append(found, relative)
+			}
+		}
+	}
+	slices.Sort(found)
+	return found, nil
+}
+
+// isOwn reports whether lcm wrote a file. One of the plain layout has no header, so it must hold the Cluster that its path
+// names, exactly as lcm writes YAML. A file of Secrets may be encrypted, so it goes by the file beside it.
+func (f *Folder) isOwn(relative string) bool {
+	if stem, isSecrets := strings.CutSuffix(relative, secretsSuffix); isSecrets {
+		if filepath.Base(stem) == sharedStem || (f.GitOps || f.SeparateSecrets || f.OmitSecrets) && f.given[stem+plainSuffix] ||
+			!f.given[stem+plainSuffix] && f.isOwn(stem+plainSuffix) {
+			return true
+		}
+	}
+	data, err := fileset.ReadFile(filepath.Join(f.Dir, relative))
+	if data = unixLines(data); err != nil || bytes.HasPrefix(data, []byte(header)) {
+		return err == nil
+	}
+	objects, err := manifest.Parse(relative, data, nil)
+	if err != nil {
+		return false
+	}
+	key := manifest.Key{GroupKind: kinds.Cluster, Namespace: namespaceOf(relative), Name: strings.TrimSuffix(filepath.Base(relative), plainSuffix)}
+	again, err := manifest.Encode(objects)
+	return err == nil && bytes.Equal(again, data) && slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Key() == key })
+}
+
+// remove deletes files, and the namespaces' folders that this empties.
+func (f *Folder) remove(files []string) error {
+	for _, relative := range files {
+		if err := os.Remove(filepath.Join(f.Dir, relative)); err != nil {
+			return err
+		}
+		if namespace := namespaceOf(relative); namespace != "" {
+			dir := filepath.Join(f.Dir, namespace)
+			if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+				_ = os.Remove(dir) // it fails while the folder holds anything
+			}
+		}
+	}
+	return nil
+}

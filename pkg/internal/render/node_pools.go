@@ -1,0 +1,51 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/pools"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// nodePools returns the value of NODE_POOLS, unless the plan or an overlay declares a variable of that name for itself.
+func (b *build) nodePools() (values.Value, bool) {
+	if slices.ContainsFunc(b.variables, func(variable values.Variable) bool { return variable.Name == values.NodePools }) {
+		return values.Value{}, false
+	}
+	value, _ := b.Set.Lookup(values.NodePools)
+	return value, true
+}
+
+// withPools adds the node pools to a plan's objects, before the overlays run.
+func (r *ClusterRenderer) withPools(ctx context.Context, b *build, request Request, objects []*manifest.Object) ([]*manifest.Object, error) {
+	value, _ := b.nodePools()
+	list, err := pools.Parse(value)
+	if err != nil || len(list) == 0 {
+		return objects, err
+	}
+	again := func(layer values.Layer) ([]*manifest.Object, error) {
+		request.Set = b.Set.With(layer)
+		other, err := r.prepare(ctx, request, false)
+		if err == nil {
+			err = other.check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		objects, err := other.base(envsubst.Inputs{Find: other.find, Notify: new(message.Notifier)})
+		if err == nil {
+			objects, err = other.withClasses(ctx, objects)
+		}
+		if err != nil {
+			return nil, err
+		}
+		kinds.Retarget(objects, other.result.Namespace)
+		return objects, other.place(ctx, objects)
+	}
+	return pools.Add(pools.Plan{Objects: objects, Render: again, Find: b.find}, list)
+}

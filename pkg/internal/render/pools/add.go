@@ -1,0 +1,198 @@
+package pools
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// A Plan is a rendered plan that can be rendered again.
+type Plan struct {
+	Objects []*manifest.Object
+	// Render renders it with some values over the cluster's.
+	Render func(values.Layer) ([]*manifest.Object, error)
+	Find   kinds.Finder
+}
+
+// workers are what one group of a plan's workers is made from.
+type workers struct {
+	name string
+	// group is a MachineDeployment, a MachinePool, or an entry of the topology's list.
+	group *manifest.Object
+	list  string
+	// bootstrap and infrastructure are nil where the manifest lacks them.
+	bootstrap, infrastructure *manifest.Object
+	// variables holds those of the topology that patch these workers.
+	variables map[string]any
+}
+
+func (w workers) equal(other workers) bool {
+	content := func(w workers) (all []map[string]any) {
+		for _, object := range []*manifest.Object{w.group, w.bootstrap, w.infrastructure} {
+			if object != nil {
+				all = append(all, object.Object)
+			}
+		}
+		return append(all, w.variables)
+	}
+	return reflect.DeepEqual(content(w), content(other))
+}
+
+// Add returns the plan's objects with those of the pools.
+func Add(plan Plan, list []Pool) ([]*manifest.Object, error) {
+	objects := make([]*manifest.Object, len(plan.Objects))
+	for i, object := range plan.Objects {
+		objects[i] = clone(object)
+	}
+	for _, pool := range list {
+		var err error
+		if objects, err = pool.add(plan, objects); err != nil {
+			return nil, fmt.Errorf("node pool %s: %w", pool.Name, err)
+		}
+	}
+	return objects, nil
+}
+
+func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, error) {
+	base, err := follow(plan.Objects, p.From)
+	if err != nil {
+		return nil, err
+	}
+	own, err := p.render(plan, base)
+	if err != nil {
+		return nil, err
+	}
+	own.group, own.bootstrap, own.infrastructure = clone(own.group), clone(own.bootstrap), clone(own.infrastructure)
+	cluster := first(objects, kinds.Cluster.Kind, "")
+	name := cluster.GetName() + "-" + p.Name
+	if len(name) > validation.LabelValueMaxLength {
+		return nil, fmt.Errorf("%s is longer than %d characters; shorten the pool's name", name, validation.LabelValueMaxLength)
+	}
+	var added []*manifest.Object
+	if own.list == "" {
+		added, err = p.plainObjects(own, name, objects, plan.Find)
+	} else {
+		added, err = p.addEntry(own, base, name, objects, plan.Find)
+	}
+	for _, object := range added {
+		if first(objects, object.GetKind(), object.GetName()) != nil {
+			return nil, fmt.Errorf("the plan has %s already; choose another name", object)
+		}
+	}
+	return append(objects, added...), err
+}
+
+// render returns the workers with the pool's values, each of which must have a part in them.
+func (p Pool) render(plan Plan, base workers) (workers, error) {
+	with := func(layer values.Layer) (workers, error) {
+		if len(layer) == 0 {
+			return base, nil
+		}
+		objects, err := plan.Render(layer)
+		if err != nil {
+			return workers{}, err
+		}
+		return follow(objects, p.From)
+	}
+	own, err := with(p.Values)
+	if err != nil {
+		return own, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Values)) {
+		differs := func(layer values.Layer) bool {
+			other, err := with(layer)
+			return err != nil || !other.equal(own)
+		}
+		without := maps.Clone(p.Values)
+		delete(without, key)
+		// A value may equal the cluster's, so another one is tried too.
+		value := cmp.Or(p.Values[key], &values.Value{Key: key})
+		if !differs(without) && !differs(values.One(key, value.Text+"0", value.Source).Over(p.Values)) {
+			return own, fmt.Errorf("%s changes nothing in the plan's workers; see `lcm cluster generate --list-variables`", value.Key)
+		}
+	}
+	return own, nil
+}
+
+// follow finds the workers with a name, or the first.
+func follow(objects []*manifest.Object, from string) (workers, error) {
+	cluster := first(objects, kinds.Cluster.Kind, "")
+	if cluster == nil {
+		return workers{}, errors.New("the plan has no Cluster")
+	}
+	all := topologyWorkers(cluster, objects)
+	for _, object := range objects {
+		if kind := object.GroupKind(); kind == kinds.MachineDeployment || kind == kinds.MachinePool {
+			all = append(all, workers{
+				name: strings.TrimPrefix(object.GetName(), cluster.GetName()+"-"), group: object,
+				bootstrap: referent(objects, object, bootstrapRef), infrastructure: referent(objects, object, infrastructureRef),
+			})
+		}
+	}
+	var names []string
+	for _, w := range all {
+		if from == "" || w.name == from || cluster.GetName()+"-"+w.name == from {
+			return w, nil
+		}
+		names = append(names, w.name)
+	}
+	if len(all) == 0 {
+		return workers{}, errors.New("the plan has no workers to follow; choose a plan that has")
+	}
+	return workers{}, fmt.Errorf("the plan has no workers called %q (it has: %s)%s", from, message.List(names), message.DidYouMean(from, names))
+}
+
+// first returns the first object of a kind, and of a name unless that is "".
+func first(objects []*manifest.Object, kind, name string) *manifest.Object {
+	for _, object := range objects {
+		if object.GetKind() == kind && (object.GetName() == name || name == "" && object.GroupKind().Group == kinds.CoreGroup) {
+			return object
+		}
+	}
+	return nil
+}
+
+func referent(objects []*manifest.Object, holder *manifest.Object, ref manifest.Path) *manifest.Object {
+	return first(objects, holder.Text(ref.With("kind")...), holder.Text(ref.With("name")...))
+}
+
+func clone(object *manifest.Object) *manifest.Object {
+	if object == nil {
+		return nil
+	}
+	copied := *object
+	copied.Object = runtime.DeepCopyJSON(object.Object)
+	return &copied
+}
+
+const autoscalerPrefix = kinds.CoreGroup + "/cluster-api-autoscaler-node-group-"
+
+// describe gives a group, or an entry of the topology, the pool's mark and size. spec is the map that has its replicas.
+func (p Pool) describe(group *manifest.Object, spec map[string]any) {
+	group.Put(p.Name, "metadata", "labels", kinds.NodePoolLabel)
+	annotations, _ := manifest.Path{"metadata", "annotations"}.In(group.Object).(map[string]any)
+	maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, autoscalerPrefix) })
+	switch {
+	case p.Min != nil:
+		group.Put(strconv.Itoa(*p.Min), "metadata", "annotations", autoscalerPrefix+"min-size")
+		group.Put(strconv.Itoa(*p.Max), "metadata", "annotations", autoscalerPrefix+"max-size")
+		delete(spec, "replicas")
+	case p.Replicas != nil:
+		spec["replicas"] = int64(*p.Replicas)
+	case p.Values[values.WorkerCount] == nil:
+		spec["replicas"] = int64(1)
+	}
+}

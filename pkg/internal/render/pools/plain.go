@@ -1,0 +1,118 @@
+package pools
+
+import (
+	"slices"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+var (
+	bootstrapRef      = manifest.Path{"spec", "template", "spec", "bootstrap", "configRef"}
+	infrastructureRef = manifest.Path{"spec", "template", "spec", "infrastructureRef"}
+)
+
+// plainObjects turns a copy of a MachineDeployment or MachinePool, and of its templates, into the pool.
+func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
+	group := w.group
+	added := slices.DeleteFunc([]*manifest.Object{group, w.bootstrap, w.infrastructure}, func(o *manifest.Object) bool { return o == nil })
+	added = append(added, healthChecks(objects, group.GetName(), name)...)
+	rename(added, name, objects)
+	if w.bootstrap != nil {
+		group.Put(name, bootstrapRef.With("name")...)
+	}
+	if w.infrastructure != nil {
+		group.Put(name, infrastructureRef.With("name")...)
+	}
+	spec, _ := group.Object["spec"].(map[string]any)
+	p.describe(group, spec)
+	if group.GroupKind() == kinds.MachineDeployment {
+		// Each must select only its own machines.
+		group.Put(name, "spec", "selector", "matchLabels", clusterv1.MachineDeploymentNameLabel)
+		group.Put(name, "spec", "template", "metadata", "labels", clusterv1.MachineDeploymentNameLabel)
+		if p.Zone != "" {
+			group.Put(p.Zone, "spec", "template", "spec", "failureDomain")
+		}
+	} else {
+		if p.Zone != "" {
+			spec["failureDomains"] = []any{p.Zone}
+		}
+		// A cloud knows a managed pool by a short name of its own.
+		if w.infrastructure != nil {
+			replaceTexts(w.infrastructure, func(text string) string {
+				if text == w.name {
+					return p.Name
+				}
+				return text
+			})
+		}
+	}
+	return added, p.setNodes(w, manifest.Path{"spec", "template", "metadata", "labels"}, find)
+}
+
+// healthChecks returns a copy of each that selects a group by its name, for the pool.
+func healthChecks(objects []*manifest.Object, group, pool string) (copies []*manifest.Object) {
+	for _, object := range objects {
+		if object.GroupKind() != kinds.MachineHealthCheck || len(copies) > 0 {
+			continue
+		}
+		copied, names := clone(object), false
+		selector, _ := manifest.Path{"spec", "selector"}.In(copied.Object).(map[string]any)
+		manifest.Walk(selector, func(path manifest.Path, value any) {
+			if list, _ := value.([]any); slices.Contains(list, any(group)) {
+				names = true
+				path.Set(selector, []any{pool})
+			} else if text, _ := value.(string); text == group && path[0] == "matchLabels" {
+				names = true
+				path.Set(selector, pool)
+			}
+		})
+		if names {
+			copies = append(copies, copied)
+		}
+	}
+	return copies
+}
+
+// rename gives copies a name. It also replaces their old names within them, and at the start of a text, as in the
+// Secret that a provider makes for each template. A name that another object of the plan has stays.
+func rename(copies []*manifest.Object, name string, objects []*manifest.Object) {
+	var old []string
+	for _, object := range copies {
+		if object.GetName() != first(objects, kinds.Cluster.Kind, "").GetName() {
+			old = append(old, object.GetName())
+		}
+	}
+	slices.SortFunc(old, func(a, b string) int { return len(b) - len(a) })
+	isOther := func(text string) bool {
+		return slices.ContainsFunc(objects, func(object *manifest.Object) bool {
+			isCopied := slices.ContainsFunc(copies, func(c *manifest.Object) bool { return c.GetKind() == object.GetKind() })
+			return object.GetName() == text && !isCopied
+		})
+	}
+	for _, object := range copies {
+		replaceTexts(object, func(text string) string {
+			for _, from := range old {
+				rest, starts := strings.CutPrefix(text, from)
+				if starts && text != name && (rest == "" || rest[0] == '-') && !isOther(text) {
+					return name + rest
+				}
+			}
+			return text
+		})
+	}
+	for _, object := range copies {
+		object.SetName(name)
+	}
+}
+
+func replaceTexts(object *manifest.Object, replace func(string) string) {
+	manifest.Walk(object.Object, func(path manifest.Path, value any) {
+		if text, isText := value.(string); isText && !slices.Equal(path, manifest.Path{"metadata", "namespace"}) {
+			path.Set(object.Object, replace(text))
+		}
+	})
+}

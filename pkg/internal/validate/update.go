@@ -1,0 +1,141 @@
+package validate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	kcpadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
+	kcpconversion "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
+	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
+	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// update judges the change from the object's old form.
+func (c *check) update(ctx context.Context, v *Validator, x *index) {
+	if c.old == nil || IsEncrypted(c.object) || IsEncrypted(c.old.object) || reflect.DeepEqual(c.stored.Object, c.old.stored.Object) {
+		return
+	}
+	sameVersion := c.object.GetAPIVersion() == c.old.object.GetAPIVersion()
+	if sameVersion && c.definition != nil {
+		c.transitionRules(ctx, v)
+	}
+	c.versionStep(x)
+	c.updateWebhooks(webhookContext(ctx))
+	// The topology controller gives its templates new names itself.
+	if sameVersion && c.origin == nil {
+		c.immutable()
+	}
+}
+
+func (c *check) immutable() {
+	changes := func(name string) bool { return !reflect.DeepEqual(c.stored.Object[name], c.old.stored.Object[name]) }
+	switch kind := c.object.GroupKind(); {
+	case strings.HasSuffix(kind.Kind, clusterv1.TemplateSuffix) && strings.HasSuffix(kind.Group, kinds.CoreGroup) && changes("spec"):
+		c.report(Error, RuleUpdate, "spec", "the template changes and keeps its name, so it would be refused, or reach no running machine").
+			Fix = "give it a new name, as the gitops layout and hashed templates do"
+	case kind == kinds.Secret && changes("type"):
+		c.report(Error, RuleUpdate, "type", "a Secret's type cannot change").Fix = "give it a new name"
+	case kinds.IsBuiltin(kind.Group) && c.old.object.Object["immutable"] == true && slices.ContainsFunc([]string{"data", "stringData", "binaryData", "immutable"}, changes):
+		c.report(Error, RuleUpdate, "", "the object is immutable").Fix = "give it a new name"
+	}
+}
+
+// transitionRules runs the CEL rules that compare a field with its old value.
+func (c *check) transitionRules(ctx context.Context, v *Validator) {
+	version := c.definition.Version(c.object.GroupVersionKind().Version)
+	if version == nil || !strings.Contains(string(version.JSON), "oldSelf") || c.hasError() {
+		return
+	}
+	schema, err := version.Schema()
+	if err != nil {
+		return // the object's own check has failed with it
+	}
+	rules, _ := v.transitions.Get(version, func() (*cel.Validator, error) { return cel.NewValidator(schema, true, celconfig.PerCallLimit), nil })
+	errs, _ := rules.Validate(ctx, nil, schema, c.stored.Object, c.old.stored.Object, celconfig.RuntimeCELCostBudget)
+	c.reportAll(RuleUpdate, slices.DeleteFunc(errs, func(err *field.Error) bool { return c.hasFinding(err.Field) }))
+}
+
+func (c *check) hasFinding(fieldPath string) bool {
+	return slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Field == fieldPath })
+}
+
+// versionStep refuses a control plane's step down, or over a minor version.
+func (c *check) versionStep(x *index) {
+	path := manifest.Path{"spec", "version"}
+	switch class, _ := kinds.ClassOf(c.object); {
+	case c.origin != nil:
+		return
+	case class != "":
+		path = manifest.Path{"spec", "topology", "version"}
+	case !strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
+		return
+	}
+	from, fromErr := semver.ParseTolerant(c.old.object.Text(path...))
+	to, toErr := semver.ParseTolerant(c.object.Text(path...))
+	name, _ := kinds.ClassOf(c.object)
+	class := x.find(reference{kind: kinds.ClusterClass.Kind, name: name})
+	// A class with a list of versions, or an extension for it, takes the steps itself.
+	chains := class != nil && class.at(manifest.Path{"spec", "kubernetesVersions"}, manifest.Path{"spec", "upgrade"}) != nil
+	switch {
+	case fromErr != nil || toErr != nil:
+	case to.Minor < from.Minor:
+		c.report(Error, RuleUpdate, path.String(), fmt.Sprintf("a control plane cannot go back from v%s to v%s", from, to)).Fix = "keep the version"
+	case to.Minor > from.Minor+1 && !chains:
+		c.report(Error, RuleUpdate, path.String(), fmt.Sprintf("a control plane cannot skip a minor version, from v%s to v%s", from, to)).
+			Fix = fmt.Sprintf("go to v%d.%d first", from.Major, from.Minor+1)
+	}
+}
+
+func (c *check) updateWebhooks(ctx context.Context) {
+	switch kind := c.object.GroupKind(); {
+	case kind == kinds.Cluster && c.origin == nil:
+		admitUpdate(ctx, c, conversion.ConvertClusterV1Beta1ToHub, withoutTopology, new(coreadmission.Cluster).ValidateUpdate)
+	case kind == kinds.MachineDeployment:
+		hook := new(coreadmission.MachineDeployment)
+		admitUpdate(ctx, c, conversion.ConvertMachineDeploymentV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+	case kind == kinds.MachinePool:
+		hook := new(coreadmission.MachinePool)
+		admitUpdate(ctx, c, conversion.ConvertMachinePoolV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+	case kind == kinds.MachineHealthCheck:
+		hook := new(coreadmission.MachineHealthCheck)
+		admitUpdate(ctx, c, conversion.ConvertMachineHealthCheckV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+	case kind == kinds.ClusterResourceSet:
+		hook := new(coreadmission.ClusterResourceSet)
+		admitUpdate(ctx, c, conversion.ConvertClusterResourceSetV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+	case kind.Group == kinds.ControlPlaneGroup && kind.Kind == "KubeadmControlPlane":
+		hook := new(kcpadmission.KubeadmControlPlane)
+		admitUpdate(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+	}
+}
+
+func admitUpdate[Old, Hub any](ctx context.Context, c *check, convert func(context.Context, *Old, *Hub) error,
+	setDefaults func(context.Context, *Hub) error, validate func(ctx context.Context, from, to *Hub) (admission.Warnings, error),
+) {
+	from, to := toHub(ctx, c.old.stored, convert), toHub(ctx, c.stored, convert)
+	if from == nil || to == nil || errors.Join(setDefaults(ctx, from), setDefaults(ctx, to)) != nil {
+		return
+	}
+	_, err := validate(ctx, from, to)
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		for _, cause := range status.ErrStatus.Details.Causes {
+			if !c.hasFinding(cause.Field) {
+				c.report(Error, RuleUpdate, cause.Field, "Cluster API's webhook would refuse this change: "+
+					structuredValue.ReplaceAllString(cause.Message, "$1: ")).Fix = "keep the old value, or make a new object"
+			}
+		}
+	}
+}
