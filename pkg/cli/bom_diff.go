@@ -24,7 +24,8 @@ func (a *app) bomDiff() *cobra.Command {
 			if fleet != "" {
 				return diffBOMsForFleet(cmd, client, lcm.BOMFleetOptions{From: args[0], To: args[1], Fleet: fleet}, &shared, output)
 			}
-			if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "validate", skipRuleFlag); err != nil {
+			if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
+				"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag); err != nil {
 				return err
 			}
 			changes, err := client.DiffBOMs(cmd.Context(), args[0], args[1])
@@ -48,9 +49,7 @@ func (a *app) bomDiff() *cobra.Command {
 		}),
 	}
 	fleetFlag(cmd, &fleet)
-	shared.inputFlags.add(cmd)
-	cmd.Flags().StringVarP(&shared.cluster.Infrastructure, "infrastructure", "i", "", "the fleet's infrastructure provider, as `NAME`")
-	validateFlag(cmd, &shared.validation)
+	shared.add(a, cmd)
 	outputFlag(cmd, &output)
 	return cmd
 }

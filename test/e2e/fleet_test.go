@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/capi-lcm/lcm/pkg/lcm"
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
@@ -55,11 +57,12 @@ func (s *story) stopFleet() {
 	s.LCM(args("apply", "--max-parallel", "10", "--timeout", "10m")...)
 	s.LCM(args("diff", "--exit-code")...)
 	for range 2 {
-		result := s.Refused("9 of 10 clusters did not start", args("apply", "--set", "WORKER_IMAGE=10h", "-y", "--timeout", "15s", "-o", "json")...)
+		result := s.Try("lcm", args("apply", "--set", "WORKER_IMAGE=10h", "-y", "--timeout", "15s", "-o", "json")...)
+		harness.Contains(s.t, result.Stderr, "9 of 10 clusters did not start")
 		var outcomes []lcm.ClusterOutcome
 		harness.Check(s.t, json.Unmarshal([]byte(result.Stdout), &outcomes))
 		templates := s.kubectl("get", "devmachinetemplates", "-o", "yaml")
-		if outcomes[0].Outcome != "failed" || outcomes[9].Outcome != "not-started" || strings.Count(templates, "startupDuration: 10h") != 1 {
+		if result.Code != 1 || outcomes[0].Outcome != "failed" || outcomes[9].Outcome != "not-started" || strings.Count(templates, "startupDuration: 10h") != 1 {
 			s.t.Fatalf("outcomes: %s\ntemplates: %s", result.Stdout, templates)
 		}
 	}
@@ -98,7 +101,7 @@ func TestEveryTemplateTakesAPool(t *testing.T) {
 	took := 0
 	for _, r := range rows(t) {
 		args := r.args(t, "--bom", r.bom(user, fromFolder), "--validate", "off")
-		plain := user.LCM(args...).Stdout
+		plain := read(t, corpus(t, "expected", r.String()+".yaml"))
 		result := user.Try("lcm", append(args, "--set", "NODE_POOLS=[{name: extra, replicas: 4, labels: {node-role.kubernetes.io/a: b}}]")...)
 		if hasWorkers := strings.Contains(plain, "\nkind: MachineDeployment\n") || strings.Contains(plain, "\nkind: MachinePool\n") ||
 			strings.Contains(plain, "\n    workers:\n"); !hasWorkers {
@@ -108,13 +111,13 @@ func TestEveryTemplateTakesAPool(t *testing.T) {
 		if result.Code != 0 || !strings.Contains(result.Stdout, "node-pool: extra") {
 			t.Errorf("%s: %s", r, result.Stderr)
 		}
-		// The server has the CRDs of each provider's newest release.
+		// The server has the CRDs of each provider's newest release, without those of vSphere's supervisor.
 		if took++; !r.accepted || newestReleases(t)[r.provider].version != r.version {
 			continue
 		}
 		for _, object := range harness.Objects(t, result.Stdout) {
 			if object.GetName() == "demo-extra" || object.GetKind() == "Cluster" {
-				if err := server.dryRun(t.Context(), object); err != nil {
+				if err := server.dryRun(t.Context(), object); err != nil && !meta.IsNoMatchError(err) {
 					t.Errorf("%s: %v", r, err)
 				}
 			}

@@ -56,6 +56,12 @@ func replacements(old, current *index, contents bool) (found []Replacement) {
 		if before == nil || old.first[key] != c {
 			continue
 		}
+		if c.origin != nil {
+			// Nothing is known of a topology that cannot be expanded.
+			if cluster := current.asWritten(c.origin.cluster.object.Key()); cluster != nil && cluster.expansion == nil {
+				continue
+			}
+		}
 		if now := current.first[key]; now == nil || !reflect.DeepEqual(before, now.machines(current, contents)) {
 			size, _ := manifest.Path{"spec", "replicas"}.In(c.stored.Object).(int64)
 			found = append(found, Replacement{Group: key, Deletes: now == nil, Machines: int(size)})

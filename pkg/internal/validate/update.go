@@ -26,6 +26,10 @@ import (
 
 // update judges the change from the object's old form.
 func (c *check) update(ctx context.Context, v *Validator, x *index) {
+	if name, _ := kinds.ClassOf(c.object); c.old != nil && c.old.expansion != nil && c.old.expansion.class.object.GetName() == name &&
+		x.first[c.old.expansion.class.object.Key()] == nil {
+		c.report(Error, RuleUpdate, "spec.topology", "the ClusterClass "+name+" is removed while this cluster uses it").Fix = "keep the class"
+	}
 	if c.old == nil || IsEncrypted(c.object) || IsEncrypted(c.old.object) || reflect.DeepEqual(c.stored.Object, c.old.stored.Object) {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -67,6 +68,9 @@ func (f *Folder) putGitOps(clusters []*Cluster) (files []File, err error) {
 		}
 		put(File{Name: c.name, Namespace: c.namespace}, filepath.Join(c.namespace, stem), own)
 	}
+	if err == nil && !f.Prune && !f.Check {
+		err = f.keepShared(shared, namespaces, owners)
+	}
 	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
 		given, isGiven := latest[manifest.Key{GroupKind: kinds.Namespace, Name: namespace}]
 		if !isGiven {
@@ -80,6 +84,45 @@ func (f *Folder) putGitOps(clusters []*Cluster) (files []File, err error) {
 		put(File{Namespace: namespace}, filepath.Join(namespace, sharedStem), shared[namespace])
 	}
 	return files, err
+}
+
+// keepShared adds the shared objects that the fleet has dropped, while the file of a dropped cluster stays and may need them.
+func (f *Folder) keepShared(shared map[string][]document, namespaces map[string]bool, given map[manifest.Key][]*Cluster) error {
+	stale, err := f.stale()
+	isCluster := func(relative string) bool {
+		return !strings.HasPrefix(filepath.Base(relative), "_") && !f.isReplaced(relative)
+	}
+	if err != nil || !slices.ContainsFunc(stale, isCluster) {
+		return err
+	}
+	for _, relative := range stale {
+		namespace, path := namespaceOf(relative), filepath.Join(f.Dir, relative)
+		if !strings.HasPrefix(filepath.Base(relative), sharedStem) || namespace != "" && !namespaces[namespace] {
+			continue
+		}
+		data, err := fileset.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		objects, err := manifest.Parse(path, data, nil)
+		for _, object := range objects {
+			if given[object.Key()] != nil {
+				continue
+			}
+			if isEncrypted(data) {
+				return fmt.Errorf("a cluster that left the fleet may need %s in the encrypted %s; decrypt that, or pass --prune", object, path)
+			}
+			text, err := manifest.Encode([]*manifest.Object{object})
+			if err != nil {
+				return err
+			}
+			shared[namespace] = append(shared[namespace], document{key: object.Key(), text: text, private: object.GroupKind() == kinds.Secret})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // namespaceText keeps Flux and Argo CD from deleting a namespace, and with it the credentials that deleting a cluster takes.

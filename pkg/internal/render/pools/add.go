@@ -121,7 +121,7 @@ func (p Pool) render(plan Plan, base workers) (workers, error) {
 		// A value may equal the cluster's, so another one is tried too.
 		value := cmp.Or(p.Values[key], &values.Value{Key: key})
 		if !differs(without) && !differs(values.One(key, value.Text+"0", value.Source).Over(p.Values)) {
-			return own, fmt.Errorf("%s changes nothing in the plan's workers; see `lcm cluster generate --list-variables`", value.Key)
+			return own, fmt.Errorf("%s changes nothing in the plan's workers; correct it, or give it to the whole cluster", value.Key)
 		}
 	}
 	return own, nil

@@ -99,7 +99,11 @@ func (p Pool) setNodes(w workers, machineLabels manifest.Path, find kinds.Finder
 			s.Put(value, managedLabels[mapOfLabels], key)
 		}
 	default:
-		return fmt.Errorf("lcm knows no fields of %s for these labels and taints; leave them out, and set them with an overlay", holder.GetKind())
+		what := "labels"
+		if len(p.Taints) > 0 {
+			what = "taints"
+		}
+		return fmt.Errorf("lcm knows no fields of %s for %s; leave them out, and set them with an overlay", holder.GetKind(), what)
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 		}
 		// A cloud knows a managed pool by a short name of its own.
 		if w.infrastructure != nil {
+			p.fitInfrastructure(w.infrastructure, spec)
 			replaceTexts(w.infrastructure, func(text string) string {
 				if text == w.name {
 					return p.Name
@@ -51,6 +52,31 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 		}
 	}
 	return added, p.setNodes(w, manifest.Path{"spec", "template", "metadata", "labels"}, find)
+}
+
+// fitInfrastructure makes the zones and limits of a MachinePool's infrastructure, where that has its own, follow the pool.
+// The contract does not name these fields.
+func (p Pool) fitInfrastructure(infrastructure *manifest.Object, poolSpec map[string]any) {
+	spec, _ := infrastructure.Object["spec"].(map[string]any)
+	for name, value := range spec {
+		if _, isList := value.([]any); isList && p.Zone != "" && (strings.HasSuffix(name, "Zones") || strings.HasSuffix(name, "Locations")) {
+			spec[name] = []any{p.Zone}
+		}
+	}
+	scaling, _ := spec["scaling"].(map[string]any)
+	replicas, _ := poolSpec["replicas"].(int64)
+	for _, limits := range []map[string]any{spec, scaling} {
+		for _, unit := range []string{"Size", "Count"} {
+			least, _ := limits["min"+unit].(int64)
+			most, isLimited := limits["max"+unit].(int64)
+			if least, most = min(least, replicas), max(most, replicas); p.Min != nil {
+				least, most = int64(*p.Min), int64(*p.Max)
+			}
+			if isLimited {
+				limits["min"+unit], limits["max"+unit] = least, most
+			}
+		}
+	}
 }
 
 // healthChecks returns a copy of each that selects a group by its name, for the pool.
