@@ -4,7 +4,7 @@ metadata:
   name: builtin
 spec:
   providers:
-    - {name: cert-manager, version: v1.18.0, source: "builtin://cert-manager"}
+    - {name: cert-manager, version: v1.21.1, source: "builtin://cert-manager"}
     - {name: cluster-api, version: v1.14.0, source: "builtin://cluster-api"}
     - {name: bootstrap-kubeadm, version: v1.14.0, source: "builtin://bootstrap-kubeadm"}
     - {name: control-plane-kubeadm, version: v1.14.0, source: "builtin://control-plane-kubeadm"}
@@ -16,4 +16,5 @@ spec:
     - {name: infrastructure-vsphere, version: v1.16.1, source: "builtin://infrastructure-vsphere"}
     - {name: infrastructure-openstack, version: v0.14.7, source: "builtin://infrastructure-openstack"}
     - {name: infrastructure-hetzner, version: v1.1.8, source: "builtin://infrastructure-hetzner"}
+    - {name: addon-orc, version: v2.4.0, source: "builtin://addon-orc"}
     - {name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"}

@@ -39,6 +39,12 @@ type Spec struct {
 	// Exclude names included entries to drop.
 	Exclude   []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 	Providers []Entry  `json:"providers,omitempty" yaml:"providers,omitempty"`
+	// Values are defaults for every provider, and go over those of the included BOMs.
+	Values Values `json:"values,omitempty" yaml:"values,omitempty"`
+	// Images names more container images to list and to carry.
+	Images []string `json:"images,omitempty" yaml:"images,omitempty"`
+	// KubernetesReleases, if there are any, are the only versions that clusters may have.
+	KubernetesReleases []KubernetesRelease `json:"kubernetesReleases,omitempty" yaml:"kubernetesReleases,omitempty"`
 }
 
 // An Entry says where one provider's bundle is.
@@ -57,6 +63,8 @@ type Entry struct {
 	Base *Base `json:"base,omitempty" yaml:"base,omitempty"`
 	// Components names the components file, where a bundle has several.
 	Components string `json:"components,omitempty" yaml:"components,omitempty"`
+	// Values are defaults for this provider, and go over the BOM's.
+	Values Values `json:"values,omitempty" yaml:"values,omitempty"`
 }
 
 // A Base is a source whose files show through where a bundle has none of that name.
@@ -99,6 +107,9 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 		if err := source.CheckSecretless(include); err != nil {
 			problems = append(problems, fmt.Errorf("%s: include: %w", file, err))
 		}
+	}
+	if err := b.Spec.checkDistribution(); err != nil {
+		problems = append(problems, fmt.Errorf("%s: %w", file, err))
 	}
 	lines := make(map[string]int, len(b.Spec.Providers))
 	for i, entry := range b.Spec.Providers {

@@ -42,6 +42,8 @@ type Spec struct {
 	DefaultPlan string `json:"defaultPlan,omitempty" yaml:"defaultPlan,omitempty"`
 	// Requires maps names of providers to ranges of versions, such as ">=1.11".
 	Requires map[string]string `json:"requires,omitempty" yaml:"requires,omitempty"`
+	// Prerequisites names entries of the BOM that are installed with this provider, and before it.
+	Prerequisites []string `json:"prerequisites,omitempty" yaml:"prerequisites,omitempty"`
 	// AppliesTo limits an overlay bundle to these providers.
 	AppliesTo []string `json:"appliesTo,omitempty" yaml:"appliesTo,omitempty"`
 	// ActivatedBy lists variables. The bundle's overlays run only when one of them is set.
@@ -107,6 +109,11 @@ func (p *Provider) check() error {
 	for i, waiver := range p.Spec.Waivers {
 		if waiver.Rule == "" || strings.TrimSpace(waiver.Reason) == "" {
 			problems = append(problems, fmt.Errorf("waivers[%d] needs both a rule and a reason", i))
+		}
+	}
+	for _, name := range p.Spec.Prerequisites {
+		if err := label.Check(name); err != nil {
+			problems = append(problems, fmt.Errorf("prerequisites: %w", err))
 		}
 	}
 	for name, versions := range p.Spec.Requires {

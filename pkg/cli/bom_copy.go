@@ -19,6 +19,9 @@ which then works as --bom. Run the command again to take up an interrupted copy.
   lcm bom copy oci://inside.example/acme/bom:v3 --bom acme.tar`,
 		Args: arguments(1, 1),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
+			if len(options.KubernetesVersions) > 0 && !options.Images {
+				return usagef("--kubernetes-version goes with --images")
+			}
 			options.Destination = args[0]
 			if options.Values, err = given.values(); err != nil {
 				return err
@@ -29,5 +32,6 @@ which then works as --bom. Run the command again to take up an interrupted copy.
 	}
 	cmd.Flags().BoolVar(&options.Images, "images", false, "also carry the container images that \"bom images\" lists")
 	given.addValues(cmd)
+	versionsFlag(cmd, &options.KubernetesVersions)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,7 @@ func (a *app) bomDiff() *cobra.Command {
 					if change.Change == "changed" {
 						detail = change.From + " -> " + change.To
 					}
-					row(change.Provider, change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
+					row(cmp.Or(change.Provider, "-"), change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
 				}
 			})
 		}),

@@ -25,6 +25,17 @@ func (a *app) providerList() *cobra.Command {
 	return cmd
 }
 
+// showSome prints the providers that went well. With an error they go to standard error, so that no script takes them for all.
+func showSome(cmd *cobra.Command, format string, providers []lcm.Provider, err error) error {
+	if err == nil {
+		return showProviders(cmd, format, providers)
+	}
+	for _, provider := range providers {
+		cmd.PrintErrf("Done: %s %s\n", provider.Name, provider.Version)
+	}
+	return err
+}
+
 func showProviders(cmd *cobra.Command, format string, providers []lcm.Provider) error {
 	return show(cmd, format, providers, func(row func(...string)) {
 		row("NAME", "TYPE", "VERSION", "SOURCE", "DIGEST")

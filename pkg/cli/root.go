@@ -126,8 +126,11 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
 			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
 		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
-		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerRemove(), a.providerPull()),
-		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),
+		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerUpdate(),
+			a.providerRemove(), a.providerPull()),
+		group("kubernetes-release", "Show the versions of Kubernetes that the BOM offers", a.kubernetesReleaseList()),
+		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomOutdated(),
+			a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),
 		group("cache", "Inspect and clean the cache", a.cacheList(), a.cacheVerify(), a.cachePrune()),
 		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundleTest(), a.bundlePush(), a.bundlePull()),
 	)

@@ -22,6 +22,8 @@ type CopyOptions struct {
 	// Images adds the container images that ListImages gives for Values.
 	Images bool
 	Values Values
+	// KubernetesVersions are as in ListImagesFor.
+	KubernetesVersions []string
 }
 
 // CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a
@@ -43,7 +45,7 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 		}
 		var names []string
 		if options.Images {
-			if names, err = pullableImages(ctx, g, call.inputs.Sources); err != nil {
+			if names, err = pullableImages(ctx, g, call.inputs.Sources, options.KubernetesVersions); err != nil {
 				return "", err
 			}
 		}
@@ -58,8 +60,8 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 	})
 }
 
-func pullableImages(ctx context.Context, g *generate.Generator, given values.Sources) (names []string, err error) {
-	found, err := g.Images(ctx, given)
+func pullableImages(ctx context.Context, g *generate.Generator, given values.Sources, versions []string) (names []string, err error) {
+	found, err := g.Images(ctx, given, versions)
 	for _, image := range found {
 		if len(image.Variables) > 0 {
 			g.Notify.Warnf("%s is not copied; give %s a value with --set or -f", image.Image, message.List(image.Variables))

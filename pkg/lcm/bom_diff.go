@@ -14,7 +14,8 @@ import (
 // A Change is one difference between two BOMs.
 type Change struct {
 	Provider string `json:"provider"`
-	// Subject is provider, version, source, content, contract, plan, variable, image, crd or crd-version.
+	// Subject is provider, version, source, content, contract, plan, variable, image, crd, crd-version,
+	// kubernetes-release or value. Provider is "" for what the BOM says beside its entries.
 	Subject string `json:"subject"`
 	// Change is added, dropped or changed.
 	Change string `json:"change"`

@@ -51,7 +51,7 @@ type ObjectChange struct {
 // change, and a repeated call finishes an interrupted one.
 func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOptions) ([]ProviderChange, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ProviderChange, error) {
-		selection, err := options.selection(g, call.inputs)
+		selection, err := options.selection(ctx, g, call.inputs)
 		if err != nil {
 			return nil, err
 		}

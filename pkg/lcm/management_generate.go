@@ -53,7 +53,7 @@ func (c *Client) GenerateOperatorResources(ctx context.Context, options Manageme
 // ManagementVariables lists the variables of the selected providers and their overlays, without their values.
 func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]Variable, error) {
-		selection, err := options.selection(g, call.inputs)
+		selection, err := options.selection(ctx, g, call.inputs)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	format func([]*component.Component) ([]*manifest.Object, error), encode func([]*manifest.Object) (T, error),
 ) (T, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (result T, _ error) {
-		selection, err := options.selection(g, call.inputs)
+		selection, err := options.selection(ctx, g, call.inputs)
 		if err != nil {
 			return result, err
 		}
@@ -82,9 +82,9 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	})
 }
 
-func (options ManagementOptions) selection(g *generate.Generator, inputs generate.Inputs) (component.Selection, error) {
+func (options ManagementOptions) selection(ctx context.Context, g *generate.Generator, inputs generate.Inputs) (component.Selection, error) {
 	set := inputs.Set(g.Notify)
-	providers, err := g.Select(map[label.Type][]string{
+	providers, err := g.Select(ctx, map[label.Type][]string{
 		label.Infrastructure: options.Infrastructure, label.Bootstrap: options.Bootstrap, label.ControlPlane: options.ControlPlane,
 		label.IPAM: options.IPAM, label.Addon: options.Addon, label.RuntimeExtension: options.RuntimeExtension,
 	}, set)

@@ -7,3 +7,4 @@ spec:
   description: OpenStack
   base:
     source: https://github.com/kubernetes-sigs/cluster-api-provider-openstack/releases/tag/v0.14.7
+  prerequisites: [addon-orc]

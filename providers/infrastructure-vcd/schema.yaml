@@ -98,6 +98,15 @@ VCD_VIP_CIDR: ""
 #@schema/desc "Public key with which root can log in to the machines."
 SSH_PUBLIC_KEY: ""
 
+#@schema/desc "Repository of Kubernetes' images. A Tanzu machine template needs Tanzu's; empty is kubeadm's own."
+IMAGE_REPOSITORY: ""
+
+#@schema/desc "Tag of etcd's image, from the BOM of the machine template; empty is kubeadm's own."
+ETCD_VERSION: ""
+
+#@schema/desc "Tag of CoreDNS's image, from the BOM of the machine template; empty is kubeadm's own."
+DNS_VERSION: ""
+
 #@schema/desc "Address range of pods."
 #@schema/validation cidr
 POD_CIDR: 100.96.0.0/11

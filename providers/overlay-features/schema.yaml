@@ -1,3 +1,4 @@
+#@ load("@ytt:regexp", "regexp")
 #@ load("/lib/rules.star", "arguments", "certificates", "distinct", "host", "proxy", "registry", "word", "zone")
 
 #@data/values-schema
@@ -54,3 +55,18 @@ AUTOSCALER_MAX_SIZE: 0
 WORKER_ZONES:
   #@schema/validation zone
   - ""
+
+#@schema/desc "Manifests for the cluster itself, such as a CNI. Use --set-file."
+CLUSTER_RESOURCES: ""
+
+#@schema/desc "Files to write on every node, each with path and content, and optionally permissions and owner."
+#@schema/validation ("a list without a repeated path", lambda v: len({file["path"]: True for file in v}) == len(v))
+NODE_FILES:
+  -
+    #@schema/validation ("an absolute path of letters, digits and ._/@+-", lambda v: regexp.match(r"^(/[\w.@+-]+)+$", v))
+    path: ""
+    content: ""
+    #@schema/validation ("a mode such as 0644", lambda v: regexp.match(r"^[0-7]{3,4}$", v))
+    permissions: "0644"
+    #@schema/validation ("USER or USER:GROUP", lambda v: regexp.match(r"^[\w.-]+(:[\w.-]+)?$", v))
+    owner: root:root

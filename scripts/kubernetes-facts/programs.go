@@ -25,6 +25,7 @@ var (
 	loggedFlag  = regexp.MustCompile(`FLAG: --([\w.-]+)=`)
 	metricGate  = regexp.MustCompile(`kubernetes_feature_enabled\{name="(\w+)".*\} (\d)`)
 	lockedGate  = regexp.MustCompile(`cannot set feature gate (\w+) to \w+, feature is locked to (\w+)`)
+	listedImage = regexp.MustCompile(`(?m)/(coredns|pause|etcd):(\S+)$`)
 	pluginList  = regexp.MustCompile(`Comma-delimited list of admission plugins: ([\w, ]+)`)
 )
 
@@ -73,6 +74,10 @@ func askPrograms(dir string) (release, error) {
 	}
 	for name := range listedGates(output(filepath.Join(dir, kubeadm), "init", "--help")) {
 		r.facts[fact{"gate", name, kubeadm}] = "-"
+	}
+	list := output(filepath.Join(dir, kubeadm), "config", "images", "list", "--kubernetes-version", "v1."+r.minor+".0")
+	for _, match := range listedImage.FindAllStringSubmatch(list, -1) {
+		r.facts[fact{"image", match[1], kubeadm}] = match[2]
 	}
 	return r, nil
 }

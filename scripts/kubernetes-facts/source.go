@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -33,6 +34,7 @@ var (
 	definedFlag  = regexp.MustCompile(`\.(\w*)VarP?\([^"\n]*, "([a-z][a-z0-9-]*)",`)
 	kubeadmGate  = regexp.MustCompile(`(?m)^\t(\w+): +\{`)
 	pluginImport = regexp.MustCompile(`"k8s.io/((?:kubernetes/plugin/pkg/admission|apiserver/pkg/admission/plugin)/[\w/]+)"`)
+	imageTag     = regexp.MustCompile(`\t(CoreDNS|Pause|DefaultEtcd)Version = "(.+)"`)
 	pluginName   = regexp.MustCompile(`PluginName += "(\w+)"`)
 )
 
@@ -69,10 +71,10 @@ func readSource(version string) (*source, error) {
 			}
 		}
 	}
-	if err := s.readPlugins(); err != nil {
-		return nil, err
-	}
-	return s, s.readGates()
+	err := s.grep("kubernetes/cmd/kubeadm/app/constants/constants.go", imageTag, func(match []string) {
+		s.facts[fact{"image", strings.ToLower(strings.TrimPrefix(match[1], "Default")), kubeadm}] = match[2]
+	})
+	return s, errors.Join(err, s.readPlugins(), s.readGates())
 }
 
 func (s *source) path(name string) string {

@@ -84,6 +84,9 @@ func (b *builder) fill(ctx context.Context) error {
 }
 
 func (b *builder) providerDir(r release) string {
+	if r.Prerequisite {
+		return filepath.Join(b.root, "prerequisites", r.Name, r.Version)
+	}
 	return filepath.Join(b.root, "providers", r.Name, r.Version)
 }
 

@@ -9,11 +9,12 @@ import (
 
 // A release is an entry of releases.yaml, which explains the fields.
 type release struct {
-	Name       string   `json:"name"`
-	Version    string   `json:"version"`
-	URL        string   `json:"url"`
-	Files      []string `json:"files"`
-	SharedCRDs bool     `json:"sharedCRDs"`
+	Name         string   `json:"name"`
+	Version      string   `json:"version"`
+	URL          string   `json:"url"`
+	Files        []string `json:"files"`
+	SharedCRDs   bool     `json:"sharedCRDs"`
+	Prerequisite bool     `json:"prerequisite"`
 }
 
 func (r release) String() string { return r.Name + "/" + r.Version }

@@ -2,6 +2,7 @@
 #
 # files:      patterns for the release's files that belong to the provider; each must match one or more.
 # sharedCRDs: the API server has this provider's CRDs when it judges the templates of any other.
+# prerequisite: it is no provider, and goes to prerequisites/.
 #
 # A provider with templates needs values/NAME.yaml.
 
@@ -116,3 +117,15 @@
   url: https://github.com/kubernetes-sigs/cluster-api-ipam-provider-in-cluster/releases/tag/v1.0.3
   files: [metadata.yaml, ipam-components.yaml]
   sharedCRDs: true
+
+- name: cert-manager
+  version: v1.21.1
+  url: https://github.com/cert-manager/cert-manager/releases/tag/v1.21.1
+  files: [cert-manager.yaml]
+  prerequisite: true
+
+- name: orc
+  version: v2.4.0
+  url: https://github.com/k-orc/openstack-resource-controller/releases/tag/v2.4.0
+  files: [install.yaml]
+  prerequisite: true

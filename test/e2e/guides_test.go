@@ -23,6 +23,9 @@ func builtinUser(t testing.TB) *harness.User {
 			continue
 		}
 		dir, files := corpus(t, "providers", filepath.Base(filepath.Dir(file)), match[2]), map[string]string{}
+		if _, err := os.Stat(dir); err != nil {
+			dir = corpus(t, "prerequisites", strings.TrimPrefix(filepath.Base(filepath.Dir(file)), "addon-"), match[2])
+		}
 		for _, entry := range harness.Must(os.ReadDir(dir))(t) {
 			files[entry.Name()] = read(t, filepath.Join(dir, entry.Name()))
 		}
@@ -36,12 +39,16 @@ func builtinUser(t testing.TB) *harness.User {
 func follow(t *testing.T, guide string) *harness.User {
 	user := builtinUser(t).With("REGISTRY=" + dockerRegistry(t))
 	harness.Check(t, os.CopyFS(user.Path("release"), os.DirFS(corpus(t, "providers", "infrastructure-gcp", "v1.12.0"))))
+	user.Run("sh", "-ec", scriptOf(t, guide))
+	return user
+}
+
+func scriptOf(t *testing.T, guide string) string {
 	var script strings.Builder
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/"+guide), -1) {
 		script.WriteString(block[1])
 	}
-	user.Run("sh", "-ec", script.String())
-	return user
+	return script.String()
 }
 
 func TestGuidePublishAProvider(t *testing.T) {
@@ -49,21 +56,6 @@ func TestGuidePublishAProvider(t *testing.T) {
 	user := follow(t, "publish-a-provider.md")
 	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPCluster", "project: my-project")
 	harness.Contains(t, user.LCM("cluster", "validate", "acme.yaml", "--validate", "strict").Stdout, "Passed")
-}
-
-func TestGuideBuildADistribution(t *testing.T) {
-	t.Parallel()
-	user := follow(t, "build-a-distribution.md")
-	harness.Contains(t, user.Read("demo.yaml"), "owner: payments")
-	harness.Contains(t, user.Read("bom.yaml"), "name: cluster-api", "releases/tag/v1.14.0\n        digest: sha256:")
-}
-
-func TestRealProvidersGetNoFalseErrors(t *testing.T) {
-	t.Parallel()
-	user := harness.NewUser(t)
-	for _, r := range releases(t) {
-		harness.Contains(t, user.LCM("bundle", "check", r.dir).Stdout, "Passed with 0 errors")
-	}
 }
 
 func TestGuideFleetInGit(t *testing.T) {

@@ -24,14 +24,23 @@ var wholeCorpus = flag.String("whole-corpus", "", "make TestMakeCorpus build eve
 
 // A listedRelease is an entry of test/corpus/releases.yaml.
 type listedRelease struct {
-	Name       string   `json:"name"`
-	Version    string   `json:"version"`
-	URL        string   `json:"url"`
-	Files      []string `json:"files"`
-	SharedCRDs bool     `json:"sharedCRDs"`
+	Name         string   `json:"name"`
+	Version      string   `json:"version"`
+	URL          string   `json:"url"`
+	Files        []string `json:"files"`
+	SharedCRDs   bool     `json:"sharedCRDs"`
+	Prerequisite bool     `json:"prerequisite"`
 }
 
 func (r listedRelease) String() string { return r.Name + "/" + r.Version }
+
+// dir returns the release's folder within the corpus.
+func (r listedRelease) dir() string {
+	if r.Prerequisite {
+		return "prerequisites/" + r.String()
+	}
+	return "providers/" + r.String()
+}
 
 func listedReleases(t testing.TB) []listedRelease {
 	var listed []listedRelease
@@ -43,7 +52,7 @@ func listedReleases(t testing.TB) []listedRelease {
 // release, and the other has every kind of row.
 func sample(t testing.TB) []listedRelease {
 	return slices.DeleteFunc(listedReleases(t), func(r listedRelease) bool {
-		return !r.SharedCRDs && r.String() != "infrastructure-docker/v1.14.0" && r.Name != "infrastructure-azure"
+		return !r.SharedCRDs && !r.Prerequisite && r.String() != "infrastructure-docker/v1.14.0" && r.Name != "infrastructure-azure"
 	})
 }
 
@@ -68,7 +77,7 @@ func corpusMaker(t *testing.T) (user *harness.User, program string) {
 	server, user := harness.StartReleaseServer(t, ""), harness.NewUser(t)
 	for _, r := range listedReleases(t) {
 		match := releaseURL.FindStringSubmatch(r.URL)
-		server.Publish(match[1]+"/"+match[2], filesIn(t, corpus(t, "providers", r.String())))
+		server.Publish(match[1]+"/"+match[2], filesIn(t, corpus(t, r.dir())))
 	}
 	user.Write("config/config.yaml", server.Mirror())
 	// Building takes the real environment, for Go's caches.
@@ -95,7 +104,7 @@ func TestMakeCorpus(t *testing.T) {
 	dirs, table := []string{"values"}, strings.SplitAfter(read(t, corpus(t, "expected.tsv")), "\n")
 	wantTable := table[0]
 	for _, r := range listed {
-		dirs = append(dirs, "providers/"+r.String(), "expected/"+r.String())
+		dirs = append(dirs, r.dir(), "expected/"+r.String())
 		for _, line := range table {
 			if strings.HasPrefix(line, r.Name+"\t"+r.Version+"\t") {
 				wantTable += line

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/opencontainers/go-digest"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	bundlefile "github.com/capi-lcm/lcm/pkg/bundle"
@@ -122,9 +122,11 @@ func (p *CopyPlan) gatherOriginal(ctx context.Context, resolved *resolve.BOM) ([
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	// This encoder keeps each value as it was typed.
 	return yaml.Marshal(bom.BOM{
 		APIVersion: bom.APIVersion, Kind: bom.Kind,
-		Metadata: bom.Metadata{Name: resolved.Name}, Spec: bom.Spec{Providers: entries},
+		Metadata: bom.Metadata{Name: resolved.Name},
+		Spec:     bom.Spec{Providers: entries, Values: resolved.Values, Images: resolved.Images, KubernetesReleases: resolved.Releases},
 	})
 }
 

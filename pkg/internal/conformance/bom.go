@@ -74,6 +74,12 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 		for _, unmet := range r.bundle.Unmet(bom.VersionOf) {
 			add(provider, "requires", unmet.String(), "add or change the required provider")
 		}
+		for _, name := range r.bundle.Spec.Prerequisites {
+			if bom.Get(name) == nil {
+				findings = append(findings, validate.Finding{Level: validate.Warning, Rule: "requires", Object: provider.Name, Place: provider.Origin,
+					Message: "it needs " + name + " installed first, which the BOM lacks", Fix: "add it, or install it by other means"})
+			}
+		}
 		for _, crd := range r.crds {
 			if other := owners[crd.GroupKind]; other != "" {
 				add(provider, "crd-owner", fmt.Sprintf("%s also defines the CRD %s", other, crd.Name), "keep one of the two")
@@ -81,5 +87,5 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 			owners[crd.GroupKind] = provider.Name
 		}
 	}
-	return validate.NewReport(findings, validate.On, g.Notify), ctx.Err()
+	return validate.NewReport(slices.Concat(findings, checkReleases(bom), checkValues(ctx, g)), validate.On, g.Notify), ctx.Err()
 }

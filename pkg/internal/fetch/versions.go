@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 )
 
 // ReleaseTags returns those of the project that a release belongs to.
@@ -19,4 +21,47 @@ func (f *Fetcher) ReleaseTags(ctx context.Context, address string) ([]string, er
 	}
 	found.Warn = f.Notify.Warnf
 	return found.Tags(ctx, f.http)
+}
+
+// Tags lists those of an image's repository, or of a release's project.
+func (f *Fetcher) Tags(ctx context.Context, place string) (tags []string, err error) {
+	place, _ = source.Unpin(place)
+	mirrored := f.Config.Mirror(place)
+	if source.Scheme(mirrored) != source.OCI {
+		return f.ReleaseTags(ctx, place)
+	}
+	ref, err := source.Reference(mirrored, "latest")
+	if err != nil {
+		return nil, err
+	}
+	repository, err := f.repository(ref)
+	if err != nil {
+		return nil, err
+	}
+	err = repository.Tags(ctx, "", func(page []string) error {
+		for _, tag := range page {
+			// A tag cannot hold the plus of a version.
+			tags = append(tags, strings.ReplaceAll(tag, "_", "+"))
+		}
+		if len(tags) > maxTags {
+			return fmt.Errorf("%s has more tags than the limit of %d", place, maxTags)
+		}
+		return nil
+	})
+	return tags, err
+}
+
+const maxTags = 100_000
+
+// WithTag returns the source of another version of an image or a release.
+func WithTag(place, tag string) (string, error) {
+	if source.Scheme(place) == source.OCI {
+		ref, err := source.Reference(place, "latest")
+		return fmt.Sprintf("oci://%s/%s:%s", ref.Registry, ref.Repository, strings.ReplaceAll(tag, "+", "_")), err
+	}
+	found, err := release.Parse(place)
+	if err != nil {
+		return "", err
+	}
+	return found.Page(tag), nil
 }

@@ -53,6 +53,9 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		return Cluster{}, fmt.Errorf("cluster name %q is invalid: %s", name.Text, strings.Join(problems, "; "))
 	}
 	rendered, err := g.Clusters.Render(ctx, request)
+	if err == nil {
+		g.pullFromCopy(rendered.Objects)
+	}
 	return Cluster{Cluster: rendered, Request: request}, err
 }
 
@@ -69,22 +72,27 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 	return variables, err
 }
 
-// request selects the provider and the plan that the values name.
-func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (request render.Request, err error) {
+// request selects the provider and the plan that the values name, and adds the BOM's values.
+func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (render.Request, error) {
+	set.SetDefaults(g.BOM.ValuesFor(nil))
+	provider, err := g.infrastructure(set)
+	if err == nil {
+		err = g.useBOM(set, provider)
+	}
 	plan, _ := set.Given(values.Plan)
-	request = render.Request{Plan: plan.Text, Set: set, Overlays: overlays}
-	name, isSet := set.Given(values.Infrastructure)
-	if isSet {
-		request.Provider, err = g.BOM.Find(label.Infrastructure, name.Text)
-		return request, err
+	return render.Request{Provider: provider, Plan: plan.Text, Set: set, Overlays: overlays}, err
+}
+
+func (g *Generator) infrastructure(set *values.Set) (*resolve.Provider, error) {
+	if name, isSet := set.Given(values.Infrastructure); isSet {
+		return g.BOM.Find(label.Infrastructure, name.Text)
 	}
 	providers := g.BOM.OfType(label.Infrastructure)
 	if len(providers) != 1 {
-		return request, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s",
+		return nil, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s",
 			message.List(resolve.Names(providers)))
 	}
-	request.Provider = providers[0]
-	return request, nil
+	return providers[0], nil
 }
 
 // Validate returns the verdict on a rendered cluster, and what else the checks have learnt.

@@ -17,9 +17,10 @@ import (
 )
 
 // Select returns cert-manager, core and kubeadm, and the providers that selectors name by NAME or
-// NAME:VERSION. "-" leaves the kubeadm provider of its type out.
-func (g *Generator) Select(selectors map[label.Type][]string, set *values.Set) ([]*resolve.Provider, error) {
+// NAME:VERSION, with their prerequisites. "-" leaves the kubeadm provider of its type out.
+func (g *Generator) Select(ctx context.Context, selectors map[label.Type][]string, set *values.Set) ([]*resolve.Provider, error) {
 	providers := g.BOM.Defaults()
+	set.SetDefaults(g.BOM.ValuesFor(nil))
 	name, isSet := set.Given(values.Infrastructure)
 	if isSet && len(selectors[label.Infrastructure]) == 0 {
 		selectors = maps.Clone(selectors)
@@ -45,11 +46,14 @@ func (g *Generator) Select(selectors map[label.Type][]string, set *values.Set) (
 	if len(absent) > 0 {
 		g.Notify.Warnf("the BOM has no %s, so the management cluster must have that already", strings.Join(absent, " and no "))
 	}
+	providers = g.withPrerequisites(ctx, providers)
+	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
 	return providers, nil
 }
 
 // Providers renders and validates the components of a selection.
 func (g *Generator) Providers(ctx context.Context, selection component.Selection, mode validate.Mode) ([]*component.Component, error) {
+	selection.Set.SetDefaults(g.BOM.ValuesFor(nil, selection.Providers...))
 	components, err := g.Components.Render(ctx, selection)
 	if err != nil {
 		return nil, err

@@ -6,8 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -34,13 +40,47 @@ func (g *Generator) Diff(ctx context.Context, next *Generator) ([]Change, error)
 		}
 		return compare(name, sides[0], sides[1]), nil
 	})
-	return slices.Concat(changes...), err
+	return slices.Concat(append(changes, compare("", distributionFacts(g.BOM), distributionFacts(next.BOM)))...), err
+}
+
+// distributionFacts describes what a BOM says beside its providers.
+func distributionFacts(bom *resolve.BOM) facts {
+	found := facts{}
+	found.addValues("", bom.Values)
+	for _, image := range bom.Images {
+		found[[2]string{"image", image}] = ""
+	}
+	for _, release := range bom.Releases {
+		found[[2]string{"kubernetes-release", release.Version}] = map[bool]string{true: "default", false: "offered"}[release.Default]
+		for name, given := range release.Values {
+			found.addValues(" of "+name+" at "+release.Version, given)
+		}
+	}
+	return found
+}
+
+// addValues describes a long or secret value by its size and hash, or not at all.
+func (f facts) addValues(suffix string, given lcmbom.Values) {
+	for key, value := range resolve.Layer(given) {
+		switch name := [2]string{"value", key + suffix}; {
+		case value == nil:
+		case value.HoldsSecret():
+			f[name] = message.Hidden
+		case len(value.Text) > 200 || strings.Contains(value.Text, "\n"):
+			f[name] = fmt.Sprintf("%d bytes, %.19s", len(value.Text), digest.FromString(value.Text))
+		default:
+			f[name] = value.Text
+		}
+	}
 }
 
 // facts maps a subject and a name to a description.
 type facts map[[2]string]string
 
-var subjects = []string{"provider", "version", "source", "content", "contract", "plan", "variable", "image", "crd", "crd-version"}
+var subjects = []string{
+	"provider", "version", "source", "content", "contract", "plan", "variable", "image", "crd", "crd-version",
+	"kubernetes-release", "value",
+}
 
 func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 	provider := g.BOM.Get(name)
@@ -63,6 +103,7 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 		{"provider"}: "", {"version"}: provider.Version, {"source"}: provider.Source,
 		{"content"}: hash.String(), {"contract"}: contract,
 	}
+	found.addValues("", provider.Values)
 	variables, objects := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), inspection.Components
 	for _, template := range inspection.Templates {
 		variables, objects = append(variables, template.Variables...), slices.Concat(objects, template.Objects)

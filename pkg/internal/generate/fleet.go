@@ -69,6 +69,7 @@ type generated struct {
 func (r *fleetRun) generate(ctx context.Context, member values.Member) (generated, error) {
 	in, err := r.fleet.Inputs(member)
 	set := in.Set(r.generator.Notify)
+	set.SetDefaults(r.generator.BOM.ValuesFor(nil))
 	name, _ := set.Lookup(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
 	result := generated{name: name.Text, namespace: cmp.Or(namespace.Text, "default")}

@@ -5,14 +5,19 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
 )
 
-// An Image is a container image that the BOM's providers name.
+// An Image is a container image that the BOM or its providers name.
 type Image struct {
 	Image     string
 	Providers []string
@@ -20,24 +25,82 @@ type Image struct {
 	Variables []string
 }
 
-// Images returns the images of all the BOM's providers, before any is renamed.
-func (g *Generator) Images(ctx context.Context, given values.Sources) ([]Image, error) {
-	providers := g.BOM.Providers
-	lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
-		return g.Inspector.Images(ctx, provider, given.Set(g.Notify))
-	})
-	if err := errors.Join(errs...); err != nil {
+// Images returns the images of the BOM and all its providers, before any is renamed. For the given versions of Kubernetes, or
+// else for the BOM's releases, it adds kubeadm's own and those that the version decides.
+func (g *Generator) Images(ctx context.Context, given values.Sources, versions []string) ([]Image, error) {
+	releases, err := g.chooseReleases(versions)
+	if err != nil {
 		return nil, err
 	}
 	users := map[string][]string{}
-	for i, list := range lists {
+	add := func(user string, list []string) {
 		for _, image := range list {
-			users[image] = append(users[image], providers[i].Name)
+			if !slices.Contains(users[image], user) {
+				users[image] = append(users[image], user)
+			}
 		}
 	}
+	providers := g.BOM.Providers
+	for _, release := range releases {
+		lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
+			sources := given.Over(g.BOM.ValuesFor(release, provider))
+			if release != nil {
+				sources = sources.Under(values.One(values.KubernetesVersion, release.Version, values.FromBOM))
+			}
+			return g.Inspector.Images(ctx, provider, sources.Set(g.Notify))
+		})
+		if err := errors.Join(errs...); err != nil {
+			return nil, err
+		}
+		for i, list := range lists {
+			add(providers[i].Name, list)
+			add(values.FromBOM, imagesIn(g.BOM.ValuesFor(release, providers[i])))
+		}
+		if release != nil {
+			own, err := boot.ImagesOf(release.Version)
+			if err != nil {
+				g.Notify.Warnf("%v; name them under images in the BOM", err)
+				continue
+			}
+			add("kubeadm", own.List())
+		}
+	}
+	add(values.FromBOM, g.BOM.Images)
 	found := []Image{}
 	for _, image := range slices.Sorted(maps.Keys(users)) {
 		found = append(found, Image{Image: image, Providers: users[image], Variables: images.Variables(image)})
 	}
 	return found, nil
+}
+
+// chooseReleases returns those of some versions, or else the BOM's. Where there are none it returns one nil.
+func (g *Generator) chooseReleases(versions []string) (releases []*bom.KubernetesRelease, err error) {
+	for _, version := range versions {
+		release, err := g.BOM.Release(version)
+		if err == nil && release == nil {
+			_, err = label.ParseVersion(version)
+			release = &bom.KubernetesRelease{Version: "v" + strings.TrimPrefix(version, "v")}
+		}
+		if err != nil {
+			return nil, err
+		}
+		releases = append(releases, release)
+	}
+	for i := 0; len(versions) == 0 && i < len(g.BOM.Releases); i++ {
+		releases = append(releases, &g.BOM.Releases[i])
+	}
+	if len(releases) == 0 {
+		return []*bom.KubernetesRelease{nil}, nil
+	}
+	return releases, nil
+}
+
+// imagesIn returns the images in the texts of some values, such as the manifest of a CNI.
+func imagesIn(layer values.Layer) (found []string) {
+	for _, value := range layer {
+		if value != nil && !values.IsSecret(value.Key) {
+			found = append(found, images.Find(manifest.New(map[string]any{"text": value.Text}))...)
+		}
+	}
+	return found
 }

@@ -26,6 +26,7 @@ func (g *Generator) Revision(cluster Cluster) (apply.Rendered, error) {
 // Renderer returns what a change of a running cluster renders with. check judges the chosen provider.
 func (g *Generator) Renderer(ctx context.Context, mode validate.Mode, check func(*resolve.Provider) error) apply.Renderer {
 	return apply.Renderer{
+		FullVersion: g.FullVersion,
 		Generate: func(in apply.Inputs) (apply.Rendered, error) {
 			cluster, err := g.Cluster(ctx, Inputs{Sources: in.Values, Overlays: in.Overlays}, mode)
 			if err == nil {

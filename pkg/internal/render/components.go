@@ -90,10 +90,33 @@ func (r *ComponentRenderer) assemble(
 			a.parts, bundles = append(a.parts, p), append(bundles, p.Bundle)
 		}
 	}
+	a.parts = prerequisitesFirst(a.parts)
 	if selection.Placeholders {
 		a.variables = nil
 	}
 	return a, a.bindOverlays(ctx, bundles, policy, words)
+}
+
+// prerequisitesFirst moves each part before the first that needs it.
+func prerequisitesFirst(parts []*part) (ordered []*part) {
+	seen := map[*part]bool{}
+	var add func(p *part)
+	add = func(p *part) {
+		if seen[p] {
+			return
+		}
+		seen[p] = true
+		for _, other := range parts {
+			if slices.Contains(p.Bundle.Spec.Prerequisites, other.Bundle.Name) {
+				add(other)
+			}
+		}
+		ordered = append(ordered, p)
+	}
+	for _, p := range parts {
+		add(p)
+	}
+	return ordered
 }
 
 func (r *ComponentRenderer) openComponent(ctx context.Context, provider *resolve.Provider, policy resolve.FetchPolicy) (*part, error) {

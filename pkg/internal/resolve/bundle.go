@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -61,6 +62,11 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	metadata, base, err := readProviderFile(files, p.Source)
 	if err != nil {
 		return nil, err
+	}
+	// Stored BOMs name the built-in cert-manager at the version that an earlier lcm had.
+	if p.Name == label.CertManagerName && source.IsBuiltin(p.Source) && base != nil && p.Version != "" {
+		version := "v" + strings.TrimPrefix(p.Version, "v")
+		base.Source, metadata.Spec.Version = strings.ReplaceAll(base.Source, metadata.Spec.Version, version), version
 	}
 	if err := p.checkIdentity(metadata.Metadata.Name, metadata.Spec.Version); err != nil {
 		return nil, err

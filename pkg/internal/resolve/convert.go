@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 )
@@ -15,6 +16,8 @@ type Converted struct {
 	// BOM is its text, and Bundles returns the files of each source that it names.
 	BOM     []byte
 	Bundles map[string]func() (fileset.Set, error)
+	// Releases, if not nil, lists its versions of Kubernetes.
+	Releases func() []bom.KubernetesRelease
 	// Unpinnable says why those sources can have no pin, and what to do about it.
 	Unpinnable string
 	// Reads lists what the conversion pulled, and Fetcher is the one that can reach it.

@@ -29,6 +29,7 @@ type BOM struct {
 	Name, Source string
 	// Providers are in BOM order; an entry that replaces another takes its place.
 	Providers []*Provider
+	Distribution
 	// Text is the BOM's own file, and Included names the providers that its includes bring.
 	Text     []byte
 	Included map[string]bool
@@ -159,11 +160,13 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 			return nil, fmt.Errorf("%s: include: %w", doc.Name, err)
 		}
 		resolved.depth = max(resolved.depth, included.depth+1)
+		resolved.add(included.Distribution)
 		for _, provider := range included.Providers {
 			add(provider)
 			resolved.Included[provider.Name] = !slices.Contains(parsed.Spec.Exclude, provider.Name)
 		}
 	}
+	resolved.add(Distribution{Values: parsed.Spec.Values, Images: parsed.Spec.Images, Releases: parsed.Spec.KubernetesReleases, Foreign: converted.Releases})
 	for _, name := range parsed.Spec.Exclude {
 		if at, ok := positions[name]; ok {
 			resolved.Providers[at] = nil

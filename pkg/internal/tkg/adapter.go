@@ -30,7 +30,7 @@ func Converter(setting func(name string) string) resolve.Converter {
 			return nil, err
 		}
 		converted := &resolve.Converted{
-			Bundles: map[string]func() (fileset.Set, error){}, Reads: puller.Requests, Fetcher: puller.Fetcher,
+			Bundles: map[string]func() (fileset.Set, error){}, Releases: release.tkrs, Reads: puller.Requests, Fetcher: puller.Fetcher,
 			Unpinnable: "the providers of a TKG BOM cannot be pinned; convert it with `lcm bom import`, and push the bundles",
 		}
 		converted.BOM, err = release.BOM(func(entry lcmbom.Entry) string {

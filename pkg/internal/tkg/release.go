@@ -48,6 +48,8 @@ type Release struct {
 	// Entries have no sources yet.
 	Entries []lcmbom.Entry
 
+	// boms holds the files beside the TKG BOM.
+	boms   fileset.Set
 	bom    *bom
 	own    map[string]fileset.Set
 	shared fileset.Set
@@ -83,6 +85,7 @@ func (r *Release) load(ctx context.Context, puller *Puller, name, dir string, da
 		name = "tkg-bom-" + r.bom.Release.Version + ".yaml"
 	}
 	t.files[bomDir+name] = fileset.Bytes(data)
+	r.boms = t.files.Sub(bomDir)
 	about := info{BOM: name, Pull: t.dir == ""}
 	if about.Values, about.Withheld, err = t.defaults(); err != nil {
 		return err
@@ -276,4 +279,20 @@ func encode[T lcmbom.BOM | bundle.Provider](value T) ([]byte, error) {
 		return nil, err
 	}
 	return yamldoc.Write(&node)
+}
+
+// tkrs lists the default TKr, and those whose BOMs are at hand.
+func (r *Release) tkrs() (tkrs []lcmbom.KubernetesRelease) {
+	versions := []string{r.bom.Default.Release}
+	for name, file := range r.boms {
+		// A plan reports a BOM that cannot be read.
+		if parsed, err := readBOM(name, file); isBOMName(name) && err == nil && parsed.Default.Release == "" {
+			versions = append(versions, parsed.Release.Version)
+		}
+	}
+	slices.Sort(versions)
+	for _, version := range slices.Compact(versions) {
+		tkrs = append(tkrs, lcmbom.KubernetesRelease{Version: version, Default: version == r.bom.Default.Release})
+	}
+	return tkrs
 }

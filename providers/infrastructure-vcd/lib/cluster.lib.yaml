@@ -15,6 +15,11 @@ nodeRegistration:
     - {name: cloud-provider, value: external}
 #@ end
 
+#@ def images():
+#@   etcd = given(local=given(imageTag=values.ETCD_VERSION))
+#@   return given(imageRepository=values.IMAGE_REPOSITORY, etcd=etcd, dns=given(imageTag=values.DNS_VERSION))
+#@ end
+
 #@ def users():
 #@ if/end values.SSH_PUBLIC_KEY.strip():
 users:
@@ -74,6 +79,8 @@ spec:
     spec:
       infrastructureRef: #@ ref("infrastructure", "VCDMachineTemplate", "-control-plane")
   kubeadmConfigSpec:
+    #@ if/end images():
+    clusterConfiguration: #@ images()
     initConfiguration: #@ node_registration()
     joinConfiguration: #@ node_registration()
     _: #@ template.replace(users() or {})

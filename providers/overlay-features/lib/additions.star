@@ -20,6 +20,17 @@ def _file(path, content, permissions="0644"):
   return {"path": path, "owner": "root:root", "permissions": permissions, "content": content}
 end
 
+# _node_file encodes a content that cloud-init's Jinja or YAML would change.
+def _node_file(file):
+  entry = dict(_file(file.path, file.content, ("0" + file.permissions)[-4:]), owner=file.owner)
+  if not file.content:
+    entry.pop("content")
+  elif regexp.match(r"\{[{%#]|^\s|[^\n\t -~]|[^\n]$|\n\n$", file.content):
+    entry.update(content=base64.encode(file.content), encoding="base64")
+  end
+  return entry
+end
+
 def _own_addresses(objects):
   addresses = ["localhost", "127.0.0.1", "169.254.169.254", ".svc"]
   for cluster in core(objects, "Cluster"):
@@ -91,6 +102,9 @@ def for_nodes(objects, values):
   end
   if proxy or registry:
     additions.append((proxy + registry, "preKubeadmCommands", ["systemctl daemon-reload && systemctl restart containerd"]))
+  end
+  if values.NODE_FILES:
+    additions.append((["NODE_FILES"], "files", [_node_file(file) for file in values.NODE_FILES]))
   end
   if values.NTP_SERVERS:
     additions.append((["NTP_SERVERS"], "ntp.servers", list(values.NTP_SERVERS)))

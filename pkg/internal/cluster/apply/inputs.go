@@ -34,6 +34,8 @@ type Rendered struct {
 type Renderer struct {
 	// Generate renders and validates a cluster, and Replay only renders one.
 	Generate, Replay func(Inputs) (Rendered, error)
+	// FullVersion returns the release of Kubernetes that a version such as v1.34 means.
+	FullVersion func(string) (string, error)
 	// Overlay runs overlays over objects that no plan rendered.
 	Overlay func([]*manifest.Object, *values.Set, []*yttplan.Overlay) ([]*manifest.Object, error)
 }

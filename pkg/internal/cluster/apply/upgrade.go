@@ -29,6 +29,9 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 	given, isGiven := o.Values.Set(c.client.Notify).Given(values.KubernetesVersion)
 	version := c.storedVersion()
 	if isGiven {
+		if given.Text, err = o.FullVersion(given.Text); err != nil {
+			return nil, err
+		}
 		if _, err := label.ParseVersion(given.Text); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -68,10 +69,19 @@ func (c *Cluster) statePending(state string) string {
 		return "the infrastructure of cluster " + c.GetName() + kube.Find(c.Object, "InfrastructureReady").Why()
 	case state != Provisioned && !c.Initialized():
 		return "the control plane of cluster " + c.GetName() + kube.Find(c.Object, "ControlPlaneInitialized").Why()
+	case state == Available && slices.ContainsFunc(c.Machines, lacksNetwork):
+		return "a CNI in cluster " + c.GetName() + ", without which no node becomes ready; install one, or give it as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
 	}
 	return ""
+}
+
+// lacksNetwork reports whether a machine's conditions pass on its kubelet's reason for having no network.
+func lacksNetwork(machine *manifest.Object) bool {
+	return slices.ContainsFunc(kube.Conditions(machine), func(condition kube.Condition) bool {
+		return strings.Contains(condition.Message, "NetworkPluginNotReady")
+	})
 }
 
 // Watch visits the cluster's state every few seconds, until it is gone.

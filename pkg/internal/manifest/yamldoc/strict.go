@@ -63,7 +63,7 @@ func (c *shapeChecker) failf(node *yaml.Node, format string, args ...any) {
 }
 
 func (c *shapeChecker) check(node *yaml.Node, want reflect.Type, name string) {
-	if node.Kind == yaml.AliasNode || IsNull(node) {
+	if node.Kind == yaml.AliasNode || IsNull(node) || want.Kind() == reflect.String && reflect.PointerTo(want).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
 		return
 	}
 	switch want.Kind() {

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -21,6 +22,9 @@ type ReleaseSeries struct {
 	Minor    uint64 `yaml:"minor"`
 	Contract string `yaml:"contract"`
 }
+
+// ErrNoSeries says that a bundle does not state the contract of a version.
+var ErrNoSeries = errors.New(MetadataFile + " has no release series")
 
 // ReadMetadata reads a bundle's metadata.yaml.
 func ReadMetadata(files fileset.Set) (*Metadata, error) {
@@ -50,7 +54,7 @@ func (m *Metadata) Contract(version string) (string, error) {
 			return series.Contract, nil
 		}
 	}
-	return "", fmt.Errorf("%s has no release series %d.%d for version %s", MetadataFile, parsed.Major(), parsed.Minor(), version)
+	return "", fmt.Errorf("%w %d.%d for version %s", ErrNoSeries, parsed.Major(), parsed.Minor(), version)
 }
 
 // Contract returns the contract that a bundle's metadata.yaml gives for a version.

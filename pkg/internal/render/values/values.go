@@ -30,6 +30,7 @@ const NodePools = "NODE_POOLS"
 const (
 	Environment = "environment"
 	Default     = "default"
+	FromBOM     = "BOM"
 	Kept        = "the cluster's record"
 )
 
@@ -79,8 +80,10 @@ func (l Layer) Over(base Layer) Layer {
 // A Set looks variables up in flags, then the environment, then files, and remembers which were asked for.
 type Set struct {
 	flags, files Layer
-	env          func(name string) (string, bool)
-	notify       *message.Notifier
+	// defaults are the BOM's. They rank lowest, and are neither reported as unused nor stored with a cluster.
+	defaults Layer
+	env      func(name string) (string, bool)
+	notify   *message.Notifier
 
 	mu    sync.Mutex
 	asked map[string]string
@@ -102,7 +105,24 @@ func New(flags Layer, env func(name string) (string, bool), files Layer, notifie
 }
 
 // With returns a new Set with more values of the highest rank.
-func (s *Set) With(top Layer) *Set { return New(top.Over(s.flags), s.env, top.Over(s.files), s.notify) }
+func (s *Set) With(top Layer) *Set {
+	with := New(top.Over(s.flags), s.env, top.Over(s.files), s.notify)
+	with.defaults = s.defaults
+	return with
+}
+
+// SetDefaults gives the Set the BOM's values. It must come before the Set is shared.
+func (s *Set) SetDefaults(defaults Layer) {
+	s.defaults = defaults
+	defaults.Hide(s.notify)
+}
+
+// Fix gives a variable another text at the highest rank, as a value that has been read. It must come before the Set is shared.
+func (s *Set) Fix(name, text string) {
+	given, _ := s.Lookup(name)
+	s.flags = One(name, text, cmp.Or(given.Source, FromBOM)).Over(s.flags)
+	s.used[name] = s.flags[name]
+}
 
 // Given returns a variable from the flags or files, and never from the environment.
 func (s *Set) Given(name string) (Value, bool) {
@@ -112,6 +132,9 @@ func (s *Set) Given(name string) (Value, bool) {
 	s.asked[key] = name
 	if value := cmp.Or(s.flags[key], s.files[key]); value != nil {
 		s.used[key] = cmp.Or(s.used[key], value)
+		return *value, true
+	}
+	if value := s.defaults[key]; value != nil {
 		return *value, true
 	}
 	return Value{}, false
@@ -132,7 +155,7 @@ func (s *Set) Lookup(name string) (Value, bool) {
 	s.used[strings.ToUpper(name)] = value
 	s.mu.Unlock()
 	switch {
-	case isGiven && given.Text != value.Text && given.Source != Default:
+	case isGiven && given.Text != value.Text && given.Source != Default && given.Source != FromBOM:
 		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
 	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
 		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)

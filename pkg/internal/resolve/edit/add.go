@@ -26,7 +26,7 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 			return err
 		}
 		if old := before.Get(entry.Name); old != nil {
-			entry.PublicKey = cmp.Or(entry.PublicKey, old.PublicKey)
+			entry.PublicKey, entry.Values = cmp.Or(entry.PublicKey, old.PublicKey), old.Values
 		}
 		added, err = resolve.NewProvider(fetcher, entry, ".")
 		if err != nil {

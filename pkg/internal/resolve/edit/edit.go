@@ -98,6 +98,10 @@ func (f *File) Put(entry bom.Entry) {
 	} {
 		set(node, field[0], field[1])
 	}
+	// The values of an included entry move into the file with it. Those that are there stay as they were written.
+	if given, err := yamldoc.One(entry.Name, []byte(entry.Values)); entry.Values != "" && err == nil && yamldoc.Field(node, "values") == nil {
+		node.Content = append(node.Content, scalar("values"), given)
+	}
 	if entry.Base == nil || *entry.Base == (bom.Base{}) {
 		yamldoc.Delete(node, "base")
 		return

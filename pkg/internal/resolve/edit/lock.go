@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,17 +24,22 @@ func (e Editor) Lock(ctx context.Context, update bool) (changed []*resolve.Provi
 	if update {
 		strict.Loader.Fetcher = e.Loader.Fetcher.Updating()
 	}
+	// A provider that cannot be fetched does not keep the others from their pins.
+	var failure error
 	err = e.edit(ctx, false, func(file *File, _ *resolve.BOM) error {
 		if err := strict.lockIncludes(ctx, file, update); err != nil {
 			return err
 		}
 		_, resolved, err := strict.load(ctx, file)
 		if err == nil {
-			changed, err = lockEntries(ctx, file, resolved, update)
+			changed, failure = lockEntries(ctx, file, resolved, update)
 		}
-		return err
+		return cmp.Or(err, ctx.Err())
 	})
-	return changed, err
+	if err != nil {
+		return nil, err
+	}
+	return changed, failure
 }
 
 func lockEntries(ctx context.Context, file *File, resolved *resolve.BOM, update bool) (changed []*resolve.Provider, err error) {

@@ -1,0 +1,83 @@
+package bom
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/distribution/reference"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// Values are defaults for variables: the text of a YAML map, so that each value stays as it was typed. "" has none.
+type Values string
+
+// UnmarshalYAML takes a map, as a values file has it.
+func (v *Values) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: values must be a map", node.Line)
+	}
+	if _, err := values.FromNodes("values", node); err != nil {
+		return err
+	}
+	*v = Values(values.Flow(node))
+	return nil
+}
+
+// MarshalYAML writes the map.
+func (v Values) MarshalYAML() (any, error) { return yamldoc.One("values", []byte(v)) }
+
+// MarshalJSON writes the map.
+func (v Values) MarshalJSON() ([]byte, error) {
+	var content map[string]any
+	if err := yaml.Unmarshal([]byte(v), &content); err != nil {
+		return nil, err
+	}
+	return json.Marshal(content)
+}
+
+// UnmarshalJSON takes a map.
+func (v *Values) UnmarshalJSON(data []byte) error { return yaml.Unmarshal(data, v) }
+
+// A KubernetesRelease is a version of Kubernetes that a BOM offers.
+type KubernetesRelease struct {
+	Version string `json:"version" yaml:"version"`
+	// Default marks the one for clusters that name no version.
+	Default bool `json:"default,omitempty" yaml:"default,omitempty"`
+	// Values holds what goes with this version, such as a machine image, by the name of a provider.
+	Values map[string]Values `json:"values,omitempty" yaml:"values,omitempty"`
+}
+
+func (s Spec) checkDistribution() error {
+	var problems []error
+	for _, image := range s.Images {
+		if _, err := reference.ParseNormalizedNamed(image); err != nil {
+			problems = append(problems, fmt.Errorf("images: %q: %w", image, err))
+		}
+	}
+	seen, defaults := map[string]bool{}, 0
+	for _, release := range s.KubernetesReleases {
+		version, err := label.ParseVersion(release.Version)
+		if err == nil && seen[version.String()] {
+			err = fmt.Errorf("%s is listed twice", release.Version)
+		} else if err == nil {
+			seen[version.String()] = true
+		}
+		if release.Default {
+			if defaults++; defaults == 2 {
+				err = errors.Join(err, errors.New("only one can be the default"))
+			}
+		}
+		for name := range release.Values {
+			err = errors.Join(err, label.Check(name))
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("kubernetesReleases: %w", err))
+		}
+	}
+	return errors.Join(problems...)
+}

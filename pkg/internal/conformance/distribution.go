@@ -1,0 +1,105 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// supportedMinors has the oldest and the newest minor version of Kubernetes that each minor version of core takes in a
+// workload cluster, from Cluster API's page on versions.
+var supportedMinors = map[uint64][2]uint64{9: {26, 32}, 10: {26, 33}, 11: {28, 34}, 12: {29, 36}, 13: {30, 37}, 14: {31, 37}}
+
+// checkReleases finds the releases that core does not support.
+func checkReleases(b *resolve.BOM) (findings []validate.Finding) {
+	core, err := label.ParseVersion(b.VersionOf(label.CoreName))
+	if err != nil {
+		return nil
+	}
+	supported, known := supportedMinors[core.Minor()]
+	for _, release := range b.Releases {
+		version, _ := label.ParseVersion(release.Version) // it was checked when the BOM was read
+		if known && (version.Minor() < supported[0] || version.Minor() > supported[1]) {
+			findings = append(findings, validate.Finding{
+				Level: validate.Error, Rule: "kubernetes-release", Object: release.Version, Place: b.Source,
+				Message: fmt.Sprintf("%s v%s supports Kubernetes 1.%d to 1.%d", label.CoreName, core, supported[0], supported[1]),
+				Fix:     "drop the release, or choose another version of core",
+			})
+		}
+	}
+	return findings
+}
+
+// checkValues finds the BOM's values that nothing reads, and those that are secret.
+func checkValues(ctx context.Context, g *generate.Generator) (findings []validate.Finding) {
+	var variables syncx.Memo[*resolve.Provider, []string]
+	check := func(owner string, given bom.Values, readers []*resolve.Provider) {
+		layer := resolve.Layer(given)
+		if len(layer) == 0 {
+			return
+		}
+		lists, err := syncx.Map(syncx.Cores(), readers, func(provider *resolve.Provider) ([]string, error) {
+			return variables.Get(provider, func() ([]string, error) { return variablesOf(ctx, g, provider) })
+		})
+		known := slices.Concat(append(lists, []string{values.Infrastructure, values.Plan, values.Namespace, values.KubernetesVersion, values.NodePools})...)
+		for _, key := range slices.Sorted(maps.Keys(layer)) {
+			finding := validate.Finding{Rule: "values", Object: owner, Field: key, Place: g.BOM.Source}
+			switch {
+			// Another rule reports a provider that cannot be read.
+			case err == nil && !slices.Contains(known, key):
+				finding.Level, finding.Message, finding.Fix = validate.Error, "nothing reads this value", "correct or remove it"
+				finding.Nearest = message.Nearest(key, known)
+			case layer[key] != nil && layer[key].HoldsSecret():
+				finding.Level, finding.Message = validate.Warning, "this is a secret, and all who can read the BOM would have it"
+				finding.Fix = "let the users give it"
+			default:
+				continue
+			}
+			findings = append(findings, finding)
+		}
+	}
+	overlays := g.BOM.OfType(label.Overlay)
+	check("values", g.BOM.Values, g.BOM.Providers)
+	for _, provider := range g.BOM.Providers {
+		check(provider.Name, provider.Values, append(slices.Clip(overlays), provider))
+	}
+	for _, release := range g.BOM.Releases {
+		for _, name := range slices.Sorted(maps.Keys(release.Values)) {
+			if provider := g.BOM.Get(name); provider != nil {
+				check(release.Version+": "+name, release.Values[name], append(slices.Clip(overlays), provider))
+				continue
+			}
+			findings = append(findings, validate.Finding{
+				Level: validate.Warning, Rule: "values", Object: release.Version, Field: name, Place: g.BOM.Source,
+				Message: "the BOM has no such provider", Nearest: message.Nearest(name, resolve.Names(g.BOM.Providers)), Fix: "correct or remove it",
+			})
+		}
+	}
+	return findings
+}
+
+func variablesOf(ctx context.Context, g *generate.Generator, provider *resolve.Provider) (names []string, err error) {
+	inspection, err := g.Inspector.Inspect(ctx, provider, nil)
+	if err != nil {
+		return nil, err
+	}
+	variables := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables)
+	for _, template := range inspection.Templates {
+		variables = append(variables, template.Variables...)
+	}
+	for _, variable := range variables {
+		names = append(names, strings.ToUpper(variable.Name))
+	}
+	return names, nil
+}

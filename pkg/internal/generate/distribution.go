@@ -1,0 +1,66 @@
+package generate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// useBOM puts the BOM's values for a provider below the user's, and makes the version that of one of its releases.
+func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
+	providers := append(g.BOM.OfType(label.Overlay), provider)
+	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
+	if len(g.BOM.Releases) == 0 {
+		return nil
+	}
+	version, _ := set.Lookup(values.KubernetesVersion)
+	release, err := g.BOM.Release(version.Text)
+	if err == nil && release == nil {
+		release = &g.BOM.Releases[len(g.BOM.Releases)-1]
+	}
+	if err != nil {
+		return err
+	}
+	set.SetDefaults(g.BOM.ValuesFor(release, providers...))
+	// The cluster stores this, so that a new default does not upgrade it.
+	set.Fix(values.KubernetesVersion, release.Version)
+	own, given := resolve.Layer(release.Values[provider.Name]), set.All()
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		if stored := given[key]; stored != nil && stored.Source == values.Kept && own[key] != nil && stored.Text != own[key].Text {
+			g.Notify.Warnf("the cluster's stored %s hides the one of the release %s; pass --unset %[1]s to take the release's", key, release.Version)
+		}
+	}
+	return nil
+}
+
+// FullVersion returns the version of the BOM's release that a version means, or the version itself if the BOM has no releases.
+func (g *Generator) FullVersion(version string) (string, error) {
+	release, err := g.BOM.Release(version)
+	if release == nil {
+		return version, err
+	}
+	return release.Version, nil
+}
+
+// withPrerequisites adds what some providers need installed first.
+func (g *Generator) withPrerequisites(ctx context.Context, providers []*resolve.Provider) []*resolve.Provider {
+	for i := 0; i < len(providers); i++ {
+		bundle, err := providers[i].Open(ctx)
+		if err != nil {
+			continue // rendering reports it
+		}
+		for _, name := range bundle.Spec.Prerequisites {
+			switch needed := g.BOM.Get(name); {
+			case needed == nil:
+				g.Notify.Warnf("%s needs %s, which the BOM lacks, so the management cluster must have that already", bundle.Name, name)
+			case !slices.Contains(providers, needed):
+				providers = append(providers, needed)
+			}
+		}
+	}
+	return providers
+}

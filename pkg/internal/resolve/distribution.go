@@ -1,0 +1,116 @@
+package resolve
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// A Distribution is what a BOM says beside its providers, over what its includes say.
+type Distribution struct {
+	Values bom.Values
+	Images []string
+	// Releases are in the order of their versions, each with a leading v.
+	Releases []bom.KubernetesRelease
+	// Foreign, if not nil, lists the releases of another tool's BOM, which that tool's plans choose by their own rules.
+	Foreign func() []bom.KubernetesRelease
+}
+
+// Layer returns a BOM's values in the form of the user's.
+func Layer(given bom.Values) values.Layer {
+	layer, _ := values.ParseFile(values.FromBOM, []byte(given)) // they were checked when the BOM was read
+	for _, value := range layer {
+		if value != nil {
+			value.Source = values.FromBOM
+		}
+	}
+	return layer
+}
+
+// over returns some values on top of others.
+func over(top, base bom.Values) bom.Values {
+	if top == "" || base == "" {
+		return top + base
+	}
+	var pairs []string
+	for _, given := range []bom.Values{top, base} {
+		root, _ := yamldoc.One(values.FromBOM, []byte(given)) // they were checked when the BOM was read
+		for i := 0; i < len(root.Content); i += 2 {
+			key := yamldoc.Quote(root.Content[i].Value) + ": "
+			if !slices.ContainsFunc(pairs, func(pair string) bool { return len(pair) >= len(key) && strings.EqualFold(pair[:len(key)], key) }) {
+				pairs = append(pairs, key+values.Flow(root.Content[i+1]))
+			}
+		}
+	}
+	return bom.Values("{" + strings.Join(pairs, ", ") + "}")
+}
+
+// add puts another distribution on top. A release of the same version keeps the values that the later one lacks.
+func (d *Distribution) add(top Distribution) {
+	if top.Foreign != nil {
+		d.Foreign = top.Foreign
+	}
+	d.Values = over(top.Values, d.Values)
+	d.Images = slices.Compact(slices.Sorted(slices.Values(append(d.Images, top.Images...))))
+	for _, release := range top.Releases {
+		version := "v" + strings.TrimPrefix(release.Version, "v")
+		index := slices.IndexFunc(d.Releases, func(other bom.KubernetesRelease) bool { return other.Version == version })
+		if index < 0 {
+			index, d.Releases = len(d.Releases), append(d.Releases, bom.KubernetesRelease{Version: version, Values: map[string]bom.Values{}})
+		}
+		for name := range maps.Keys(release.Values) {
+			d.Releases[index].Values[name] = over(release.Values[name], d.Releases[index].Values[name])
+		}
+		for i := range d.Releases {
+			if release.Default {
+				d.Releases[i].Default = i == index
+			}
+		}
+	}
+	slices.SortStableFunc(d.Releases, func(a, b bom.KubernetesRelease) int {
+		first, _ := label.ParseVersion(a.Version) // they were checked when the BOM was read
+		second, _ := label.ParseVersion(b.Version)
+		return first.Compare(second)
+	})
+}
+
+// Release returns the release that a version means: that one, the newest of a minor such as v1.34, or for "" the default.
+// It is nil if the BOM has no releases, or no default.
+func (d *Distribution) Release(version string) (*bom.KubernetesRelease, error) {
+	wanted := "v" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(version)), "v")
+	var names []string
+	for i, release := range slices.Backward(d.Releases) {
+		known := strings.ToLower(release.Version)
+		core, _, _ := strings.Cut(known, "+")
+		ofMinor := strings.Count(wanted, ".") == 1 && strings.HasPrefix(core, wanted+".") && !strings.Contains(core, "-")
+		if version == "" && release.Default || known == wanted || core == wanted || ofMinor {
+			return &d.Releases[i], nil
+		}
+		names = append(names, release.Version)
+	}
+	if version == "" || len(names) == 0 {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the BOM has no Kubernetes release %s; it has %s", version, message.List(names))
+}
+
+// ValuesFor returns the BOM's values for some providers: its own, the entries' over those, and a release's on top.
+func (b *BOM) ValuesFor(release *bom.KubernetesRelease, providers ...*Provider) values.Layer {
+	layer := Layer(b.Values)
+	for _, provider := range providers {
+		layer = Layer(provider.Values).Over(layer)
+	}
+	for _, provider := range providers {
+		if release != nil {
+			layer = Layer(release.Values[provider.Name]).Over(layer)
+		}
+	}
+	return layer
+}

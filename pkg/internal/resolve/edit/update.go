@@ -1,0 +1,78 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+)
+
+// Update moves the providers that selectors name as NAME or NAME:VERSION, or without selectors all, and pins them. Without a
+// version each goes to its newest that fits core. One that fails does not stop the others.
+func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolve.Provider, err error) {
+	var failures []error
+	err = e.edit(ctx, false, func(file *File, before *resolve.BOM) error {
+		all := len(selectors) == 0
+		if all {
+			selectors = resolve.Names(before.Providers)
+		}
+		results, errs := syncx.Each(syncx.Network, selectors, func(selector string) (*resolve.Provider, error) {
+			return update(ctx, before, selector)
+		})
+		for i, provider := range results {
+			switch {
+			case errs[i] != nil && (!all || !errors.Is(errs[i], resolve.ErrNoUpstream)):
+				failures = append(failures, errs[i])
+			case provider != nil:
+				file.Put(relativeTo(file, provider.Entry, e.Chosen == ""))
+				provider.Origin, moved = file.Path, append(moved, provider)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return moved, errors.Join(failures...)
+}
+
+// update returns a provider at its new version, or nil if it has that already.
+func update(ctx context.Context, bom *resolve.BOM, selector string) (*resolve.Provider, error) {
+	name, tag, _ := strings.Cut(selector, ":")
+	provider, err := bom.Find("", name)
+	if err != nil {
+		return nil, err
+	}
+	if tag == "" {
+		found, err := bom.Updates(ctx, provider)
+		if tag = found.Newest; err != nil || tag == "" {
+			return nil, err
+		}
+	} else if _, err := label.ParseVersion(tag); err != nil {
+		return nil, fmt.Errorf("%s: %w", provider.Name, err)
+	} else {
+		// The server's tag may differ by its v. A prerelease is not listed, and a server may list nothing.
+		versions, _ := provider.Versions(ctx)
+		if index := slices.IndexFunc(versions, func(v *semver.Version) bool { return label.SameVersion(v.Original(), tag) }); index >= 0 {
+			tag = versions[index].Original()
+		}
+	}
+	if label.SameVersion(tag, provider.Version) {
+		return nil, nil
+	}
+	moved, err := provider.At(ctx, tag)
+	if err != nil {
+		return nil, err
+	}
+	if moved.Entry, err = moved.Pinned(ctx); err != nil {
+		return nil, err
+	}
+	return moved, nil
+}

@@ -1,0 +1,39 @@
+package boot
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/blang/semver/v4"
+)
+
+// Repository is the one from which kubeadm pulls unless it is told otherwise.
+const Repository = "registry.k8s.io"
+
+// Images has the tags of kubeadm's own images for one version of Kubernetes.
+type Images struct{ Kubernetes, CoreDNS, Pause, Etcd string }
+
+// ImagesOf returns those of a version. The last three are those of the patch that the facts were taken from.
+func ImagesOf(version string) (Images, error) {
+	parsed, err := semver.Parse(strings.TrimPrefix(version, "v"))
+	if err != nil {
+		return Images{}, fmt.Errorf("%q is no full version of Kubernetes, such as v1.34.1", version)
+	}
+	m := minor(fmt.Sprint(parsed.Minor))
+	if !m.isKnown() {
+		return Images{}, fmt.Errorf("lcm has no data on kubeadm's images for Kubernetes %s", m)
+	}
+	tag := func(name string) string {
+		value, _ := m.lookup(kubeadm, "image", name)
+		return value
+	}
+	return Images{Kubernetes: "v" + strings.ReplaceAll(parsed.String(), "+", "_"), CoreDNS: tag("coredns"), Pause: tag("pause"), Etcd: tag("etcd")}, nil
+}
+
+// List returns the images in kubeadm's order.
+func (i Images) List() (images []string) {
+	for _, name := range []string{apiServer, controllerManager, scheduler, "kube-proxy"} {
+		images = append(images, Repository+"/"+name+":"+i.Kubernetes)
+	}
+	return append(images, Repository+"/coredns/coredns:"+i.CoreDNS, Repository+"/pause:"+i.Pause, Repository+"/etcd:"+i.Etcd)
+}
