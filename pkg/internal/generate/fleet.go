@@ -90,7 +90,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 		return result, err
 	}
 	r.noteUnused(member, set)
-	objects := r.out.Shape.Apply(cluster.Objects)
+	objects := r.out.Apply(cluster.Objects)
 	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
 	result.file, err = r.out.Add(result.namespace, result.name, objects, set.Used().HoldsSecret())
 	return result, err
