@@ -14,8 +14,8 @@ import (
 )
 
 // TestRunningClusters changes clusters on the real controllers, with machines that the in-memory provider plays.
+// Its stories fill two cores, so it runs before the other tests and not beside them.
 func TestRunningClusters(t *testing.T) {
-	t.Parallel()
 	startInMemory(t).tell(t, map[string]func(*story){
 		"plain-values": (*story).followValues, "class-values": (*story).followValues,
 		"plain-bom": (*story).followBOM, "class-bom": (*story).followBOM,

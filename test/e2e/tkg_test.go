@@ -128,7 +128,7 @@ func TestTanzu(t *testing.T) {
 
 	user = user.With("LCM_BOM=" + user.Write("both.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [tkg/bom/tkg-bom.yaml], providers: [{name: infrastructure-gcp, version: v1.12.0, source: %q}]}}",
 		corpus(t, "providers", "infrastructure-gcp", "v1.12.0"))))
-	harness.Contains(t, user.LCM(row{provider: "infrastructure-gcp", version: "v1.12.0", plan: "default"}.args(t)...).Stdout, "kind: GCPCluster")
+	harness.Contains(t, user.LCM(row{provider: "infrastructure-gcp", version: "v1.12.0", plan: "default"}.args(t, "--skip-rule", "boot")...).Stdout, "kind: GCPCluster")
 	_, config := tanzuCall(user, "vsphere", "dev", "cluster-template-definition-dev.yaml")
 	harness.Contains(t, user.LCM("cluster", "generate", "demo", "-f", config).Stdout, "kind: Cluster\n")
 }

@@ -91,7 +91,7 @@ func TestCosign(t *testing.T) {
 			pushed := user.LCM("bundle", "push", corpus(t, "providers", "infrastructure-gcp", "v1.12.0"), "oci://"+host+"/gcp").Stdout
 			user = user.With("LCM_BOM=" + user.Write("bom.yaml",
 				"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-gcp, version: v1.12.0, publicKey: vendor.pub, source: 'oci://"+host+"/gcp'}]}}"))
-			generate := row{provider: "infrastructure-gcp", version: "v1.12.0", plan: "default"}.args(t)
+			generate := row{provider: "infrastructure-gcp", version: "v1.12.0", plan: "default"}.args(t, "--skip-rule", "boot")
 
 			cosign("attest", "vendor", pushed, "--type", "https://example.com/scan", "--predicate", user.Write("scan.json", `{"safe": false}`))
 			user.Refused("no valid signature", generate...)

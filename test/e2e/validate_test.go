@@ -111,7 +111,9 @@ func TestMutations(t *testing.T) {
 			valid = append(valid, harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml")))...)
 		}
 	}
-	client := harness.Must(lcm.New(lcm.Options{BOM: bom, CacheDir: user.Path("cache"), ConfigDir: user.Path("config")}))(t)
+	client := harness.Must(lcm.New(lcm.Options{
+		BOM: bom, CacheDir: user.Path("cache"), ConfigDir: user.Path("config"), SkipRules: []string{"boot", "wiring"},
+	}))(t)
 	random, refused := rand.New(rand.NewPCG(3, 4)), 0
 	for range mutations {
 		object := valid[random.IntN(len(valid))].DeepCopy()

@@ -100,6 +100,10 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 		for _, found := range report.Findings {
 			finding := found
 			finding.Rule, finding.Place = RuleValid, cmp.Or(found.Place, place)
+			// What boots depends on the version of Kubernetes, which the bundle's users choose.
+			if found.Rule == validate.RuleBoot && found.Level == validate.Error {
+				finding.Level = validate.Warning
+			}
 			if found.Rule == validate.RuleUnchecked {
 				unchecked = &finding
 				continue
