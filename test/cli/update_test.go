@@ -41,5 +41,5 @@ spec:
 	harness.Contains(t, user.Read("bom.yaml"), "/acme:v1.1.0", "source: ./own", "own/releases/tag/v1.1.0")
 	user.LCM("provider", "remove", "away")
 	user.LCM("bom", "outdated", "--exit-code")
-	user.LCM("bom", "check")
+	user.LCM("provider", "pull")
 }

@@ -67,6 +67,7 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 	}
 	variables, err := g.Clusters.Variables(ctx, request)
 	if err == nil {
+		showBOMDefaults(variables, request.Set)
 		request.Set.WarnUnused(request.Set.Unused())
 	}
 	return variables, err

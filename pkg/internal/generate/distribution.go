@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -18,6 +20,9 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
 		return nil
 	}
 	version, _ := set.Lookup(values.KubernetesVersion)
+	if byDefault, _ := g.BOM.Release(""); byDefault != nil && version.Source == values.FromBOM {
+		version.Text = byDefault.Version
+	}
 	release, err := g.BOM.Release(version.Text)
 	if err == nil && release == nil {
 		release = &g.BOM.Releases[len(g.BOM.Releases)-1]
@@ -35,6 +40,19 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
 		}
 	}
 	return nil
+}
+
+// showBOMDefaults puts the BOM's values in the place of the plan's defaults, unless they are secret or long.
+func showBOMDefaults(variables []values.Variable, set *values.Set) {
+	const longest = 80
+	for i, variable := range variables {
+		if value, _ := set.Given(variable.Name); variable.Source == values.FromBOM && value.Source == values.FromBOM {
+			variables[i].Required, variables[i].Default = false, value.Text
+			if value.HoldsSecret() || len(value.Text) > longest || strings.Contains(value.Text, "\n") {
+				variables[i].Default = message.Hidden
+			}
+		}
+	}
 }
 
 // FullVersion returns the version of the BOM's release that a version means, or the version itself if the BOM has no releases.

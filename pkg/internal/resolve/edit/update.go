@@ -9,6 +9,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -31,7 +33,7 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 			case errs[i] != nil && (!all || !errors.Is(errs[i], resolve.ErrNoUpstream)):
 				failures = append(failures, errs[i])
 			case provider != nil:
-				file.Put(relativeTo(file, provider.Entry, e.Chosen == ""))
+				file.Put(asWritten(file, relativeTo(file, provider.Entry, e.Chosen == "")))
 				provider.Origin, moved = file.Path, append(moved, provider)
 			}
 		}
@@ -43,15 +45,28 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 	return moved, errors.Join(failures...)
 }
 
+// asWritten keeps the paths that the file's own entry has.
+func asWritten(file *File, entry bom.Entry) bom.Entry {
+	for _, written := range file.BOM.Spec.Providers {
+		if written.Name != entry.Name {
+			continue
+		}
+		if entry.PublicKey = written.PublicKey; source.IsPath(written.Source) {
+			entry.Source = written.Source
+		}
+	}
+	return entry
+}
+
 // update returns a provider at its new version, or nil if it has that already.
-func update(ctx context.Context, bom *resolve.BOM, selector string) (*resolve.Provider, error) {
+func update(ctx context.Context, resolved *resolve.BOM, selector string) (*resolve.Provider, error) {
 	name, tag, _ := strings.Cut(selector, ":")
-	provider, err := bom.Find("", name)
+	provider, err := resolved.Find("", name)
 	if err != nil {
 		return nil, err
 	}
 	if tag == "" {
-		found, err := bom.Updates(ctx, provider)
+		found, err := resolved.Updates(ctx, provider)
 		if tag = found.Newest; err != nil || tag == "" {
 			return nil, err
 		}
