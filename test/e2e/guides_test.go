@@ -47,7 +47,7 @@ func follow(t *testing.T, guide string) *harness.User {
 func TestGuidePublishAProvider(t *testing.T) {
 	t.Parallel()
 	user := follow(t, "publish-a-provider.md")
-	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPCluster", "project: my-project")
+	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPManagedCluster", "project: my-project")
 	harness.Contains(t, user.LCM("cluster", "validate", "acme.yaml", "--validate", "strict").Stdout, "Passed")
 }
 
