@@ -54,7 +54,7 @@ func scriptOf(t *testing.T, guide string) string {
 func TestGuidePublishAProvider(t *testing.T) {
 	t.Parallel()
 	user := follow(t, "publish-a-provider.md")
-	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPCluster", "project: my-project")
+	harness.Contains(t, user.Read("demo.yaml"), "kind: GCPManagedCluster", "project: my-project")
 	harness.Contains(t, user.LCM("cluster", "validate", "acme.yaml", "--validate", "strict").Stdout, "Passed")
 }
 
