@@ -29,7 +29,7 @@ corpus: tools build
 
 # Needs the corpus (`make corpus`, or LCM_CORPUS) and the tools.
 e2e: tools
-	go test -tags e2e -exec "$(CURDIR)/scripts/loopback-only.sh" -count=1 -parallel 4 -timeout 40m ./test/e2e
+	go test -tags e2e -exec "$(CURDIR)/scripts/loopback-only.sh" -count=1 -parallel 4 -timeout 60m ./test/e2e
 
 fuzz:
 	set -e; grep -r --include='*_test.go' -o '^func Fuzz\w*' pkg | while IFS=': ' read -r file _ target; do \

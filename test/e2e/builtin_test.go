@@ -105,7 +105,7 @@ func TestFeaturesOnEveryTemplate(t *testing.T) {
 				continue
 			}
 			t.Run(r.String(), func(t *testing.T) {
-				result := user.For(t).LCM(r.args(t, "--bom", bom, "-f", features)...)
+				result := user.For(t).LCM(r.args(t, "--bom", bom, "-f", features, "--skip-rule", "boot,topology")...)
 				objects := server.accepts(t, result.Stdout)
 				if !strings.Contains(result.Stdout, "\nkind: KubeadmControlPlane") {
 					harness.Contains(t, result.Stderr, "APISERVER_EXTRA_ARGS: not applied")

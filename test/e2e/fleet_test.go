@@ -20,7 +20,7 @@ func (s *story) editNodePool() {
 	s.create()
 	before := s.machines()
 	pool := func(command string, more ...string) []string {
-		s.LCM(append([]string{"cluster", "node-pool", command, "demo", "gpu", "-n", s.namespace, "-y", "--wait", "--timeout", "8m"}, more...)...)
+		s.LCM(append([]string{"cluster", "node-pool", command, "demo", "gpu", "-n", s.namespace, "-y", "--wait", "--timeout", "15m"}, more...)...)
 		all := s.machines()
 		added := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(before, name) })
 		if len(all)-len(added) != len(before) {
@@ -54,7 +54,7 @@ func (s *story) stopFleet() {
 		return append([]string{"cluster", command, "--fleet", s.Write("fleet.yaml", fleet.String()), "-n", s.namespace, "-i", "docker",
 			"-p", plainPlan, "--kubernetes-version", "v1.33.1"}, more...)
 	}
-	s.LCM(args("apply", "--max-parallel", "10", "--timeout", "10m")...)
+	s.LCM(args("apply", "--max-parallel", "10", "--timeout", "15m")...)
 	s.LCM(args("diff", "--exit-code")...)
 	for range 2 {
 		result := s.Try("lcm", args("apply", "--set", "WORKER_IMAGE=10h", "-y", "--timeout", "15s", "-o", "json")...)
@@ -66,7 +66,7 @@ func (s *story) stopFleet() {
 			s.t.Fatalf("outcomes: %s\ntemplates: %s", result.Stdout, templates)
 		}
 	}
-	s.LCM(args("apply", "-y", "--timeout", "8m")...)
+	s.LCM(args("apply", "-y", "--timeout", "15m")...)
 	s.LCM(args("diff", "--exit-code")...)
 }
 

@@ -72,8 +72,12 @@ const (
 // tell runs stories side by side. They mostly wait, so the limit on parallel tests is not for them.
 func (m *management) tell(t *testing.T, stories map[string]func(*story)) {
 	var all sync.WaitGroup
+	// With more at once, two cores would starve some clusters beyond their timeouts.
+	slots := make(chan struct{}, 16)
 	for name, run := range stories {
 		all.Go(func() {
+			slots <- struct{}{}
+			defer func() { <-slots }()
 			t.Run(name, func(t *testing.T) {
 				s := &story{User: &harness.User{T: t, Dir: t.TempDir(), Env: m.user.Env}, m: m, t: t, namespace: name, plan: plainPlan}
 				if strings.HasPrefix(name, "class-") {
@@ -90,7 +94,7 @@ func (m *management) tell(t *testing.T, stories map[string]func(*story)) {
 func (s *story) on(command string, more ...string) []string {
 	args := []string{"cluster", command, "demo", "-n", s.namespace}
 	if slices.Contains(more, "--wait") || command == "wait" {
-		args = append(args, "--timeout", "8m")
+		args = append(args, "--timeout", "15m")
 	}
 	return append(args, more...)
 }
