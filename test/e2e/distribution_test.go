@@ -38,7 +38,7 @@ func TestGuideBuildADistribution(t *testing.T) {
 			host, _, _ := strings.Cut(image.Image, "/")
 			name, _, _ := strings.Cut(image.Image, "@")
 			harness.PushImage(t, registry+"/upstream/"+name)
-			if line := fmt.Sprintf("  - {from: \"oci://%s\", to: \"oci://%s/upstream/%[1]s\"}\n", host, registry); !strings.Contains(mirrors, line) {
+			if line := fmt.Sprintf("- {from: \"oci://%s/\", to: \"oci://%s/upstream/%[1]s/\"}\n", host, registry); !strings.Contains(mirrors, line) {
 				mirrors += line
 			}
 		}
@@ -85,7 +85,8 @@ func TestBuiltinPrerequisites(t *testing.T) {
 	t.Parallel()
 	m := startManagement(t, builtinUser(t))
 	m.playDeployments(t)
-	old := m.user.Write("old.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: cert-manager, version: v1.18.0, source: %q}]}}",
+	old := m.user.Write("old.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin],
+  providers: [{name: cert-manager, version: v1.18.0, source: "builtin://cert-manager", base: {source: %q}}]}}`,
 		corpus(t, "providers", "cert-manager", "v1.18.0")))
 	m.user.LCM("management-cluster", "apply", "--bom", old)
 	table := m.user.LCM("management-cluster", "apply", "-i", "openstack").Stdout
