@@ -2,6 +2,8 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -42,4 +44,23 @@ spec:
 	user.LCM("provider", "remove", "away")
 	user.LCM("bom", "outdated", "--exit-code")
 	user.LCM("provider", "pull")
+}
+
+func TestOutdatedReadsEveryPageOfTags(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tag := "v1.0.7"
+		if r.URL.Query().Get("last") == "" {
+			tag = "v1.0.1"
+			w.Header().Set("Link", `</v2/acme/tags/list?last=v1.0.1>; rel="next"`)
+		}
+		fmt.Fprintf(w, `{"tags": ["latest", %q]}`, tag)
+	}))
+	defer server.Close()
+	user := harness.NewUser(t)
+	bom := user.Write("bom.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {providers: [
+  {name: addon-acme, version: v1.0.0, source: "oci://%s/acme:v1.0.0"}]}}`, server.Listener.Addr()))
+	if result := user.Try("lcm", "bom", "outdated", "--bom", bom, "--exit-code"); result.Code != 3 || !strings.Contains(result.Stdout, "v1.0.7") {
+		t.Errorf("got %+v", result)
+	}
 }

@@ -146,6 +146,7 @@ func kubeadmConfig(t testing.TB, cluster, controlPlane *unstructured.Unstructure
 		blocks, _, _ := unstructured.NestedStringSlice(cluster.Object, "spec", "clusterNetwork", name, "cidrBlocks")
 		return new(strings.Join(blocks, ","))
 	}
+	domain, _, _ := unstructured.NestedString(cluster.Object, "spec", "clusterNetwork", "serviceDomain")
 	version := harness.At(controlPlane.Object, "spec.version").(string)
 	parsed := harness.Must(semver.ParseTolerant(version))(t)
 	// Without these two kubeadm would look at this machine.
@@ -156,7 +157,7 @@ func kubeadmConfig(t testing.TB, cluster, controlPlane *unstructured.Unstructure
 	return harness.Must(kubeadmtypes.MarshalInitConfigurationForVersion(&spec.InitConfiguration, parsed))(t) + "---\n" +
 		harness.Must(kubeadmtypes.MarshalClusterConfigurationForVersion(&spec.ClusterConfiguration, parsed, &upstream.AdditionalData{
 			KubernetesVersion: &version, PodSubnet: joined("pods"), ServiceSubnet: joined("services"),
-			DNSDomain: new(harness.At(cluster.Object, "spec.clusterNetwork.serviceDomain").(string)),
+			DNSDomain: &domain,
 		}))(t)
 }
 

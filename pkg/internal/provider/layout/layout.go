@@ -145,9 +145,9 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 	return "", fmt.Errorf("several components files fit (%s); name one with `components` in the BOM's entry or in provider.yaml", message.List(matches))
 }
 
-// IsBundle reports whether any of the files makes a bundle.
+// IsBundle reports whether any of the files makes a bundle. A provider's prerequisite may release only an install.yaml.
 func IsBundle(files fileset.Set) bool {
-	return slices.ContainsFunc(files.Names(), func(name string) bool { return name != ExampleFile && IsRead(name) })
+	return files.Has("install.yaml") || slices.ContainsFunc(files.Names(), func(name string) bool { return name != ExampleFile && IsRead(name) })
 }
 
 // IsRead reports whether a file has a meaning in a bundle.
