@@ -149,6 +149,9 @@ func kubeadmConfig(t testing.TB, cluster, controlPlane *unstructured.Unstructure
 	domain, _, _ := unstructured.NestedString(cluster.Object, "spec", "clusterNetwork", "serviceDomain")
 	version := harness.At(controlPlane.Object, "spec.version").(string)
 	parsed := harness.Must(semver.ParseTolerant(version))(t)
+	if name := &spec.InitConfiguration.NodeRegistration.Name; strings.Contains(*name, "{{") {
+		*name = "node" // cloud-init fills it in
+	}
 	// Without these two kubeadm would look at this machine.
 	spec.InitConfiguration.NodeRegistration.CRISocket = "unix:///run/containerd/containerd.sock"
 	if endpoint := &spec.InitConfiguration.LocalAPIEndpoint; endpoint.AdvertiseAddress == "" {

@@ -22,6 +22,33 @@ spec:
   controlPlaneEndpoint: {host: 127.0.0.1, port: 1}
 `
 
+// inTreeOverlay drops the flags of the in-tree cloud provider from gcp's template, which Kubernetes refuses from 1.31 on.
+const inTreeOverlay = `#@ load("@ytt:overlay", "overlay")
+#@ def without(key):
+#@   return lambda left, _: {name: left[name] for name in left if name != key}
+#@ end
+#@overlay/match by=overlay.subset({"kind": "KubeadmControlPlane"})
+---
+spec:
+  kubeadmConfigSpec:
+    initConfiguration:
+      #@overlay/replace via=without("kubeletExtraArgs")
+      nodeRegistration:
+    joinConfiguration:
+      #@overlay/replace via=without("kubeletExtraArgs")
+      nodeRegistration:
+    #@overlay/replace via=without("controllerManager")
+    clusterConfiguration:
+#@overlay/match by=overlay.subset({"kind": "KubeadmConfigTemplate"})
+---
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        #@overlay/replace via=without("kubeletExtraArgs")
+        nodeRegistration:
+`
+
 // classOverlay drops the empty lists that vSphere's class gives its workers, which kubeadm's CRD refuses.
 const classOverlay = `#@ load("@ytt:overlay", "overlay")
 #@overlay/match by=overlay.subset({"kind": "ClusterClass"})
@@ -74,7 +101,8 @@ func remove(user *harness.User, namespace, name string) {
 
 func (m *management) livePlain(t *testing.T, user *harness.User) {
 	create := []string{"cluster", "create", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"),
-		"--kubernetes-version", "v1.33.1", "--overlay", user.Write("endpoint.yaml", endpointOverlay)}
+		"--kubernetes-version", "v1.33.1", "--overlay", user.Write("endpoint.yaml", endpointOverlay),
+		"--overlay", user.Write("in-tree.yaml", inTreeOverlay)}
 	user.Refused("infrastructure-docker is not installed", "cluster", "create", "other", "-i", "docker", "-p", "development", "--kubernetes-version", "v1.33.1")
 	user.Refused("nothing was created", append(create, "-c", "2", "--validate", "off")...)
 	if left := user.Run("kubectl", "get", "clusters,gcpclusters,gcpmachinetemplates", "-A", "-o", "name").Stdout; left != "" {
