@@ -3,6 +3,9 @@ TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
 
 VERSION ?= v0.1.0
+# A build that is no release also names its commit.
+COMMIT = $(shell git rev-parse --short HEAD 2>/dev/null)
+LDFLAGS = -s -w -X github.com/capi-lcm/lcm/pkg/cli.version=$(VERSION)$(if $(COMMIT),+$(COMMIT))
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 20s
@@ -13,10 +16,10 @@ RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
 .PHONY: build install test corpus e2e fuzz bench lint docs compat facts release tools
 
 build:
-	go build -ldflags '-s -w' -o bin/lcm ./cmd/lcm
+	go build -ldflags '$(LDFLAGS)' -o bin/lcm ./cmd/lcm
 
 install:
-	go install -ldflags '-s -w' ./cmd/lcm
+	go install -ldflags '$(LDFLAGS)' ./cmd/lcm
 
 # Needs only Go.
 test:

@@ -9,9 +9,10 @@ import (
 func (a *app) bomCheck() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:     "check",
-		Short:   "Check that the BOM's providers work together",
-		Long:    "Check that every entry resolves, contracts fit core's, requirements hold, and no CRD has two owners.",
+		Use:   "check",
+		Short: "Check that the BOM's providers work together",
+		Long: `Check that every entry resolves, contracts fit core's, requirements hold, no CRD has two owners,
+and each overlay bundle runs on the plans that it is for.`,
 		Example: `  lcm bom check --bom bom.yaml`,
 		Args:    arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {

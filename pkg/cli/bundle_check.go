@@ -10,17 +10,22 @@ type bundleCheckOptions struct {
 	inputFlags
 	source             lcm.BundleSource
 	validation, output string
+	update             bool
 }
 
 func (a *app) bundleCheck() *cobra.Command {
 	var o bundleCheckOptions
 	cmd := &cobra.Command{
 		Use:   "check SOURCE",
-		Short: "Judge a bundle by the Cluster API contract",
+		Short: "Judge a bundle by the Cluster API contract, and run its tests",
 		Long: `Judge a folder, an image or a release by Cluster API's provider contract and clusterctl's
 release rules. With example.yaml or given values, every plan is also rendered and validated.
-An error is what would break core or clusterctl.`,
+An overlay bundle is run on the plans of the BOM's providers. Each tests/NAME/values.yaml must
+give the manifest in expected.yaml beside it, or the error in error.txt.`,
 		Example: `  lcm bundle check ./acme
+
+  # Write expected.yaml or error.txt for each test
+  lcm bundle check ./acme --update
 
   # For CI
   lcm bundle check oci://registry.example/acme/bundle:v1.2.3 -f values.yaml -o junit > report.xml`,
@@ -28,6 +33,7 @@ An error is what would break core or clusterctl.`,
 		RunE: a.action(o.run),
 	}
 	o.addValues(cmd)
+	cmd.Flags().BoolVar(&o.update, "update", false, "write the results of the bundle's tests")
 	identityFlags(cmd, &o.source)
 	validateFlag(cmd, &o.validation)
 	outputFlag(cmd, &o.output, "junit")
@@ -40,7 +46,9 @@ func (o *bundleCheckOptions) run(cmd *cobra.Command, client *lcm.Client, args []
 		return err
 	}
 	o.source.Source = args[0]
-	report, err := client.CheckBundle(cmd.Context(), lcm.CheckOptions{BundleSource: o.source, Values: inputs, Validation: lcm.Validation(o.validation)})
+	report, err := client.CheckBundle(cmd.Context(), lcm.CheckOptions{
+		BundleSource: o.source, Values: inputs, Validation: lcm.Validation(o.validation), Update: o.update,
+	})
 	if err != nil {
 		return err
 	}

@@ -14,11 +14,20 @@ func (a *app) bundleInit() *cobra.Command {
 		Use:   "init DIR",
 		Short: "Write a small, working bundle to start from",
 		Long: `Write an infrastructure bundle that passes "bundle check", or for a name that starts with
-overlay- an overlay bundle. The name defaults to the folder's, and the version to v0.1.0.`,
-		Example: `  lcm bundle init ./acme --name infrastructure-acme --version v0.1.0`,
-		Args:    arguments(1, 1),
-		RunE: a.action(func(_ *cobra.Command, client *lcm.Client, args []string) error {
-			name, err := client.InitBundle(args[0], identity.Name, identity.Version)
+overlay- an overlay bundle. The name defaults to the folder's, and the version to v0.1.0.
+With --from, write a bundle that sits on an upstream release, with a schema of its variables.`,
+		Example: `  lcm bundle init ./acme --name infrastructure-acme --version v0.1.0
+
+  # On a release from clusterctl's catalogue
+  lcm bundle init ./proxmox --from proxmox:v0.7.4`,
+		Args: arguments(1, 1),
+		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
+			var name string
+			if identity.Source != "" {
+				name, err = client.InitBundleFrom(cmd.Context(), args[0], identity)
+			} else {
+				name, err = client.InitBundle(args[0], identity.Name, identity.Version)
+			}
 			if err == nil {
 				a.console.print(fmt.Sprintf("Wrote %s to %s.", name, args[0]))
 			}
@@ -26,5 +35,6 @@ overlay- an overlay bundle. The name defaults to the folder's, and the version t
 		}),
 	}
 	identityFlags(cmd, &identity)
+	cmd.Flags().StringVar(&identity.Source, "from", "", "the `RELEASE` to sit on: its address, a folder, oci://REF or NAME[:VERSION]")
 	return cmd
 }

@@ -12,7 +12,8 @@ func (a *app) bundlePush() *cobra.Command {
 		Use:   "push SOURCE oci://REF",
 		Short: "Publish a bundle, and print REF@DIGEST",
 		Long: `Publish a folder, a release or another image as an OCI artifact, with its base folded in.
-The same files always give the same digest. A REF without a tag gets the version.`,
+The same files always give the same digest. A REF without a tag gets the version.
+It warns if the bundle fails its check, or if the tag moves.`,
 		Example: `  # A folder with a provider.yaml
   lcm bundle push ./acme oci://registry.example/acme/bundle
 

@@ -25,13 +25,17 @@ func (a *app) clusterGenerate() *cobra.Command {
 		Long: `Print a cluster's manifest, checked against the CRDs of the BOM's providers.
 No cluster is contacted, and the same inputs give the same bytes.
 
-Values come from flags, then the environment, then -f files, then the plan's defaults.`,
+Values come from flags, then the environment, then files, then the BOM, then the plan's defaults.`,
 		Example: `  # A development cluster
   lcm cluster generate demo -i docker
 
-  # See what a plan takes, then give it values and an overlay
-  lcm cluster generate demo -i gcp -p prod --list-variables
-  lcm cluster generate demo -i gcp -p prod -f values.yaml --overlay labels.yaml
+  # Write a file of the values that a plan takes, fill it in, and generate with it and an overlay
+  lcm cluster generate demo -i aws --list-variables -o values > values.yaml
+  lcm cluster generate demo -i aws -f values.yaml --overlay labels.yaml
+
+  # A bundle's folder, or a lone template, that the BOM lacks
+  lcm cluster generate demo -i ./acme
+  lcm cluster generate demo --from cluster-template.yaml --env-file .envrc
 
   # A file for each document of values in fleet.yaml
   lcm cluster generate --fleet fleet.yaml --output-dir clusters -f shared.yaml
@@ -43,6 +47,9 @@ Values come from flags, then the environment, then -f files, then the plan's def
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
+	cmd.Flag("infrastructure").Usage += ", or a bundle's folder as ./DIR"
+	cmd.Flags().StringVar(&o.cluster.From, "from", "", "render this template `FILE`, or - for standard input, in the place of a plan")
+	cmd.MarkFlagsMutuallyExclusive("from", "plan")
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
 	fleetFlag(cmd, &o.fleet.Fleet)
 	cmd.Flags().BoolVar(&o.fleet.HashTemplates, "hash-templates", false, "end each template's name in a hash of its content, so that a change replaces machines")
@@ -67,11 +74,15 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 		variables, err := client.ClusterVariables(cmd.Context(), options)
 		return showVariables(cmd, o.output, variables, err)
 	}
-	if o.fleet.ClusterOptions = options; o.fleet.Fleet != "" || o.fleet.OutputDir != "" {
+	if o.output == starterFormat {
+		return errListingFormat
+	}
+	o.fleet.ClusterOptions = options
+	if o.fleet.Fleet != "" || o.fleet.OutputDir != "" {
 		return o.runFleet(cmd, client)
 	}
 	if o.output == "json" {
-		return usagef("a manifest is YAML; -o json goes with --list-variables")
+		return errListingFormat
 	}
 	if o.secrets == string(lcm.SecretsSeparate) {
 		return usagef("--secrets separate goes with --output-dir")
@@ -124,24 +135,4 @@ func fileState(file lcm.ClusterFile, check bool) string {
 		return "deleted"
 	}
 	return "written"
-}
-
-func listVariablesFlags(cmd *cobra.Command, list *bool, output *string) {
-	cmd.Flags().BoolVar(list, "list-variables", false, "list the variables instead, in the format of -o")
-	outputFlag(cmd, output)
-}
-
-func showVariables(cmd *cobra.Command, format string, variables []lcm.Variable, err error) error {
-	if err != nil {
-		return err
-	}
-	return show(cmd, format, variables, func(row func(...string)) {
-		row("NAME", "TYPE", "DEFAULT", "SOURCE", "DESCRIPTION")
-		for _, variable := range variables {
-			if variable.Required {
-				variable.Default = "(required)"
-			}
-			row(variable.Name, variable.Type, cmp.Or(variable.Default, `""`), cmp.Or(variable.Source, "missing"), variable.Description)
-		}
-	})
 }

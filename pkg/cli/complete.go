@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -53,4 +55,47 @@ func (a *app) completePlans(provider *string) cobra.CompletionFunc {
 		}
 		return details.Plans
 	})
+}
+
+// completeKeys has --set and --set-file offer the variables, and after a key its allowed values.
+func (a *app) completeKeys(cmd *cobra.Command, list func(context.Context, *lcm.Client) ([]lcm.Variable, error)) {
+	keys := func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		hasKey := strings.Contains(prefix, "=")
+		words, directive := a.completing(func(cmd *cobra.Command, client *lcm.Client) (words []string) {
+			variables, _ := list(cmd.Context(), client)
+			for _, variable := range variables {
+				if !hasKey {
+					summary, _, _ := strings.Cut(strings.ReplaceAll(variable.Description, "\n", " "), ". ")
+					words = append(words, strings.TrimSuffix(cobra.CompletionWithDesc(variable.Name+"=", message.Printable(summary)), "\t"))
+					continue
+				}
+				if variable.Type == "boolean" {
+					variable.Allowed = "true, false"
+				}
+				for allowed := range strings.SplitSeq(variable.Allowed, ", ") {
+					if allowed != "" {
+						words = append(words, variable.Name+"="+allowed)
+					}
+				}
+			}
+			return words
+		})(cmd, args, prefix)
+		if !hasKey {
+			directive |= cobra.ShellCompDirectiveNoSpace
+		}
+		return words, directive
+	}
+	complete(cmd, "set", keys)
+	complete(cmd, "set-file", func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if strings.Contains(prefix, "=") {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return keys(cmd, args, prefix)
+	})
+}
+
+// completionValues returns values that a shell need not wait for.
+func completionValues(given lcm.Values) lcm.Values {
+	given.Stdin = strings.NewReader("")
+	return given
 }

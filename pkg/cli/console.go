@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -15,8 +16,10 @@ import (
 
 // A console writes messages to stderr and, on a terminal, keeps one line of progress below them.
 type console struct {
-	out        io.Writer
-	isTerminal bool
+	out                 io.Writer
+	isTerminal, colored bool
+	// program is the name by which this one was called, such as "tanzu lcm".
+	program string
 
 	mu      sync.Mutex
 	showing bool
@@ -24,13 +27,35 @@ type console struct {
 	due time.Time
 }
 
-func newConsole(out *os.File) *console {
-	return &console{out: out, isTerminal: term.IsTerminal(int(out.Fd()))}
+func newConsole(out *os.File, program string) *console {
+	return &console{out: out, isTerminal: term.IsTerminal(int(out.Fd())), colored: takesColor(out), program: program}
 }
+
+// takesColor reports whether a file is a terminal whose user wants colour.
+func takesColor(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// levelWord matches the word that says how grave a message is, or one finding in it.
+var levelWord = regexp.MustCompile(`^(Error|Warning|Note):|(?m)^  (error|warning|note):`)
+
+func colorLevels(text string) string {
+	return levelWord.ReplaceAllStringFunc(text, func(word string) string {
+		color := map[string]string{"error:": "1;31", "warning:": "1;33", "note:": "36"}[strings.ToLower(strings.TrimSpace(word))]
+		return "\x1b[" + color + "m" + word + "\x1b[0m"
+	})
+}
+
+// asCalled puts the name by which the program was called into the commands that a message names.
+func asCalled(text, program string) string { return strings.ReplaceAll(text, "`lcm ", "`"+program+" ") }
 
 func (c *console) print(text string) {
 	c.clear()
-	fmt.Fprintln(c.out, message.Printable(text))
+	text = asCalled(message.Printable(text), c.program)
+	if c.colored {
+		text = colorLevels(text)
+	}
+	fmt.Fprintln(c.out, text)
 }
 
 func (c *console) warn(text string) {

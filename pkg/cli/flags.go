@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -76,12 +77,13 @@ func aliasFlags(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 
 // inputFlags are the flags for values and overlays.
 type inputFlags struct {
-	files, set, setFile, overlays []string
+	files, envFiles, set, setFile, overlays []string
 }
 
 func (f *inputFlags) addValues(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "file", "f", nil, "YAML or JSON `FILE` of values (repeatable; a later one wins)")
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "YAML or JSON `FILE` of values, or - for standard input (repeatable; a later one wins)")
+	flags.StringArrayVar(&f.envFiles, "env-file", nil, "`FILE` of KEY=value and export lines, which wins over -f (repeatable)")
 	flags.StringArrayVar(&f.set, "set", nil, "set a variable, as `KEY=VALUE` (repeatable; a later one wins)")
 	flags.StringArrayVar(&f.setFile, "set-file", nil, "set a variable to a file's content, as `KEY=PATH` (repeatable)")
 }
@@ -94,7 +96,8 @@ func (f *inputFlags) add(cmd *cobra.Command) {
 func (f *inputFlags) values() (lcm.Values, error) {
 	set, setErr := pairs("--set", f.set)
 	setFile, fileErr := pairs("--set-file", f.setFile)
-	return lcm.Values{Files: f.files, Set: set, SetFile: setFile, Env: os.LookupEnv}, errors.Join(setErr, fileErr)
+	given := lcm.Values{Files: f.files, EnvFiles: f.envFiles, Stdin: os.Stdin, Set: set, SetFile: setFile, Env: os.LookupEnv}
+	return given, errors.Join(setErr, fileErr)
 }
 
 // pairs splits KEY=VALUE arguments. It runs after pflag, whose messages would repeat a malformed secret.
@@ -130,6 +133,11 @@ func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
 	validateFlag(cmd, &f.validation)
 	complete(cmd, "infrastructure", a.completeProviders("infrastructure"))
 	complete(cmd, "plan", a.completePlans(&f.cluster.Infrastructure))
+	a.completeKeys(cmd, func(ctx context.Context, client *lcm.Client) ([]lcm.Variable, error) {
+		options, _ := f.options(nil) // the key that is being typed has no value yet
+		options.Values = completionValues(options.Values)
+		return client.ClusterVariables(ctx, options)
+	})
 }
 
 func (f *clusterFlags) options(args []string) (options lcm.ClusterOptions, err error) {
@@ -189,6 +197,11 @@ func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
 	}
 	validateFlag(cmd, &f.validation)
 	f.inputFlags.add(cmd)
+	a.completeKeys(cmd, func(ctx context.Context, client *lcm.Client) ([]lcm.Variable, error) {
+		options, _ := f.options() // the key that is being typed has no value yet
+		options.Values = completionValues(options.Values)
+		return client.ManagementVariables(ctx, options)
+	})
 }
 
 func (f *selectionFlags) options() (options lcm.ManagementOptions, err error) {

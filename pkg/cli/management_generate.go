@@ -43,8 +43,8 @@ func (o *managementGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, 
 		variables, err := client.ManagementVariables(cmd.Context(), options)
 		return showVariables(cmd, o.output, variables, err)
 	}
-	if o.output == "json" {
-		return usagef("a manifest is YAML; -o json goes with --list-variables")
+	if o.output == "json" || o.output == starterFormat {
+		return errListingFormat
 	}
 	generate := client.GenerateManagementCluster
 	if o.format == "operator" {

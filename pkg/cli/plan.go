@@ -10,7 +10,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -29,7 +28,7 @@ func showDiff(cmd *cobra.Command, format string, plan *lcm.ClusterDiff, newConte
 		}
 		return nil
 	}
-	printer := planPrinter{colored: term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "", newContent: newContent}
+	printer := planPrinter{colored: takesColor(os.Stdout), newContent: newContent}
 	printer.plan(plan)
 	return write(cmd, printer.Bytes(), nil)
 }

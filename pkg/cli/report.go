@@ -15,7 +15,7 @@ func showReport(cmd *cobra.Command, format string, report *lcm.Report) (err erro
 		data, marshalErr := xml.MarshalIndent(junit(cmd.CommandPath(), report), "", "  ")
 		err = write(cmd, []byte(xml.Header+string(data)+"\n"), marshalErr)
 	} else {
-		err = show(cmd, format, report, func(row func(...string)) { reportRows(report, row) })
+		err = show(cmd, format, report, func(row func(...string)) { reportRows(report, cmd.Root().DisplayName(), row) })
 	}
 	if err == nil && !report.Passed {
 		err = fmt.Errorf("failed with %s", report.Summary())
@@ -23,13 +23,14 @@ func showReport(cmd *cobra.Command, format string, report *lcm.Report) (err erro
 	return err
 }
 
-func reportRows(report *lcm.Report, row func(...string)) {
+func reportRows(report *lcm.Report, program string, row func(...string)) {
 	if len(report.Findings) > 0 {
 		row("LEVEL", "RULE", "FINDING")
 	}
 	for _, finding := range report.Findings {
-		if row(finding.Level, finding.Rule, finding.String()); finding.Fix != "" {
-			row("", "", "-> "+finding.Fix)
+		row(finding.Level, finding.Rule, asCalled(finding.String(), program))
+		if finding.Fix != "" {
+			row("", "", "-> "+asCalled(finding.Fix, program))
 		}
 	}
 	if report.Passed {

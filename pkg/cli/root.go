@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -18,7 +17,7 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	_ "github.com/capi-lcm/lcm/pkg/internal/startup" // for faster workers
+	_ "github.com/capi-lcm/lcm/pkg/internal/startup"
 	"github.com/capi-lcm/lcm/pkg/internal/startup/ballast"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
@@ -33,7 +32,7 @@ const (
 // errDiffers ends a command that was asked to tell of differences by its exit code.
 var errDiffers = errors.New("there are differences")
 
-// version is set by the linker in a release.
+// version is set by the linker, in `make build`, `make install` and a release.
 var version string
 
 // currentVersion returns that of the release, else the one that Go derived from the checkout.
@@ -53,8 +52,8 @@ func Main() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	app := &app{console: newConsole(os.Stderr)}
-	root, err := app.root(os.Args[0])
+	app := &app{console: newConsole(os.Stderr, calledAs(os.Args[0]))}
+	root, err := app.root()
 	var cmd *cobra.Command
 	if err == nil {
 		cmd, err = root.ExecuteContextC(ctx)
@@ -92,7 +91,7 @@ type app struct {
 	started bool
 }
 
-func (a *app) root(program string) (*cobra.Command, error) {
+func (a *app) root() (*cobra.Command, error) {
 	p, err := plugin.NewPlugin(&plugin.PluginDescriptor{
 		Name:        "lcm",
 		Description: "Generate and run Cluster API clusters with any provider",
@@ -107,10 +106,15 @@ func (a *app) root(program string) (*cobra.Command, error) {
 	root.Long = `lcm makes any Cluster API provider pluggable. A BOM lists provider bundles; lcm
 pulls and caches them, merges their CRDs and templates, and checks what it prints.`
 	root.Example = `  # Print a cluster's manifest; this needs no network and no values
-  lcm cluster generate demo -i docker`
+  lcm cluster generate demo -i docker
+
+  # Start on a cloud: write a file of values to fill in
+  lcm cluster generate demo -i aws --list-variables -o values > values.yaml`
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.HiddenDefaultCmd = true, true, underTanzu()
-	// The runtime's template calls every command `tanzu lcm`, and leaves out the global flags.
-	root.SetUsageTemplate(new(cobra.Command).UsageTemplate())
+	root.SetUsageTemplate(usageTemplate())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.Version = currentVersion()
+	root.SetVersionTemplate("{{.Version}}\n")
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "version" {
 			cmd.Hidden, cmd.Short = false, "Print lcm's version"
@@ -132,54 +136,11 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 		group("bom", "Build, check and publish a BOM", a.bomShow(), a.bomLock(), a.bomCheck(), a.bomDiff(), a.bomOutdated(),
 			a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),
 		group("cache", "Inspect and clean the cache", a.cacheList(), a.cacheVerify(), a.cachePrune()),
-		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundleTest(), a.bundlePush(), a.bundlePull()),
+		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundleDocs(),
+			a.bundleTest(), a.bundlePush(), a.bundlePull()),
 	)
-	rename(root, program)
+	rename(root, a.console.program)
 	return root, nil
-}
-
-// underTanzu reports whether the tanzu CLI started this process.
-func underTanzu() bool { return os.Getenv("TANZU_BIN") != "" }
-
-// rename makes the help show the name by which the program was called.
-func rename(root *cobra.Command, program string) {
-	name := strings.TrimSuffix(filepath.Base(program), ".exe")
-	if underTanzu() {
-		name = "tanzu lcm"
-	}
-	for _, host := range []string{"tanzu", "kubectl", "clusterctl"} {
-		if strings.HasPrefix(name, host+"-lcm") {
-			name = host + " lcm"
-		}
-	}
-	if !strings.Contains(name, " ") {
-		root.Use = name
-	}
-	root.Annotations[cobra.CommandDisplayNameAnnotation] = name
-	var visit func(cmd *cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		cmd.Example = strings.ReplaceAll(cmd.Example, "  lcm ", "  "+name+" ")
-		for _, child := range cmd.Commands() {
-			visit(child)
-		}
-	}
-	visit(root)
-}
-
-// group returns a command that only holds others. cobra would answer a misspelt one with help and exit 0.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, SuggestionsMinimumDistance: 2, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		hint := ""
-		if suggestions := cmd.SuggestionsFor(args[0]); len(suggestions) > 0 {
-			hint = fmt.Sprintf("; did you mean %q?", suggestions[0])
-		}
-		return usagef("unknown command %q for %q%s", args[0], cmd.CommandPath(), hint)
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
 }
 
 // action makes a command's RunE out of a function that gets a client.

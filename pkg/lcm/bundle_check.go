@@ -16,9 +16,11 @@ type CheckOptions struct {
 	Values Values
 	// Validation is ValidateStrict to fail on warnings, and ValidateOff to render no plan.
 	Validation Validation
+	// Update writes the results of the tests in the bundle's folder.
+	Update bool
 }
 
-// CheckBundle judges a bundle by Cluster API's provider contract and clusterctl's release rules.
+// CheckBundle judges a bundle by Cluster API's provider contract and clusterctl's release rules, and runs its tests.
 // The CRDs of core and kubeadm come from the BOM. The error is for what kept it from checking.
 func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (*Report, error) {
@@ -26,7 +28,9 @@ func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report
 		if err != nil {
 			return nil, err
 		}
-		given := call.inputs.Set(call.notify).All()
-		return publicReport(conformance.CheckBundle(ctx, g, bundle, given, options.Values.given(), validate.Mode(options.Validation)))
+		return publicReport(conformance.CheckBundle(ctx, g, bundle, conformance.BundleOptions{
+			Values: call.inputs.Set(call.notify).All(), HasValues: options.Values.given(),
+			Mode: validate.Mode(options.Validation), Update: options.Update,
+		}))
 	})
 }

@@ -6,8 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/scaffold"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // InitBundle writes a small, working infrastructure or overlay bundle to a new or empty folder, and
@@ -28,4 +31,24 @@ func (c *Client) InitBundle(dir, name, version string) (string, error) {
 		return "", publicError(err)
 	}
 	return name, files.WriteTo(context.Background(), dir)
+}
+
+// InitBundleFrom writes a bundle that has a release as its pinned base, and a schema of that release's variables.
+// The release's Source may also be NAME or NAME:VERSION from clusterctl's catalogue. It returns the provider's name.
+func (c *Client) InitBundleFrom(ctx context.Context, dir string, release BundleSource) (string, error) {
+	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) (string, error) {
+		base, spec, err := resolve.OpenAsBase(ctx, call.fetcher, release.entry(), dir)
+		if err != nil {
+			return "", err
+		}
+		described, err := g.Manual(ctx, base)
+		if err != nil {
+			return "", err
+		}
+		files, err := scaffold.OnBase(described, spec, base.Own.Has(layout.SchemaFile))
+		if err != nil {
+			return "", err
+		}
+		return base.Name, files.WriteTo(ctx, dir)
+	})
 }

@@ -5,11 +5,14 @@ import (
 	"fmt"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/conformance"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // A BundleSource names a bundle that no BOM has to list.
@@ -20,8 +23,12 @@ type BundleSource struct {
 	Name, Version string
 }
 
+func (from BundleSource) entry() bom.Entry {
+	return bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version}
+}
+
 func (from BundleSource) open(ctx context.Context, fetcher *fetch.Fetcher) (*resolve.Bundle, error) {
-	bundle, err := resolve.OpenSource(ctx, fetcher, bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version})
+	bundle, err := resolve.OpenSource(ctx, fetcher, from.entry())
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +36,8 @@ func (from BundleSource) open(ctx context.Context, fetcher *fetch.Fetcher) (*res
 }
 
 // PushBundle publishes a bundle, with its base folded in, to oci://REF and returns oci://REF@DIGEST.
-// The same files always give the same digest. A reference without a tag gets the version.
+// The same files always give the same digest. A reference without a tag gets the version. It warns of a
+// bundle that fails its check, and of a tag that moves.
 func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference string) (string, error) {
 	return run(c, noInputs, func(call *call) (string, error) {
 		bundle, err := from.open(ctx, call.fetcher)
@@ -50,8 +58,25 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		if err != nil {
 			return "", bundle.Wrap(err)
 		}
+		call.warnIfFaulty(ctx, bundle)
 		return call.fetcher.Push(ctx, packed, reference, bundle.Version)
 	})
+}
+
+// warnIfFaulty warns of a bundle that fails its check.
+func (c *call) warnIfFaulty(ctx context.Context, bundle *resolve.Bundle) {
+	var report *validate.Report
+	loaded, err := c.loadBOM(ctx)
+	if err == nil {
+		report, err = conformance.CheckBundle(ctx, c.generator(loaded), bundle, conformance.BundleOptions{Quick: true})
+	}
+	switch {
+	case err != nil:
+		c.notify.Warnf("%s could not be checked: %v", bundle.Name, err)
+	case !report.Passed:
+		c.notify.Warnf("%s fails its check with %s; see them with `lcm bundle check %s`",
+			bundle.Name, message.Count(report.Errors, "error"), bundle.Source)
+	}
 }
 
 // PullBundle writes the files of oci://REF, or of any other source, to a new or empty folder.

@@ -38,6 +38,7 @@ func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, er
 		return result, publicError(err)
 	}
 	notifier := &message.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
+	inputs.Flags.WarnOfPairs(notifier)
 	fetcher := fetch.New(fetch.Options{
 		Config: c.config, Cache: c.cache, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders,
 	})

@@ -63,7 +63,7 @@ type ClusterFile struct {
 // GenerateFleet writes a validated manifest for each cluster. If any fails, it reports all that do
 // and writes nothing. A file that holds a Secret or a secret value is readable by its owner alone.
 func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]ClusterFile, error) {
-	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ClusterFile, error) {
+	return withPlan(ctx, c, options.ClusterOptions, func(call *call, g *generate.Generator) ([]ClusterFile, error) {
 		switch secrets := cmp.Or(options.Secrets, SecretsInline); {
 		case options.OutputDir == "":
 			return nil, errors.New("a fleet needs a folder for its manifests")

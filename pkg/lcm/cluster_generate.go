@@ -19,10 +19,12 @@ type ClusterOptions struct {
 	// Name sets CLUSTER_NAME, and Namespace sets NAMESPACE.
 	Name, Namespace string
 	// Infrastructure is NAME or NAME:VERSION, and sets INFRASTRUCTURE_PROVIDER. It may be left out
-	// where the BOM has one infrastructure provider.
+	// where the BOM has one infrastructure provider. For generating, it may be a bundle's folder, such as ./acme.
 	Infrastructure string
 	// Plan sets CLUSTER_PLAN.
-	Plan              string
+	Plan string
+	// From is the file of a template, to generate in the place of a plan.
+	From              string
 	KubernetesVersion string
 	// TKr chooses the Tanzu Kubernetes release for a plan of Tanzu's, and sets KUBERNETES_RELEASE.
 	TKr string
@@ -45,7 +47,7 @@ func (c *Client) GenerateCluster(ctx context.Context, options ClusterOptions) ([
 
 // GenerateClusterObjects is GenerateCluster for a caller that wants objects.
 func (c *Client) GenerateClusterObjects(ctx context.Context, options ClusterOptions) ([]*unstructured.Unstructured, error) {
-	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]*unstructured.Unstructured, error) {
+	return withPlan(ctx, c, options, func(call *call, g *generate.Generator) ([]*unstructured.Unstructured, error) {
 		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
 		if err != nil {
 			return nil, err
@@ -66,7 +68,7 @@ type ManifestOptions struct {
 
 // GenerateManifest is GenerateCluster with a choice of form.
 func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) ([]byte, error) {
-	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]byte, error) {
+	return withPlan(ctx, c, options.ClusterOptions, func(call *call, g *generate.Generator) ([]byte, error) {
 		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
 		if err == nil && options.Expand {
 			cluster.Objects, err = g.Expand(ctx, cluster)
@@ -85,13 +87,16 @@ func publicObjects(objects []*manifest.Object) ([]*unstructured.Unstructured, er
 
 // ClusterVariables lists the variables of a cluster's plan and overlays, without their values.
 func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) ([]Variable, error) {
-	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]Variable, error) {
+	return withPlan(ctx, c, options, func(call *call, g *generate.Generator) ([]Variable, error) {
 		variables, err := g.ClusterVariables(ctx, call.inputs)
 		return convertAll(variables, publicVariable), err
 	})
 }
 
 func (options ClusterOptions) load() (generate.Inputs, error) {
+	if options.From != "" {
+		return generate.Inputs{}, errors.New("--from is only for generating, since a running cluster follows a plan of its BOM")
+	}
 	inputs, err := options.Values.loadWith(options.Overlays, options.MemoryOverlays)
 	if err != nil {
 		return inputs, err
@@ -103,7 +108,7 @@ func (options ClusterOptions) load() (generate.Inputs, error) {
 		return strconv.Itoa(*n)
 	}
 	for _, flag := range [][3]string{
-		{values.ClusterName, options.Name, "argument"},
+		{values.ClusterName, options.Name, values.Argument},
 		{values.Namespace, options.Namespace, "--namespace"},
 		{values.Infrastructure, options.Infrastructure, "--infrastructure"},
 		{values.Plan, options.Plan, "--plan"},

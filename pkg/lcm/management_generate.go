@@ -14,7 +14,7 @@ import (
 
 // ManagementOptions select providers for a management cluster, each by NAME or NAME:VERSION.
 // cert-manager, core and kubeadm are always selected where the BOM has them; "-" among Bootstrap
-// or ControlPlane leaves that kubeadm provider out.
+// or ControlPlane leaves that kubeadm provider out. For generating, an Infrastructure may be a bundle's folder.
 type ManagementOptions struct {
 	Infrastructure, Bootstrap, ControlPlane, IPAM, Addon, RuntimeExtension []string
 
@@ -53,6 +53,10 @@ func (c *Client) GenerateOperatorResources(ctx context.Context, options Manageme
 // ManagementVariables lists the variables of the selected providers and their overlays, without their values.
 func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]Variable, error) {
+		options, g, err := options.withFolders(ctx, g)
+		if err != nil {
+			return nil, err
+		}
 		selection, err := options.selection(ctx, g, call.inputs)
 		if err != nil {
 			return nil, err
@@ -66,6 +70,10 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	format func([]*component.Component) ([]*manifest.Object, error), encode func([]*manifest.Object) (T, error),
 ) (T, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (result T, _ error) {
+		options, g, err := options.withFolders(ctx, g)
+		if err != nil {
+			return result, err
+		}
 		selection, err := options.selection(ctx, g, call.inputs)
 		if err != nil {
 			return result, err

@@ -3,6 +3,7 @@ package lcm
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -36,6 +37,9 @@ type ValidateOptions struct {
 // ValidateManifests checks manifests against the BOM's CRDs, and contacts no cluster. The error is
 // for what kept it from checking; the report says whether they pass.
 func (c *Client) ValidateManifests(ctx context.Context, options ValidateOptions) (*Report, error) {
+	if options.Values.readsStdin() && slices.Contains(slices.Concat(options.Files, options.Against), stdinName) {
+		return nil, errStdinTwice
+	}
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (*Report, error) {
 		set := call.inputs.Set(call.notify)
 		return publicReport(g.ValidateFiles(ctx, options.Files, options.Against, options.Stdin, set, validate.Mode(options.Validation)))

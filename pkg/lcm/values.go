@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -12,16 +13,21 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// Values give variables their values. Set and SetFile win over Env, which wins over Data and Files.
+// Values give variables their values. Set and SetFile win over Env, which wins over Data, EnvFiles and Files, in that order.
 type Values struct {
 	// Files are YAML or JSON maps of values. A later one wins.
 	Files []string
-	// Data holds the content of more such files, which win over Files.
+	// EnvFiles hold KEY=value and export lines. A later one wins.
+	EnvFiles []string
+	// Stdin, if not nil, is read for the one file that is called "-".
+	Stdin io.Reader
+	// Data holds the content of more files like those in Files.
 	Data []File
 	// Set holds values as text, and SetFile the paths of files that each hold one.
 	Set, SetFile map[string]string
@@ -55,6 +61,13 @@ type Variable struct {
 	Source string `json:"source"`
 	// DeclaredBy names the provider or overlay.
 	DeclaredBy string `json:"declaredBy"`
+	// Feature marks a variable that is not the provider's, but an overlay bundle's or lcm's own.
+	Feature bool `json:"feature,omitempty"`
+	// Allowed lists, with commas, the values to which the schema limits it.
+	Allowed string `json:"allowed,omitempty"`
+	Example string `json:"example,omitempty"`
+	// DefaultWarning says why the default should not be kept.
+	DefaultWarning string `json:"defaultWarning,omitempty"`
 }
 
 func publicVariable(v values.Variable) Variable {
@@ -63,16 +76,19 @@ func publicVariable(v values.Variable) Variable {
 	}
 	return Variable{
 		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description,
-		Source: v.Source, DeclaredBy: v.Owner,
+		Source: v.Source, DeclaredBy: v.Owner, Feature: v.Owner == values.OwnerLCM || label.TypeOf(v.Owner) == label.Overlay,
+		Allowed: values.ListAllowed(v.Allowed), Example: v.Example, DefaultWarning: v.DefaultWarning,
 	}
 }
 
 // given reports whether there is any value or file of them, the environment aside.
-func (in Values) given() bool { return len(in.Files)+len(in.Data)+len(in.Set)+len(in.SetFile) > 0 }
+func (in Values) given() bool {
+	return len(in.Files)+len(in.EnvFiles)+len(in.Data)+len(in.Set)+len(in.SetFile) > 0
+}
 
 func (in Values) load() (loaded generate.Inputs, err error) {
 	loaded.Sources = values.Sources{Flags: values.Layer{}, Env: in.Env}
-	loaded.Paths = slices.AppendSeq(slices.Clone(in.Files), maps.Values(in.SetFile))
+	loaded.Paths = slices.AppendSeq(slices.Concat(in.Files, in.EnvFiles), maps.Values(in.SetFile))
 	if loaded.Files, err = in.readFiles(); err != nil {
 		return loaded, err
 	}
@@ -100,17 +116,43 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 	return loaded, nil
 }
 
+// stdinName is what stands for Values.Stdin among files.
+const stdinName = "-"
+
+// readsStdin reports whether one of the files is Stdin.
+func (in Values) readsStdin() bool {
+	return in.Stdin != nil && slices.Contains(slices.Concat(in.Files, in.EnvFiles), stdinName)
+}
+
+var errStdinTwice = errors.New("standard input can be read only once; give - for one file")
+
+func (in Values) read(path string) (file File, err error) {
+	if path == stdinName && in.Stdin != nil {
+		file.Name = "stdin"
+		file.Content, err = fileset.ReadAll(file.Name, in.Stdin)
+		return file, err
+	}
+	content, err := fileset.ReadFile(path)
+	return File{Name: path, Content: content}, err
+}
+
 func (in Values) readFiles() (values.Layer, error) {
-	files, err := syncx.Map(1, in.Files, func(path string) (File, error) {
-		content, err := fileset.ReadFile(path)
-		return File{Name: path, Content: content}, err
-	})
+	paths := slices.Concat(in.Files, in.EnvFiles)
+	if in.readsStdin() && slices.Contains(paths[slices.Index(paths, stdinName)+1:], stdinName) {
+		return nil, errStdinTwice
+	}
+	files, err := syncx.Map(1, paths, in.read)
 	if err != nil {
 		return nil, fmt.Errorf("values: %w", err)
 	}
 	merged, budget := values.Layer{}, new(yamldoc.Budget)
-	for _, file := range slices.Concat(files, in.Data) {
-		layer, err := values.ParseFileWithin(budget, cmp.Or(file.Name, "values"), file.Content)
+	for i, file := range slices.Concat(files, in.Data) {
+		var layer values.Layer
+		if i >= len(in.Files) && i < len(paths) {
+			layer, err = values.ParseEnvFile(file.Name, file.Content)
+		} else {
+			layer, err = values.ParseFileWithin(budget, cmp.Or(file.Name, "values"), file.Content)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -21,9 +21,11 @@ type Options struct {
 	BOM string
 	// Strict fails the test on warnings too.
 	Strict bool
+	// UpdateIn, if not empty, is the bundle's folder. The results of its tests are written there.
+	UpdateIn string
 }
 
-// Check judges a bundle by the provider contract. Each error fails the test, and warnings are
+// Check judges a bundle by the provider contract, and runs the tests in its tests/. Each error fails the test, and warnings are
 // logged. It uses an empty cache and neither the user's BOM nor config.yaml.
 func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 	t.Helper()
@@ -36,6 +38,9 @@ func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 		t.Fatal(err)
 	}
 	check := lcm.CheckOptions{BundleSource: lcm.BundleSource{Source: "test://bundle", Name: options.Name, Version: options.Version}, Values: options.Values}
+	if options.UpdateIn != "" {
+		check.Source, check.Update = options.UpdateIn, true
+	}
 	if options.Strict {
 		check.Validation = lcm.ValidateStrict
 	}

@@ -33,7 +33,17 @@ func TestCheck(t *testing.T) {
 		t.Errorf("a new bundle fails: %v", report.Findings)
 	}
 
+	test := fstest.MapFS{"tests/one/values.yaml": {Data: []byte("WORKER_MACHINE_COUNT: 7")}}
+	if err := os.CopyFS(dir, test); err != nil {
+		t.Fatal(err)
+	}
 	failing := &recorder{TB: t}
+	if lcmtest.Check(failing, os.DirFS(dir), lcmtest.Options{}).Passed {
+		t.Error("a test without a result passes")
+	}
+	lcmtest.Check(t, nil, lcmtest.Options{UpdateIn: dir})
+	lcmtest.Check(t, os.DirFS(dir), lcmtest.Options{})
+
 	lcmtest.Check(failing, fstest.MapFS{"metadata.yaml": {Data: []byte("kind: Metadata")}}, lcmtest.Options{Name: "addon-a", Version: "v1.0.0"})
 	if !strings.Contains(failing.errors, "md-series") {
 		t.Errorf("want the rule md-series in %q", failing.errors)

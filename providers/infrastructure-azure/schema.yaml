@@ -58,10 +58,12 @@ AZURE_CLIENT_ID_USER_ASSIGNED_IDENTITY: ""
 
 #@schema/desc "The existing resource group that holds the managed identity USER_IDENTITY; set it, since the default, capz-ci, is that of upstream's tests. Find it with: az identity list -o table"
 #@schema/examples ("", "demo-identities")
+#@lcm/default-warning "that is a resource group of upstream's tests, so Azure cannot create the machines; set it to the group of your managed identity"
 CI_RG: ""
 
 #@schema/desc "The name of an existing managed identity in CI_RG, which the cloud controller manager uses from the machines and which needs the Contributor role on the cluster's resources. Find it with: az identity list -o table"
 #@schema/examples ("", "cloud-provider-user-identity")
+#@lcm/default-warning "that is the identity of upstream's tests; set it to the name of your managed identity"
 USER_IDENTITY: ""
 
 #@schema/desc "The resource group of the cluster's resources, which the controller creates if it is missing. An empty value means the cluster's name."

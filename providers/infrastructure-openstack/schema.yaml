@@ -21,6 +21,7 @@ WORKER_MACHINE_COUNT: 0
 
 #@schema/desc "The name of the entry under clouds: in your clouds.yaml that the provider logs in with. It is the name that you give to openstack --os-cloud."
 #@schema/examples ("", "openstack")
+#@lcm/default-warning "that is the cloud of upstream's tests; set it to the entry in your clouds.yaml"
 OPENSTACK_CLOUD: ""
 
 #@schema/desc "Your clouds.yaml, with its password or application credential, as one line of base64. Download it in Horizon under Identity > Application Credentials, and encode it with: base64 < clouds.yaml | tr -d '\\n'"
@@ -29,6 +30,7 @@ OPENSTACK_CLOUD_YAML_B64: ""
 
 #@schema/desc "The optional CA certificates of the OpenStack API, in PEM; without any (or with Cg==, an empty line), the public CAs are trusted. Encode them with: base64 < ca.pem | tr -d '\\n'"
 #@schema/examples ("", "Cg==")
+#@lcm/optional
 OPENSTACK_CLOUD_CACERT_B64: ""
 
 #@schema/desc "The ID of the external network that gives the cluster its router gateway and the API server its floating IP. List the networks with: openstack network list --external"
@@ -38,10 +40,12 @@ OPENSTACK_EXTERNAL_NETWORK_ID: ""
 
 #@schema/desc "The optional IPv4 address of one DNS server, not a list, for the subnet that the provider creates; your cloud's operator can name one. Without one, the machines use the resolver that the cloud's DHCP offers."
 #@schema/examples ("", "192.0.2.53")
+#@lcm/optional
 OPENSTACK_DNS_NAMESERVERS: ""
 
 #@schema/desc "The optional availability zone of the worker machines; without one, OpenStack chooses. List the zones with: openstack availability zone list --compute"
 #@schema/examples ("", "nova")
+#@lcm/optional
 OPENSTACK_FAILURE_DOMAIN: ""
 
 #@schema/desc "The name of the machines' image, which must have cloud-init, a container runtime, and kubeadm and the kubelet of KUBERNETES_VERSION, as image-builder makes it. List the images with: openstack image list"
@@ -59,6 +63,7 @@ OPENSTACK_NODE_MACHINE_FLAVOR: ""
 
 #@schema/desc "The optional name of a key pair of the user in clouds.yaml, for SSH to the machines and the bastion; without one, no key is installed. List the key pairs with: openstack keypair list"
 #@schema/examples ("", "demo-key")
+#@lcm/optional
 OPENSTACK_SSH_KEY_NAME: ""
 
 #! The components.
@@ -84,6 +89,7 @@ FLATCAR_DISABLE_AUTO_UPDATE: false
 
 #! The topology plan, its dev-test class and the image templates.
 #@schema/desc "The name of the Secret that holds your clouds.yaml under the key clouds.yaml. The topology plan does not create it, so create it in the cluster's namespace first."
+#@lcm/default-warning "that is the Secret of upstream's tests, which the plan does not create; set it to the one with your clouds.yaml"
 CLOUD_CONFIG_SECRET: ""
 
 #@schema/desc "The name of the external network that clusters of the dev-test class use. List the networks with: openstack network list --external"

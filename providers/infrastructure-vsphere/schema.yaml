@@ -52,14 +52,17 @@ VSPHERE_RESOURCE_POOL: ""
 
 #@schema/desc "The optional datastore of the machines' disks; without one, the storage policy picks it, or else the datacenter's only datastore is used. List the datastores with: govc find / -type s"
 #@schema/examples ("", "datastore1")
+#@lcm/optional
 VSPHERE_DATASTORE: ""
 
 #@schema/desc "The optional name of a VM storage policy for the machines' disks; without one, no policy is used. List the policies with: govc storage.policy.ls"
 #@schema/examples ("", "vSAN Default Storage Policy")
+#@lcm/optional
 VSPHERE_STORAGE_POLICY: ""
 
 #@schema/desc "The optional VM folder of the machines, which must exist; without one, they go in the datacenter's top VM folder. List the folders with: govc find / -type f"
 #@schema/examples ("", "/dc1/vm/kubernetes")
+#@lcm/optional
 VSPHERE_FOLDER: ""
 
 #@schema/desc "The network or port group of the machines, which needs DHCP in every plan but node-ipam and must not overlap the pod range 192.168.0.0/16. List the networks with: govc ls '/*/network'"

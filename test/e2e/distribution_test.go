@@ -85,11 +85,13 @@ func TestBuiltinPrerequisites(t *testing.T) {
 	t.Parallel()
 	m := startManagement(t, builtinUser(t))
 	m.playDeployments(t)
-	old := m.user.Write("old.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin],
+	m.user = m.user.With("LCM_BOM=" + m.user.Write("current.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin],
+  providers: [{name: overlay-loopback, version: v1.0.0, source: %q}]}}`, harness.Must(filepath.Abs("testdata/overlay-loopback"))(t))))
+	old := m.user.Write("old.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [current.yaml],
   providers: [{name: cert-manager, version: v1.18.0, source: "builtin://cert-manager", base: {source: %q}}]}}`,
 		corpus(t, "providers", "cert-manager", "v1.18.0")))
-	m.user.LCM("management-cluster", "apply", "--bom", old)
-	table := m.user.LCM("management-cluster", "apply", "-i", "openstack").Stdout
+	m.user.LCM("management-cluster", "apply", "--bom", old, "--timeout", "3m")
+	table := m.user.LCM("management-cluster", "apply", "-i", "openstack", "--timeout", "3m").Stdout
 	hasRows(t, table, "cert-manager upgrade v1.18.0 v1.21.1")
 	if orc := strings.Index(table, "addon-orc"); orc < 0 || orc > strings.Index(table, "infrastructure-openstack") {
 		t.Errorf("ORC does not come first:\n%s", table)

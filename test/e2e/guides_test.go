@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
 
@@ -64,4 +66,20 @@ func TestGuideFleetInGit(t *testing.T) {
 	user := follow(t, "gitops.md")
 	harness.Contains(t, user.Read("review.txt"), "MachineDeployment/prod-batch: its machines would be replaced", "Passed with 0 errors")
 	harness.Contains(t, user.Read("bom-review.txt"), "owner", "1 to change")
+}
+
+func TestGuideRecipes(t *testing.T) {
+	t.Parallel()
+	user := follow(t, "recipes.md")
+	harness.Contains(t, user.Read("small.yaml"), "kind: GCPManagedCluster", "region: europe-west4", "team: data")
+	harness.Contains(t, user.Read("providers.yaml"), "priorityClassName: system-cluster-critical")
+	harness.Contains(t, user.Read("changes.txt"), "v1.12.1", "large")
+	harness.Contains(t, user.Read("gcp/README.md"), "## Plan small", "The team that pays")
+
+	schema := harness.Must(jsonschema.NewCompiler().Compile(user.Path("values.schema.json")))(t)
+	for values, isValid := range map[string]bool{`{"TEAM": "data"}`: true, `{"TEAM": "none"}`: false, `{}`: false} {
+		if err := schema.Validate(harness.Must(jsonschema.UnmarshalJSON(strings.NewReader(values)))(t)); (err == nil) != isValid {
+			t.Errorf("%s: %v", values, err)
+		}
+	}
 }

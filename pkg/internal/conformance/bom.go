@@ -22,6 +22,7 @@ import (
 // A member is one provider of a BOM, fetched.
 type member struct {
 	bundle      *resolve.Bundle
+	inspection  *render.Inspection
 	crds        []*kinds.Definition
 	contract    string
 	contractErr error
@@ -39,6 +40,9 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 			return r, err
 		}
 		r.contract, r.contractErr = layout.Contract(files, provider.Version)
+		if r.inspection, err = g.Inspector.Inspect(ctx, provider, resolve.Layer(provider.Values)); err != nil {
+			return r, err
+		}
 		r.crds, err = g.CRDs.Definitions(ctx, provider,
 			render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)})
 		return r, err
@@ -55,13 +59,15 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: "contract", Place: bom.Source,
 			Message: "the BOM has no cluster-api, so contracts were not compared", Fix: "add cluster-api, or include builtin"})
 	}
-	owners := map[schema.GroupKind]string{}
+	owners, inspections := map[schema.GroupKind]string{}, map[*resolve.Provider]*render.Inspection{}
 	for i, provider := range bom.Providers {
 		r := results[i]
 		if errs[i] != nil {
 			add(provider, "resolves", errs[i].Error(), "correct the entry")
 			continue
 		}
+		inspections[provider] = r.inspection
+		findings = append(findings, checkMember(ctx, g, r.inspection)...)
 		switch kind := provider.Type(); {
 		case kind == label.CertManager || kind == label.Overlay:
 		case g.Adapter.Owns(r.bundle) && r.crds == nil: // another tool may have plans for a service that installs itself
@@ -87,5 +93,17 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 			owners[crd.GroupKind] = provider.Name
 		}
 	}
-	return validate.NewReport(slices.Concat(findings, checkReleases(bom), checkValues(ctx, g)), validate.On, g.Notify), ctx.Err()
+	return validate.NewReport(slices.Concat(findings, checkReleases(bom), checkValues(g, inspections)), validate.On, g.Notify), ctx.Err()
+}
+
+// checkMember applies those rules of a bundle's check that say whether it does what its author meant.
+func checkMember(ctx context.Context, g *generate.Generator, inspection *render.Inspection) (findings []validate.Finding) {
+	s := &subject{Inspection: inspection, kind: inspection.Bundle.Type()}
+	for _, rule := range fileRules {
+		rule.check(s, reporter{rule: rule, findings: &findings})
+	}
+	if s.kind == label.Overlay {
+		findings = append(findings, overlayTrial{g: g, overlay: inspection, mayFetch: true}.run(ctx)...)
+	}
+	return waive(inspection.Bundle.Spec.Waivers, findings)
 }

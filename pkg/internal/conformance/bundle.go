@@ -15,35 +15,59 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// CheckBundle judges a bundle by the contract. It also renders and validates every plan, if the bundle
-// has an example.yaml or hasValues says that the user gave some.
-func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle, given values.Layer, hasValues bool, mode validate.Mode,
-) (*validate.Report, error) {
-	if err := mode.Check(); err != nil {
+// BundleOptions say how to check a bundle.
+type BundleOptions struct {
+	// Values go over the bundle's example.yaml. With that file, or with HasValues, every plan is rendered and validated.
+	Values    values.Layer
+	HasValues bool
+	Mode      validate.Mode
+	// Update writes the results of the bundle's tests to its folder.
+	Update bool
+	// Quick fetches no other provider, and says nothing of what was left out.
+	Quick bool
+}
+
+// CheckBundle judges a bundle by the contract, and runs its plans, its overlays and its tests.
+func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle, options BundleOptions) (*validate.Report, error) {
+	if err := options.Mode.Check(); err != nil {
 		return nil, err
 	}
-	// A bundle is judged by itself, without the overlays of whichever BOM is in use.
-	g = g.WithBOM(g.BOM.Without(label.Overlay).With(bundle.Provider))
-	inspection, err := g.Inspector.Inspect(ctx, bundle.Provider, given)
+	// A bundle is judged by itself, without the overlays of whichever BOM is in use, and without the user's mirrors.
+	alone := g.Options
+	alone.BOM, alone.RenameImage = g.BOM.Without(label.Overlay).With(bundle.Provider), nil
+	if options.Quick {
+		alone.Notify = g.Notify.Silenced()
+	}
+	g = g.With(alone)
+	inspection, err := g.Inspector.Inspect(ctx, bundle.Provider, options.Values)
 	if err != nil {
 		return nil, err
 	}
 	var findings []validate.Finding
 	switch {
-	case mode == validate.Off:
-	case hasValues || inspection.Files.Has(layout.ExampleFile):
-		if findings, err = checkPlans(ctx, g, inspection, given, mode); err != nil {
+	case options.Mode == validate.Off:
+	case bundle.Type() == label.Overlay:
+		findings = overlayTrial{g: g, overlay: inspection, given: options.Values, mayFetch: !options.Quick}.run(ctx)
+	case options.HasValues || inspection.Files.Has(layout.ExampleFile):
+		if findings, err = checkPlans(ctx, g, inspection, options.Values, options.Mode); err != nil {
 			return nil, err
 		}
-	case len(inspection.Plans) > 0:
-		g.Notify.Stepf("No plan was rendered; for that, add %s or pass -f.", layout.ExampleFile)
+	case len(inspection.Plans) > 0 && len(bundle.Own.Under(layout.TestsDir)) == 0:
+		g.Notify.Stepf("No plan was rendered; for that, add %s or a test, or pass -f.", layout.ExampleFile)
+	}
+	if options.Mode != validate.Off || options.Update {
+		failed, err := runTests(ctx, g, bundle, options.Update)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, failed...)
 	}
 	findings = append(findings, checkPolicies(ctx, g, bundle)...)
-	report := validate.NewReport(Check(inspection, findings), mode, g.Notify)
+	report := validate.NewReport(Check(inspection, findings), options.Mode, g.Notify)
 	for _, rule := range Rules() {
 		report.Rules = append(report.Rules, rule.ID)
 	}
-	return report, nil
+	return report, ctx.Err()
 }
 
 // checkPolicies compiles a bundle's admission policies, also those that no plan's objects match.
@@ -89,9 +113,7 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 			continue
 		}
 		unread.Note(request.Set, slices.DeleteFunc(request.Set.Unused(), func(value values.Value) bool {
-			return slices.ContainsFunc(inspection.ComponentVariables, func(v values.Variable) bool {
-				return strings.EqualFold(v.Name, value.Key)
-			})
+			return slices.ContainsFunc(inspection.Variables(), func(v values.Variable) bool { return strings.EqualFold(v.Name, value.Key) })
 		}))
 		report, _, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, mode)
 		if err != nil {

@@ -4,6 +4,7 @@
 package conformance
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,9 +20,11 @@ import (
 
 // The rules that the caller applies, since they take values.
 const (
-	RuleRender = "plan-render"
-	RuleValid  = "plan-valid"
-	ruleWaiver = "waiver"
+	RuleRender  = "plan-render"
+	RuleValid   = "plan-valid"
+	ruleOverlay = "overlay-run"
+	ruleTest    = "test"
+	ruleWaiver  = "waiver"
 )
 
 // Waived is the level of a finding whose rule the bundle waives.
@@ -37,9 +40,11 @@ type Rule struct {
 
 // Rules returns every rule.
 func Rules() []Rule {
-	return slices.Concat(releaseRules, componentRules, crdRules, rbacRules, roleRules(), templateRules, []Rule{
+	return slices.Concat(releaseRules, fileRules, componentRules, crdRules, rbacRules, roleRules(), templateRules, []Rule{
 		{ID: RuleRender, Fix: "make every plan render with the values of example.yaml"},
 		{ID: RuleValid, Fix: "make every plan's objects fit their CRDs"},
+		{ID: ruleOverlay, Fix: overlayFix},
+		{ID: ruleTest, Fix: "correct the bundle, or take the new result with --update"},
 		{ID: ruleWaiver, Fix: "waive only rules that exist"},
 	})
 }
@@ -88,7 +93,7 @@ func Check(inspection *render.Inspection, more []validate.Finding) []validate.Fi
 		}
 		for _, finding := range more {
 			if finding.Rule == rule.ID {
-				finding.Fix = rule.Fix
+				finding.Fix = cmp.Or(finding.Fix, rule.Fix)
 				findings = append(findings, finding)
 			}
 		}
@@ -99,6 +104,13 @@ func Check(inspection *render.Inspection, more []validate.Finding) []validate.Fi
 				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids),
 				Fix: "waive only rules that exist"})
 		}
+	}
+	return waive(inspection.Bundle.Spec.Waivers, findings)
+}
+
+// waive marks the findings that a bundle waives.
+func waive(waivers []bundle.Waiver, findings []validate.Finding) []validate.Finding {
+	for _, waiver := range waivers {
 		for i, finding := range findings {
 			if finding.Rule == waiver.Rule && (waiver.Object == "" || strings.Contains(finding.Object+" "+finding.Place, waiver.Object)) {
 				findings[i].Level, findings[i].Fix = Waived, "waived: "+waiver.Reason

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,9 +10,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
-	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -42,22 +41,27 @@ func checkReleases(b *resolve.BOM) (findings []validate.Finding) {
 }
 
 // checkValues finds the BOM's values that nothing reads, and those that are secret.
-func checkValues(ctx context.Context, g *generate.Generator) (findings []validate.Finding) {
-	var variables syncx.Memo[*resolve.Provider, []string]
+func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*render.Inspection) (findings []validate.Finding) {
 	check := func(owner string, given bom.Values, readers []*resolve.Provider) {
 		layer := resolve.Layer(given)
 		if len(layer) == 0 {
 			return
 		}
-		lists, err := syncx.Map(syncx.Cores(), readers, func(provider *resolve.Provider) ([]string, error) {
-			return variables.Get(provider, func() ([]string, error) { return variablesOf(ctx, g, provider) })
-		})
-		known := slices.Concat(append(lists, []string{values.Infrastructure, values.Plan, values.Namespace, values.KubernetesVersion, values.NodePools})...)
+		known, allRead := []string{values.Infrastructure, values.Plan, values.Namespace, values.KubernetesVersion, values.NodePools}, true
+		for _, provider := range readers {
+			if inspections[provider] == nil {
+				allRead = false
+				continue
+			}
+			for _, variable := range inspections[provider].Variables() {
+				known = append(known, strings.ToUpper(variable.Name))
+			}
+		}
 		for _, key := range slices.Sorted(maps.Keys(layer)) {
 			finding := validate.Finding{Rule: "values", Object: owner, Field: key, Place: g.BOM.Source}
 			switch {
 			// Another rule reports a provider that cannot be read.
-			case err == nil && !slices.Contains(known, key):
+			case allRead && !slices.Contains(known, key):
 				finding.Level, finding.Message, finding.Fix = validate.Error, "nothing reads this value", "correct or remove it"
 				finding.Nearest = message.Nearest(key, known)
 			case layer[key] != nil && layer[key].HoldsSecret():
@@ -87,19 +91,4 @@ func checkValues(ctx context.Context, g *generate.Generator) (findings []validat
 		}
 	}
 	return findings
-}
-
-func variablesOf(ctx context.Context, g *generate.Generator, provider *resolve.Provider) (names []string, err error) {
-	inspection, err := g.Inspector.Inspect(ctx, provider, nil)
-	if err != nil {
-		return nil, err
-	}
-	variables := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables)
-	for _, template := range inspection.Templates {
-		variables = append(variables, template.Variables...)
-	}
-	for _, variable := range variables {
-		names = append(names, strings.ToUpper(variable.Name))
-	}
-	return names, nil
 }

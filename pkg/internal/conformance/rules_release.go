@@ -62,11 +62,6 @@ var releaseRules = []Rule{
 		check: onMetadata(func(s *subject, _ *layout.Metadata) (bool, string) {
 			return true, when(s.contract != "" && !layout.Accepts(v1beta2, s.contract), "core does not take contract "+s.contract)
 		})},
-	{ID: "var-syntax", Fix: "correct the file; write $$ for a literal $", check: func(s *subject, r reporter) {
-		for _, fault := range s.Faults {
-			r.add(true, s.Bundle.Name, fault.File, "%v", fault.Err)
-		}
-	}},
 	{ID: "var-prefix", Fix: "start the names of the components' variables with the provider's", check: func(s *subject, r reporter) {
 		prefix := strings.ToUpper(strings.ReplaceAll(label.Short(s.Bundle.Name), "-", "_"))
 		var others []string

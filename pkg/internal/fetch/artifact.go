@@ -24,6 +24,8 @@ type Artifact struct {
 	Root ocispec.Descriptor
 	// Path is the repository below the destination's, or "". Tag is "" for a referrer.
 	Path, Tag string
+	// IsRelease says that users expect the tag to stay where it is.
+	IsRelease bool
 }
 
 // keepTag returns a tag that keeps a manifest from a registry's garbage collection.

@@ -44,7 +44,7 @@ func (f *Fetcher) Push(ctx context.Context, packed *oci.Packed, destination, ver
 		return "", err
 	}
 	artifact := Packed(destination, packed)
-	artifact.Tag = ref.Reference
+	artifact.Tag, artifact.IsRelease = ref.Reference, packed.Type == oci.BundleType
 	return fmt.Sprintf("oci://%s@%s", ref, artifact.Root.Digest), f.Send(ctx, artifact, ref)
 }
 
@@ -64,9 +64,9 @@ func (f *Fetcher) Send(ctx context.Context, artifact Artifact, to registry.Refer
 	if artifact.Tag == "" {
 		return nil
 	}
-	if artifact.Path != "" && !artifact.IsLegacySignature() {
+	if (artifact.Path != "" || artifact.IsRelease) && !artifact.IsLegacySignature() {
 		if present, err := repository.Resolve(ctx, artifact.Tag); err == nil && present.Digest != artifact.Root.Digest {
-			f.Notify.Warnf("%s moves from %s to %s, also for earlier copies that name it", to, present.Digest, artifact.Root.Digest)
+			f.Notify.Warnf("the tag %s moves from %s to %s, so all who name it without a digest get other content", to, present.Digest, artifact.Root.Digest)
 		}
 	}
 	manifest, err := content.FetchAll(ctx, artifact.From, artifact.Root)

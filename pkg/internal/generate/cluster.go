@@ -35,7 +35,7 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 		return cluster, err
 	}
 	_, err = g.accept(ctx, cluster, mode)
-	cluster.Request.Set.WarnUnused(cluster.Request.Set.Unused())
+	cluster.Request.Set.WarnUnused(g.Strays(ctx, cluster.Request.Set, cluster.Request.Provider))
 	return cluster, err
 }
 
@@ -68,7 +68,7 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 	variables, err := g.Clusters.Variables(ctx, request)
 	if err == nil {
 		showBOMDefaults(variables, request.Set)
-		request.Set.WarnUnused(request.Set.Unused())
+		request.Set.WarnUnused(g.Strays(ctx, request.Set, request.Provider))
 	}
 	return variables, err
 }
@@ -87,6 +87,9 @@ func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (rende
 func (g *Generator) infrastructure(set *values.Set) (*resolve.Provider, error) {
 	if name, isSet := set.Given(values.Infrastructure); isSet {
 		return g.BOM.Find(label.Infrastructure, name.Text)
+	}
+	if g.standIn != nil {
+		return g.standIn, nil
 	}
 	providers := g.BOM.OfType(label.Infrastructure)
 	if len(providers) != 1 {

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
@@ -76,6 +77,8 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 	switch {
 	case err != nil:
 		return result, err
+	case result.name == "" && slices.Contains(slices.Collect(maps.Keys(member.Values)), values.ClusterName):
+		return result, fmt.Errorf("its %s is empty", values.ClusterName)
 	case result.name == "" && member.Values != nil:
 		return result, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
 	case ctx.Err() != nil:
@@ -90,7 +93,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 	if err != nil {
 		return result, err
 	}
-	r.noteUnused(member, set)
+	r.noteUnused(ctx, member, cluster.Request)
 	objects := r.out.Apply(cluster.Objects)
 	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
 	result.file, err = r.out.Add(result.namespace, result.name, objects, set.Used().HoldsSecret())
@@ -98,9 +101,10 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 }
 
 // noteUnused warns of a cluster's own values at once. A shared one is misspelt only if no cluster reads it.
-func (r *fleetRun) noteUnused(member values.Member, set *values.Set) {
+func (r *fleetRun) noteUnused(ctx context.Context, member values.Member, request render.Request) {
+	set := request.Set
 	var own, shared []values.Value
-	for _, value := range set.Unused() {
+	for _, value := range r.generator.Strays(ctx, set, request.Provider) {
 		if member.Values[strings.ToUpper(value.Key)] != nil {
 			own = append(own, value)
 		} else {

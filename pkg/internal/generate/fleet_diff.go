@@ -46,7 +46,7 @@ func (g *Generator) DiffFleet(ctx context.Context, next *Generator, fleet *Fleet
 		if err != nil {
 			return ClusterChange{}, fmt.Errorf("%s: with %s: %w", member.Place, next.BOM.Source, err)
 		}
-		change := ClusterChange{Name: current.Name, Namespace: current.Namespace, Objects: g.diffObjects(old.Objects, current.Objects)}
+		change := ClusterChange{Name: current.Name, Namespace: current.Namespace, Objects: g.DiffObjects(old.Objects, current.Objects)}
 		if len(change.Objects) > 0 {
 			request := next.checkRequest(ctx, current, validate.On)
 			request.Old, request.Rotates = old.Objects, true
@@ -59,7 +59,8 @@ func (g *Generator) DiffFleet(ctx context.Context, next *Generator, fleet *Fleet
 	return changes, errors.Join(errs...)
 }
 
-func (g *Generator) diffObjects(old, current []*manifest.Object) (changes []ObjectChange) {
+// DiffObjects returns what turns one manifest into another, without the values of secrets.
+func (g *Generator) DiffObjects(old, current []*manifest.Object) (changes []ObjectChange) {
 	before := map[manifest.Key]*manifest.Object{}
 	for _, object := range old {
 		before[object.Key()] = object

@@ -24,8 +24,11 @@ type Inputs struct {
 type Generator struct {
 	render.Options
 	render.Renderers
-	validator validate.Validator
-	policies  syncx.Memo[*resolve.Bundle, []*policy.Policy]
+	// standIn is the provider of a lone template for which the values name none.
+	standIn       *resolve.Provider
+	validator     validate.Validator
+	variableNames syncx.Memo[fileKey, map[string]bool]
+	policies      syncx.Memo[*resolve.Bundle, []*policy.Policy]
 }
 
 // New returns a Generator that leaves some rules of validation out.
@@ -37,8 +40,11 @@ func New(options render.Options, skipRules []string) *Generator {
 func (g *Generator) WithBOM(bom *resolve.BOM) *Generator {
 	options := g.Options
 	options.BOM = bom
-	return New(options, g.validator.Skip)
+	return g.With(options)
 }
+
+// With returns a Generator that skips the same rules as g.
+func (g *Generator) With(options render.Options) *Generator { return New(options, g.validator.Skip) }
 
 // crdPolicy returns the fetch policy for the CRDs in a base, given the policy that rendering used.
 func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPolicy {

@@ -22,11 +22,19 @@ type Object struct {
 	// File holds the object's text, and Node its positions there. Node may be nil.
 	File string
 	Node *yaml.Node
+	// Parts lists the fields that were written elsewhere, each before those within it.
+	Parts []Part
 	// Slots lists the fields that variables filled.
 	Slots []Slot
 	// Overlay names the overlay that made this object from Before, or added it if Before is nil.
 	Overlay string
 	Before  *Object
+}
+
+// A Part is a field, and the FILE:LINE where it was written.
+type Part struct {
+	Path  Path
+	Place string
 }
 
 // A Slot is a field that variables filled.

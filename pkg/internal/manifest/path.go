@@ -83,3 +83,15 @@ func walk(path Path, value any, visit func(Path, any)) {
 		}
 	}
 }
+
+// Delete removes the field or the item that the path leads to in root. The path must exist.
+func (p Path) Delete(root any) {
+	last, above := p[len(p)-1], p[:len(p)-1]
+	switch parent := above.In(root).(type) {
+	case map[string]any:
+		delete(parent, last)
+	case []any:
+		index, _ := strconv.Atoi(last)
+		above.Set(root, slices.Delete(parent, index, index+1))
+	}
+}

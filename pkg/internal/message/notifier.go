@@ -2,6 +2,7 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 )
@@ -16,7 +17,12 @@ type Notifier struct {
 	warned map[string]bool
 	// secrets holds whole values, and pieces the lines and items of those, which a template may print apart.
 	secrets, pieces masker
+	// keeper, if not nil, holds the secrets in this one's place.
+	keeper *Notifier
 }
+
+// Silenced returns a Notifier that reports nothing, and shares its secrets with n.
+func (n *Notifier) Silenced() *Notifier { return &Notifier{keeper: cmp.Or(n.keeper, n)} }
 
 // Warnf reports a warning, once.
 func (n *Notifier) Warnf(format string, args ...any) {

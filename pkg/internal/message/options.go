@@ -17,7 +17,7 @@ var optionNames = map[string]string{
 	"--control-plane-machine-count": "ControlPlaneMachineCount", "--worker-machine-count": "WorkerMachineCount",
 	"--infrastructure": "Infrastructure", "--plan": "Plan", "--kubernetes-version": "KubernetesVersion", "--tkr": "TKr",
 	"--name": "Name", "--namespace": "Namespace", "--version": "Version", "--node-pool-name": "NodePool",
-	"--set": "Values.Set", "--set-file": "Values.SetFile", "--overlay": "Overlays",
+	"--env-file": "Values.EnvFiles", "--from": "From", "--set": "Values.Set", "--set-file": "Values.SetFile", "--overlay": "Overlays",
 	"--adopt": "Adopt", "--force-conflicts": "ForceConflicts", "--reuse-values": "ReuseValues",
 	"--unset": "Unset", "--remove-overlay": "RemoveOverlays",
 	"--prune": "Prune", "--overwrite": "Overwrite", "--reset": "Reset", "--update": "Update",

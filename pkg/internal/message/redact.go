@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"slices"
@@ -20,6 +21,7 @@ func (n *Notifier) Hide(secret string) {
 	if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(secret)); err == nil && len(decoded) > 2*shortestSecret {
 		forms = append(forms, string(decoded))
 	}
+	n = cmp.Or(n.keeper, n)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, form := range forms {
@@ -32,6 +34,7 @@ func (n *Notifier) Hide(secret string) {
 
 // HidePiece keeps a part of a secret out of what templates say. It may be an ordinary word, so other messages can hold it.
 func (n *Notifier) HidePiece(piece string) {
+	n = cmp.Or(n.keeper, n)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for line := range strings.Lines(piece) {
@@ -41,6 +44,7 @@ func (n *Notifier) HidePiece(piece string) {
 
 // Redact returns message without the hidden values.
 func (n *Notifier) Redact(message string) string {
+	n = cmp.Or(n.keeper, n)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return maskURLs(n.secrets.mask(message))
@@ -48,6 +52,7 @@ func (n *Notifier) Redact(message string) string {
 
 // RedactTemplate is Redact for what a template says.
 func (n *Notifier) RedactTemplate(message string) string {
+	n = cmp.Or(n.keeper, n)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.pieces.mask(n.secrets.mask(message))

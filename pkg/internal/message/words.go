@@ -2,6 +2,7 @@ package message
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -9,17 +10,33 @@ import (
 
 // Nearest returns the candidate of which name is most likely a misspelling, or "".
 func Nearest(name string, candidates []string) string {
-	best, least := "", 2+len(name)/4
+	best, least := "", math.MaxInt
 	for _, candidate := range candidates {
-		if gap := len(candidate) - len(name); gap > least || -gap > least {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-		if distance < least || (distance == least && best != "" && candidate < best) {
+		distance, isNear := typos(strings.ToLower(name), strings.ToLower(candidate))
+		if isNear && (distance < least || distance == least && candidate < best) {
 			best, least = candidate, distance
 		}
 	}
 	return best
+}
+
+// typos returns the number of edits between two names, and whether that is few for their length. The words with which
+// both start, such as a provider's name, do not make them alike.
+func typos(typed, meant string) (count int, isNear bool) {
+	same := 0
+	for same < min(len(typed), len(meant)) && typed[same] == meant[same] {
+		same++
+	}
+	limit := 2 + (len(typed)-strings.LastIndexByte(typed[:same], '_')-1)/4
+	typed, meant = typed[same:], meant[same:]
+	if gap := len(typed) - len(meant); gap > limit || -gap > limit {
+		return 0, false
+	}
+	if len(typed) > 1 && len(meant) > 1 && typed[0] == meant[1] && typed[1] == meant[0] && typed[2:] == meant[2:] {
+		return 1, true
+	}
+	count = levenshtein.ComputeDistance(typed, meant)
+	return count, count < limit
 }
 
 // DidYouMean returns a clause that offers the nearest candidate, or "".

@@ -6,6 +6,8 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -28,6 +30,8 @@ type Adapter struct {
 // An AdaptedPlan is an Adapter's plan with its values.
 type AdaptedPlan struct {
 	Variables []values.Variable
+	// Matters reports whether a variable is worth listing for the plan's provider.
+	Matters func(name string) bool
 	// Value returns what a variable has, given or derived, and Problems holds the faults in the values.
 	Value    envsubst.Lookup
 	Problems error
@@ -49,7 +53,8 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 	if err != nil {
 		return bundle.Wrap(err)
 	}
-	b.variables, b.problems = append(b.variables, adapted.Variables...), append(b.problems, adapted.Problems)
+	b.variables, b.matters = append(b.variables, adapted.Variables...), adapted.Matters
+	b.addProblems(adapted.Problems)
 	for _, variable := range adapted.Variables {
 		if value, isSet := adapted.Value(variable.Name); isSet {
 			b.inherit(variable.Name, yttplan.Untyped(value))
@@ -57,7 +62,7 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 			b.inherit(variable.Name, adapted.Default(variable.Name))
 		}
 	}
-	b.base = func(envsubst.Inputs) ([]*manifest.Object, error) {
+	b.base = func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error) {
 		// Such a pass is long, and leaves this process idle.
 		var loading sync.WaitGroup
 		defer loading.Wait()
@@ -76,7 +81,7 @@ func (a *assembly) componentLookup(bundle *resolve.Bundle) envsubst.Lookup {
 	}
 	return func(name string) (values.Value, bool) {
 		value, isSet, err := a.adapter.ComponentValue(name, a.lookup)
-		a.problems = append(a.problems, err)
+		a.addProblems(err)
 		return value, isSet
 	}
 }

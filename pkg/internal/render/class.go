@@ -9,12 +9,11 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 )
 
 // A class is the template of a ClusterClass that a plan names and does not hold.
 type class struct {
-	template  *envsubst.Template
+	template  *template
 	namespace string
 }
 
@@ -41,7 +40,7 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 		}
 		// A class that the bundle lacks may be on the management cluster; validation warns of it.
 		if files.Has(file) {
-			template, err := b.sources.template(b.plan.bundle, files, file)
+			template, err := b.sources.template(ctx, b.plan.bundle, files, file)
 			if err != nil {
 				return nil, err
 			}
@@ -57,10 +56,10 @@ func (b *build) declareClasses(ctx context.Context) {
 	if b.plan.Definition != "" {
 		return
 	}
-	objects, _ := b.base(envsubst.Inputs{Find: kinds.NoCRDs, Notify: new(message.Notifier)})
+	objects, _ := b.base(kinds.NoCRDs, new(message.Notifier))
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {
-		b.declareClass(b.plan.bundle.Name, found.template)
+		b.declareClass(found.template)
 	}
 }
 
@@ -72,11 +71,14 @@ func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]
 	}
 	var added []*manifest.Object
 	for _, found := range classes {
-		lookup := b.declareClass(b.plan.bundle.Name, found.template)
+		bound := b.declareClass(found.template)
+		if err := b.judge(ctx, bound); err != nil {
+			return nil, err
+		}
 		if b.check() != nil {
 			return nil, b.reportAll(ctx)
 		}
-		rendered, err := found.template.Render(envsubst.Inputs{Lookup: lookup, Find: b.find, Notify: b.notify})
+		rendered, err := bound.render(b.find, b.notify)
 		if err != nil {
 			return nil, b.plan.bundle.Wrap(err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
@@ -23,6 +24,7 @@ type ClusterRenderer struct {
 	sources *sources
 	crds    *CRDIndex
 	adapter Adapter
+	lone    *LoneTemplate
 }
 
 // A Request asks for one cluster.
@@ -61,15 +63,17 @@ type build struct {
 	plan *plan
 	// find gives the CRDs on which the output may depend.
 	find kinds.Finder
-	// base renders the plan with the given inputs; a ytt plan ignores them.
-	base     func(in envsubst.Inputs) ([]*manifest.Object, error)
+	// base renders the plan; a ytt plan ignores the arguments.
+	base     func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error)
 	overlays []*yttplan.Pass
 	// user holds the user's overlays, and everyOverlay says that bundles count even if no value activates them.
 	user         []*yttplan.Overlay
 	everyOverlay bool
 	// finish, if not nil, checks the objects after all overlays have run.
 	finish func([]*manifest.Object) error
-	result Cluster
+	// matters, if not nil, picks the plan's variables that are worth listing.
+	matters func(name string) bool
+	result  Cluster
 	// elsewhere holds the objects of a ClusterClass that the Cluster seeks in another namespace.
 	elsewhere map[manifest.Key]bool
 }
@@ -87,7 +91,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
 		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
 	}
-	objects, err := b.base(envsubst.Inputs{Find: b.find, Notify: r.notify})
+	objects, err := b.base(b.find, r.notify)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +121,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	b.result.Objects = objects
 	if !request.Trial {
 		r.renameImages(objects)
+		b.warnOfDefaults()
 		b.warnOfExposed(b.plan.bundle.Name, objects)
 	}
 	err = b.place(ctx, objects)
@@ -133,12 +138,18 @@ func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]val
 		return nil, err
 	}
 	b.declareClasses(ctx)
+	if b.matters != nil {
+		b.variables = slices.DeleteFunc(b.variables, func(variable values.Variable) bool {
+			_, isGiven := b.Set.Given(variable.Name)
+			return !isGiven && !variable.Required && !b.matters(variable.Name)
+		})
+	}
 	if err := b.bindOverlays(ctx); err != nil {
 		return nil, err
 	}
 	if value, isOwn := b.nodePools(); isOwn {
 		b.variables = append(b.variables, values.Variable{
-			Name: values.NodePools, Type: "array", Default: "[]", Source: value.Source, Owner: "lcm",
+			Name: values.NodePools, Type: "array", Default: "[]", Source: value.Source, Owner: values.OwnerLCM,
 			Description: "More groups of workers, each with a name, a size, labels, taints and values of its own.",
 		})
 	}
@@ -147,7 +158,7 @@ func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]val
 
 // prepare chooses the plan, and gives it its values.
 func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOverlay bool) (*build, error) {
-	chosen, err := r.sources.choosePlan(ctx, request.Provider, request.Plan)
+	chosen, err := r.choosePlan(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -181,25 +192,24 @@ func (b *build) preparePlan(ctx context.Context) error {
 			return err
 		}
 		b.Inherited = maps.Clone(bound.Values)
-		b.base = func(envsubst.Inputs) (objects []*manifest.Object, err error) {
+		b.base = func(kinds.Finder, *message.Notifier) (objects []*manifest.Object, err error) {
 			objects, b.result.Warnings, err = bound.Run(ctx, nil)
 			return objects, err
 		}
 		return nil
 	}
-	template, err := b.sources.template(bundle, b.plan.files, b.plan.Template)
+	template, err := b.sources.template(ctx, bundle, b.plan.files, b.plan.Template)
 	if err != nil {
 		return err
 	}
 	isNamespace := func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }
 	b.setBuiltinValues(slices.ContainsFunc(template.Variables(), isNamespace))
-	lookup := b.declare(bundle.Name, template)
-	b.base = func(in envsubst.Inputs) ([]*manifest.Object, error) {
-		in.Lookup = lookup
-		objects, err := template.Render(in)
+	bound := b.declare(template)
+	b.base = func(find kinds.Finder, notifier *message.Notifier) ([]*manifest.Object, error) {
+		objects, err := bound.render(find, notifier)
 		return objects, bundle.Wrap(err)
 	}
-	return nil
+	return b.judge(ctx, bound)
 }
 
 // setBuiltinValues sets the values that every pass must agree on. The environment's NAMESPACE counts only

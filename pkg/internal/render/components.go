@@ -12,7 +12,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
-	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -31,8 +30,7 @@ type ComponentRenderer struct {
 type part struct {
 	*component.Component
 	file     fileset.File
-	template *envsubst.Template
-	lookup   envsubst.Lookup
+	template boundTemplate
 }
 
 // An assembly holds the state of rendering one selection.
@@ -83,7 +81,7 @@ func (r *ComponentRenderer) assemble(
 			return nil, errs[i]
 		}
 		if errs[i] == nil {
-			p.lookup = a.declareFrom(a.componentLookup(p.Bundle), p.Bundle.Name, p.template)
+			p.template = a.declareFrom(a.componentLookup(p.Bundle), p.template.template)
 			for _, variable := range p.template.Variables() {
 				p.Variables = append(p.Variables, variable.Name)
 			}
@@ -133,14 +131,23 @@ func (r *ComponentRenderer) openComponent(ctx context.Context, provider *resolve
 			"name one with `components` in the BOM's entry", provider.Type()))
 	}
 	r.sources.warnUnmet(bundle)
-	template, err := r.sources.template(bundle, files, name)
-	return &part{Component: &component.Component{Bundle: bundle, File: name}, file: files[name], template: template}, err
+	template, err := r.sources.template(ctx, bundle, files, name)
+	return &part{Component: &component.Component{Bundle: bundle, File: name}, file: files[name], template: boundTemplate{template: template}}, err
 }
 
 func (a *assembly) run(ctx context.Context) ([]*component.Component, error) {
+	for _, p := range a.parts {
+		if a.selection.Placeholders {
+			break
+		}
+		if err := a.judge(ctx, p.template); err != nil {
+			return nil, err
+		}
+	}
 	if err := a.check(); err != nil {
 		return nil, err
 	}
+	a.warnOfDefaults()
 	_, err := syncx.Map(syncx.Cores(), a.parts, func(p *part) (struct{}, error) {
 		return struct{}{}, p.Bundle.Wrap(a.render(p))
 	})
@@ -171,9 +178,9 @@ func (a *assembly) run(ctx context.Context) ([]*component.Component, error) {
 
 func (a *assembly) render(p *part) (err error) {
 	if a.selection.Placeholders {
-		p.Objects, err = p.template.RenderWithPlaceholders(p.lookup)
+		p.Objects, err = p.template.RenderWithPlaceholders(p.template.lookup)
 	} else {
-		p.Objects, err = p.template.Render(envsubst.Inputs{Lookup: p.lookup, Find: a.ownCRDs(p), Notify: a.notify})
+		p.Objects, err = p.template.render(a.ownCRDs(p), a.notify)
 	}
 	if err != nil {
 		return err

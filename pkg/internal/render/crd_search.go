@@ -32,6 +32,10 @@ type CRDOptions struct {
 // Only a provider that is likely to define the kind can fail a search: one broken vendor must not
 // block another.
 func (x *CRDIndex) Searcher(ctx context.Context, options CRDOptions) kinds.Searcher {
+	// The stand-in for a lone template's provider is in no BOM.
+	if !slices.Contains(x.bom.Providers, options.Selected) {
+		options.Selected = nil
+	}
 	var byProvider syncx.Memo[*resolve.Provider, []*kinds.Definition]
 	search := func(kind schema.GroupKind) (result kinds.Search, failure error) {
 		if kind.Group == label.ClusterctlKey {

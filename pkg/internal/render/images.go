@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,11 +108,8 @@ func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider,
 	if err != nil {
 		return nil, nil, err
 	}
-	variables, again := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), false
-	for _, template := range inspection.Templates {
-		variables = append(variables, template.Variables...)
-	}
-	for _, variable := range variables {
+	again := false
+	for _, variable := range inspection.Variables() {
 		if value := set.FromEnvironment(variable.Name); value != nil {
 			given, again = withoutSecrets(values.Layer{strings.ToUpper(variable.Name): value}).Over(given), true
 		}
@@ -123,15 +121,9 @@ func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider,
 }
 
 func unrenderedWarning(provider string, template Template) string {
-	var missing []string
-	for _, variable := range template.Variables {
-		if variable.Required && variable.Source == "" {
-			missing = append(missing, variable.Name)
-		}
-	}
-	why := "it needs " + message.List(missing)
-	if len(missing) == 0 {
-		why, _, _ = strings.Cut(template.Err.Error(), "\n")
+	why, _, _ := strings.Cut(template.Err.Error(), "\n")
+	if missing, ok := errors.AsType[*values.MissingError](template.Err); ok {
+		why = "it needs " + message.List(missing.Names())
 	}
 	return fmt.Sprintf("of plan %s of %s, only the images that it spells out are listed: %s", template.Plan, provider, why)
 }

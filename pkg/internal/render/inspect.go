@@ -35,9 +35,20 @@ type Inspection struct {
 	ComponentVariables []values.Variable
 	// OverlayVariables are those of the bundle's overlays.
 	OverlayVariables []values.Variable
-	Templates        []Template
+	// Refused names those of them whose values the schema refuses.
+	Refused   []string
+	Templates []Template
 	// Faults lists the files that cannot be read.
 	Faults []Fault
+}
+
+// Variables returns those of all the bundle's parts, each as often as it is declared.
+func (s *Inspection) Variables() []values.Variable {
+	variables := slices.Concat(s.ComponentVariables, s.OverlayVariables)
+	for _, template := range s.Templates {
+		variables = append(variables, template.Variables...)
+	}
+	return variables
 }
 
 // A Template is a plan or, where Plan is "", a class file.
@@ -70,11 +81,12 @@ func (r *Inspector) Inspect(ctx context.Context, provider *resolve.Provider, giv
 	read := func(file string) ([]*manifest.Object, []values.Variable) {
 		var objects []*manifest.Object
 		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
-		template, err := r.sources.template(bundle, s.Files, file)
+		template, err := r.sources.template(ctx, bundle, s.Files, file)
 		if err == nil {
-			objects, err = template.RenderWithPlaceholders(local.declare(bundle.Name, template))
+			objects, err = template.RenderWithPlaceholders(local.declare(template).lookup)
 		}
-		if err != nil {
+		// Every template would repeat a fault of the schema.
+		if err != nil && !slices.ContainsFunc(s.Faults, func(fault Fault) bool { return fault.Err.Error() == err.Error() }) {
 			s.Faults = append(s.Faults, Fault{File: file, Err: err})
 		}
 		return objects, local.variables
@@ -135,7 +147,10 @@ func (r *Inspector) inspectOverlays(ctx context.Context, s *Inspection, set *val
 		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
 		source, err := r.linted(ctx, s.Bundle, dir)
 		if source != nil && err == nil {
-			_, err = local.bind(ctx, source)
+			var bound *yttplan.Pass
+			if bound, err = local.bind(ctx, source); err == nil {
+				s.Refused = append(s.Refused, bound.Refused...)
+			}
 		}
 		if err != nil {
 			s.Faults = append(s.Faults, Fault{File: dir, Err: err})
@@ -155,26 +170,32 @@ func (r *Inspector) linted(ctx context.Context, bundle *resolve.Bundle, dir stri
 // ExampleRequest asks for a plan with the bundle's example.yaml under the given values, and with
 // those that clusterctl's users pass as flags.
 func (r *Inspector) ExampleRequest(ctx context.Context, s *Inspection, plan string, given values.Layer) (Request, error) {
-	layer := values.Layer{}
-	layer.Put(values.ClusterName, "example", values.Default)
-	if s.Files.Has(layout.ExampleFile) {
-		data, err := s.Files.Read(layout.ExampleFile)
-		if err != nil {
-			return Request{}, err
-		}
-		example, err := values.ParseFile(layout.ExampleFile, data)
-		if err != nil {
-			return Request{}, err
-		}
-		layer = example.Over(layer)
+	example, err := Example(s.Files)
+	if err != nil {
+		return Request{}, err
 	}
-	layer = given.Over(layer)
+	layer := given.Over(example.Over(values.One(values.ClusterName, "example", values.Default)))
 	request := Request{Provider: s.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.notify), Trial: true}
 	variables, err := r.clusters.Variables(ctx, request)
 	if slices.ContainsFunc(variables, func(v values.Variable) bool {
 		return v.Name == values.KubernetesVersion && v.Required && v.Source == ""
 	}) {
-		layer.Put(values.KubernetesVersion, "v1.34.0", values.Default)
+		layer.Put(values.KubernetesVersion, ExampleVersion, values.Default)
 	}
 	return request, err
+}
+
+// ExampleVersion is the version of Kubernetes for a trial whose values name none.
+const ExampleVersion = "v1.34.0"
+
+// Example returns the values of a bundle's example.yaml, which it need not have.
+func Example(files fileset.Set) (values.Layer, error) {
+	if !files.Has(layout.ExampleFile) {
+		return nil, nil
+	}
+	data, err := files.Read(layout.ExampleFile)
+	if err != nil {
+		return nil, err
+	}
+	return values.ParseFile(layout.ExampleFile, data)
 }

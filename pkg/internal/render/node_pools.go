@@ -7,7 +7,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/pools"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
@@ -37,7 +36,7 @@ func (r *ClusterRenderer) withPools(ctx context.Context, b *build, request Reque
 		if err != nil {
 			return nil, err
 		}
-		objects, err := other.base(envsubst.Inputs{Find: other.find, Notify: new(message.Notifier)})
+		objects, err := other.base(other.find, new(message.Notifier))
 		if err == nil {
 			objects, err = other.withClasses(ctx, objects)
 		}

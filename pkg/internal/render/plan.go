@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -22,6 +24,39 @@ type plan struct {
 	policy resolve.FetchPolicy
 	// source is set for a plan in a folder of ytt.
 	source *yttplan.Source
+}
+
+// A LoneTemplate is a plan in one file, outside any bundle: ${VAR} slots, or ytt.
+type LoneTemplate struct {
+	Name string
+	Data []byte
+}
+
+var yttLine = regexp.MustCompile(`(?m)^\s*#@ *(load\(|data/values|def |if |for )`)
+
+func (r *ClusterRenderer) choosePlan(ctx context.Context, request Request) (*plan, error) {
+	if r.lone == nil {
+		return r.sources.choosePlan(ctx, request.Provider, request.Plan)
+	}
+	bundle, err := request.Provider.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The provider still gives its schema, classes, overlays and policies.
+	files, err := bundle.Files(ctx, resolve.Remote)
+	if err != nil {
+		return nil, err
+	}
+	name := r.lone.Name
+	chosen := &plan{
+		Plan: layout.Plan{Name: name, Template: name}, bundle: bundle, policy: resolve.Remote,
+		files: fileset.Set{name: fileset.Bytes(r.lone.Data)}.Over(files),
+	}
+	text, err := chosen.files.Text(name)
+	if err == nil && yttLine.Match(text) {
+		chosen.source, err = yttplan.FromFile(name, filepath.Base(name), text)
+	}
+	return chosen, err
 }
 
 // choosePlan finds a plan, and leaves a base on a server alone if the plan does not need it.

@@ -19,6 +19,8 @@ type Options struct {
 	// RenameImage, if not nil, gives each container image its name in the output.
 	RenameImage func(image string) string
 	Adapter     Adapter
+	// Template, if not nil, takes the place of every provider's plans.
+	Template *LoneTemplate
 }
 
 // Renderers serve one BOM. They share what they parse, and are safe for concurrent use.
@@ -31,12 +33,12 @@ type Renderers struct {
 
 // New returns the renderers of a BOM.
 func New(options Options) Renderers {
-	files := &sources{bom: options.BOM, notify: options.Notify}
+	files := &sources{bom: options.BOM, notify: options.Notify, runner: options.Runner}
 	out := output{runner: options.Runner, notify: options.Notify, renameImage: options.RenameImage}
 	definitions := &crdCache{disk: options.Cache}
 	components := &ComponentRenderer{output: out, sources: files, crds: definitions, adapter: options.Adapter}
 	index := &CRDIndex{bom: options.BOM, notify: options.Notify, sources: files, cache: definitions, components: components}
-	clusters := &ClusterRenderer{output: out, sources: files, crds: index, adapter: options.Adapter}
+	clusters := &ClusterRenderer{output: out, sources: files, crds: index, adapter: options.Adapter, lone: options.Template}
 	return Renderers{
 		Clusters: clusters, Components: components, CRDs: index,
 		Inspector: &Inspector{output: out, bom: options.BOM, sources: files, clusters: clusters, components: components},

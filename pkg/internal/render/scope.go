@@ -1,13 +1,10 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 )
@@ -32,61 +29,6 @@ func (s *scope) lookup(name string) (values.Value, bool) {
 		return value, true
 	}
 	return s.Set.Lookup(name)
-}
-
-// declare adds a template's variables, and returns the lookup to render it with.
-func (s *scope) declare(owner string, template *envsubst.Template) envsubst.Lookup {
-	return s.declareFrom(s.lookup, owner, template)
-}
-
-func (s *scope) declareFrom(lookup envsubst.Lookup, owner string, template *envsubst.Template) envsubst.Lookup {
-	found := map[string]values.Value{}
-	for _, declared := range template.Variables() {
-		variable := values.Variable{
-			Name: declared.Name, Type: "string", Default: declared.Default, Required: declared.Required,
-			Description: declared.Hint, Owner: owner,
-		}
-		value, isSet := lookup(declared.Name)
-		if declared.Name == values.ControlPlaneCount || declared.Name == values.WorkerCount {
-			variable.Type = "integer"
-			if !isSet && (declared.Required || values.IsInteger(declared.Default)) {
-				variable.Default, variable.Required = cmp.Or(declared.Default, "1"), false
-				value, isSet = values.Value{Text: variable.Default}, true
-			}
-		}
-		variable.Source = value.Source
-		s.variables = append(s.variables, variable)
-		if isSet {
-			found[declared.Name] = value
-		}
-	}
-	declared := func(name string) (values.Value, bool) {
-		value, isSet := found[name]
-		return value, isSet
-	}
-	for _, variable := range template.Variables() {
-		if text, has := variable.Text(declared); has {
-			s.inherit(variable.Name, yttplan.Untyped(values.Value{Text: text}))
-		}
-	}
-	return declared
-}
-
-// declareClass is declare for a class, which gets the plan's defaults where its own differ.
-func (s *scope) declareClass(owner string, template *envsubst.Template) envsubst.Lookup {
-	own := map[string]envsubst.Variable{}
-	for _, variable := range template.Variables() {
-		own[variable.Name] = variable
-	}
-	return s.declareFrom(func(name string) (values.Value, bool) {
-		value, isSet := s.lookup(name)
-		text, _ := own[name].Text(s.lookup)
-		if inherited := s.Inherited[name]; !isSet && inherited != nil && inherited != "" && !reflect.DeepEqual(inherited, yttplan.Untyped(values.Value{Text: text})) {
-			value = yttplan.AsValue(inherited)
-			value.Source, isSet = values.Default, true
-		}
-		return value, isSet
-	}, owner, template)
 }
 
 // inherit gives a variable its value for all later passes, unless it has one.
@@ -122,12 +64,29 @@ func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass
 		return nil, err
 	}
 	s.variables = append(s.variables, bound.Variables...)
-	// A provider's plan and overlays share a schema, and so its faults.
-	isRepeat := func(err error) bool { return err != nil && err.Error() == bound.Problems.Error() }
-	if bound.Problems != nil && !slices.ContainsFunc(s.problems, isRepeat) {
-		s.problems = append(s.problems, bound.Problems)
-	}
+	s.addProblems(bound.Problems...)
 	return bound, nil
+}
+
+// addProblems adds those that are new. A provider's plan, class and overlays share a schema, and so its faults.
+func (s *scope) addProblems(problems ...error) {
+	for _, problem := range problems {
+		if problem != nil && !slices.ContainsFunc(s.problems, func(known error) bool { return known.Error() == problem.Error() }) {
+			s.problems = append(s.problems, problem)
+		}
+	}
+}
+
+// warnOfDefaults warns of each default in use that its schema advises against.
+func (s *scope) warnOfDefaults() {
+	for _, variable := range values.Merge(s.variables) {
+		if variable.DefaultWarning == "" {
+			continue
+		}
+		if value, _ := s.lookup(variable.Name); value.Text == "" {
+			s.notify.Warnf("%s: %s has its default, %q: %s", variable.Owner, variable.Name, variable.Default, variable.DefaultWarning)
+		}
+	}
 }
 
 // check reports every missing variable and bad value at once.

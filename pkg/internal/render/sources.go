@@ -10,6 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -19,8 +20,9 @@ import (
 type sources struct {
 	bom    *resolve.BOM
 	notify *message.Notifier
+	runner *ytt.Runner
 
-	templates  syncx.Memo[fileKey, *envsubst.Template]
+	templates  syncx.Memo[fileKey, *template]
 	passes     syncx.Memo[fileKey, *yttplan.Source]
 	userPasses syncx.Memo[overlayKey, *yttplan.Source]
 }
@@ -32,14 +34,26 @@ type fileKey struct {
 	policy resolve.FetchPolicy
 }
 
-func (s *sources) template(bundle *resolve.Bundle, files fileset.Set, name string) (*envsubst.Template, error) {
-	return s.templates.Get(fileKey{bundle: bundle, name: name}, func() (*envsubst.Template, error) {
-		source, err := files.Text(name)
-		if err != nil {
-			return nil, bundle.Wrap(err)
+// template reads one of a bundle's files, and the schema among them.
+func (s *sources) template(ctx context.Context, bundle *resolve.Bundle, files fileset.Set, name string) (*template, error) {
+	return s.templates.Get(fileKey{bundle: bundle, name: name}, func() (*template, error) {
+		t := &template{bundle: bundle}
+		text, err := files.Text(name)
+		if err == nil {
+			t.Template, err = envsubst.Parse(name, text)
 		}
-		template, err := envsubst.Parse(name, source)
-		return template, bundle.Wrap(err)
+		if err != nil || !files.Has(layout.SchemaFile) {
+			return t, bundle.Wrap(err)
+		}
+		// A base on a server is left alone if the bundle has the whole schema itself.
+		source, err := s.schemaSource(ctx, bundle, resolve.Local)
+		if err == nil && (source == nil || source.Incomplete()) {
+			source, err = s.schemaSource(ctx, bundle, resolve.Remote)
+		}
+		if err == nil {
+			t.schema, err = source.ForTemplates(ctx, s.runner)
+		}
+		return t, err
 	})
 }
 

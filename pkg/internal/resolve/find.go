@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
@@ -37,7 +38,11 @@ func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
 	names := Names(b.OfType(kind))
 	full, err := label.Choose(name, names, func() string {
 		noun := strings.TrimSpace(string(kind) + " provider")
-		return fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", noun, name, b.Source, message.List(names))
+		text := fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", noun, name, b.Source, message.List(names))
+		if source.IsFolderPath(selector) {
+			return text + "; only generate takes a folder that the BOM lacks, so add it with `lcm provider add " + selector + "`"
+		}
+		return text + "; `lcm provider add " + name + "` adds it if clusterctl knows it, and takes any other by its address"
 	})
 	if err != nil {
 		return nil, err
@@ -86,5 +91,12 @@ func (b *BOM) With(provider *Provider) *BOM {
 func (b *BOM) Without(kind label.Type) *BOM {
 	reduced := *b
 	reduced.Providers = slices.DeleteFunc(slices.Clone(b.Providers), func(provider *Provider) bool { return provider.Type() == kind })
+	return &reduced
+}
+
+// Before returns the BOM without an overlay bundle and those that run after it.
+func (b *BOM) Before(overlay *Provider) *BOM {
+	reduced, at := *b, slices.Index(b.Providers, overlay)
+	reduced.Providers = append(slices.Clone(b.Providers[:at]), (&BOM{Providers: b.Providers[at:]}).Without(label.Overlay).Providers...)
 	return &reduced
 }

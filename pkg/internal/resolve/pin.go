@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 )
@@ -70,4 +72,28 @@ func (p *Provider) Unpinned() *Provider {
 	unpinned := p.Through(p.Fetcher)
 	unpinned.Entry = entry
 	return unpinned
+}
+
+// OpenAsBase opens a release, and returns the provider.yaml with which a bundle in dir sits on it.
+func OpenAsBase(ctx context.Context, fetcher *fetch.Fetcher, given bom.Entry, dir string) (*Bundle, bundle.Spec, error) {
+	// A pin must be what the server says now.
+	fetcher = fetcher.Strict()
+	entry, err := Identify(ctx, fetcher, given)
+	if err != nil {
+		return nil, bundle.Spec{}, err
+	}
+	provider := &Provider{Entry: entry, Fetcher: fetcher}
+	if entry, err = provider.Pinned(ctx); err != nil {
+		return nil, bundle.Spec{}, err
+	}
+	if source.IsPath(entry.Source) && !filepath.IsAbs(entry.Source) {
+		entry.Source = source.Relative(dir, entry.Source)
+	}
+	opened, err := provider.Open(ctx)
+	if err != nil {
+		return nil, bundle.Spec{}, err
+	}
+	spec := opened.Spec
+	spec.Version, spec.Base = entry.Version, &bom.Base{Source: entry.Source, Digest: entry.Digest, Files: entry.Files}
+	return opened, spec, nil
 }

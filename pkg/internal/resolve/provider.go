@@ -57,6 +57,25 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 	return &Provider{Entry: entry, Fetcher: fetcher}, nil
 }
 
+// InMemory returns the provider of some files.
+func InMemory(fetcher *fetch.Fetcher, entry bom.Entry, files fileset.Set) *Provider {
+	return &Provider{Entry: entry, Fetcher: fetcher, inMemory: func() (fileset.Set, error) { return files, nil }}
+}
+
+// IsAtHand reports whether the provider's own files can be had without a request.
+func (p *Provider) IsAtHand(ctx context.Context) bool {
+	if p.inMemory != nil {
+		return true
+	}
+	request := p.Request()
+	request.CachedOnly = true
+	content, err := p.Fetcher.Open(ctx, request)
+	if err == nil {
+		_, err = content.Files()
+	}
+	return err == nil
+}
+
 // Type returns what the provider does.
 func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 

@@ -74,7 +74,7 @@ func Adapter(notifier *message.Notifier) render.Adapter {
 			return nil, err
 		}
 		return &render.AdaptedPlan{
-			Variables: cluster.Variables, Value: cluster.Value, Default: cluster.Default, Problems: cluster.Problems(),
+			Variables: cluster.Variables, Matters: cluster.Matters, Value: cluster.Value, Default: cluster.Default, Problems: cluster.Problems(),
 			Render: cluster.Render, Check: cluster.Unfilled, Excuse: excuse,
 		}, nil
 	}

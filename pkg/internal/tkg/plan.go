@@ -153,6 +153,17 @@ func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, 
 	return c, nil
 }
 
+// Matters reports whether a key is of use for a workload cluster of the plan's provider.
+func (c *Cluster) Matters(key string) bool {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	for name, other := range rules().Clouds {
+		if name != c.provider && (hasPrefix(strings.ToUpper(name)+"_") || slices.ContainsFunc(other.Prefixes, hasPrefix)) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(rules().Unlisted, hasPrefix)
+}
+
 // Problems returns all faults in the values, or nil.
 func (c *Cluster) Problems() error { return errors.Join(c.problems...) }
 

@@ -18,6 +18,7 @@ type ruleSet struct {
 	Structured []string                               `yaml:"structured"`
 	Choices    map[string][]string                    `yaml:"choices"`
 	Optional   []string                               `yaml:"optional"`
+	Unlisted   []string                               `yaml:"unlisted"`
 	Fixed      map[string]string                      `yaml:"fixed"`
 	Networks   map[string]map[string]string           `yaml:"networks"`
 	OS         map[string]string                      `yaml:"os"`
@@ -27,6 +28,8 @@ type ruleSet struct {
 }
 
 type cloud struct {
+	// Prefixes start the keys that are for this cloud alone, beside those that start with its name.
+	Prefixes []string `yaml:"prefixes"`
 	// Asks describes the keys that the Tanzu CLI read from a live server, and Hints those whose placeholders may stay unfilled.
 	Asks  map[string]string `yaml:"asks"`
 	Hints map[string]string `yaml:"hints"`

@@ -10,6 +10,13 @@ choices:
 # Keys that components files require, and the Tanzu CLI left empty.
 optional: [TKG_HTTP_PROXY, TKG_HTTPS_PROXY, TKG_NO_PROXY]
 
+# The starts of the keys that --list-variables leaves out: those of management clusters, of add-ons, and of the CLI itself.
+unlisted: [
+  OIDC_IDENTITY_, LDAP_, IDENTITY_MANAGEMENT_, SUPERVISOR_ISSUER_, CERT_DURATION, CERT_RENEW_, AVI_MANAGEMENT_, ENABLE_CEIP_, DEPLOY_TKG_,
+  ENABLE_TKGS_, TKR_DISCOVER_, FILTER_BY_ADDON_, REMOVE_CRS_, DISABLE_CRS_, ANTREA_, FEATURE_FLAG_, BUILD_EDITION, TKG_DEFAULT_BOM,
+  TKG_CLUSTER_ROLE, TKG_VERSION, PROVIDER_TYPE, TKR_DATA, CORE_DNS_IP,
+]
+
 fixed: {TKG_CLUSTER_ROLE: workload, BUILD_EDITION: tkg, CNI: antrea}
 
 # By TKG_IP_FAMILY.
@@ -86,6 +93,7 @@ checks:
 
 clouds:
   vsphere:
+    prefixes: [NSXT_, AVI_, KUBEVIP_, VIP_, NODE_IPAM_, USE_TOPOLOGY_CATEGORIES, IS_WINDOWS_]
     asks:
       VSPHERE_TEMPLATE: the path of the TKr's VM template, which only vCenter knows
       VSPHERE_TEMPLATE_MOID: that template's ID, such as vm-42, which only vCenter knows
@@ -100,6 +108,7 @@ clouds:
     allMachines: [VSPHERE_NUM_CPUS, VSPHERE_MEM_MIB, VSPHERE_DISK_GIB]
     machineImage: {list: ova}
   aws:
+    prefixes: [BASTION_HOST_, CONTROL_PLANE_MACHINE_TYPE, NODE_MACHINE_TYPE, DISABLE_TMC_]
     controlPlane: [CONTROL_PLANE_MACHINE_TYPE]
     workers: [NODE_MACHINE_TYPE]
     machineImage:
@@ -124,6 +133,9 @@ clouds:
         AZURE_IMAGE_OFFER: offer
         AZURE_IMAGE_SKU: sku
         AZURE_IMAGE_THIRD_PARTY: thirdPartyImage
+  oci: {}
+  tkg-service-vsphere:
+    prefixes: [CONTROL_PLANE_STORAGE_, CONTROL_PLANE_VM_, DEFAULT_STORAGE_, STORAGE_CLASSES, WORKER_STORAGE_, WORKER_VM_, NODE_POOL_0_]
   docker:
     onePool: true
     containerImages:

@@ -203,6 +203,11 @@ func (x *keyIndex) place(object *manifest.Object, path manifest.Path) string {
 	for object.Before != nil && !changed(object, path) {
 		object = object.Before
 	}
+	for _, part := range slices.Backward(object.Parts) {
+		if path.Within(part.Path) {
+			return part.Place
+		}
+	}
 	node := object.Node
 	if node == nil {
 		return object.File

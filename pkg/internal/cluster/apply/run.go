@@ -63,7 +63,7 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 		}
 		e.client.Notify.Stepf("Cluster %s is %s.", e.Name, waitFor)
 	}
-	return e.sweep(ctx)
+	return e.sweep(ctx, waitFor == workload.UpToDate)
 }
 
 // prepareNamespaces makes the missing namespaces, and has the server try the objects in them. They stay after

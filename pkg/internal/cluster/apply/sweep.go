@@ -12,14 +12,15 @@ import (
 )
 
 // sweep deletes the superseded templates and classes, once the rollout has ended. Until then old machines
-// need them, and taking the change back keeps those machines.
-func (e *execution) sweep(ctx context.Context) error {
+// need them, and taking the change back keeps those machines. After a wait for that end, a machine that is unready
+// for a moment does not count.
+func (e *execution) sweep(ctx context.Context, hasEnded bool) error {
 	superseded := slices.DeleteFunc(slices.Clone(e.Inventory), func(entry plan.Entry) bool { return !entry.Superseded })
 	if e.Next == nil || len(superseded) == 0 {
 		return nil
 	}
 	now, err := e.Cluster.Reopen(ctx)
-	if err != nil || now.Pending() != "" {
+	if err != nil || !hasEnded && now.Pending() != "" {
 		return err
 	}
 	if err := e.store.CheckCurrent(ctx); err != nil {

@@ -198,6 +198,13 @@ func (c *Cluster) Pending() string {
 			return "the deletion of " + machine.String() + kube.Find(machine, "Deleting").Why()
 		}
 	}
+	// Until an emptied set has counted its machines again, its templates count as used.
+	for _, set := range c.MachineSets {
+		wanted, _ := kube.Number(set, "spec.replicas")
+		if left, _ := kube.Number(set, "status.replicas"); wanted == 0 && left > 0 {
+			return "the last machine of " + set.String() + " to go"
+		}
+	}
 	if c.Unfinished {
 		return "an unfinished change; unless it is still running, `lcm cluster upgrade` on this cluster finishes it"
 	}

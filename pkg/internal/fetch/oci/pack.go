@@ -40,6 +40,7 @@ type Blob struct {
 
 // Packed is an artifact that is ready for upload.
 type Packed struct {
+	Type     string
 	Manifest Blob
 	Blobs    map[digest.Digest]Blob
 }
@@ -48,7 +49,7 @@ type Packed struct {
 // same files always give the same digest.
 func Pack(artifactType string, files fileset.Set, annotations map[string]string) (*Packed, error) {
 	empty := ocispec.DescriptorEmptyJSON
-	packed := &Packed{Blobs: map[digest.Digest]Blob{empty.Digest: {Descriptor: empty, Data: empty.Data}}}
+	packed := &Packed{Type: artifactType, Blobs: map[digest.Digest]Blob{empty.Digest: {Descriptor: empty, Data: empty.Data}}}
 	manifest := ocispec.Manifest{
 		Versioned:    specs.Versioned{SchemaVersion: 2},
 		MediaType:    ocispec.MediaTypeImageManifest,

@@ -44,6 +44,25 @@ func Scheme(source string) string {
 // IsPath reports whether source names a place on this machine.
 func IsPath(source string) bool { return Scheme(source) == "" }
 
+// IsFolderPath reports whether text that may also be a provider's name is a folder's path, such as ./acme.
+func IsFolderPath(text string) bool {
+	return IsPath(text) && (text == "." || text == ".." || strings.ContainsAny(text, `/\`))
+}
+
+// Relative returns a path as a file in dir must state it.
+func Relative(dir, path string) string {
+	dir, _ = filepath.Abs(dir)
+	path, _ = filepath.Abs(path)
+	relative, err := filepath.Rel(dir, path)
+	if err != nil {
+		return path
+	}
+	if relative = filepath.ToSlash(relative); !strings.HasPrefix(relative, ".") {
+		return "./" + relative
+	}
+	return relative
+}
+
 // IsRelease reports whether source is the URL of a release.
 func IsRelease(source string) bool { return Scheme(source) == HTTPS || Scheme(source) == HTTP }
 

@@ -94,3 +94,13 @@ func Quote(text string) string {
 	out.WriteByte('"')
 	return out.String()
 }
+
+var plainKey = regexp.MustCompile(`^\w+$`)
+
+// Key returns a name as a map's key, in quotes only if YAML would take it for something else.
+func Key(name string) string {
+	if _, isText := Plain(name).(string); isText && plainKey.MatchString(name) {
+		return name
+	}
+	return Quote(name)
+}

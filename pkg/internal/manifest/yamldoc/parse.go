@@ -3,6 +3,7 @@ package yamldoc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
 			return withinBudget(file, source, roots)
 		}
 		if err != nil {
-			return nil, locate(file, offset, err)
+			return nil, cmp.Or(oddSpace(file, offset, source), locate(file, offset, err))
 		}
 		if root := document.Content[0]; !IsNull(root) {
 			if offset > 0 {

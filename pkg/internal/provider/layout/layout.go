@@ -21,6 +21,7 @@ const (
 	ExampleFile        = "example.yaml"
 	PlansDir           = "plans/"
 	PoliciesDir        = "policies/"
+	TestsDir           = "tests/"
 	LibDir             = "lib/"
 	TKGDir             = "tkg/"
 	TKGPlans           = TKGDir + "plans/"
@@ -147,7 +148,9 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 
 // IsBundle reports whether any of the files makes a bundle. A provider's prerequisite may release only an install.yaml.
 func IsBundle(files fileset.Set) bool {
-	return files.Has("install.yaml") || slices.ContainsFunc(files.Names(), func(name string) bool { return name != ExampleFile && IsRead(name) })
+	return files.Has("install.yaml") || slices.ContainsFunc(files.Names(), func(name string) bool {
+		return name != ExampleFile && !IsTestFile(name) && IsRead(name)
+	})
 }
 
 // IsRead reports whether a file has a meaning in a bundle.
@@ -157,7 +160,7 @@ func IsRead(name string) bool {
 		"cert-manager.yaml",
 	}
 	dirs := []string{PlansDir, TKGDir, LibDir, PoliciesDir, ClusterOverlays, ComponentsOverlays}
-	return slices.ContainsFunc(patterns, func(pattern string) bool { matches, _ := path.Match(pattern, name); return matches }) ||
+	return IsTestFile(name) || slices.ContainsFunc(patterns, func(pattern string) bool { matches, _ := path.Match(pattern, name); return matches }) ||
 		slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 
@@ -171,4 +174,17 @@ func matching(files fileset.Set, pattern string) []string {
 // HasOverlays reports whether a bundle has overlays for clusters or for components.
 func HasOverlays(files fileset.Set) bool {
 	return len(files.Under(ClusterOverlays))+len(files.Under(ComponentsOverlays)) > 0
+}
+
+// The files of a test, in its folder.
+const (
+	TestValues   = "values.yaml"
+	TestExpected = "expected.yaml"
+	TestError    = "error.txt"
+)
+
+// IsTestFile reports whether a file is part of one of a bundle's tests.
+func IsTestFile(name string) bool {
+	isInTest, _ := path.Match(TestsDir+"*/*", name)
+	return isInTest && slices.Contains([]string{TestValues, TestExpected, TestError}, path.Base(name))
 }

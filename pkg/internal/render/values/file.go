@@ -3,10 +3,12 @@ package values
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 )
 
@@ -21,11 +23,22 @@ func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, e
 	if err == nil {
 		err = budget.Spend(file, roots)
 	}
-	if err != nil {
-		return nil, err
+	var layer Layer
+	if err == nil {
+		layer, err = FromNodes(file, roots...)
 	}
-	return FromNodes(file, roots...)
+	if err == nil {
+		return layer, nil
+	}
+	text, _ := fileset.DecodeSource(file, data) // the error says so if it is not text
+	if lines := assignments(text); len(lines) > 0 && (len(roots) == 0 || roots[0].Kind != yaml.MappingNode) && !yamlEntry.Match(text) {
+		return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value); pass this file with --env-file",
+			file, lines[0].number)
+	}
+	return nil, err
 }
+
+var yamlEntry = regexp.MustCompile(`(?m)^\w+:(\s|$)`)
 
 // FromNodes reads values from the roots of documents.
 func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
@@ -44,6 +57,9 @@ func aliasedIn(roots []*yaml.Node) map[*yaml.Node]bool {
 func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (Layer, error) {
 	reader := fileReader{file: file, layer: Layer{}, keys: map[string]*yaml.Node{}, aliased: aliased}
 	for _, root := range roots {
+		if err := yamldoc.CheckSpaces(file, root); err != nil {
+			return nil, err
+		}
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
 		}

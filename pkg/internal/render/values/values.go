@@ -28,6 +28,7 @@ const NodePools = "NODE_POOLS"
 
 // The sources of a value that came from neither a flag nor a file.
 const (
+	Argument    = "argument"
 	Environment = "environment"
 	Default     = "default"
 	FromBOM     = "BOM"
@@ -57,6 +58,9 @@ type Value struct {
 	// Source is a flag, FILE:LINE or Environment.
 	Source string
 }
+
+// IsFromFile reports whether the value is from a file of values, which several plans may share.
+func (v Value) IsFromFile() bool { return !strings.HasPrefix(v.Source, "--") && v.Source != Argument }
 
 // A Layer holds values by their upper-case names. A nil value unsets one from an earlier layer.
 type Layer map[string]*Value

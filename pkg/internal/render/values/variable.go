@@ -9,6 +9,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
+// OwnerLCM is the Owner of a variable that lcm itself reads.
+const OwnerLCM = "lcm"
+
 // A Variable is a name that a plan, an overlay or a components file reads.
 type Variable struct {
 	Name, Type, Description string
@@ -19,6 +22,13 @@ type Variable struct {
 	Source string
 	// Owner names the provider or overlay that declares it.
 	Owner string
+	// IsUntyped marks a template's variable that no schema describes. Its Type is string all the same.
+	IsUntyped bool
+	// Example and Allowed are the schema's, as a user would type them.
+	Example string
+	Allowed []string
+	// DefaultWarning says why users should not keep the default.
+	DefaultWarning string
 }
 
 // Merge returns one entry for each name, in order of names. The first declaration describes a
@@ -61,6 +71,14 @@ func (e *MissingError) Error() string {
 		}
 	}
 	return out.String()
+}
+
+// Names returns those of the missing variables.
+func (e *MissingError) Names() (names []string) {
+	for _, variable := range e.Variables {
+		names = append(names, variable.Name)
+	}
+	return names
 }
 
 // IsMissing reports whether an error holds a MissingError.

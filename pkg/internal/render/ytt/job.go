@@ -2,22 +2,7 @@
 package ytt
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
-	"maps"
-	"regexp"
-	"slices"
-	"strings"
-
-	"carvel.dev/ytt/pkg/cmd/template"
-	"carvel.dev/ytt/pkg/cmd/ui"
-	"carvel.dev/ytt/pkg/files"
-	"carvel.dev/ytt/pkg/orderedmap"
-	"carvel.dev/ytt/pkg/validations"
-	"carvel.dev/ytt/pkg/version"
-	"carvel.dev/ytt/pkg/yamlmeta"
-	_ "carvel.dev/ytt/pkg/yttlibraryext" // @ytt:toml
+	_ "carvel.dev/ytt/pkg/yttlibraryext"
 )
 
 // libraryVersion is what version.require_at_least sees. A test keeps it equal to go.mod's.
@@ -75,8 +60,10 @@ type Job struct {
 type Result struct {
 	Documents []Document
 	Schema    []byte
-	Values    []byte
-	Invalid   []Invalid
+	// Notes holds lcm's own annotations in the schema, by variable.
+	Notes   map[string]Note
+	Values  []byte
+	Invalid []Invalid
 	// Read names the files that the templates opened.
 	Read  []string
 	Error string
@@ -86,172 +73,24 @@ type Result struct {
 type Document struct {
 	JSON  []byte
 	Place string
+	// Parts lists the fields that were written in another file than what holds them.
+	Parts []Part
+}
+
+// A Part is a field of a document, and the place where it was written.
+type Part struct {
+	Path  []string
+	Place string
+}
+
+// A Note is what a schema says of a variable beyond ytt's own annotations.
+type Note struct {
+	// Optional is #@lcm/optional, and DefaultWarning the text of #@lcm/default-warning.
+	Optional       bool
+	DefaultWarning string
 }
 
 // Invalid is a data value that fails its validation.
 type Invalid struct {
 	Path, Message string
-}
-
-// execute runs a job in this process. ytt keeps state in globals, so calls must not overlap.
-func execute(job Job) (result Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result = Result{Error: fmt.Sprint(cause)}
-		}
-	}()
-	version.Version, job.read = libraryVersion, map[string]bool{}
-	var err error
-	switch job.Operation {
-	case Render:
-		result.Documents, err = run(job, func(*template.Options) {})
-	case Parse:
-		err = parse(job.Files)
-	default:
-		err = inspect(job, &result)
-	}
-	if err != nil {
-		return Result{Error: tidy(err.Error())}
-	}
-	result.Read = slices.Sorted(maps.Keys(job.read))
-	return result
-}
-
-func evaluate(job Job, configure func(*template.Options)) (*yamlmeta.DocumentSet, error) {
-	options := template.NewOptions()
-	options.IgnoreUnknownComments = true
-	options.DataValuesFlags.SkipValidation = job.SkipValidation
-	if job.Values != nil {
-		options.DataValuesFlags.FromFiles = []string{"values"}
-		options.DataValuesFlags.ReadFilesFunc = func(string) ([]*files.File, error) {
-			return load([]File{{Name: "given-values.yaml", Data: job.Values}}, job.read), nil
-		}
-	}
-	configure(options)
-	output := options.RunWithFiles(template.Input{Files: load(job.Files, job.read)}, ui.NewCustomWriterTTY(false, io.Discard, io.Discard))
-	return output.DocSet, output.Err
-}
-
-func run(job Job, configure func(*template.Options)) ([]Document, error) {
-	set, err := evaluate(job, configure)
-	if err != nil {
-		return nil, err
-	}
-	var documents []Document
-	for _, item := range set.Items {
-		if item.IsEmpty() {
-			continue
-		}
-		var document Document
-		if item.Position != nil {
-			document.Place = item.Position.AsCompactString()
-		}
-		if document.JSON, err = json.Marshal(plain(item.AsInterface())); err != nil {
-			return nil, fmt.Errorf("%s: %w", document.Place, err)
-		}
-		documents = append(documents, document)
-	}
-	return documents, nil
-}
-
-func inspect(job Job, result *Result) error {
-	if job.Operation == Describe {
-		documents, err := run(job, func(options *template.Options) {
-			options.DataValuesFlags.InspectSchema = true
-			options.RegularFilesSourceOpts.OutputType.Types = []string{template.RegularFilesOutputTypeOpenAPI}
-		})
-		if err != nil {
-			return err
-		}
-		result.Schema = documents[0].JSON
-	}
-	job.SkipValidation = true
-	set, err := evaluate(job, func(options *template.Options) { options.DataValuesFlags.Inspect = true })
-	if err != nil {
-		return err
-	}
-	if err := validations.ProcessAssertValidateAnns(set.Items[0]); err != nil {
-		return err
-	}
-	check, err := validations.Run(set.Items[0], "validation")
-	if err != nil {
-		return err
-	}
-	for _, invalid := range check.Invalidations {
-		for _, violation := range invalid.Violations {
-			message := fmt.Sprintf("must be %s (%s)", violation.Description, violation.RuleSource.AsCompactString())
-			if violation.Results != "" {
-				message += ": " + violation.Results
-			}
-			result.Invalid = append(result.Invalid, Invalid{Path: invalid.Path, Message: message})
-		}
-	}
-	result.Values, err = json.Marshal(plain(set.Items[0].AsInterface()))
-	return err
-}
-
-// A watchedSource notes that ytt has asked for its content.
-type watchedSource struct {
-	files.BytesSource
-	name string
-	read map[string]bool
-}
-
-func (s watchedSource) Bytes() ([]byte, error) {
-	s.read[s.name] = true
-	return s.BytesSource.Bytes()
-}
-
-func load(inputs []File, read map[string]bool) []*files.File {
-	loaded := make([]*files.File, len(inputs))
-	for i, input := range inputs {
-		file := files.MustNewFileFromSource(watchedSource{files.NewBytesSource(input.Name, input.Data), input.Name, read})
-		kind, marked := map[Mark]files.Type{
-			YAMLTemplate: files.TypeYAML, YAMLPlain: files.TypeYAML, TextTemplate: files.TypeText, TextPlain: files.TypeText,
-			Starlark: files.TypeStarlark, Data: files.TypeUnknown,
-		}[input.Mark]
-		if marked {
-			file.MarkType(kind)
-			file.MarkTemplate(input.Mark == YAMLTemplate || input.Mark == TextTemplate)
-		}
-		if input.Mark == YAMLPlain {
-			file.MarkForOutput(true)
-		}
-		if input.Mark == Library {
-			file.MarkForOutput(false)
-		}
-		loaded[i] = file
-	}
-	return files.NewSortedFiles(loaded)
-}
-
-// plain converts ytt's ordered maps, whose keys may be numbers or booleans, to JSON's.
-func plain(value any) any {
-	switch value := value.(type) {
-	case *orderedmap.Map:
-		fields := make(map[string]any, value.Len())
-		value.Iterate(func(key, item any) { fields[fmt.Sprint(key)] = plain(item) })
-		return fields
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = plain(item)
-		}
-		return items
-	}
-	return value
-}
-
-var (
-	goTrace = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
-	refusal = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n(?:.*?\n)??\s+(\S+:\d+) \|`)
-)
-
-// tidy drops the Go trace that ytt adds to some errors, and its blank lines. A template's own refusal
-// is written for the user, so it needs no trace at all.
-func tidy(message string) string {
-	if match := refusal.FindStringSubmatch(message); match != nil {
-		return match[1] + " (" + match[2] + ")"
-	}
-	return strings.ReplaceAll(strings.TrimSpace(goTrace.ReplaceAllString(message, "")), "\n\n", "\n")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -22,7 +21,9 @@ type Pass struct {
 	// Values holds what the templates see, defaults included.
 	Values map[string]any
 	// Problems lists the given values that are of the wrong type or fail their validation.
-	Problems error
+	Problems []error
+	// Refused names their variables.
+	Refused []string
 
 	runner *ytt.Runner
 	job    ytt.Job
@@ -88,8 +89,8 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 	given := map[string]any{}
 	for _, name := range described.names() {
 		want := described.properties[name]
-		variable := values.Variable{Name: name, Type: cmp.Or(want.Type, "any"), Description: want.Description, Owner: p.Name,
-			Required: described.required[name] && (!p.Partial || p.reads(name))}
+		variable := described.variable(name)
+		variable.Owner, variable.Required = p.Name, described.required[name] && (!p.Partial || p.reads(name))
 		value, isSet := in.Fixed[name]
 		if !isSet {
 			value, isSet = in.Set.Lookup(name)
@@ -114,7 +115,8 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 		if isSet {
 			converted, err := convert(value, want)
 			if err != nil {
-				p.Problems = errors.Join(p.Problems, fmt.Errorf("%s: %s: %w", p.Name, value.Source, err))
+				p.Refused = append(p.Refused, name)
+				p.Problems = append(p.Problems, fmt.Errorf("%s: %s: %w", p.Name, value.Source, err))
 			} else if converted != nil {
 				given[name] = converted
 			}
@@ -162,7 +164,7 @@ func (p *Pass) check(ctx context.Context) error {
 	for i, variable := range p.Variables {
 		indexes[variable.Name] = i
 	}
-	problems := []error{p.Problems}
+	problems := p.Problems
 	for _, invalid := range result.Invalid {
 		name := variableOf(invalid)
 		failing[name] = true
@@ -171,6 +173,7 @@ func (p *Pass) check(ctx context.Context) error {
 		case isDeclared && p.inherits[name]:
 			problems = append(problems, fmt.Errorf("%s: %s: %s %s; give it a value", p.Name, inheritedSource, invalid.Path, invalid.Message))
 		case isDeclared && p.Variables[index].Source != "":
+			p.Refused = append(p.Refused, name)
 			if !wrongType {
 				problems = append(problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
 			}
@@ -182,7 +185,7 @@ func (p *Pass) check(ctx context.Context) error {
 			problems = append(problems, fmt.Errorf("%s: %s %s", p.Name, cmp.Or(invalid.Path, "the values"), invalid.Message))
 		}
 	}
-	p.Problems = errors.Join(problems...)
+	p.Problems = problems
 	for i, variable := range p.Variables {
 		if variable.Source == "" && !failing[variable.Name] {
 			p.Variables[i].Required = false

@@ -91,6 +91,11 @@ func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []st
 				continue
 			}
 			object.File = document.Place
+			if len(found) == 1 {
+				for _, part := range document.Parts {
+					object.Parts = append(object.Parts, manifest.Part{Path: part.Path, Place: part.Place})
+				}
+			}
 			objects = append(objects, object)
 		}
 	}
@@ -137,7 +142,7 @@ func (p *Pass) trace(before, after []*manifest.Object) {
 			delete(earlier, object.Key())
 			continue
 		}
-		object.Overlay, object.Before, object.File = p.Name, previous, ""
+		object.Overlay, object.Before, object.File, object.Parts = p.Name, previous, "", nil
 	}
 }
 

@@ -2,8 +2,8 @@ package yttplan
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +12,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 )
 
@@ -22,6 +23,8 @@ type property struct {
 	Description string               `json:"description"`
 	Items       *property            `json:"items"`
 	Properties  map[string]*property `json:"properties"`
+	Example     any                  `json:"example"`
+	Enum        []any                `json:"enum"`
 }
 
 type schema struct {
@@ -30,6 +33,20 @@ type schema struct {
 	defaults map[string]any
 	// required holds the variables whose default is empty and fails its validation.
 	required map[string]bool
+	notes    map[string]ytt.Note
+}
+
+// variable returns what the schema says of a name that it declares.
+func (s *schema) variable(name string) values.Variable {
+	declared := s.properties[name]
+	variable := values.Variable{
+		Name: name, Type: cmp.Or(declared.Type, "any"), Description: declared.Description, Example: display(declared.Example),
+		DefaultWarning: s.notes[name].DefaultWarning,
+	}
+	for _, allowed := range declared.Enum {
+		variable.Allowed = append(variable.Allowed, display(allowed))
+	}
+	return variable
 }
 
 func (s *schema) names() []string { return slices.Sorted(maps.Keys(s.properties)) }
@@ -83,10 +100,10 @@ func (s *Source) inspect(ctx context.Context, runner *ytt.Runner) (*schema, erro
 			} `json:"schemas"`
 		} `json:"components"`
 	}
-	if err := json.Unmarshal(result.Schema, &exported); err != nil {
+	if err := kjson.Unmarshal(result.Schema, &exported); err != nil {
 		return nil, err
 	}
-	described := &schema{properties: exported.Components.Schemas.DataValues.Properties, required: map[string]bool{}}
+	described := &schema{properties: exported.Components.Schemas.DataValues.Properties, required: map[string]bool{}, notes: result.Notes}
 	if err := kjson.Unmarshal(result.Values, &described.defaults); err != nil {
 		return nil, fmt.Errorf("the schema must be a map of variables: %w", err)
 	}

@@ -3,15 +3,10 @@ package edit
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
-	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -21,7 +16,7 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 	// A pin must be what the server says now, and never a stale answer from the cache.
 	fetcher := e.Loader.Fetcher.Strict()
 	err = e.edit(ctx, true, func(file *File, before *resolve.BOM) error {
-		entry, err := identify(ctx, fetcher, given)
+		entry, err := resolve.Identify(ctx, fetcher, given)
 		if err != nil {
 			return err
 		}
@@ -61,39 +56,6 @@ func (e Editor) Remove(ctx context.Context, name string) (removed *resolve.Provi
 	return removed, err
 }
 
-// identify returns an unpinned entry for a source or a name in the catalogue.
-func identify(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom.Entry, error) {
-	if _, err := os.Stat(entry.Source); err != nil && source.IsPath(entry.Source) && !strings.ContainsAny(entry.Source, `/\`) {
-		name, version, _ := strings.Cut(entry.Source, ":")
-		name, project, err := resolve.FindUpstream(ctx, name)
-		if err != nil {
-			return entry, err
-		}
-		version = cmp.Or(version, entry.Version)
-		if version == "" {
-			tags, err := fetcher.ReleaseTags(ctx, project.Page("latest"))
-			if err != nil {
-				return entry, fmt.Errorf("%s: %w", name, err)
-			}
-			versions := label.Releases(tags)
-			if len(versions) == 0 {
-				return entry, fmt.Errorf("%s has only prereleases, or none; name one as NAME:VERSION", name)
-			}
-			version = versions[len(versions)-1].Original()
-		}
-		version = "v" + strings.TrimPrefix(version, "v")
-		entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
-	}
-	if tagged, pin := source.Unpin(entry.Source); pin != "" {
-		entry.Source, entry.Digest = tagged, pin
-	}
-	bundle, err := resolve.OpenSource(ctx, fetcher, entry)
-	if err != nil {
-		return entry, err
-	}
-	return bundle.Entry, bundle.Identified()
-}
-
 // relativeTo rewrites an entry's paths as the file must state them. The user's BOM is used from
 // anywhere, so it gets absolute ones.
 func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
@@ -101,17 +63,11 @@ func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
 		if path == "" || !source.IsPath(path) || source.IsPEM(path) || filepath.IsAbs(path) {
 			return path
 		}
-		dir, _ := filepath.Abs(filepath.Dir(file.Path))
-		path, _ = filepath.Abs(path)
-		relative, err := filepath.Rel(dir, path)
-		if err != nil || absolute {
+		if absolute {
+			path, _ = filepath.Abs(path)
 			return path
 		}
-		relative = filepath.ToSlash(relative)
-		if !strings.HasPrefix(relative, ".") {
-			relative = "./" + relative
-		}
-		return relative
+		return source.Relative(filepath.Dir(file.Path), path)
 	}
 	entry.Source, entry.PublicKey = rewrite(entry.Source), rewrite(entry.PublicKey)
 	if entry.Base != nil {

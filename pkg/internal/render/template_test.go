@@ -4,10 +4,12 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 func TestDeclare(t *testing.T) {
@@ -32,7 +34,7 @@ func TestDeclare(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			template, err := envsubst.Parse("f", []byte("a: ${"+tc.variable+tc.operator+"}"))
+			parsed, err := envsubst.Parse("f", []byte("a: ${"+tc.variable+tc.operator+"}"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -40,7 +42,8 @@ func TestDeclare(t *testing.T) {
 				Set:   values.New(nil, nil, tc.given, new(message.Notifier)),
 				Fixed: map[string]values.Value{values.Namespace: {Text: "fixed", Source: values.Default}},
 			}}
-			value, _ := s.declare("infrastructure-acme", template)(tc.variable)
+			owner := &resolve.Bundle{Provider: &resolve.Provider{Entry: bom.Entry{Name: "infrastructure-acme"}}}
+			value, _ := s.declare(&template{Template: parsed, bundle: owner}).lookup(tc.variable)
 			if got := value.Text; got != tc.wantText {
 				t.Errorf("got %q, want %q", got, tc.wantText)
 			}

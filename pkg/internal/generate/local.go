@@ -1,0 +1,46 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// The name and version of a provider that states none.
+const (
+	localName    = "infrastructure-local"
+	localVersion = "v0.0.0"
+)
+
+// WithFolder returns a Generator whose BOM also has the infrastructure bundle in a folder, and that bundle's name.
+func (g *Generator) WithFolder(ctx context.Context, dir string) (*Generator, string, error) {
+	bundle, err := resolve.OpenSource(ctx, g.BOM.Fetcher, bom.Entry{Source: dir})
+	if err != nil {
+		return nil, "", err
+	}
+	bundle.Name, bundle.Version = cmp.Or(bundle.Name, localName), cmp.Or(bundle.Version, localVersion)
+	if bundle.Type() != label.Infrastructure {
+		return nil, "", fmt.Errorf("%s holds %s, which is no infrastructure provider; an overlay bundle goes with --overlay", dir, bundle.Name)
+	}
+	if listed := g.BOM.Get(bundle.Name); listed != nil {
+		bundle.Values = listed.Values
+	}
+	return g.WithBOM(g.BOM.With(bundle.Provider)), bundle.Name, nil
+}
+
+// WithTemplate returns a Generator that renders one file in the place of any plan.
+func (g *Generator) WithTemplate(template render.LoneTemplate) *Generator {
+	options := g.Options
+	options.Template = &template
+	with := g.With(options)
+	files := fileset.Set{layout.TemplateFile(""): fileset.Bytes(template.Data)}
+	with.standIn = resolve.InMemory(g.BOM.Fetcher, bom.Entry{Name: localName, Version: localVersion, Source: template.Name}, files)
+	return with
+}

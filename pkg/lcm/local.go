@@ -1,0 +1,66 @@
+package lcm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// withPlan is withBOM for a call that only generates, and so can take a template or a folder that no BOM lists.
+func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do func(*call, *generate.Generator) (T, error)) (T, error) {
+	var template File
+	load := func() (inputs generate.Inputs, err error) {
+		plain := options
+		plain.From = ""
+		if inputs, err = plain.load(); err != nil || options.From == "" {
+			return inputs, err
+		}
+		inputs.Paths = append(inputs.Paths, options.From)
+		template, err = options.readTemplate()
+		return inputs, err
+	}
+	return withBOM(ctx, c, load, func(outer *call, g *generate.Generator) (result T, err error) {
+		inner := *outer
+		if source.IsFolderPath(options.Infrastructure) {
+			var name string
+			if g, name, err = g.WithFolder(ctx, options.Infrastructure); err != nil {
+				return result, err
+			}
+			inner.inputs.Flags = values.One(values.Infrastructure, name, "--infrastructure").Over(inner.inputs.Flags)
+			inner.inputs.Paths = append(inner.inputs.Paths, options.Infrastructure)
+		}
+		if options.From != "" {
+			g = g.WithTemplate(render.LoneTemplate{Name: template.Name, Data: template.Content})
+		}
+		return do(&inner, g)
+	})
+}
+
+func (options ClusterOptions) readTemplate() (File, error) {
+	switch {
+	case options.Plan != "":
+		return File{}, errors.New("--from takes the place of --plan; give one of them")
+	case !source.IsPath(options.From):
+		return File{}, errors.New("--from takes a file; download the template, or add its release with `lcm provider add`")
+	case options.From == stdinName && options.Values.readsStdin():
+		return File{}, errStdinTwice
+	}
+	return options.Values.read(options.From)
+}
+
+// withFolders returns the options with names in the place of the folders among the infrastructure providers, and a
+// Generator whose BOM has those.
+func (options ManagementOptions) withFolders(ctx context.Context, g *generate.Generator) (_ ManagementOptions, _ *generate.Generator, err error) {
+	options.Infrastructure = slices.Clone(options.Infrastructure)
+	for i, selector := range options.Infrastructure {
+		if source.IsFolderPath(selector) && err == nil {
+			g, options.Infrastructure[i], err = g.WithFolder(ctx, selector)
+		}
+	}
+	return options, g, err
+}
