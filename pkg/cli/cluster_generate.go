@@ -75,14 +75,14 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 		return showVariables(cmd, o.output, variables, err)
 	}
 	if o.output == starterFormat {
-		return errListingFormat
+		return listingOnly(o.output)
 	}
 	o.fleet.ClusterOptions = options
 	if o.fleet.Fleet != "" || o.fleet.OutputDir != "" {
 		return o.runFleet(cmd, client)
 	}
 	if o.output == "json" {
-		return errListingFormat
+		return listingOnly(o.output)
 	}
 	if o.secrets == string(lcm.SecretsSeparate) {
 		return usagef("--secrets separate goes with --output-dir")

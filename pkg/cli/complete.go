@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
@@ -19,6 +20,9 @@ func complete(cmd *cobra.Command, flag string, completion cobra.CompletionFunc) 
 // After a failure it offers nothing.
 func (a *app) completing(list func(cmd *cobra.Command, client *lcm.Client) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if source.IsFolderPath(prefix) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		}
 		options := a.options
 		options.Offline = true
 		var words []string

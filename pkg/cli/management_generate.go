@@ -44,7 +44,7 @@ func (o *managementGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, 
 		return showVariables(cmd, o.output, variables, err)
 	}
 	if o.output == "json" || o.output == starterFormat {
-		return errListingFormat
+		return listingOnly(o.output)
 	}
 	generate := client.GenerateManagementCluster
 	if o.format == "operator" {

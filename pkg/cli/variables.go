@@ -20,7 +20,9 @@ import (
 // starterFormat is the -o that prints a file of values to fill in.
 const starterFormat = "values"
 
-var errListingFormat = usagef("a manifest is YAML; -o json goes with --list-variables, and so does -o values")
+func listingOnly(format string) error {
+	return usagef("a manifest is YAML; -o %s goes with --list-variables", format)
+}
 
 func listVariablesFlags(cmd *cobra.Command, list *bool, output *string) {
 	cmd.Flags().BoolVar(list, "list-variables", false, "list the variables instead; with -o values, as a file to fill in")
@@ -107,7 +109,7 @@ func variableList(variables []lcm.Variable, width int) []byte {
 		out.WriteString(wrap("", group.title+":", width))
 		for _, variable := range group.variables {
 			facts := []string{variable.Type}
-			if !variable.Required {
+			if !variable.Required && (variable.Default != "" || variable.Type == "string") {
 				facts = append(facts, "default "+cmp.Or(variable.Default, `""`))
 			}
 			if variable.Source != "" && variable.Source != values.Default {

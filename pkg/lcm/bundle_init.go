@@ -49,6 +49,9 @@ func (c *Client) InitBundleFrom(ctx context.Context, dir string, release BundleS
 		if err != nil {
 			return "", err
 		}
+		if base.Own.Has(layout.SchemaFile) {
+			call.notify.Stepf("The base has a %s, which shows through; one of your own would replace it.", layout.SchemaFile)
+		}
 		return base.Name, files.WriteTo(ctx, dir)
 	})
 }

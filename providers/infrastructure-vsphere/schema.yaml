@@ -1,3 +1,13 @@
+#@ load("@ytt:assert", "assert")
+#@ load("@ytt:ip", "ip")
+
+#@ def is_host(text):
+#@   if text.replace(".", "").isdigit():
+#@     return assert.try_to(lambda: ip.parse_addr(text))[1] == None
+#@   end
+#@   return text != "" and "/" not in text
+#@ end
+
 #@data/values-schema
 ---
 #! The default plan.
@@ -80,7 +90,7 @@ VSPHERE_SSH_AUTHORIZED_KEY: ""
 
 #@schema/desc "The address of the API server: a free IP address in the machines' subnet, outside its DHCP range, which kube-vip will claim. In the external-loadbalancer plan it is the address of your load balancer."
 #@schema/examples ("", "192.0.2.10")
-#@schema/validation min_len=1
+#@schema/validation ("an IP address or a host's name", is_host)
 CONTROL_PLANE_ENDPOINT_IP: ""
 
 #@schema/desc "The port on which clients reach the API server. Keep 6443 unless a load balancer of your own forwards another port, since kube-vip and the API server stay on 6443."

@@ -97,6 +97,7 @@ var breaches = map[string]breach{
 	"warning:crd-label-metadata":                           replacing("acme/metadata.yaml", "v1beta2", "v1beta1"),
 	"error:bundle-layout":                                  writing("overlay/cluster/a.yaml", namespace),
 	"error:ytt-slot":                                       writing("plans/dev/more.yaml", fmt.Sprintf(configMap, "'${NAMESPACE}'")),
+	"warning:var-unread":                                   both(func(user *harness.User) { harness.Check(user.T, os.RemoveAll(user.Path("acme/plans"))) }, writing("cluster-template.yaml", fmt.Sprintf(configMap, "'${NAMESPACE}'"))),
 	"error:test":                                           writing("tests/a/values.yaml", ""),
 	"error:overlay-run": both(replacing("acme/provider.yaml", "infrastructure-acme", "overlay-acme"),
 		writing("overlays/cluster/a.yaml", "#@ fail(\"always\")\n---\n")),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -53,6 +54,9 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 			return nil, err
 		}
 	case len(inspection.Plans) > 0 && len(bundle.Own.Under(layout.TestsDir)) == 0:
+		if len(bundle.Own.Under(layout.ClusterOverlays)) > 0 {
+			findings = tryOwnOverlays(ctx, g, inspection)
+		}
 		g.Notify.Stepf("No plan was rendered; for that, add %s or a test, or pass -f.", layout.ExampleFile)
 	}
 	if options.Mode != validate.Off || options.Update {
@@ -91,6 +95,7 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 	var findings []validate.Finding
 	var unchecked *validate.Finding
 	var unread values.Unread
+	var unrendered []string
 	for _, plan := range inspection.Plans {
 		place := plan.Path()
 		if slices.ContainsFunc(inspection.Faults, func(fault render.Fault) bool { return fault.File == place }) {
@@ -103,7 +108,7 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 		}
 		// example.yaml answers for the bundle's own plans, and not for those of its base.
 		if values.IsMissing(err) && len(given) == 0 && plan.Template != "" && !inspection.Bundle.Own.Has(plan.Template) {
-			g.Notify.Warnf("some plans of the base were not rendered; pass their values with -f")
+			unrendered = append(unrendered, plan.Name)
 			continue
 		}
 		if err != nil {
@@ -135,6 +140,9 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 		}
 	}
 	unread.Warn()
+	if len(unrendered) > 0 {
+		g.Notify.Warnf("some plans of the base were not rendered, for want of values: %s", message.List(unrendered))
+	}
 	if unchecked != nil {
 		findings = append(findings, *unchecked)
 	}

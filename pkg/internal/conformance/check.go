@@ -41,7 +41,7 @@ type Rule struct {
 // Rules returns every rule.
 func Rules() []Rule {
 	return slices.Concat(releaseRules, fileRules, componentRules, crdRules, rbacRules, roleRules(), templateRules, []Rule{
-		{ID: RuleRender, Fix: "make every plan render with the values of example.yaml"},
+		{ID: RuleRender, Fix: "make every plan render with the given values, or with those of example.yaml"},
 		{ID: RuleValid, Fix: "make every plan's objects fit their CRDs"},
 		{ID: ruleOverlay, Fix: overlayFix},
 		{ID: ruleTest, Fix: "correct the bundle, or take the new result with --update"},

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -41,13 +43,39 @@ func (t overlayTrial) run(ctx context.Context) (findings []validate.Finding) {
 	if len(t.overlay.Faults) > 0 {
 		return nil
 	}
+	findings = t.misspeltNames()
 	before := t.g.WithBOM(t.g.BOM.Before(t.overlay.Bundle.Provider))
 	t.g = t.g.WithBOM(before.BOM.With(t.overlay.Bundle.Provider))
 	if len(t.overlay.Files.Under(layout.ClusterOverlays)) > 0 {
-		findings = t.onPlans(ctx, before, own)
+		findings = append(findings, t.onPlans(ctx, before, own)...)
 	}
 	if len(t.overlay.Files.Under(layout.ComponentsOverlays)) > 0 {
 		findings = append(findings, t.onComponents(ctx, before, own)...)
+	}
+	return findings
+}
+
+// misspeltNames finds the entries of activatedBy and appliesTo that keep the overlay from ever running.
+func (t overlayTrial) misspeltNames() (findings []validate.Finding) {
+	check := func(field, name string, known []string) {
+		if nearest := message.Nearest(name, known); nearest != "" && !slices.Contains(known, name) {
+			finding := t.finding(validate.Warning, bundle.ProviderFile, "%s names %s", field, name)
+			finding.Nearest, finding.Fix = nearest, "correct the name"
+			findings = append(findings, finding)
+		}
+	}
+	var variables, providers []string
+	for _, variable := range t.overlay.OverlayVariables {
+		variables = append(variables, variable.Name)
+	}
+	for _, provider := range t.g.BOM.Providers {
+		providers = append(providers, label.Short(provider.Name))
+	}
+	for _, name := range t.overlay.Bundle.Spec.ActivatedBy {
+		check("activatedBy", name, variables)
+	}
+	for _, name := range t.overlay.Bundle.Spec.AppliesTo {
+		check("appliesTo", label.Short(name), providers)
 	}
 	return findings
 }
@@ -78,7 +106,11 @@ func (t overlayTrial) values() (values.Layer, error) {
 	return layer, err
 }
 
-const standInSource = "a made-up value"
+// The source of a stand-in, and the text of one.
+const (
+	standInSource = "a made-up value"
+	standInText   = "made-up"
+)
 
 // standIn returns a value for a variable that a trial needs and nobody has given.
 func standIn(variable values.Variable) string {
@@ -88,7 +120,7 @@ func standIn(variable values.Variable) string {
 	case len(variable.Allowed) > 0:
 		return variable.Allowed[len(variable.Allowed)-1]
 	}
-	return cmp.Or(map[string]string{"integer": "1", "number": "1", "boolean": "true", "object": "{}"}[variable.Type], "example")
+	return cmp.Or(map[string]string{"integer": "1", "number": "1", "boolean": "true", "object": "{}"}[variable.Type], standInText)
 }
 
 // isRefusedStandIn reports whether the overlay's schema wants something better than a stand-in.

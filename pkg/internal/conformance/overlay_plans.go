@@ -3,10 +3,12 @@ package conformance
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
@@ -58,52 +60,70 @@ func (t overlayTrial) targets(ctx context.Context, own values.Layer) (targets []
 	return targets
 }
 
-func (t overlayTrial) onPlans(ctx context.Context, before *generate.Generator, own values.Layer) (findings []validate.Finding) {
+// An outcome is what an overlay did to a plan.
+type outcome struct {
+	changed  bool
+	problems []string
+}
+
+const giveValues = "give values in " + layout.ExampleFile + ", or examples in the schema"
+
+func (t overlayTrial) onPlans(ctx context.Context, before *generate.Generator, own values.Layer) []validate.Finding {
 	if t.isRefusedStandIn(ctx, own) {
-		return t.notRun(layout.ClusterOverlays, "they need values", "add "+layout.ExampleFile+", or examples to the schema")
+		return t.notRun(layout.ClusterOverlays, "they need values", giveValues)
 	}
 	targets := t.targets(ctx, own)
-	results, errs := syncx.Each(syncx.Cores(), targets, func(on target) ([]string, error) { return t.onPlan(ctx, before, on, own) })
-	// One mistake fails on most plans in the same words.
+	outcomes, errs := syncx.Each(syncx.Cores(), targets, func(on target) (outcome, error) { return t.onPlan(ctx, before, on, own) })
+	switch {
+	case !slices.Contains(errs, nil):
+		return t.notRun(layout.ClusterOverlays, "no plan of a provider that they are for is in the BOM, is at hand and renders",
+			"run `lcm provider pull`, or give the plan's values in "+layout.ExampleFile)
+	case !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.changed }):
+		finding := t.finding(validate.Warning, layout.ClusterOverlays, "it changes none of the plans that it was run on")
+		finding.Fix = "correct what it matches, or give values in " + layout.ExampleFile + " with which it acts"
+		return []validate.Finding{finding}
+	}
+	return t.gather(targets, outcomes)
+}
+
+// gather makes one finding of each problem, since a mistake fails on most plans in the same words.
+func (t overlayTrial) gather(targets []target, outcomes []outcome) (findings []validate.Finding) {
 	var problems []string
-	plans, certain := map[string][]string{}, map[string]bool{}
+	plans, onMain := map[string][]string{}, map[string]bool{}
 	for i, on := range targets {
-		for _, problem := range results[i] {
+		for _, problem := range outcomes[i].problems {
 			if plans[problem] == nil {
 				problems = append(problems, problem)
 			}
 			plans[problem] = append(plans[problem], label.Short(on.bundle.Name)+"/"+on.plan)
-			certain[problem] = certain[problem] || on.isMain
+			onMain[problem] = onMain[problem] || on.isMain
 		}
-	}
-	if !slices.Contains(errs, nil) {
-		return t.notRun(layout.ClusterOverlays, "no plan of a provider that they are for is at hand and renders",
-			"run `lcm provider pull`, or give the plan's values in "+layout.ExampleFile)
 	}
 	for _, problem := range problems {
-		level := validate.Warning
-		if certain[problem] {
-			level = validate.Error
+		finding := t.finding(validate.Warning, layout.ClusterOverlays, "on %s: %s", message.List(plans[problem]), problem)
+		switch {
+		case strings.Contains(problem, standInText):
+			finding.Level, finding.Fix = validate.Note, "lcm made that value up; "+giveValues
+		case onMain[problem]:
+			finding.Level = validate.Error
 		}
-		findings = append(findings, t.finding(level, layout.ClusterOverlays, "on %s: %s", message.List(plans[problem]), problem))
+		findings = append(findings, finding)
 	}
 	return findings
 }
 
-// onPlan returns what the overlay breaks in a plan. The error is for a plan that does not render by itself.
-func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on target, own values.Layer) (problems []string, err error) {
+// request asks for a plan with some values over the BOM's and the bundle's examples, and with stand-ins for what still lacks.
+// Each call of the result gives a new one.
+func (on target) request(ctx context.Context, g *generate.Generator, top values.Layer) (func() render.Request, error) {
 	example, err := render.Example(on.bundle.Own)
 	if err != nil {
 		return nil, err
 	}
-	given := own.Over(t.g.BOM.ValuesFor(nil, on.bundle.Provider).Over(example.Over(values.One(values.ClusterName, "example", standInSource))))
+	given := top.Over(g.BOM.ValuesFor(nil, on.bundle.Provider).Over(example.Over(values.One(values.ClusterName, "example", standInSource))))
 	request := func() render.Request {
-		return render.Request{Provider: on.bundle.Provider, Plan: on.plan, Set: values.New(nil, nil, given, t.g.Notify), Trial: true}
+		return render.Request{Provider: on.bundle.Provider, Plan: on.plan, Set: values.New(nil, nil, given, g.Notify), Trial: true}
 	}
-	variables, err := before.Clusters.Variables(ctx, request())
-	if err != nil {
-		return nil, err
-	}
+	variables, err := g.Clusters.Variables(ctx, request())
 	for _, variable := range variables {
 		if variable.Name == values.KubernetesVersion {
 			variable.Example = cmp.Or(variable.Example, render.ExampleVersion)
@@ -112,14 +132,24 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 			given.Put(variable.Name, standIn(variable), standInSource)
 		}
 	}
-	known, err := errorsOf(ctx, before, request())
+	return request, err
+}
+
+// onPlan returns what the overlay does to a plan. The error is for a plan that does not render by itself.
+func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on target, own values.Layer) (outcome, error) {
+	request, err := on.request(ctx, before, own)
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	found, failure := errorsOf(ctx, t.g, request())
+	plain, known, err := try(ctx, before, request())
+	if err != nil {
+		return outcome{}, err
+	}
+	overlaid, found, failure := try(ctx, t.g, request())
 	if failure != nil {
-		return []string{strings.TrimPrefix(failure.Error(), t.overlay.Bundle.Name+": ")}, nil
+		return outcome{changed: true, problems: []string{strings.TrimPrefix(failure.Error(), t.overlay.Bundle.Name+": ")}}, nil
 	}
+	result := outcome{changed: len(t.g.DiffObjects(plain, overlaid)) > 0}
 	for _, finding := range found {
 		// A policy rightly refuses what its users must set.
 		isKnown := finding.Rule == validate.RulePolicy || slices.ContainsFunc(known, func(other validate.Finding) bool {
@@ -127,18 +157,35 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 		})
 		if !isKnown {
 			finding.Place, finding.Cause = "", ""
-			problems = append(problems, finding.String())
+			result.problems = append(result.problems, finding.String())
 		}
 	}
-	return problems, nil
+	return result, nil
 }
 
-// errorsOf renders a cluster, and returns the errors that validation finds in it.
-func errorsOf(ctx context.Context, g *generate.Generator, request render.Request) ([]validate.Finding, error) {
+// try renders a cluster, and returns its objects with the errors that validation finds in them.
+func try(ctx context.Context, g *generate.Generator, request render.Request) ([]*manifest.Object, []validate.Finding, error) {
 	cluster, err := g.Clusters.Render(ctx, request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	report, _, err := g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, validate.On)
-	return slices.DeleteFunc(report.Findings, func(finding validate.Finding) bool { return finding.Level != validate.Error }), err
+	isMild := func(finding validate.Finding) bool { return finding.Level != validate.Error }
+	return cluster.Objects, slices.DeleteFunc(report.Findings, isMild), err
+}
+
+// tryOwnOverlays runs a provider's cluster overlays on its main plan, for a bundle that gives no values to do so with.
+func tryOwnOverlays(ctx context.Context, g *generate.Generator, inspection *render.Inspection) []validate.Finding {
+	main, _ := layout.ChoosePlan(inspection.Plans, inspection.Bundle.Spec.DefaultPlan) // rendering refuses a bundle without one
+	request, err := target{bundle: inspection.Bundle, plan: main.Name}.request(ctx, g, nil)
+	if err == nil {
+		_, err = g.Clusters.Render(ctx, request())
+	}
+	if _, inOverlay := errors.AsType[render.OverlayError](err); !inOverlay || strings.Contains(err.Error(), standInText) {
+		return nil
+	}
+	return []validate.Finding{{
+		Level: validate.Error, Rule: ruleOverlay, Object: "plan " + main.Name, Place: layout.ClusterOverlays, Message: err.Error(),
+		Fix: "make the overlay fit the plan",
+	}}
 }

@@ -18,9 +18,9 @@ import (
 
 // fileRules find files that lcm cannot read, passes over, or takes for mere text. `bom check` applies them too.
 var fileRules = []Rule{
-	{ID: "var-syntax", Fix: "correct the file; write $$ for a literal $", check: func(s *subject, r reporter) {
+	{ID: "var-syntax", Fix: "correct the file", check: func(s *subject, r reporter) {
 		for _, fault := range s.Faults {
-			r.add(true, s.Bundle.Name, fault.File, "%v", fault.Err)
+			r.add(true, s.Bundle.Name, fault.File, "%s", strings.TrimPrefix(fault.Err.Error(), s.Bundle.Name+": "))
 		}
 	}},
 	{ID: "bundle-layout", Fix: "give the file or folder the name that lcm reads", check: func(s *subject, r reporter) {
@@ -29,6 +29,18 @@ var fileRules = []Rule{
 			if typed, meant := misplaced(name); meant != "" && !told[typed] && !s.Bundle.Own.Has(meant) {
 				told[typed] = true
 				r.add(true, s.Bundle.Name, typed, "lcm does not read this; did you mean %s?", meant)
+			}
+		}
+	}},
+	{ID: "var-unread", Fix: "correct or remove the key", check: func(s *subject, r reporter) {
+		var read []string
+		for _, variable := range s.Variables() {
+			read = append(read, variable.Name)
+		}
+		schema, _ := s.Bundle.Own.Text(layout.SchemaFile) // a bundle need not have one
+		for _, key := range layout.SchemaKeys(schema) {
+			if len(read) > 0 && !slices.Contains(read, key) {
+				r.add(false, s.Bundle.Name, layout.SchemaFile, "no template reads %s%s", key, message.DidYouMean(key, read))
 			}
 		}
 	}},

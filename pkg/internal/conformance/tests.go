@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,10 +90,11 @@ func (t bundleTest) run(ctx context.Context, update bool) error {
 	case !update && !t.has(layout.TestExpected) && !t.has(layout.TestError):
 		return fmt.Errorf("it has neither %s nor %s", layout.TestExpected, layout.TestError)
 	case refusal != nil:
-		text := t.g.Notify.Redact(refusal.Error())
+		text := withoutLines(t.g.Notify.Redact(refusal.Error()))
 		if err := t.compareError(text); err == nil || !update {
 			return err
 		}
+		t.g.Notify.Warnf("the test %s now expects this error: %s", path.Base(t.dir), text)
 		return t.write(ctx, layout.TestError, []byte(text+"\n"), false)
 	}
 	if err := t.compareObjects(objects); err == nil || !update {
@@ -136,24 +138,22 @@ func (t bundleTest) request() (request render.Request, err error) {
 }
 
 func (t bundleTest) generate(ctx context.Context, request render.Request) ([]*manifest.Object, error) {
-	cluster, err := t.g.Clusters.Render(ctx, request)
+	// Validation's warnings depend on what is cached, so only its errors count.
+	objects, findings, err := try(ctx, t.g, request)
 	if err != nil {
 		return nil, err
 	}
 	request.Set.WarnUnused(t.g.Strays(ctx, request.Set, request.Provider))
-	report, _, err := t.g.Validate(ctx, generate.Cluster{Cluster: cluster, Request: request}, validate.On)
-	if err != nil || report.Passed {
-		return cluster.Objects, err
+	for _, finding := range findings {
+		err = errors.Join(err, errors.New(finding.String()))
 	}
-	// The warnings depend on what is cached.
-	var problems []error
-	for _, finding := range report.Findings {
-		if finding.Level == validate.Error {
-			problems = append(problems, errors.New(finding.String()))
-		}
-	}
-	return nil, errors.Join(problems...)
+	return objects, err
 }
+
+var lineNumber = regexp.MustCompile(`(\.\w+):\d+`)
+
+// withoutLines drops the line numbers from a message, which any edit of a file would change.
+func withoutLines(text string) string { return lineNumber.ReplaceAllString(text, "$1") }
 
 // compareError wants each line of error.txt in a message.
 func (t bundleTest) compareError(got string) error {
@@ -164,7 +164,7 @@ func (t bundleTest) compareError(got string) error {
 	if len(bytes.TrimSpace(want)) == 0 {
 		return fmt.Errorf("%s is empty; the error is: %s", layout.TestError, got)
 	}
-	for line := range strings.Lines(string(want)) {
+	for line := range strings.Lines(withoutLines(string(want))) {
 		if line = strings.TrimSpace(line); !strings.Contains(got, line) {
 			return fmt.Errorf("its error lacks %q; it is: %s", line, got)
 		}

@@ -66,17 +66,16 @@ func (g *Generator) unnamedBy(ctx context.Context, provider *resolve.Provider, u
 	return unused
 }
 
-var (
-	slotName  = regexp.MustCompile(`\$\{\s*(\w+)`)
-	schemaKey = regexp.MustCompile(`(?m)^(\w+):`)
-)
+var slotName = regexp.MustCompile(`\$\{\s*(\w+)`)
 
 func variableNames(file string, data []byte) map[string]bool {
-	pattern, names := slotName, map[string]bool{}
+	names := map[string]bool{}
 	if file == layout.SchemaFile {
-		pattern = schemaKey
+		for _, key := range layout.SchemaKeys(data) {
+			names[strings.ToUpper(key)] = true
+		}
 	}
-	for _, match := range pattern.FindAllSubmatch(data, -1) {
+	for _, match := range slotName.FindAllSubmatch(data, -1) {
 		names[strings.ToUpper(string(match[1]))] = true
 	}
 	return names

@@ -114,7 +114,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	for _, overlay := range b.overlays {
 		var warnings []string
 		if objects, warnings, err = overlay.Run(ctx, objects); err != nil {
-			return nil, err
+			return nil, OverlayError{err}
 		}
 		b.result.Warnings = append(b.result.Warnings, warnings...)
 	}

@@ -12,6 +12,11 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
+// An OverlayError is the failure of an overlay on a plan that has rendered.
+type OverlayError struct{ error }
+
+func (e OverlayError) Unwrap() error { return e.error }
+
 // reportAll binds the overlays, and then reports every missing variable and bad value of the rendering.
 func (b *build) reportAll(ctx context.Context) error {
 	if err := b.bindOverlays(ctx); err != nil {

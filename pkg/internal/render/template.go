@@ -78,6 +78,8 @@ func (s *scope) declareFrom(lookup envsubst.Lookup, t *template) boundTemplate {
 			}
 		case t.schema.IsOptional(declared.Name):
 			variable.Required, isSet = false, true
+		case value.Source == values.Default && declared.Name == values.Namespace:
+			variable.Default, variable.Required = value.Text, false
 		}
 		variable.Source = value.Source
 		s.variables = append(s.variables, variable)

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -41,6 +42,9 @@ func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
 		text := fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", noun, name, b.Source, message.List(names))
 		if source.IsFolderPath(selector) {
 			return text + "; only generate takes a folder that the BOM lacks, so add it with `lcm provider add " + selector + "`"
+		}
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			return text + "; for the folder, write ./" + name
 		}
 		return text + "; `lcm provider add " + name + "` adds it if clusterctl knows it, and takes any other by its address"
 	})

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -187,4 +188,14 @@ const (
 func IsTestFile(name string) bool {
 	isInTest, _ := path.Match(TestsDir+"*/*", name)
 	return isInTest && slices.Contains([]string{TestValues, TestExpected, TestError}, path.Base(name))
+}
+
+var schemaKey = regexp.MustCompile(`(?m)^(\w+):`)
+
+// SchemaKeys returns the variables that the text of a schema spells out.
+func SchemaKeys(schema []byte) (keys []string) {
+	for _, match := range schemaKey.FindAllSubmatch(schema, -1) {
+		keys = append(keys, string(match[1]))
+	}
+	return keys
 }

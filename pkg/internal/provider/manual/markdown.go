@@ -53,7 +53,11 @@ func row(variable values.Variable) string {
 		fallback = code(cmp.Or(variable.Default, `""`))
 	}
 	if len(variable.Allowed) > 0 {
-		notes = append(notes, "One of: "+code(values.ListAllowed(variable.Allowed))+".")
+		var allowed []string
+		for _, value := range variable.Allowed {
+			allowed = append(allowed, code(cmp.Or(value, `""`)))
+		}
+		notes = append(notes, "One of: "+strings.Join(allowed, ", ")+".")
 	}
 	if variable.Example != "" {
 		notes = append(notes, "Example: "+code(variable.Example))
