@@ -51,10 +51,12 @@ type Job struct {
 	// Values is a plain YAML map of data values.
 	Values         []byte
 	SkipValidation bool
-
-	// read gathers the names of the files that are opened.
-	read map[string]bool
+	// Manifest, if not nil, is a JSON list of objects. They come before the templates' own documents, and are ManifestFile too.
+	Manifest []byte
 }
+
+// ManifestFile is the list of all objects, for an overlay that must look at several at once.
+const ManifestFile = "lcm-manifest.json"
 
 // A Result is a pass's outcome, with its content in JSON.
 type Result struct {

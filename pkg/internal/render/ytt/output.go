@@ -13,9 +13,9 @@ import (
 	"carvel.dev/ytt/pkg/yamlmeta"
 )
 
-// documents converts those of a set that have content.
-func documents(set *yamlmeta.DocumentSet) (converted []Document, err error) {
-	for _, item := range set.Items {
+// documents converts those that have content.
+func documents(rendered []*yamlmeta.Document) (converted []Document, err error) {
+	for _, item := range rendered {
 		if item.IsEmpty() {
 			continue
 		}

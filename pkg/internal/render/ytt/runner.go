@@ -25,6 +25,9 @@ type Runner struct {
 	// Redact, if not nil, takes secrets out of those lines, and out of errors.
 	Redact func(text string) string
 
+	// engine runs the jobs of a program that did not call Isolate.
+	engine engine
+
 	mu   sync.Mutex
 	idle []*worker
 	warm sync.Once
@@ -70,7 +73,7 @@ func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
 	if !isolated.Load() {
 		inProcess.Lock()
 		defer inProcess.Unlock()
-		return execute(job), nil
+		return r.engine.execute(job), nil
 	}
 	defer r.acquire()()
 	if err := ctx.Err(); err != nil {

@@ -50,10 +50,11 @@ func serve() {
 	jobs := make(chan Job)
 	go receive(jobs)
 	encoder := gob.NewEncoder(os.Stdout)
+	var e engine
 	for job := range jobs {
 		done := make(chan struct{})
 		go watchTime(done)
-		result := execute(job)
+		result := e.execute(job)
 		close(done)
 		if encoder.Encode(result) != nil {
 			return

@@ -154,7 +154,7 @@ func (p *Pass) declare(described *schema, fixed map[string]values.Value, given m
 // check runs the schema's validations. An unset variable is missing only if it fails them with
 // the other values in place, since a rule may have a condition.
 func (p *Pass) check(ctx context.Context) error {
-	result, err := p.runner.Run(ctx, ytt.Job{Operation: ytt.Check, Files: valueFiles(p.job.Files), Values: p.job.Values})
+	result, err := p.runner.Run(ctx, ytt.Job{Operation: ytt.Check, Files: p.job.Files, Values: p.job.Values})
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)
 	}
@@ -178,7 +178,6 @@ func (p *Pass) check(ctx context.Context) error {
 				problems = append(problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
 			}
 		case isDeclared && p.Partial && !p.reads(name):
-			p.job.SkipValidation = true
 		case isDeclared && isEmpty(p.Values[name]):
 			p.Variables[index].Required, p.Variables[index].Default = true, ""
 		default:

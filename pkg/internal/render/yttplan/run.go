@@ -16,9 +16,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 )
 
-// manifestFile is the list of all objects, for an overlay that must look at several at once.
-const manifestFile = "lcm-manifest.json"
-
 // Run renders the pass over objects, which are nil for a plan. A template reports a warning by
 // emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
 func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
@@ -28,28 +25,20 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	}
 	// A pass that only adds objects need not be handed the others.
 	var untouched []*manifest.Object
-	if !p.Mentions("overlay/", manifestFile, "data.list(") {
+	if !p.Mentions("overlay/", ytt.ManifestFile, "data.list(") {
 		untouched, objects = objects, nil
 	}
-	if len(objects) > 0 {
-		// One file, because ytt's order of documents is fixed only within a file.
-		data, err := manifest.Encode(objects)
-		if err != nil {
-			return nil, nil, err
-		}
-		job.Files = append([]ytt.File{{Name: "lcm-manifest.yaml", Data: data, Mark: ytt.YAMLPlain}}, job.Files...)
-	}
-	if p.Mentions(manifestFile) {
+	if len(objects) > 0 || p.Mentions(ytt.ManifestFile) {
 		contents := make([]map[string]any, len(objects))
 		for i, object := range objects {
 			contents[i] = object.Object
 		}
-		data, err := json.Marshal(contents)
-		if err != nil {
+		if job.Manifest, err = json.Marshal(contents); err != nil {
 			return nil, nil, err
 		}
-		job.Files = append(slices.Clip(job.Files), ytt.File{Name: manifestFile, Data: data, Mark: ytt.Data})
 	}
+	// Bind has run the schema's validations.
+	job.SkipValidation = p.hasSchema
 	output, err := p.runner.Run(ctx, job)
 	if err == nil {
 		result, warnings, err = Decode(output.Documents)

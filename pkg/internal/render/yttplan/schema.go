@@ -1,7 +1,6 @@
 package yttplan
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -89,7 +88,7 @@ func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, err
 }
 
 func (s *Source) inspect(ctx context.Context, runner *ytt.Runner) (*schema, error) {
-	result, err := runner.Run(ctx, ytt.Job{Operation: ytt.Describe, Files: valueFiles(s.files)})
+	result, err := runner.Run(ctx, ytt.Job{Operation: ytt.Describe, Files: s.files})
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +111,6 @@ func (s *Source) inspect(ctx context.Context, runner *ytt.Runner) (*schema, erro
 		described.required[name] = isEmpty(described.defaults[name])
 	}
 	return described, nil
-}
-
-// valueFiles returns the files on which the data values can depend, which spares ytt the others.
-func valueFiles(files []ytt.File) []ytt.File {
-	return slices.DeleteFunc(slices.Clone(files), func(file ytt.File) bool {
-		return file.Mark == ytt.YAMLTemplate && !bytes.Contains(file.Data, []byte("#@data/values"))
-	})
 }
 
 func variableOf(invalid ytt.Invalid) string {
