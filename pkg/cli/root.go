@@ -18,7 +18,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	_ "github.com/capi-lcm/lcm/pkg/internal/startup"
-	"github.com/capi-lcm/lcm/pkg/internal/startup/ballast"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
@@ -45,7 +44,6 @@ func currentVersion() string {
 
 // Main runs the program with the process's arguments, and returns its exit code.
 func Main() int {
-	ballast.Drop()
 	lcm.Isolate()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -3,13 +3,15 @@ package fileset
 
 import (
 	"bytes"
-	_ "crypto/sha256" // go-digest needs the algorithm linked in
+	_ "crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/opencontainers/go-digest"
 )
 
@@ -26,6 +28,9 @@ type File struct {
 	// Digest is set where the source states it, which saves reading the file to identify it.
 	Digest digest.Digest
 	Read   func() ([]byte, error)
+	// local is set for a file in a folder of this machine.
+	local fs.FS
+	name  string
 }
 
 // Bytes returns a File that holds data.
@@ -40,6 +45,23 @@ func (f File) Sum() (digest.Digest, error) {
 	}
 	data, err := f.Read()
 	return digest.FromBytes(data), err
+}
+
+// Fingerprint identifies the file's content for the cache. That of a file in the user's own folder need not withstand
+// an attacker, and is ten times as quick as SHA-256.
+func (f File) Fingerprint() (string, error) {
+	if f.local == nil {
+		sum, err := f.Sum()
+		return sum.String(), err
+	}
+	file, err := f.local.Open(f.name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := xxhash.New()
+	size, err := io.Copy(hash, file)
+	return fmt.Sprintf("xxh64:%d-%x", size, hash.Sum64()), err
 }
 
 // A Set maps slash-separated paths to files.

@@ -27,7 +27,7 @@ func FromFolder(dir string) (Set, error) {
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file; a bundle is a folder", dir)
 	}
-	lister := lister{fsys: os.DirFS(root), set: Set{}, checkLink: func(name string) error {
+	lister := lister{fsys: os.DirFS(root), local: os.DirFS(root), set: Set{}, checkLink: func(name string) error {
 		target, err := filepath.EvalSymlinks(filepath.Join(root, name))
 		if err != nil {
 			return fmt.Errorf("%s is a broken link", name)
@@ -55,7 +55,9 @@ func Hidden(name string) bool {
 }
 
 type lister struct {
-	fsys      fs.FS
+	fsys fs.FS
+	// local is the same as fsys for a folder of this machine, and else nil.
+	local     fs.FS
 	checkLink func(name string) error
 	set       Set
 	budget    Budget
@@ -111,7 +113,8 @@ func (l *lister) list(dir string) error {
 		if !info.Mode().IsRegular() {
 			return fmt.Errorf("%s is not a regular file", name)
 		}
-		l.set[name] = File{Size: info.Size(), Read: sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(l.fsys, name) })}
+		read := sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(l.fsys, name) })
+		l.set[name] = File{Size: info.Size(), Read: read, local: l.local, name: name}
 		return nil
 	})
 }

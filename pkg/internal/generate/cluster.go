@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -30,6 +31,9 @@ type Cluster struct {
 
 // Cluster renders and validates one cluster, and warns of the values that nothing read.
 func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) (Cluster, error) {
+	if mode != validate.Off {
+		defer g.prepareChecks(ctx, in.Set(g.Notify))()
+	}
 	cluster, err := g.Render(ctx, in.Set(g.Notify), in.Overlays)
 	if err != nil {
 		return cluster, err
@@ -37,6 +41,26 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 	_, err = g.accept(ctx, cluster, mode)
 	cluster.Request.Set.WarnUnused(g.Strays(ctx, cluster.Request.Set, cluster.Request.Provider))
 	return cluster, err
+}
+
+// prepareChecks loads what validation will need, while the cluster is rendered. It returns what waits for its end.
+// Any fault shows again when validation asks for the same.
+func (g *Generator) prepareChecks(ctx context.Context, set *values.Set) (wait func()) {
+	var loading sync.WaitGroup
+	set.SetDefaults(g.BOM.ValuesFor(nil))
+	provider, err := g.infrastructure(set)
+	if err != nil {
+		return loading.Wait
+	}
+	loading.Go(func() { g.CRDs.Preload(ctx, provider) })
+	loading.Go(func() {
+		validate.Prepare()
+		if bundle, err := provider.Open(ctx); err == nil {
+			policies, _ := g.Policies(ctx, bundle)
+			policy.Prepare(policies)
+		}
+	})
+	return loading.Wait
 }
 
 // Render renders one cluster, without validating it.

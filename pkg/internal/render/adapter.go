@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"sync"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -63,10 +62,6 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 		}
 	}
 	b.base = func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error) {
-		// Such a pass is long, and leaves this process idle.
-		var loading sync.WaitGroup
-		defer loading.Wait()
-		loading.Go(func() { b.crds.preload(ctx, bundle.Provider) })
 		objects, err := adapted.Render(ctx, b.runner)
 		return objects, bundle.Wrap(err)
 	}

@@ -203,10 +203,10 @@ func (a *assembly) ownCRDs(p *part) kinds.Finder {
 }
 
 // fingerprint identifies all on which the CRDs of a provider depend.
-func (a *assembly) fingerprint(provider *resolve.Provider) (digest.Digest, error) {
+func (a *assembly) fingerprint(provider *resolve.Provider) (string, error) {
 	inputs := []byte(provider.Name)
 	for _, p := range a.parts {
-		sum, err := p.file.Sum()
+		sum, err := p.file.Fingerprint()
 		if err != nil {
 			return "", err
 		}
@@ -215,5 +215,5 @@ func (a *assembly) fingerprint(provider *resolve.Provider) (digest.Digest, error
 	for _, overlay := range a.overlays {
 		inputs = append(fmt.Appendf(inputs, " %q", overlay.targets), overlay.bound.Fingerprint()...)
 	}
-	return digest.FromBytes(inputs), nil
+	return digest.FromBytes(inputs).String(), nil
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencontainers/go-digest"
-
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -36,17 +34,17 @@ func (c *crdCache) plainDefinitions(ctx context.Context, bundle *resolve.Bundle,
 }
 
 func (c *crdCache) fileDefinitions(file fileset.File, name string) ([]*kinds.Definition, error) {
-	sum, err := file.Sum()
+	key, err := file.Fingerprint()
 	if err != nil {
 		return nil, err
 	}
-	return c.index(sum, func() ([]*manifest.Object, error) { return ReadCRDs(fileset.Set{name: file}, name) })
+	return c.index(key, func() ([]*manifest.Object, error) { return ReadCRDs(fileset.Set{name: file}, name) })
 }
 
 // index returns the definitions among some objects, from the cache if key was seen before.
 // Parsing a components file takes many times as long as the rest of a run.
-func (c *crdCache) index(key digest.Digest, objects func() ([]*manifest.Object, error)) ([]*kinds.Definition, error) {
-	name := indexPrefix + key.String()
+func (c *crdCache) index(key string, objects func() ([]*manifest.Object, error)) ([]*kinds.Definition, error) {
+	name := indexPrefix + key
 	return c.indexes.Get(name, func() ([]*kinds.Definition, error) {
 		if data, ok := c.disk.Get(name); ok {
 			if definitions, err := kinds.Decode(data); err == nil {

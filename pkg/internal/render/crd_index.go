@@ -51,10 +51,10 @@ func (x *CRDIndex) Definitions(ctx context.Context, provider *resolve.Provider, 
 	return plain, nil
 }
 
-// preload reads the CRDs of core, kubeadm and one more provider ahead of their use, which reports any fault.
-func (x *CRDIndex) preload(ctx context.Context, provider *resolve.Provider) {
+// Preload reads the CRDs of core, kubeadm and one more provider ahead of their use, which reports any fault. It makes no request.
+func (x *CRDIndex) Preload(ctx context.Context, provider *resolve.Provider) {
 	for _, provider := range append(x.bom.Defaults(), provider) {
-		if provider.Type() == label.CertManager {
+		if provider.Type() == label.CertManager || !provider.IsAtHand(ctx) {
 			continue
 		}
 		if bundle, err := provider.Open(ctx); err == nil {

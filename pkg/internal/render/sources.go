@@ -90,6 +90,7 @@ func (s *sources) bundleSource(
 		source, err := yttplan.FromBundle(bundle.Name, files, dir)
 		if source != nil {
 			source.Partial = dir == layout.ClusterOverlays || dir == layout.ComponentsOverlays
+			source.IsBuiltin = bundle.IsBuiltin() && source.IsWithin(bundle.Own)
 		}
 		return source, err
 	})
@@ -102,7 +103,11 @@ func (s *sources) schemaSource(ctx context.Context, bundle *resolve.Bundle, poli
 		if err != nil {
 			return nil, err
 		}
-		return yttplan.FromSchema(bundle.Name, files)
+		source, err := yttplan.FromSchema(bundle.Name, files)
+		if source != nil {
+			source.IsBuiltin = bundle.IsBuiltin() && source.IsWithin(bundle.Own)
+		}
+		return source, err
 	})
 }
 

@@ -76,6 +76,9 @@ func (p *Provider) IsAtHand(ctx context.Context) bool {
 	return err == nil
 }
 
+// IsBuiltin reports whether the provider's own files are part of lcm. A copy may hold others under such a name.
+func (p *Provider) IsBuiltin() bool { return source.IsBuiltin(p.Source) && p.via == nil }
+
 // Type returns what the provider does.
 func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 

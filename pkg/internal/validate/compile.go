@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -117,3 +118,10 @@ func keepRules(schema structural.Structural, at string, reached map[string]bool)
 	}
 	return schema
 }
+
+// Prepare builds CEL's environment and warms its parser, which the first rule would otherwise wait for.
+var Prepare = sync.OnceFunc(func() {
+	schema := &structural.Structural{Generic: structural.Generic{Type: "string"}}
+	schema.XValidations = apiextensionsv1.ValidationRules{{Rule: "self.size() > 0 && !(self in ['a']) || self == ''"}}
+	cel.NewValidator(schema, false, celconfig.PerCallLimit)
+})

@@ -51,6 +51,8 @@ type Job struct {
 	// Values is a plain YAML map of data values.
 	Values         []byte
 	SkipValidation bool
+	// IsBuiltin says that all Files are part of lcm itself.
+	IsBuiltin bool
 	// Manifest, if not nil, is a JSON list of objects. They come before the templates' own documents, and are ManifestFile too.
 	Manifest []byte
 }

@@ -1,10 +1,13 @@
 package ytt
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"carvel.dev/ytt/pkg/filepos"
 	"carvel.dev/ytt/pkg/files"
@@ -13,7 +16,6 @@ import (
 	"carvel.dev/ytt/pkg/yamlmeta"
 	"carvel.dev/ytt/pkg/yttlibrary/overlay"
 	"github.com/k14s/starlark-go/starlark"
-	kjson "sigs.k8s.io/json"
 )
 
 // render runs the templates, and applies the overlays among their documents to the others and to the job's manifest.
@@ -103,7 +105,9 @@ func (d *defaults) checkUsed() (err error) {
 // manifestDocuments makes a document of each object in a JSON list, which is much quicker than parsing them as YAML.
 func manifestDocuments(list []byte) (*yamlmeta.DocumentSet, error) {
 	var objects []any
-	err := kjson.UnmarshalCaseSensitivePreserveInts(list, &objects)
+	decoder := json.NewDecoder(bytes.NewReader(list))
+	decoder.UseNumber()
+	err := decoder.Decode(&objects)
 	set, position := &yamlmeta.DocumentSet{}, filepos.NewUnknownPositionInFile("the manifest")
 	for _, object := range objects {
 		set.Items = append(set.Items, &yamlmeta.Document{Value: toTree(object, position), Position: position})
@@ -126,8 +130,12 @@ func toTree(value any, position *filepos.Position) any {
 			tree.Items = append(tree.Items, &yamlmeta.ArrayItem{Value: toTree(item, position), Position: position})
 		}
 		return tree
-	case int64:
-		return int(value)
+	case json.Number:
+		if whole, err := strconv.Atoi(value.String()); err == nil {
+			return whole
+		}
+		number, _ := value.Float64() // it was a float before it was JSON
+		return number
 	}
 	return value
 }

@@ -15,7 +15,7 @@ import (
 	"sync"
 )
 
-// inProcess serialises the passes of a program that did not call Isolate.
+// inProcess serialises the passes that run in this process.
 var inProcess sync.Mutex
 
 // A Runner runs jobs on workers that it starts as needed, and keeps until Close.
@@ -25,7 +25,7 @@ type Runner struct {
 	// Redact, if not nil, takes secrets out of those lines, and out of errors.
 	Redact func(text string) string
 
-	// engine runs the jobs of a program that did not call Isolate.
+	// engine runs the jobs that need no worker, and all those of a program that did not call Isolate.
 	engine engine
 
 	mu   sync.Mutex
@@ -37,6 +37,8 @@ type Runner struct {
 
 // maxWorkers bounds the memory of a run on a machine with many cores. A worker that has work takes about 100 MB.
 const maxWorkers = 6
+
+const smallInput = 64 << 10
 
 // Run runs one job.
 func (r *Runner) Run(ctx context.Context, job Job) (Result, error) {
@@ -78,6 +80,11 @@ func (r *Runner) dispatch(ctx context.Context, job Job) (Result, error) {
 	defer r.acquire()()
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
+	}
+	// lcm's own templates cannot run away with a small input, so they are spared a worker's start.
+	if job.IsBuiltin && len(job.Values)+len(job.Manifest) <= smallInput && inProcess.TryLock() {
+		defer inProcess.Unlock()
+		return r.engine.execute(job), nil
 	}
 	w, err := r.take()
 	if err != nil {

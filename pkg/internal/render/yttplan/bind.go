@@ -44,7 +44,7 @@ type Inputs struct {
 
 // Bind gives the pass its values, and checks them.
 func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass, error) {
-	p := &Pass{Source: s, runner: runner, set: in.Set, job: ytt.Job{Files: s.files}, inherits: map[string]bool{}}
+	p := &Pass{Source: s, runner: runner, set: in.Set, job: s.newJob(ytt.Render), inherits: map[string]bool{}}
 	if !s.hasSchema {
 		return p, p.bindUntyped(in)
 	}
@@ -154,7 +154,9 @@ func (p *Pass) declare(described *schema, fixed map[string]values.Value, given m
 // check runs the schema's validations. An unset variable is missing only if it fails them with
 // the other values in place, since a rule may have a condition.
 func (p *Pass) check(ctx context.Context) error {
-	result, err := p.runner.Run(ctx, ytt.Job{Operation: ytt.Check, Files: p.job.Files, Values: p.job.Values})
+	job := p.job
+	job.Operation = ytt.Check
+	result, err := p.runner.Run(ctx, job)
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)
 	}

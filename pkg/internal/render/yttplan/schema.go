@@ -88,7 +88,7 @@ func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, err
 }
 
 func (s *Source) inspect(ctx context.Context, runner *ytt.Runner) (*schema, error) {
-	result, err := runner.Run(ctx, ytt.Job{Operation: ytt.Describe, Files: s.files})
+	result, err := runner.Run(ctx, s.newJob(ytt.Describe))
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func isEmpty(value any) bool {
 // Lint finds, without running a template, syntax errors and values that the schema does not declare.
 // Those in implicit need no declaration.
 func (s *Source) Lint(ctx context.Context, runner *ytt.Runner, implicit ...string) error {
-	if _, err := runner.Run(ctx, ytt.Job{Operation: ytt.Parse, Files: s.files}); err != nil || !s.hasSchema {
+	if _, err := runner.Run(ctx, s.newJob(ytt.Parse)); err != nil || !s.hasSchema {
 		return err
 	}
 	described, err := s.describe(ctx, runner)

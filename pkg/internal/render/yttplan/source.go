@@ -32,6 +32,8 @@ type Source struct {
 	// Partial says that the schema also serves other passes, so only the variables that these files
 	// mention can be required.
 	Partial bool
+	// IsBuiltin says that all the files are part of lcm itself.
+	IsBuiltin bool
 
 	files     []ytt.File
 	hasSchema bool
@@ -60,6 +62,15 @@ func newSource(name string) *Source {
 		return words
 	})
 	return s
+}
+
+func (s *Source) newJob(operation ytt.Operation) ytt.Job {
+	return ytt.Job{Operation: operation, Files: s.files, IsBuiltin: s.IsBuiltin}
+}
+
+// IsWithin reports whether some files hold all of the pass's.
+func (s *Source) IsWithin(files fileset.Set) bool {
+	return !slices.ContainsFunc(s.files, func(file ytt.File) bool { return !files.Has(file.Name) })
 }
 
 // FromSchema returns the pass of a bundle's schema alone, which only judges values. It is nil without one.

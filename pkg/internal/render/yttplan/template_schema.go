@@ -68,7 +68,7 @@ func (t TemplateSchema) Judge(ctx context.Context, runner *ytt.Runner, texts map
 	if len(given) == 0 {
 		return problems, nil
 	}
-	job := ytt.Job{Operation: ytt.Check, Files: t.source.files}
+	job := t.source.newJob(ytt.Check)
 	if job.Values, err = yamldoc.Encode(given); err != nil {
 		return nil, err
 	}

@@ -1,13 +1,21 @@
-// Package ballast keeps the garbage collector from running while the program's packages start, which
-// would take a fifth of a bare run. It needs only the runtime, so it starts before them; a call of
-// debug.SetGCPercent would come too late. The memory is never touched, and so never resident.
+// Package ballast prepares the heap before the program's other packages start. It needs little more than the runtime, so it
+// starts before them; a call of debug.SetGCPercent would come too late.
 package ballast
 
 import "runtime"
 
-var weight = make([]byte, 32<<20)
+// size is about what a run for one cluster allocates, so that such a run collects no garbage, and a long one seldom does.
+const size = 56 << 20
 
-// Drop lets the next collection take the ballast, so that it does not raise the later ones' goals.
+// weight raises the collector's goal by its size. It is never touched, and so never resident.
+var weight []byte
+
+func init() {
+	weight = make([]byte, size)
+	useHugePages()
+}
+
+// Drop lets the next collection take the ballast.
 func Drop() {
 	runtime.KeepAlive(weight)
 	weight = nil

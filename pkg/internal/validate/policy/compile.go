@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -72,4 +73,11 @@ func (p *Policy) Check() error {
 		return fmt.Errorf("policy %s: %w", p.Name(), err)
 	}
 	return nil
+}
+
+// Prepare builds the compiler that some policies will need.
+func Prepare(policies []*Policy) {
+	if slices.ContainsFunc(policies, func(p *Policy) bool { return len(p.definition.Spec.Variables) == 0 }) {
+		plainCompiler()
+	}
 }
