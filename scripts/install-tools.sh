@@ -12,7 +12,7 @@ if ! PATH=$PATH:/usr/sbin:/sbin hash docker-registry ip containerd systemd-analy
   $sudo apt-get install -qy --no-install-recommends docker-registry iproute2 containerd systemd
 fi
 
-packages="kubernetes-server=1.34 kubernetes-client=1.34 etcd cosign=3 oras time golangci-lint=2"
+packages="kubernetes-server=1.34 kubernetes-client=1.34 etcd cosign=3 oras golangci-lint=2"
 if [ "$(cat "$tools/conda.done" 2>/dev/null)" != "$packages" ]; then
   command -v micromamba >/dev/null || { echo "install micromamba first; it fetches: $packages" >&2; exit 1; }
   # shellcheck disable=SC2086

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,11 +21,13 @@ type bench struct {
 	// binary is the real program; the test's own has more packages to start.
 	binary, bom string
 	pushed      []string
+	// builtin is a BOM in which some built-in bundles sit on the pushed releases.
+	builtin string
 }
 
 func newBench(b *testing.B) *bench {
 	s := &bench{User: clusterctlUser(b).With(credentials...), registry: harness.StartRegistry(b), binary: os.Getenv("LCM_BINARY")}
-	if needTools(b, "oras", "ytt", "time"); s.binary == "" {
+	if needTools(b, "oras", "ytt"); s.binary == "" {
 		lacking(b, "LCM_BINARY is not set; run `make bench`")
 	}
 	s.bom = corpusBOM(b, func(r release) string {
@@ -35,6 +36,13 @@ func newBench(b *testing.B) *bench {
 	})
 	s.User = s.With("LCM_BOM=" + s.Write("bom.yaml", s.bom))
 	s.LCM("provider", "pull")
+	entries := []string{`{name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"}`}
+	for _, name := range []string{"infrastructure-aws", "infrastructure-docker", "infrastructure-vsphere"} {
+		base := s.pushed[slices.IndexFunc(s.pushed, func(reference string) bool { return strings.Contains(reference, "/"+name+":") })]
+		entries = append(entries, fmt.Sprintf(`{name: %s, version: %s, source: "builtin://%[1]s", base: {source: %[3]q}}`,
+			name, newestReleases(b)[name].version, base))
+	}
+	s.builtin = s.Write("builtin.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: [bom.yaml], providers: ["+strings.Join(entries, ", ")+"]}}")
 	return s
 }
 
@@ -61,14 +69,14 @@ func race(b *testing.B, name string, rounds int, ours, peer func()) {
 	})
 }
 
-// peak reports the time of one run, and the most memory that a process of it held.
+// peak reports the time of one run, and the most memory that lcm and its workers held together.
 func (s *bench) peak(b *testing.B, name string, args ...string) {
 	b.Run(name, func(b *testing.B) {
 		start := time.Now()
-		s.Run("time", append([]string{"-o", "peak", "-f", "%M", s.binary}, args...)...)
+		most := peakMemory(s.For(b), s.binary, args...)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(time.Since(start).Seconds()*1000, "lcm-ms")
-		b.ReportMetric(harness.Must(strconv.ParseFloat(strings.TrimSpace(s.Read("peak")), 64))(b)*1024/1e6, "peak-MB")
+		b.ReportMetric(float64(most)/1e6, "peak-MB")
 	})
 }
 
@@ -98,6 +106,11 @@ func BenchmarkPeers(b *testing.B) {
 		race(b, "generate/"+provider, 41, s.lcm(append(args, "demo")...), func() { clusterctl("demo") })
 		race(b, "unvalidated/"+provider, 41, s.lcm(append(args, "demo", "--validate", "off")...), func() { clusterctl("demo") })
 	}
+	// The built-in bundles add a schema and policies to the same templates.
+	for _, provider := range []string{"aws", "vsphere"} {
+		args, clusterctl := s.generate(provider)
+		race(b, "builtin/"+provider, 41, s.lcm(append(args, "demo", "--bom", s.builtin)...), func() { clusterctl("demo") })
+	}
 	args, _ := s.generate("gcp")
 	large := s.bom
 	for i := range 1000 {
@@ -106,6 +119,7 @@ func BenchmarkPeers(b *testing.B) {
 	race(b, "large-bom", 41, s.lcm(append(args, "demo", "--bom", s.Write("large.yaml", large))...), s.lcm(append(args, "demo")...))
 	s.components(b)
 	s.fleets(b)
+	s.plans(b)
 	s.tanzu(b)
 	s.pull(b)
 }

@@ -41,15 +41,15 @@ func memoryOf(pid int) (total int) {
 }
 
 // peakMemory runs lcm, and returns the most that it and its workers held together.
-func peakMemory(user *harness.User, args ...string) (peak int) {
-	cmd := user.Command("lcm", args...)
+func peakMemory(user *harness.User, program string, args ...string) (peak int) {
+	cmd := user.Command(program, args...)
 	harness.Check(user.T, cmd.Start())
 	for done := async(cmd.Wait); ; {
 		select {
 		case err := <-done:
 			harness.Check(user.T, err)
 			return peak
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(10 * time.Millisecond):
 			peak = max(peak, memoryOf(cmd.Process.Pid))
 		}
 	}
@@ -64,7 +64,7 @@ func async(call func() error) <-chan error {
 func TestMemoryOnManyCores(t *testing.T) {
 	t.Parallel()
 	user := harness.NewUser(t).With("GOMAXPROCS=64")
-	peak := peakMemory(user, "cluster", "generate", "-i", "docker", "-f", user.Write("features.yaml", allFeatures),
+	peak := peakMemory(user, "lcm", "cluster", "generate", "-i", "docker", "-f", user.Write("features.yaml", allFeatures),
 		"--fleet", user.Write("fleet.yaml", lines(100, "---\nCLUSTER_NAME: c%d\n")), "--output-dir", "out")
 	t.Logf("%d MB", peak/1e6)
 	if peak == 0 || peak > 1e9 {

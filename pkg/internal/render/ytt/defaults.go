@@ -44,7 +44,9 @@ func (p *pass) loadDefaults() (*defaults, error) {
 		return nil, err
 	}
 	var librarySchemas []*datavalues.SchemaEnvelope
-	if d.schema, librarySchemas, err = merger(true).Schemas(schemas); err != nil {
+	if len(schemas) == 1 && !schemas[0].IntendedForAnotherLibrary() {
+		d.schema = schemas[0].Doc
+	} else if d.schema, librarySchemas, err = merger(true).Schemas(schemas); err != nil {
 		return nil, err
 	}
 	overlays, err := extract(l, d, datavalues.AnnotationDataValues, datavalues.NewEnvelope)

@@ -19,8 +19,9 @@ import (
 // A loader runs the files of a pass with one set of data values.
 type loader struct {
 	*pass
-	values   *datavalues.Envelope
-	asStruct starlark.Value
+	values starlark.Value
+	// forText returns ytt's own loader, which runs the text templates.
+	forText func() *workspace.TemplateLoader
 	// libraries holds the values and schemas that are meant for private libraries.
 	libraries *defaults
 	// ran holds the templates that have run, for the positions in errors.
@@ -30,8 +31,11 @@ type loader struct {
 
 func newLoader(p *pass, values *datavalues.Envelope, libraries *defaults) *loader {
 	return &loader{
-		pass: p, values: values, libraries: libraries, ran: map[string]*template.CompiledTemplate{}, loaded: map[*files.File]bool{},
-		asStruct: core.NewGoValueWithOpts(values.Doc.AsInterface(), core.GoValueOpts{MapIsStruct: true}).AsStarlarkValue(),
+		pass: p, libraries: libraries, ran: map[string]*template.CompiledTemplate{}, loaded: map[*files.File]bool{},
+		forText: sync.OnceValue(func() *workspace.TemplateLoader {
+			return workspace.NewTemplateLoader(values, libraries.libraryValues, libraries.librarySchemas, loaderOptions, executions(false), quiet)
+		}),
+		values: core.NewGoValueWithOpts(values.Doc.AsInterface(), core.GoValueOpts{MapIsStruct: true}).AsStarlarkValue(),
 	}
 }
 
@@ -47,8 +51,7 @@ const scopeKey = "scope"
 func (l *loader) run(at workspace.LibraryExecutionContext, file *files.File) (starlark.StringDict, *yamlmeta.DocumentSet, error) {
 	l.loaded[file] = true
 	if file.Type() == files.TypeText {
-		own := workspace.NewTemplateLoader(l.values, l.libraries.libraryValues, l.libraries.librarySchemas, loaderOptions, executions(false), quiet)
-		exports, _, err := own.EvalText(at, file)
+		exports, _, err := l.forText().EvalText(at, file)
 		return exports, nil, err
 	}
 	if file.Type() == files.TypeUnknown {
@@ -106,7 +109,7 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 func (l *loader) builtinModule(from scope, name string) (starlark.StringDict, error) {
 	switch name {
 	case "data":
-		return yttlibrary.NewDataModule(l.asStruct, from).AsModule(), nil
+		return yttlibrary.NewDataModule(l.values, from).AsModule(), nil
 	case "template":
 		return yttlibrary.NewTemplateModule(from.template.TplReplaceNode).AsModule(), nil
 	case "library":

@@ -41,6 +41,7 @@ type Source struct {
 	reached func() []ytt.File
 	words   func() map[string]bool
 
+	incomplete func() bool
 	// read holds the names of the files that a run has opened.
 	read sync.Map
 
@@ -51,7 +52,7 @@ type Source struct {
 
 func newSource(name string) *Source {
 	s := &Source{Name: name}
-	s.reached = sync.OnceValue(s.findReached)
+	s.reached, s.incomplete = sync.OnceValue(s.findReached), sync.OnceValue(s.findIncomplete)
 	s.words = sync.OnceValue(func() map[string]bool {
 		words := map[string]bool{}
 		for _, file := range s.reached() {
@@ -181,7 +182,9 @@ func isRead(files fileset.Set, name string) bool {
 }
 
 // Incomplete reports whether the files lack a schema or a library that they use.
-func (s *Source) Incomplete() bool {
+func (s *Source) Incomplete() bool { return s.incomplete() }
+
+func (s *Source) findIncomplete() bool {
 	for _, file := range s.files {
 		for _, match := range libReference.FindAllSubmatch(file.Data, -1) {
 			library := layout.LibDir + string(match[2])

@@ -1,0 +1,65 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+const sixFeatures = `
+NODE_HTTP_PROXY: http://proxy.test:3128
+NODE_HTTPS_PROXY: http://proxy.test:3128
+REGISTRY_MIRROR: https://mirror.test
+ENABLE_AUDIT_LOGGING: true
+ENABLE_MHC: true
+NTP_SERVERS: [time.test]
+WORKER_ZONES: [zone-a, zone-b, zone-c]
+`
+
+// plans measures docker's ytt plans beside the ytt CLI, which gets the plan alone and validates nothing.
+func (s *bench) plans(b *testing.B) {
+	const size = 500
+	harness.Check(b, os.CopyFS(s.Path("docker"), os.DirFS("../../providers/infrastructure-docker")))
+	ytt := func(name string) {
+		s.Run("ytt", "--ignore-unknown-comments", "-v", "CLUSTER_NAME="+name, "-f", "docker/schema.yaml", "-f", "docker/plans/prod",
+			"-f", "lib/cluster.lib.yaml=docker/lib/cluster.lib.yaml", "-f", "lib/rules.star=docker/lib/rules.star")
+	}
+	generate := func(more ...string) []string {
+		return append([]string{"cluster", "generate", "--bom", s.builtin, "-i", "docker", "-p", "prod"}, more...)
+	}
+	race(b, "ytt/one", 41, s.lcm(generate("demo")...), func() { ytt("demo") })
+	// Another vendor's plan runs in a worker.
+	race(b, "ytt/one-in-a-worker", 41, s.lcm(generate("demo", "--bom", s.Write("folder.yaml",
+		strings.Replace(s.Read("builtin.yaml"), "builtin://infrastructure-docker", "./docker", 1)))...), func() { ytt("demo") })
+
+	var fleet strings.Builder
+	for i := range size {
+		fmt.Fprintf(&fleet, "---\nCLUSTER_NAME: c%d\n", i)
+	}
+	file := s.Write("ytt-fleet.yaml", fleet.String())
+	for _, run := range [][2]string{{"fleet", ""}, {"fleet-with-features", sixFeatures}} {
+		args := func() []string {
+			return generate("--fleet", file, "-f", s.Write("shared.yaml", run[1]), "--output-dir", b.TempDir())
+		}
+		race(b, "ytt/"+run[0], 1, func() { s.Run(s.binary, args()...) }, func() {
+			for i := range size {
+				ytt(fmt.Sprint("c", i))
+			}
+		})
+		s.peak(b, "memory/ytt-"+run[0], args()...)
+	}
+
+	zones := func(count int) func() {
+		names := make([]string, count)
+		for i := range names {
+			names[i] = fmt.Sprint("zone-", i)
+		}
+		return s.lcm(generate("demo", "-p", "dev", "--set", "ENABLE_MHC=true", "--set", "WORKER_ZONES="+strings.Join(names, ","))...)
+	}
+	race(b, "ytt/zones", 5, zones(1000), zones(100))
+}
