@@ -42,7 +42,8 @@ func newBench(b *testing.B) *bench {
 		entries = append(entries, fmt.Sprintf(`{name: %s, version: %s, source: "builtin://%[1]s", base: {source: %[3]q}}`,
 			name, newestReleases(b)[name].version, base))
 	}
-	s.builtin = s.Write("builtin.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: [bom.yaml], providers: ["+strings.Join(entries, ", ")+"]}}")
+	s.builtin = s.Write("builtin.yaml",
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [bom.yaml], providers: ["+strings.Join(entries, ", ")+"]}}")
 	return s
 }
 
@@ -83,7 +84,8 @@ func (s *bench) peak(b *testing.B, name string, args ...string) {
 // generate returns the same call for lcm and for clusterctl.
 func (s *bench) generate(provider string) (ours []string, clusterctl func(name string)) {
 	values := corpus(s.T, "values", "infrastructure-"+provider+".yaml")
-	shared := []string{"-i", provider, "-n", "default", "--kubernetes-version", "v1.33.1", "--control-plane-machine-count", "3", "--worker-machine-count", "2"}
+	shared := []string{"-i", provider, "-n", "default", "--kubernetes-version", "v1.33.1",
+		"--control-plane-machine-count", "3", "--worker-machine-count", "2"}
 	config := s.Write(provider+".yaml", s.Read("home/.config/cluster-api/clusterctl.yaml")+read(s.T, values))
 	var version string
 	for _, r := range releases(s.T) {
@@ -114,7 +116,9 @@ func BenchmarkPeers(b *testing.B) {
 	args, _ := s.generate("gcp")
 	large := s.bom
 	for i := range 1000 {
-		large += fmt.Sprintf("  - {name: infrastructure-more%d, version: v1.0.0, source: \"oci://%s/more%[1]d:v1.0.0\", digest: \"sha256:%064[1]x\"}\n", i, s.registry.Host)
+		large += fmt.Sprintf(
+			"  - {name: infrastructure-more%d, version: v1.0.0, source: \"oci://%s/more%[1]d:v1.0.0\", digest: \"sha256:%064[1]x\"}\n",
+			i, s.registry.Host)
 	}
 	race(b, "large-bom", 41, s.lcm(append(args, "demo", "--bom", s.Write("large.yaml", large))...), s.lcm(append(args, "demo")...))
 	s.components(b)
@@ -126,7 +130,9 @@ func BenchmarkPeers(b *testing.B) {
 
 func (s *bench) components(b *testing.B) {
 	race(b, "management-cluster", 11, s.lcm("management-cluster", "generate", "-i", "gcp,aws,vsphere,hetzner"), func() {
-		for _, flag := range []string{"--core=cluster-api", "--bootstrap=kubeadm", "--control-plane=kubeadm", "-i=gcp", "-i=aws", "-i=vsphere", "-i=hetzner"} {
+		for _, flag := range []string{
+			"--core=cluster-api", "--bootstrap=kubeadm", "--control-plane=kubeadm", "-i=gcp", "-i=aws", "-i=vsphere", "-i=hetzner",
+		} {
 			s.Run("clusterctl", "generate", "provider", flag)
 		}
 	})

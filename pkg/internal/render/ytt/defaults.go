@@ -43,12 +43,11 @@ func (p *pass) loadDefaults() (*defaults, error) {
 	if err != nil {
 		return nil, err
 	}
-	var librarySchemas []*datavalues.SchemaEnvelope
-	if len(schemas) == 1 && !schemas[0].IntendedForAnotherLibrary() {
-		d.schema = schemas[0].Doc
-	} else if d.schema, librarySchemas, err = merger(true).Schemas(schemas); err != nil {
+	schema, librarySchemas, err := mergeSchemas(schemas)
+	if err != nil {
 		return nil, err
 	}
+	d.schema = schema
 	overlays, err := extract(l, d, datavalues.AnnotationDataValues, datavalues.NewEnvelope)
 	if err != nil {
 		return nil, err
@@ -65,6 +64,14 @@ func (p *pass) loadDefaults() (*defaults, error) {
 	return d, nil
 }
 
+// mergeSchemas returns the root's schema, and those for private libraries. Merging would build a lone schema a second time.
+func mergeSchemas(schemas []*datavalues.SchemaEnvelope) (*datavalues.Schema, []*datavalues.SchemaEnvelope, error) {
+	if len(schemas) == 1 && !schemas[0].IntendedForAnotherLibrary() {
+		return schemas[0].Doc, nil, nil
+	}
+	return merger(true).Schemas(schemas)
+}
+
 // merger returns ytt's execution of no files, which merges and checks only the documents that it is handed.
 func merger(skipValidation bool) *workspace.LibraryExecution {
 	empty := workspace.NewRootLibrary(nil)
@@ -72,7 +79,8 @@ func merger(skipValidation bool) *workspace.LibraryExecution {
 }
 
 // extract runs the files that have documents with an annotation, and returns those.
-func extract[T any](l *loader, d *defaults, annotation template.AnnotationName, wrap func(*yamlmeta.Document) (T, error)) (found []T, err error) {
+func extract[T any](l *loader, d *defaults, annotation template.AnnotationName, wrap func(*yamlmeta.Document) (T, error)) ([]T, error) {
+	var found []T
 	candidates := l.root.ListAccessibleFiles()
 	workspace.SortFilesInLibrary(candidates)
 	for _, candidate := range candidates {

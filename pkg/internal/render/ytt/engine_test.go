@@ -79,12 +79,15 @@ func TestEngineAgreesWithYtt(t *testing.T) {
 			"values.yaml", plainValues + "#@library/ref \"@p\"\n#@data/values\n---\nB: set",
 			"sub/data.bin", "bytes",
 			"sub/t.lib.txt", "(@ def greet(name): @)hi (@= name @)(@ end @)",
-			"sub/b.star", "load(\"@ytt:data\", \"data\")\nnear = [data.read(\"data.bin\"), data.list(), data.list(\"/\"), data.list(\"/sub\")]",
+			"sub/b.star", "load(\"@ytt:data\", \"data\")\nnear = [data.read(\"data.bin\"), data.list(), " +
+				"data.list(\"/\"), data.list(\"/sub\")]",
 			"_ytt_lib/p/values.yaml", "#@data/values\n---\nB: unset",
 			"_ytt_lib/p/p.yaml", loads + "---\nb: #@ data.values.B",
 			"_ytt_lib/p/p.star", "name = \"private\"",
-			"a.yaml", loads + "#@ load(\"@ytt:library\", \"library\")\n#@ load(\"@p:p.star\", \"name\")\n#@ load(\"/sub/b.star\", \"near\")\n" +
-				"#@ load(\"sub/t.lib.txt\", \"greet\")\n---\na: #@ [name, near, greet(data.values.A)]\n--- #@ template.replace(library.get(\"p\").eval())",
+			"a.yaml", loads + "#@ load(\"@ytt:library\", \"library\")\n#@ load(\"@p:p.star\", \"name\")\n" +
+				"#@ load(\"/sub/b.star\", \"near\")\n" +
+				"#@ load(\"sub/t.lib.txt\", \"greet\")\n---\na: #@ [name, near, greet(data.values.A)]\n" +
+				"--- #@ template.replace(library.get(\"p\").eval())",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -33,7 +33,8 @@ func newLoader(p *pass, values *datavalues.Envelope, libraries *defaults) *loade
 	return &loader{
 		pass: p, libraries: libraries, ran: map[string]*template.CompiledTemplate{}, loaded: map[*files.File]bool{},
 		forText: sync.OnceValue(func() *workspace.TemplateLoader {
-			return workspace.NewTemplateLoader(values, libraries.libraryValues, libraries.librarySchemas, loaderOptions, executions(false), quiet)
+			return workspace.NewTemplateLoader(
+				values, libraries.libraryValues, libraries.librarySchemas, loaderOptions, executions(false), quiet)
 		}),
 		values: core.NewGoValueWithOpts(values.Doc.AsInterface(), core.GoValueOpts{MapIsStruct: true}).AsStarlarkValue(),
 	}
@@ -100,7 +101,8 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 		return nil, err
 	}
 	if !found.File.IsLibrary() {
-		return nil, fmt.Errorf("%s is no library, whose name would end in .star or .lib.yaml; read other files with data.read", found.File.RelativePath())
+		return nil, fmt.Errorf("%s is no library, whose name would end in .star or .lib.yaml; read other files with data.read",
+			found.File.RelativePath())
 	}
 	exports, _, err := l.run(workspace.LibraryExecutionContext{Current: found.Library, Root: from.Root}, found.File)
 	return exports, err

@@ -59,7 +59,8 @@ func compile(file programKey) (p *program, err error) {
 			file.name, template.NewCodeFromBytes([]byte(file.text), p.instructions), p.instructions, template.NewNodes(), nil)
 		return p, nil
 	}
-	p.parsed, err = yamlmeta.NewDocumentSetFromBytes([]byte(file.text), yamlmeta.DocSetOpts{AssociatedName: file.name, WithoutComments: !file.isTemplate})
+	options := yamlmeta.DocSetOpts{AssociatedName: file.name, WithoutComments: !file.isTemplate}
+	p.parsed, err = yamlmeta.NewDocumentSetFromBytes([]byte(file.text), options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.name, err)
 	}

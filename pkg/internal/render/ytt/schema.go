@@ -30,7 +30,8 @@ func describe(declared *datavalues.Schema, result *Result) (err error) {
 			case name == "lcm/default-warning" && len(annotation.Args) == 1 && annotation.Args[0].Type() == "string":
 				note.DefaultWarning, _ = starlark.AsString(annotation.Args[0])
 			case strings.HasPrefix(string(name), "lcm/"):
-				return fmt.Errorf(`%s: @%s is neither @lcm/optional nor @lcm/default-warning "TEXT"`, annotation.Position.AsCompactString(), name)
+				return fmt.Errorf(`%s: @%s is neither @lcm/optional nor @lcm/default-warning "TEXT"`,
+					annotation.Position.AsCompactString(), name)
 			}
 		}
 		result.Notes[fmt.Sprint(variable.Key)] = note

@@ -12,5 +12,6 @@ func processorTime() time.Duration {
 	process, _ := syscall.GetCurrentProcess()
 	_ = syscall.GetProcessTimes(process, &created, &exited, &kernel, &user)
 	const tick = 100 * time.Nanosecond
-	return tick * (time.Duration(kernel.HighDateTime+user.HighDateTime)<<32 + time.Duration(kernel.LowDateTime) + time.Duration(user.LowDateTime))
+	high := time.Duration(kernel.HighDateTime+user.HighDateTime) << 32
+	return tick * (high + time.Duration(kernel.LowDateTime) + time.Duration(user.LowDateTime))
 }

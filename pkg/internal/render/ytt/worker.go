@@ -1,105 +1,96 @@
 package ytt
 
 import (
+	"bufio"
 	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
 	"os"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync/atomic"
-	"time"
+	"os/exec"
+	"regexp"
+	"strings"
 )
 
-// The limits of one pass.
-const (
-	timeLimit   = 30 * time.Second
-	memoryLimit = 1 << 30
-	stackLimit  = 64 << 20
-)
-
-// workerArgument turns a run of this program into a worker.
-const workerArgument = "__lcm-ytt-worker"
-
-// The exit codes with which a worker reports a limit.
-const (
-	exitTime   = 70
-	exitMemory = 71
-)
-
-// isolated says that this program called Isolate, so that a copy of it can serve as a worker.
-var isolated atomic.Bool
-
-// IsWorker reports whether a Runner started this process.
-func IsWorker() bool { return len(os.Args) == 2 && os.Args[1] == workerArgument }
-
-// Isolate lets passes run in child processes. In such a child it does not return.
-func Isolate() {
-	if IsWorker() {
-		serve()
-		os.Exit(0)
-	}
-	isolated.Store(true)
+// A worker is a child process, as its parent sees it. The child itself runs serve.
+type worker struct {
+	cmd     *exec.Cmd
+	stdin   io.Closer
+	jobs    *gob.Encoder
+	results *gob.Decoder
+	// crash holds the start of the Go runtime's report once drained is closed.
+	crash   strings.Builder
+	drained chan struct{}
 }
 
-// serve answers jobs. The worker enforces the limits itself, and ends as soon as stdin closes, so
-// that it does not outlive a parent that was killed.
-func serve() {
-	debug.SetMaxStack(stackLimit)
-	debug.SetMemoryLimit(memoryLimit / 2)
-	limitData(memoryLimit)
-	go watchMemory()
-	jobs := make(chan Job)
-	go receive(jobs)
-	encoder := gob.NewEncoder(os.Stdout)
-	var e engine
-	for job := range jobs {
-		done := make(chan struct{})
-		go watchTime(done)
-		result := e.execute(job)
-		close(done)
-		if encoder.Encode(result) != nil {
+func start(printLine func(string)) (*worker, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{cmd: exec.Command(program, workerArgument), drained: make(chan struct{})}
+	// A pass has one thread, and its collector needs one more.
+	w.cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
+	stdin, inErr := w.cmd.StdinPipe()
+	stdout, outErr := w.cmd.StdoutPipe()
+	stderr, errErr := w.cmd.StderrPipe()
+	if err := errors.Join(inErr, outErr, errErr); err != nil {
+		return nil, err
+	}
+	if err := w.cmd.Start(); err != nil {
+		return nil, err
+	}
+	w.stdin, w.jobs, w.results = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	go w.drain(stderr, printLine)
+	return w, nil
+}
+
+var crashStart = regexp.MustCompile(`^(runtime[:/]|fatal error: |panic: |SIG[A-Z]+: )`)
+
+// drain passes on what templates print, up to a limit, and holds back the trace of a crash.
+func (w *worker) drain(stderr io.Reader, printLine func(string)) {
+	const maxLines, maxCrashBytes = 1000, 4096
+	defer close(w.drained)
+	reader := bufio.NewReader(stderr)
+	for printed := 0; ; printed++ {
+		line, _, err := reader.ReadLine()
+		switch {
+		case err != nil:
 			return
+		case w.crash.Len() > maxCrashBytes:
+		case w.crash.Len() > 0 || crashStart.Match(line):
+			w.crash.Write(line)
+		case printed < maxLines:
+			printLine(string(line))
 		}
 	}
 }
 
-func receive(jobs chan<- Job) {
-	for decoder := gob.NewDecoder(os.Stdin); ; {
-		var job Job
-		if decoder.Decode(&job) != nil {
-			os.Exit(0)
-		}
-		jobs <- job
-	}
+func (w *worker) end() {
+	_ = w.stdin.Close() // a dead worker's pipe is closed already
+	<-w.drained
+	_ = w.cmd.Wait() // cause reads the exit code
 }
 
-// watchTime counts the processor's time, so that a pass on a busy machine may take longer.
-func watchTime(done <-chan struct{}) {
-	for start := processorTime(); processorTime()-start < timeLimit; {
-		select {
-		case <-done:
-			return
-		case <-time.After(time.Second):
+// cause says why a worker died. It cannot know in which file, so it names those of the job.
+func (w *worker) cause(job Job) error {
+	var names []string
+	for _, file := range job.Files {
+		if file.Mark != YAMLPlain && file.Mark != Data {
+			names = append(names, file.Name)
 		}
 	}
-	os.Exit(exitTime)
-}
-
-// minHeap is the size below which the worker collects no garbage. ytt makes much of it, and
-// collecting less often takes a third off the time of a large plan.
-const minHeap = 70 << 20
-
-// watchMemory paces the collector, and is the limit on systems whose kernel does not set one.
-func watchMemory() {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	var live uint64
-	for range time.Tick(20 * time.Millisecond) {
-		metrics.Read(sample)
-		if sample[0].Value.Uint64() > memoryLimit {
-			os.Exit(exitMemory)
-		}
-		if now := sample[1].Value.Uint64(); now != live {
-			live = now
-			debug.SetGCPercent(max(100, int(100*minHeap/max(live, 1<<20))-100))
-		}
+	if len(names) > 12 {
+		names = append(names[:12], "others")
 	}
+	where := "a template among " + strings.Join(names, ", ")
+	switch code, crash := w.cmd.ProcessState.ExitCode(), w.crash.String(); {
+	case code == exitTime:
+		return fmt.Errorf("%s ran past the time limit of %s on a processor for one ytt pass; look for an endless loop", where, timeLimit)
+	case strings.Contains(crash, "stack overflow"):
+		return fmt.Errorf("%s went past the limit of recursion; look for a function that calls itself without end", where)
+	case code == exitMemory, strings.Contains(crash, "memory"), strings.Contains(crash, "pthread_create"):
+		return fmt.Errorf("%s went past the memory limit of %d GiB for one ytt pass", where, memoryLimit>>30)
+	}
+	return fmt.Errorf("ytt ended early (%s) on %s", w.cmd.ProcessState, where)
 }
