@@ -1,10 +1,7 @@
 package validate
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -14,97 +11,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	kjson "sigs.k8s.io/json"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // oldestServer is the minor version of Kubernetes whose removed APIs count as gone everywhere.
 const oldestServer = 29
-
-// decode reads a part of the object into a Go type as the server's strict decoding does, and
-// reports whether all its fields had the right types.
-func (c *check) decode(value any, at manifest.Path, target any) bool {
-	parent, _ := kinds.NoCRDs.Field(c.object.GroupVersionKind(), at)
-	mistyped := false
-	// The decoder stops at the first wrong type, so the commonest kind of them is looked for first.
-	manifest.Walk(value, func(path manifest.Path, value any) {
-		if _, isText := value.(string); !isText && value != nil && parent.At(path).Type() == kinds.String {
-			mistyped = true
-			c.report(Error, RuleSchema, slices.Concat(at, path).String(), "invalid value: must be of type string")
-		}
-	})
-	data, err := json.Marshal(value)
-	var unknown []error
-	if err == nil {
-		unknown, err = kjson.UnmarshalStrict(data, target, kjson.DisallowUnknownFields)
-	}
-	var paths []string
-	for _, problem := range unknown {
-		if named, ok := errors.AsType[kjson.FieldError](problem); ok {
-			paths = append(paths, strings.TrimPrefix(at.String()+"."+named.FieldPath(), "."))
-		}
-	}
-	c.unknownFields(paths, kinds.NoCRDs)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && !mistyped {
-		c.report(Error, RuleSchema, strings.Trim(at.String()+"."+wrong.Field, "."),
-			fmt.Sprintf("invalid value: must not be of type %s", strings.Fields(wrong.Value)[0]))
-	} else if err != nil && !mistyped && !c.badBase64() {
-		c.report(Error, RuleSchema, at.String(), "invalid value: "+err.Error())
-	}
-	return err == nil
-}
-
-func (c *check) badBase64() (found bool) {
-	name := map[string]string{kinds.Secret.Kind: "data", kinds.ConfigMap.Kind: "binaryData"}[c.object.GetKind()]
-	entries, _ := c.object.Object[name].(map[string]any)
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		if _, err := base64.StdEncoding.DecodeString(c.object.Text(name, key)); err != nil {
-			found = true
-			c.report(Error, RuleSchema, name+"."+key, "invalid value: must be base64")
-		}
-	}
-	return found
-}
-
-// metadata checks the name, the labels and the rest of an object's metadata.
-func (c *check) metadata(namespaced bool, validName apivalidation.ValidateNameFunc) {
-	var meta metav1.ObjectMeta
-	if !c.decode(c.object.Object["metadata"], manifest.Path{"metadata"}, &meta) {
-		c.stored.Object["metadata"] = map[string]any{"name": c.object.GetName()}
-		return
-	}
-	// The server fills these in before it validates.
-	meta.Namespace = cmp.Or(meta.Namespace, metav1.NamespaceDefault)
-	if !namespaced {
-		meta.Namespace = ""
-	}
-	if meta.Name == "" && meta.GenerateName != "" {
-		meta.Name = meta.GenerateName + "x"
-	}
-	meta.Generation, meta.ManagedFields = 0, nil
-	path := field.NewPath("metadata")
-	errs := apivalidation.ValidateObjectMeta(&meta, namespaced, validName, path)
-	if meta.ResourceVersion != "" {
-		c.report(Warning, RuleMetadata, "metadata.resourceVersion", "is left from a live object; applying fails once that has changed")
-	}
-	// The server blames the whole map; the key says more, and leads to the variable.
-	keys := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(meta.Labels)) {
-		keys[meta.Labels[key]], keys[key] = key, key
-	}
-	for _, err := range errs {
-		if bad, _ := err.BadValue.(string); err.Field == "metadata.labels" && keys[bad] != "" {
-			err.Field += "." + keys[bad]
-		}
-	}
-	c.reportAll(RuleMetadata, errs)
-}
 
 // builtin checks one of Kubernetes' own kinds against its Go type. The server's further rules for
 // these are not in a library; those of Secrets and ConfigMaps, which clusters hold, are repeated here.

@@ -26,10 +26,6 @@ type expansion struct {
 	partial bool
 }
 
-func (c *check) hasError() bool {
-	return slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Level == Error })
-}
-
 // expand makes the objects of a Cluster's topology, if the manifest has all that this takes and no error in it.
 func (c *check) expand(ctx context.Context, cluster *clusterv1.Cluster, class *clusterv1.ClusterClass, from *check, x *index) {
 	if c.hasError() || from.hasError() {

@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -130,130 +128,39 @@ func (c *check) isSecret(fieldPath string) bool {
 		last == "value" && values.IsSecret(c.object.Text(path[:len(path)-1].With("name")...))
 }
 
-// resolve reads a path as the API server writes it. A key may hold dots, and a list's item may go
-// by its name, so only the object can tell where a step ends. Past what the object has, resolve
-// adds one more step and reports false.
-func resolve(value any, fieldPath string) (manifest.Path, bool) {
-	var path manifest.Path
-	for rest := fieldPath; rest != ""; {
-		rest = strings.TrimPrefix(rest, ".")
-		step, length := "", 0
-		try := func(name, written string) {
-			for _, form := range []string{written, "[" + written + "]"} {
-				after, ok := strings.CutPrefix(rest, form)
-				if ok && len(form) > length && (after == "" || after[0] == '.' || after[0] == '[') {
-					step, length = name, len(form)
-				}
-			}
-		}
-		switch parent := value.(type) {
-		case map[string]any:
-			inside := strings.TrimPrefix(rest, "[")
-			for end := range len(inside) + 1 {
-				if end < len(inside) && !strings.ContainsRune(".[]", rune(inside[end])) {
-					continue
-				}
-				if _, has := parent[inside[:end]]; has {
-					try(inside[:end], inside[:end])
-				}
-			}
-		case []any:
-			written, _, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
-			hasName := func(item any) bool { return manifest.Path{"name"}.In(item) == written }
-			if index, err := strconv.Atoi(written); err == nil && index >= 0 && index < len(parent) {
-				try(written, written)
-			} else if index := slices.IndexFunc(parent, hasName); index >= 0 {
-				try(strconv.Itoa(index), written)
-			}
-		}
-		if length == 0 {
-			missing, _, _ := strings.Cut(rest, ".")
-			return append(path, missing), false
-		}
-		path, value, rest = append(path, step), manifest.Path{step}.In(value), rest[length:]
+// String returns the finding, without its level, on one line.
+func (f Finding) String() string {
+	line := strings.Join(slices.DeleteFunc([]string{f.Object, f.Field, f.Message}, isEmpty), ": ")
+	if f.Nearest != "" {
+		line += fmt.Sprintf("; did you mean %q?", f.Nearest)
 	}
-	return path, true
+	if f.Cause != "" {
+		f.Cause = "from " + f.Cause
+	}
+	if origin := slices.DeleteFunc([]string{f.Place, f.Cause}, isEmpty); len(origin) > 0 {
+		line += " (" + strings.Join(origin, ", ") + ")"
+	}
+	return line
 }
 
-// Place returns the file and line nearest to a field.
-func Place(object *manifest.Object, path manifest.Path) string {
-	return new(keyIndex).place(object, path)
+// inText returns the finding with its rule, and its fix on a further line.
+func (f Finding) inText() string {
+	text := f.String()
+	if f.Rule != "" {
+		text += " [" + f.Rule + "]"
+	}
+	if f.Fix != "" {
+		text += "\n    -> " + f.Fix
+	}
+	return text
 }
 
-// A keyIndex has the position of each key in the maps that were asked about.
-type keyIndex struct {
-	positions map[*yaml.Node]map[string]int
+func isEmpty(text string) bool { return text == "" }
+
+func (c *check) hasError() bool {
+	return slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Level == Error })
 }
 
-func (x *keyIndex) find(mapping *yaml.Node, key string) (int, bool) {
-	if x.positions == nil {
-		x.positions = map[*yaml.Node]map[string]int{}
-	}
-	if x.positions[mapping] == nil {
-		x.positions[mapping] = map[string]int{}
-		for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-			x.positions[mapping][mapping.Content[i].Value] = i
-		}
-	}
-	index, found := x.positions[mapping][key]
-	return index, found
-}
-
-func (x *keyIndex) place(object *manifest.Object, path manifest.Path) string {
-	for object.Before != nil && !changed(object, path) {
-		object = object.Before
-	}
-	for _, part := range slices.Backward(object.Parts) {
-		if path.Within(part.Path) {
-			return part.Place
-		}
-	}
-	node := object.Node
-	if node == nil {
-		return object.File
-	}
-	line := node.Line
-	for _, step := range path {
-		index, err := strconv.Atoi(step)
-		if node.Kind == yaml.SequenceNode && err == nil && index < len(node.Content) {
-			node = node.Content[index]
-			line = node.Line
-			continue
-		}
-		index, found := x.find(node, step)
-		if !found {
-			break
-		}
-		line, node = node.Content[index].Line, node.Content[index+1]
-	}
-	return fmt.Sprintf("%s:%d", object.File, line)
-}
-
-func changed(object *manifest.Object, path manifest.Path) bool {
-	return object.Before == nil || !reflect.DeepEqual(path.In(object.Object), path.In(object.Before.Object))
-}
-
-// cause returns the last overlay that changed a field, else the variables that filled it.
-func cause(object *manifest.Object, path manifest.Path) string {
-	for ; object.Overlay != ""; object = object.Before {
-		if changed(object, path) {
-			return object.Overlay
-		}
-	}
-	var at, below []string
-	for _, slot := range object.Slots {
-		if path.Within(slot.Path) {
-			at = append(at, slot.Variables...)
-		} else if slot.Path.Within(path) {
-			below = append(below, slot.Variables...)
-		}
-	}
-	// Of many variables below a field, none can be blamed.
-	if len(at) == 0 && len(below) == 1 {
-		at = below
-	}
-	if len(at) == 0 {
-		return ""
-	}
-	return variableCause + strings.Join(at, " or ")
+func (c *check) hasFinding(fieldPath string) bool {
+	return slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Field == fieldPath })
 }

@@ -95,32 +95,3 @@ func (e *FailedError) Error() string {
 	}
 	return out.String()
 }
-
-// String returns the finding, without its level, on one line.
-func (f Finding) String() string {
-	line := strings.Join(slices.DeleteFunc([]string{f.Object, f.Field, f.Message}, isEmpty), ": ")
-	if f.Nearest != "" {
-		line += fmt.Sprintf("; did you mean %q?", f.Nearest)
-	}
-	if f.Cause != "" {
-		f.Cause = "from " + f.Cause
-	}
-	if origin := slices.DeleteFunc([]string{f.Place, f.Cause}, isEmpty); len(origin) > 0 {
-		line += " (" + strings.Join(origin, ", ") + ")"
-	}
-	return line
-}
-
-// inText returns the finding with its rule, and its fix on a further line.
-func (f Finding) inText() string {
-	text := f.String()
-	if f.Rule != "" {
-		text += " [" + f.Rule + "]"
-	}
-	if f.Fix != "" {
-		text += "\n    -> " + f.Fix
-	}
-	return text
-}
-
-func isEmpty(text string) bool { return text == "" }

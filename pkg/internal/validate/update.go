@@ -73,10 +73,6 @@ func (c *check) transitionRules(ctx context.Context, v *Validator) {
 	c.reportAll(RuleUpdate, slices.DeleteFunc(errs, func(err *field.Error) bool { return c.hasFinding(err.Field) }))
 }
 
-func (c *check) hasFinding(fieldPath string) bool {
-	return slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Field == fieldPath })
-}
-
 // versionStep refuses a control plane's step down, or over a minor version.
 func (c *check) versionStep(x *index) {
 	path := manifest.Path{"spec", "version"}

@@ -4,9 +4,7 @@ package validate
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,7 +13,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
@@ -39,20 +36,6 @@ type Request struct {
 	CRDs    kinds.Searcher
 	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
 	Policies func(providers []string) ([]*policy.Policy, error)
-}
-
-// A Result is what a manifest's validation has found.
-type Result struct {
-	// Findings are in the order of the objects.
-	Findings []Finding
-	// Endpoints are for finding Collisions with the clusters of other manifests.
-	Endpoints []Endpoint
-	// Expanded is the manifest with the objects of each topology in the place of its class and templates. Unexpanded names
-	// the Clusters whose topology could not be expanded.
-	Expanded   []*manifest.Object
-	Unexpanded []string
-	// Replacements says what the change from the old objects does to machines.
-	Replacements []Replacement
 }
 
 // A check is the validation of one object.
@@ -135,15 +118,6 @@ func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds k
 	return newIndex(all, &v.payloads), nil
 }
 
-// asWritten returns the check of an object, and for a Cluster with a topology that of its written form.
-func (x *index) asWritten(key manifest.Key) *check {
-	c := x.first[key]
-	if c != nil && c.origin != nil && key.GroupKind == kinds.Cluster {
-		return c.origin.cluster
-	}
-	return c
-}
-
 // IsEncrypted reports whether SOPS has encrypted an object, of which then only the name is of use.
 func IsEncrypted(object *manifest.Object) bool { return object.Text("sops", "mac") != "" }
 
@@ -182,77 +156,4 @@ func (v *Validator) policies(request Request, checks []*check) ([]*policy.Policy
 		}
 	}
 	return request.Policies(providers)
-}
-
-// findingsOf returns the findings of all checks, each once.
-func findingsOf(checks []*check) (findings []Finding) {
-	seen := map[Finding]bool{}
-	for _, c := range checks {
-		found := c.findings
-		if c.origin != nil {
-			if c.object.GroupKind() == kinds.Cluster {
-				found = found[c.firstOwnFinding():]
-			}
-			found = c.origin.judge(found)
-		}
-		for _, finding := range found {
-			if !seen[finding] {
-				findings = append(findings, finding)
-			}
-			seen[finding] = finding.Level == Note || finding.Rule == RuleBoot
-		}
-	}
-	return findings
-}
-
-// firstOwnFinding returns where the findings on an expanded Cluster begin that the written one does not have too.
-func (c *check) firstOwnFinding() int {
-	index := slices.IndexFunc(c.findings, func(finding Finding) bool {
-		return finding.Rule == RuleBoot || finding.Rule == RuleWiring || finding.Rule == RuleNetwork
-	})
-	if index < 0 {
-		return len(c.findings)
-	}
-	return index
-}
-
-func expandedObjects(checks []*check) (objects []*manifest.Object, unexpanded []string) {
-	replaced := map[*check]bool{}
-	for _, c := range checks {
-		if class, _ := kinds.ClassOf(c.object); class != "" && c.expansion == nil && c.origin == nil {
-			unexpanded = append(unexpanded, c.object.String())
-		}
-		if c.expansion != nil {
-			replaced[c], replaced[c.expansion.class] = true, true
-			for _, templates := range c.expansion.templates {
-				for _, template := range templates {
-					replaced[template] = true
-				}
-			}
-		}
-	}
-	for _, c := range checks {
-		if !replaced[c] {
-			objects = append(objects, c.object)
-		}
-	}
-	return objects, unexpanded
-}
-
-func uncheckedKinds(checks []*check) []Finding {
-	var names, unavailable []string
-	for _, c := range checks {
-		if len(c.unchecked) > 0 {
-			names, unavailable = append(names, c.object.GetKind()), append(unavailable, c.unchecked...)
-		}
-	}
-	if len(unavailable) == 0 {
-		return nil
-	}
-	slices.Sort(names)
-	slices.Sort(unavailable)
-	unavailable = slices.Compact(unavailable)
-	return []Finding{{Level: Warning, Rule: RuleUnchecked, Message: fmt.Sprintf(
-		"the fields of %s were not checked, because their CRDs are not at hand; get them with `lcm provider pull %s`",
-		message.List(slices.Compact(names)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))}}
 }

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -35,22 +34,6 @@ func (c *check) labels(path ...string) map[string]string {
 		labels[key], _ = value.(string)
 	}
 	return labels
-}
-
-// target returns the object of the manifest that the reference at a path names, or nil.
-func (x *index) target(c *check, path ...string) *check {
-	fields, _ := manifest.Path(path).In(c.object.Object).(map[string]any)
-	ref, kind := manifest.New(fields), kinds.Referent(fields)
-	return x.find(reference{
-		group: kind.Group, kind: kind.Kind, name: ref.Text("name"), namespace: cmp.Or(ref.Text("namespace"), c.object.GetNamespace()),
-	})
-}
-
-// clusterOf returns the Cluster that an object of core's names, or nil.
-func (x *index) clusterOf(c *check) *check {
-	return x.find(reference{
-		group: kinds.CoreGroup, kind: kinds.Cluster.Kind, name: c.object.Text("spec", "clusterName"), namespace: c.object.GetNamespace(),
-	})
 }
 
 // machineSpec returns where an object has the spec of its machines, or nil if it is no group of workers and no Machine.

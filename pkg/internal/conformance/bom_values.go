@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,30 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
-
-// supportedMinors has the oldest and the newest minor version of Kubernetes that each minor version of core takes in a
-// workload cluster, from Cluster API's page on versions.
-var supportedMinors = map[uint64][2]uint64{9: {26, 32}, 10: {26, 33}, 11: {28, 34}, 12: {29, 36}, 13: {30, 37}, 14: {31, 37}}
-
-// checkReleases finds the releases that core does not support.
-func checkReleases(b *resolve.BOM) (findings []validate.Finding) {
-	core, err := label.ParseVersion(b.VersionOf(label.CoreName))
-	if err != nil {
-		return nil
-	}
-	supported, known := supportedMinors[core.Minor()]
-	for _, release := range b.Releases {
-		version, _ := label.ParseVersion(release.Version) // it was checked when the BOM was read
-		if known && (version.Minor() < supported[0] || version.Minor() > supported[1]) {
-			findings = append(findings, validate.Finding{
-				Level: validate.Error, Rule: "kubernetes-release", Object: release.Version, Place: b.Source,
-				Message: fmt.Sprintf("%s v%s supports Kubernetes 1.%d to 1.%d", label.CoreName, core, supported[0], supported[1]),
-				Fix:     "drop the release, or choose another version of core",
-			})
-		}
-	}
-	return findings
-}
 
 // checkValues finds the BOM's values that nothing reads, and those that are secret.
 func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*render.Inspection) (findings []validate.Finding) {

@@ -1,0 +1,41 @@
+package boot
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/cloudinit"
+	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/ignition"
+)
+
+var backticked = regexp.MustCompile(" `.*`")
+
+// ignition has the controller's code make the node's Ignition config.
+func (c *checker) ignition() {
+	config := c.Config
+	data := cloudinit.BaseUserData{
+		PreKubeadmCommands: config.PreKubeadmCommands, PostKubeadmCommands: config.PostKubeadmCommands,
+		AdditionalFiles: slices.Clone(config.Files), Users: config.Users, Mounts: config.Mounts,
+	}
+	if config.NTP.IsDefined() {
+		data.NTP = &config.NTP
+	}
+	if config.DiskSetup.IsDefined() {
+		data.DiskSetup = &config.DiskSetup
+	}
+	input := &ignition.NodeInput{NodeInput: &cloudinit.NodeInput{BaseUserData: data, JoinConfiguration: "kind: JoinConfiguration"}}
+	field := ""
+	_, _, err := ignition.NewNode(input)
+	if err == nil {
+		input.WriteFiles, input.Ignition, field = nil, &config.Ignition, "ignition.containerLinuxConfig.additionalConfig"
+		_, _, err = ignition.NewNode(input)
+	}
+	if err != nil {
+		// The report quotes content, in backticks and on lines of their own.
+		reason, _, _ := strings.Cut(strings.Replace(err.Error(), "errors:\n ", "errors:", 1), "\n")
+		reason = backticked.ReplaceAllString(reason, "")
+		c.report(Certain, field, "the bootstrap controller could not make the node's Ignition config: "+reason,
+			"correct the Container Linux Config, or the file or user that it names")
+	}
+}

@@ -1,0 +1,85 @@
+package validate
+
+import (
+	"cmp"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+)
+
+// A reference names an object. An empty group or namespace matches any.
+type reference struct {
+	group, kind, namespace, name string
+}
+
+// An index finds the objects of a manifest.
+type index struct {
+	checks []*check
+	parsed *yamldoc.Reuser
+	byKind map[schema.GroupKind][]*manifest.Object
+	// machines returns the labels of the clusters' machines.
+	machines func() map[machineLabel][]labels.Set
+	byName   map[[2]string][]*check
+	names    map[string][]string
+	first    map[manifest.Key]*check
+	// payloads holds the objects whose content was checked for a ClusterResourceSet.
+	payloads map[*check]bool
+}
+
+func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
+	x := &index{
+		checks: checks, byKind: map[schema.GroupKind][]*manifest.Object{},
+		parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{},
+		first: map[manifest.Key]*check{}, payloads: map[*check]bool{},
+	}
+	x.machines = sync.OnceValue(x.machineLabels)
+	for _, c := range checks {
+		x.byKind[c.object.GroupKind()] = append(x.byKind[c.object.GroupKind()], c.object)
+		kind, name := c.object.GetKind(), c.object.GetName()
+		x.byName[[2]string{kind, name}], x.names[kind] = append(x.byName[[2]string{kind, name}], c), append(x.names[kind], name)
+		if x.first[c.object.Key()] == nil {
+			x.first[c.object.Key()] = c
+		}
+	}
+	return x
+}
+
+func (x *index) find(ref reference) *check {
+	for _, c := range x.byName[[2]string{ref.kind, ref.name}] {
+		key := c.object.Key()
+		if (ref.group == "" || ref.group == key.Group) && (ref.namespace == "" || key.Namespace == "" || ref.namespace == key.Namespace) {
+			return c
+		}
+	}
+	return nil
+}
+
+// asWritten returns the check of an object, and for a Cluster with a topology that of its written form.
+func (x *index) asWritten(key manifest.Key) *check {
+	c := x.first[key]
+	if c != nil && c.origin != nil && key.GroupKind == kinds.Cluster {
+		return c.origin.cluster
+	}
+	return c
+}
+
+// target returns the object of the manifest that the reference at a path names, or nil.
+func (x *index) target(c *check, path ...string) *check {
+	fields, _ := manifest.Path(path).In(c.object.Object).(map[string]any)
+	ref, kind := manifest.New(fields), kinds.Referent(fields)
+	return x.find(reference{
+		group: kind.Group, kind: kind.Kind, name: ref.Text("name"), namespace: cmp.Or(ref.Text("namespace"), c.object.GetNamespace()),
+	})
+}
+
+// clusterOf returns the Cluster that an object of core's names, or nil.
+func (x *index) clusterOf(c *check) *check {
+	return x.find(reference{
+		group: kinds.CoreGroup, kind: kinds.Cluster.Kind, name: c.object.Text("spec", "clusterName"), namespace: c.object.GetNamespace(),
+	})
+}
