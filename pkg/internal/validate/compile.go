@@ -67,6 +67,7 @@ func (s *compiled) rules(ctx context.Context, content map[string]any, failsSchem
 	})
 }
 
+// onCreate reports whether a rule runs when an object is created: it reads no oldSelf, or takes that as optional.
 func onCreate(rule apiextensionsv1.ValidationRule) bool {
 	return rule.OptionalOldSelf != nil && *rule.OptionalOldSelf || !strings.Contains(rule.Rule, "oldSelf") ||
 		!celOldSelf.MatchString(celString.ReplaceAllString(rule.Rule, ""))

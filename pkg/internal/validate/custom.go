@@ -90,7 +90,8 @@ func (c *check) outOfRange(err *field.Error) bool {
 	case match[1] == "Checked":
 		c.report(Warning, RuleSchema, match[3], "does not fit the type "+match[2]+"; newer API servers refuse it")
 	default:
-		c.report(Warning, RuleSchema, match[3], "its CRD has a bound that does not fit the type "+match[2]+"; newer API servers refuse any value")
+		problem := "its CRD has a bound that does not fit the type " + match[2] + "; newer API servers refuse any value"
+		c.report(Warning, RuleSchema, match[3], problem)
 	}
 	return match != nil
 }

@@ -39,16 +39,22 @@ func (c *check) decode(value any, at manifest.Path, target any) bool {
 		}
 	}
 	c.unknownFields(paths, kinds.NoCRDs)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && !mistyped {
+	if err == nil || mistyped {
+		return err == nil
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		c.report(Error, RuleSchema, strings.Trim(at.String()+"."+wrong.Field, "."),
 			fmt.Sprintf("invalid value: must not be of type %s", strings.Fields(wrong.Value)[0]))
-	} else if err != nil && !mistyped && !c.badBase64() {
+		return false
+	}
+	if explained := c.reportBadBase64(); !explained {
 		c.report(Error, RuleSchema, at.String(), "invalid value: "+err.Error())
 	}
-	return err == nil
+	return false
 }
 
-func (c *check) badBase64() (found bool) {
+// reportBadBase64 names the entries of a Secret or a ConfigMap that do not decode, which the decoder's error does not.
+func (c *check) reportBadBase64() (found bool) {
 	name := map[string]string{kinds.Secret.Kind: "data", kinds.ConfigMap.Kind: "binaryData"}[c.object.GetKind()]
 	entries, _ := c.object.Object[name].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -62,7 +62,8 @@ func (c *check) expand(ctx context.Context, cluster *clusterv1.Cluster, class *c
 	c.expanded, c.expansion = objects, source
 }
 
-// contractLabels returns those of a template's CRD. Without any, an API version is taken to follow the contract of its name.
+// contractLabels returns the contract labels of a template's CRD. Without any, the current API version is taken to follow the
+// current contract, and every other version v1beta1.
 func (c *check) contractLabels() map[string]string {
 	if c.definition != nil && len(c.definition.Contracts) > 0 {
 		return c.definition.Contracts
@@ -105,14 +106,17 @@ func mayBeDefaulted(patch clusterv1.ClusterClassPatch, err error) bool {
 // trace returns the place and the cause of a field of an object that was made from a class.
 func (e *expansion) trace(object *manifest.Object, path manifest.Path) (place, why string) {
 	if object.GroupKind() == kinds.Cluster {
-		return e.cluster.keys.place(e.cluster.object, path), cause(e.cluster.object, path)
+		return e.cluster.locate(path)
 	}
 	value := path.In(object.Object)
 	inTemplate := slices.Concat(manifest.Path{"spec", "template"}, path)
 	for _, template := range e.templates[object.GetAnnotations()[clusterv1.TemplateClonedFromNameAnnotation]] {
+		if value == nil || !strings.HasPrefix(template.object.GetKind(), object.GetKind()) {
+			continue
+		}
 		for _, at := range []manifest.Path{path, inTemplate} {
-			if strings.HasPrefix(template.object.GetKind(), object.GetKind()) && value != nil && reflect.DeepEqual(at.In(template.object.Object), value) {
-				return template.keys.place(template.object, at), cause(template.object, at)
+			if reflect.DeepEqual(at.In(template.object.Object), value) {
+				return template.locate(at)
 			}
 		}
 	}
@@ -123,7 +127,10 @@ func (e *expansion) trace(object *manifest.Object, path manifest.Path) (place, w
 		manifest.Walk(variable["value"], func(below manifest.Path, part any) {
 			if given, _ := part.(string); why == "" && (given == text || len(given) > 3 && strings.Contains(text, given)) {
 				at := slices.Concat(at, below)
-				place, why = e.cluster.keys.place(e.cluster.object, at), cmp.Or(cause(e.cluster.object, at), fmt.Sprint("topology variable ", variable["name"]))
+				place, why = e.cluster.locate(at)
+				if why == "" {
+					why = fmt.Sprint("topology variable ", variable["name"])
+				}
 			}
 		})
 	}

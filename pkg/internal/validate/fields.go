@@ -46,3 +46,9 @@ func (c *check) machineSpec() manifest.Path {
 	}
 	return nil
 }
+
+// controlPlaneMachineRef returns where a control plane names the infrastructure of its machines, or nil.
+func (c *check) controlPlaneMachineRef() manifest.Path {
+	return c.at(manifest.Path{"spec", "machineTemplate", "spec", "infrastructureRef"},
+		manifest.Path{"spec", "machineTemplate", "infrastructureRef"})
+}

@@ -80,15 +80,14 @@ func (c *check) finding(level, rule, fieldPath, message string) Finding {
 	if c.origin != nil {
 		finding.Place, finding.Cause = c.origin.trace(c.object, path)
 	} else {
-		finding.Place, finding.Cause = c.keys.place(c.object, path), cause(c.object, path)
+		finding.Place, finding.Cause = c.locate(path)
 	}
 	return finding
 }
 
 // reportAll adds the errors of the API server's code.
 func (c *check) reportAll(rule string, errs field.ErrorList) {
-	// The server's code walks maps, and the same input must give the same report.
-	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	sortByField(errs)
 	for _, err := range errs {
 		fieldPath := strings.TrimPrefix(err.Field, "<nil>")
 		detail := strings.TrimPrefix(err.Detail, fieldPath+" in body ")
@@ -111,6 +110,11 @@ func (c *check) reportAll(rule string, errs field.ErrorList) {
 			finding.Nearest = message.Nearest(given, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", "))
 		}
 	}
+}
+
+// sortByField makes the same input give the same report, although the server's code walks maps.
+func sortByField(errs field.ErrorList) {
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 }
 
 // isSecret reports whether a field's value must stay out of messages.

@@ -20,7 +20,7 @@ type machineLabel struct {
 	key, value string
 }
 
-// machineLabels returns the labels that each group of machines would have, under each of those labels.
+// machineLabels returns the set of labels that each group of machines would have, indexed by every label in the set.
 func (x *index) machineLabels() map[machineLabel][]labels.Set {
 	found := map[machineLabel][]labels.Set{}
 	add := func(cluster *check, set labels.Set) {
@@ -73,6 +73,7 @@ func (c *check) healthCheck(x *index) {
 	if err != nil {
 		return
 	}
+	// A match has all of the selector's labels, so only the groups with its rarest label are tried.
 	groups := x.machines()[machineLabel{cluster: cluster}]
 	for _, key := range slices.Sorted(maps.Keys(written.MatchLabels)) {
 		if fewer := x.machines()[machineLabel{cluster, key, written.MatchLabels[key]}]; len(fewer) < len(groups) {
@@ -80,8 +81,9 @@ func (c *check) healthCheck(x *index) {
 		}
 	}
 	if !slices.ContainsFunc(groups, func(set labels.Set) bool { return selector.Matches(set) }) {
-		c.report(Warning, RuleWiring, path.String(), "no unhealthy machine would be replaced, since no machine of the cluster has the labels "+
-			selector.String()).Fix = "select by " + clusterv1.MachineDeploymentNameLabel + " or " + clusterv1.MachineControlPlaneLabel +
+		problem := "no unhealthy machine would be replaced, since no machine of the cluster has the labels " + selector.String()
+		const fix = "select by " + clusterv1.MachineDeploymentNameLabel + " or " + clusterv1.MachineControlPlaneLabel +
 			", or add the labels to the machines' template"
+		c.report(Warning, RuleWiring, path.String(), problem).Fix = fix
 	}
 }

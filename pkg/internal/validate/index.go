@@ -17,31 +17,36 @@ type reference struct {
 	group, kind, namespace, name string
 }
 
+type kindAndName struct{ kind, name string }
+
 // An index finds the objects of a manifest.
 type index struct {
 	checks []*check
-	parsed *yamldoc.Reuser
 	byKind map[schema.GroupKind][]*manifest.Object
+	byName map[kindAndName][]*check
+	// names holds the names of each kind's objects.
+	names map[string][]string
+	// first holds the earliest check with each key, since a manifest may have an object twice.
+	first map[manifest.Key]*check
 	// machines returns the labels of the clusters' machines.
 	machines func() map[machineLabel][]labels.Set
-	byName   map[[2]string][]*check
-	names    map[string][]string
-	first    map[manifest.Key]*check
-	// payloads holds the objects whose content was checked for a ClusterResourceSet.
+	// payloads holds the objects whose content was checked for a ClusterResourceSet, and parsed reads that content.
 	payloads map[*check]bool
+	parsed   *yamldoc.Reuser
 }
 
 func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
 	x := &index{
 		checks: checks, byKind: map[schema.GroupKind][]*manifest.Object{},
-		parsed: parsed, byName: map[[2]string][]*check{}, names: map[string][]string{},
+		parsed: parsed, byName: map[kindAndName][]*check{}, names: map[string][]string{},
 		first: map[manifest.Key]*check{}, payloads: map[*check]bool{},
 	}
 	x.machines = sync.OnceValue(x.machineLabels)
 	for _, c := range checks {
 		x.byKind[c.object.GroupKind()] = append(x.byKind[c.object.GroupKind()], c.object)
 		kind, name := c.object.GetKind(), c.object.GetName()
-		x.byName[[2]string{kind, name}], x.names[kind] = append(x.byName[[2]string{kind, name}], c), append(x.names[kind], name)
+		x.byName[kindAndName{kind, name}] = append(x.byName[kindAndName{kind, name}], c)
+		x.names[kind] = append(x.names[kind], name)
 		if x.first[c.object.Key()] == nil {
 			x.first[c.object.Key()] = c
 		}
@@ -50,7 +55,7 @@ func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
 }
 
 func (x *index) find(ref reference) *check {
-	for _, c := range x.byName[[2]string{ref.kind, ref.name}] {
+	for _, c := range x.byName[kindAndName{ref.kind, ref.name}] {
 		key := c.object.Key()
 		if (ref.group == "" || ref.group == key.Group) && (ref.namespace == "" || key.Namespace == "" || ref.namespace == key.Namespace) {
 			return c

@@ -41,12 +41,13 @@ func (c *check) network(x *index) {
 		return
 	}
 	address, _ := netip.ParseAddr(holder.object.Text(endpointHost...)) // a name is in no range
-	for i, ranges := range [][]netip.Prefix{pods, services} {
+	warnIfWithin := func(ranges []netip.Prefix, name string, path manifest.Path) {
 		if k := slices.IndexFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(address) }); k >= 0 {
-			name, path := []string{"pod", "service"}[i], []manifest.Path{podRanges, serviceRanges}[i]
 			holder.report(Warning, RuleNetwork, endpointHost.String(), fmt.Sprintf(
 				"the API server could become unreachable, since its address %s is in the %s range %s", address, name, ranges[k])).
 				Fix = fmt.Sprintf("give %s a %s that is apart from the nodes' network", c.object, path)
 		}
 	}
+	warnIfWithin(pods, "pod", podRanges)
+	warnIfWithin(services, "service", serviceRanges)
 }

@@ -17,6 +17,11 @@ func Place(object *manifest.Object, path manifest.Path) string {
 	return new(keyIndex).place(object, path)
 }
 
+// locate returns the place and the cause of a field of the check's object.
+func (c *check) locate(path manifest.Path) (place, why string) {
+	return c.keys.place(c.object, path), cause(c.object, path)
+}
+
 // A keyIndex has the position of each key in the maps that were asked about.
 type keyIndex struct {
 	positions map[*yaml.Node]map[string]int

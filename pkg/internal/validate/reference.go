@@ -33,13 +33,7 @@ func (c *check) references(x *index) {
 	if IsEncrypted(c.object) {
 		return
 	}
-	switch first := x.first[c.object.Key()]; {
-	case first == c || c.object.GetName() == "":
-	case first.object.File != c.object.File && first.object.Node != nil && c.object.Overlay == "" && len(c.object.Slots) == 0:
-		c.report(Warning, RuleDuplicate, "", first.object.File+" has this object too, in another form; applying both keeps only the later one")
-	default:
-		c.report(Warning, RuleDuplicate, "", "the manifest holds this object twice; applying it keeps only the later one")
-	}
+	c.duplicate(x)
 	namespace := c.object.GetNamespace()
 	if name, classNamespace := kinds.ClassOf(c.object); name != "" {
 		path := manifest.Path{"spec", "topology", "classRef", "name"}
@@ -71,12 +65,25 @@ func (c *check) references(x *index) {
 	})
 }
 
+// duplicate warns of an object that has the key of an earlier one.
+func (c *check) duplicate(x *index) {
+	switch first := x.first[c.object.Key()]; {
+	case first == c || c.object.GetName() == "":
+	case first.object.File != c.object.File && first.object.Node != nil && c.object.Overlay == "" && len(c.object.Slots) == 0:
+		problem := first.object.File + " has this object too, in another form; applying both keeps only the later one"
+		c.report(Warning, RuleDuplicate, "", problem)
+	default:
+		c.report(Warning, RuleDuplicate, "", "the manifest holds this object twice; applying it keeps only the later one")
+	}
+}
+
+// follow returns the object that a reference names. If there is none, it warns and returns nil.
 func (c *check) follow(x *index, path manifest.Path, ref reference) *check {
 	if found := x.find(ref); found != nil {
 		return found
 	}
 	problem := fmt.Sprintf("refers to %s/%s, which is not in the manifest", ref.kind, ref.name)
-	if others := x.byName[[2]string{ref.kind, ref.name}]; len(others) > 0 {
+	if others := x.byName[kindAndName{ref.kind, ref.name}]; len(others) > 0 {
 		key := others[0].object.Key()
 		c.report(Warning, RuleReference, path.String(),
 			fmt.Sprintf("%s; the one that is has group %q and namespace %q", problem, key.Group, key.Namespace))

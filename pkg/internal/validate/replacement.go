@@ -19,8 +19,9 @@ type Replacement struct {
 
 // inPlace lists the fields that Cluster API changes on running machines, or that are not about single machines.
 var inPlace = []string{
-	"replicas", "rollout", "rolloutStrategy", "remediation", "remediationStrategy", "machineNaming", "machineNamingStrategy", "machineTemplate",
-	"deletion", "nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout", "minReadySeconds", "readinessGates", "taints",
+	"replicas", "rollout", "rolloutStrategy", "remediation", "remediationStrategy", "machineNaming", "machineNamingStrategy",
+	"machineTemplate", "deletion", "nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout", "minReadySeconds",
+	"readinessGates", "taints",
 }
 
 // machines returns all that a group's machines are made from, or nil for another object. With contents, that includes
@@ -29,9 +30,7 @@ func (c *check) machines(x *index, contents bool) (parts []any) {
 	spec := c.machineSpec()
 	refs := []manifest.Path{spec.With("infrastructureRef"), spec.With("bootstrap").With("configRef")}
 	if spec == nil {
-		spec, refs = manifest.Path{"spec"}, []manifest.Path{
-			c.at(manifest.Path{"spec", "machineTemplate", "spec", "infrastructureRef"}, manifest.Path{"spec", "machineTemplate", "infrastructureRef"}),
-		}
+		spec, refs = manifest.Path{"spec"}, []manifest.Path{c.controlPlaneMachineRef()}
 	}
 	if refs[0] == nil || c.object.GroupKind() == kinds.Machine {
 		return nil

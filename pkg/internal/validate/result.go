@@ -24,7 +24,7 @@ type Result struct {
 	Replacements []Replacement
 }
 
-// findingsOf returns the findings of all checks, each once.
+// findingsOf returns the findings of all checks. Notes and boot findings appear once, however many machines they hold for.
 func findingsOf(checks []*check) (findings []Finding) {
 	seen := map[Finding]bool{}
 	for _, c := range checks {
@@ -92,7 +92,8 @@ func uncheckedKinds(checks []*check) []Finding {
 	slices.Sort(names)
 	slices.Sort(unavailable)
 	unavailable = slices.Compact(unavailable)
+	const mostShown = 12
 	return []Finding{{Level: Warning, Rule: RuleUnchecked, Message: fmt.Sprintf(
 		"the fields of %s were not checked, because their CRDs are not at hand; get them with `lcm provider pull %s`",
-		message.List(slices.Compact(names)), strings.Join(unavailable[:min(len(unavailable), 12)], " "))}}
+		message.List(slices.Compact(names)), strings.Join(unavailable[:min(len(unavailable), mostShown)], " "))}}
 }

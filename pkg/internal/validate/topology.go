@@ -19,7 +19,7 @@ import (
 )
 
 // topology checks a Cluster against its ClusterClass, and expands it, where the manifest holds that.
-func (c *check) topology(ctx context.Context, index *index) {
+func (c *check) topology(ctx context.Context, x *index) {
 	name, namespace := kinds.ClassOf(c.object)
 	if name == "" {
 		return
@@ -32,7 +32,7 @@ func (c *check) topology(ctx context.Context, index *index) {
 	if _, err := label.ParseVersion(cluster.Spec.Topology.Version); err != nil {
 		c.refusal(path.Child("version").String(), err.Error())
 	}
-	found := index.find(reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(namespace, c.object.GetNamespace())})
+	found := x.find(reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(namespace, c.object.GetNamespace())})
 	if found == nil {
 		return
 	}
@@ -40,12 +40,12 @@ func (c *check) topology(ctx context.Context, index *index) {
 	if class == nil {
 		return
 	}
-	c.stackedEtcd(cluster, class, index)
+	c.stackedEtcd(cluster, class, x)
 	for _, err := range coreadmission.ValidateClusterForClusterClass(cluster, class) {
 		c.refusal(err.Field, err.ErrorBody())
 	}
 	c.variables(ctx, cluster, class)
-	c.expand(ctx, cluster, class, found, index)
+	c.expand(ctx, cluster, class, found, x)
 }
 
 // variables gives a Cluster's variables their defaults, and checks them against their definitions.
@@ -73,7 +73,7 @@ func (c *check) variables(ctx context.Context, cluster *clusterv1.Cluster, class
 	if discovers {
 		return
 	}
-	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	sortByField(errs)
 	for _, err := range slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field && a.Detail == b.Detail }) {
 		detail := err.Detail
 		if detail == "" {
@@ -90,28 +90,27 @@ func (c *check) variables(ctx context.Context, cluster *clusterv1.Cluster, class
 
 // stackedEtcd applies kubeadm's rule to the control plane that core would make from the class. On a
 // server that refusal comes only later, in a controller's log.
-func (c *check) stackedEtcd(cluster *clusterv1.Cluster, class *clusterv1.ClusterClass, index *index) {
+func (c *check) stackedEtcd(cluster *clusterv1.Cluster, class *clusterv1.ClusterClass, x *index) {
 	replicas, ref := cluster.Spec.Topology.ControlPlane.Replicas, class.Spec.ControlPlane.TemplateRef
 	if replicas == nil || *replicas%2 == 1 || ref.Kind != "KubeadmControlPlaneTemplate" {
 		return
 	}
-	template := index.find(reference{kind: ref.Kind, name: ref.Name, namespace: class.Namespace})
+	template := x.find(reference{kind: ref.Kind, name: ref.Name, namespace: class.Namespace})
 	externalEtcd := manifest.Path{"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"}
-	if template == nil || externalEtcd.In(template.object.Object) != nil {
+	if template == nil || externalEtcd.In(template.object.Object) != nil || slices.ContainsFunc(class.Spec.Patches, maySetExternalEtcd) {
 		return
 	}
-	for _, patch := range class.Spec.Patches {
-		for _, definition := range patch.Definitions {
-			for _, change := range definition.JSONPatches {
-				if strings.Contains(change.Path, "/etcd/external") ||
-					strings.HasSuffix(change.Path, "/etcd") && strings.Contains(fmt.Sprint(change.Value, change.ValueFrom), "external") {
-					return
-				}
+	c.report(Error, RuleWebhook, "spec.topology.controlPlane.replicas", "forbidden: cannot be an even number when etcd is stacked")
+}
+
+func maySetExternalEtcd(patch clusterv1.ClusterClassPatch) bool {
+	for _, definition := range patch.Definitions {
+		for _, change := range definition.JSONPatches {
+			if strings.Contains(change.Path, "/etcd/external") ||
+				strings.HasSuffix(change.Path, "/etcd") && strings.Contains(fmt.Sprint(change.Value, change.ValueFrom), "external") {
+				return true
 			}
 		}
-		if patch.External != nil {
-			return
-		}
 	}
-	c.report(Error, RuleWebhook, "spec.topology.controlPlane.replicas", "forbidden: cannot be an even number when etcd is stacked")
+	return patch.External != nil
 }

@@ -26,11 +26,11 @@ import (
 
 // update judges the change from the object's old form.
 func (c *check) update(ctx context.Context, v *Validator, x *index) {
-	if name, _ := kinds.ClassOf(c.object); c.old != nil && c.old.expansion != nil && c.old.expansion.class.object.GetName() == name &&
-		x.first[c.old.expansion.class.object.Key()] == nil {
-		c.report(Error, RuleUpdate, "spec.topology", "the ClusterClass "+name+" is removed while this cluster uses it").Fix = "keep the class"
+	if c.old == nil {
+		return
 	}
-	if c.old == nil || IsEncrypted(c.object) || IsEncrypted(c.old.object) || reflect.DeepEqual(c.stored.Object, c.old.stored.Object) {
+	c.removedClass(x)
+	if IsEncrypted(c.object) || IsEncrypted(c.old.object) || reflect.DeepEqual(c.stored.Object, c.old.stored.Object) {
 		return
 	}
 	sameVersion := c.object.GetAPIVersion() == c.old.object.GetAPIVersion()
@@ -45,6 +45,21 @@ func (c *check) update(ctx context.Context, v *Validator, x *index) {
 	}
 }
 
+// removedClass refuses a change that drops the class of a Cluster which still names it.
+func (c *check) removedClass(x *index) {
+	if c.old.expansion == nil {
+		return
+	}
+	class := c.old.expansion.class.object
+	if name, _ := kinds.ClassOf(c.object); name == class.GetName() && x.first[class.Key()] == nil {
+		problem := "the ClusterClass " + name + " is removed while this cluster uses it"
+		c.report(Error, RuleUpdate, "spec.topology", problem).Fix = "keep the class"
+	}
+}
+
+// frozenFields are those that cannot change in a Secret or a ConfigMap that is marked immutable.
+var frozenFields = []string{"data", "stringData", "binaryData", "immutable"}
+
 func (c *check) immutable() {
 	changes := func(name string) bool { return !reflect.DeepEqual(c.stored.Object[name], c.old.stored.Object[name]) }
 	switch kind := c.object.GroupKind(); {
@@ -53,7 +68,7 @@ func (c *check) immutable() {
 			Fix = "give it a new name, as the gitops layout and hashed templates do"
 	case kind == kinds.Secret && changes("type"):
 		c.report(Error, RuleUpdate, "type", "a Secret's type cannot change").Fix = "give it a new name"
-	case kinds.IsBuiltin(kind.Group) && c.old.object.Object["immutable"] == true && slices.ContainsFunc([]string{"data", "stringData", "binaryData", "immutable"}, changes):
+	case kinds.IsBuiltin(kind.Group) && c.old.object.Object["immutable"] == true && slices.ContainsFunc(frozenFields, changes):
 		c.report(Error, RuleUpdate, "", "the object is immutable").Fix = "give it a new name"
 	}
 }
@@ -68,7 +83,9 @@ func (c *check) transitionRules(ctx context.Context, v *Validator) {
 	if err != nil {
 		return // the object's own check has failed with it
 	}
-	rules, _ := v.transitions.Get(version, func() (*cel.Validator, error) { return cel.NewValidator(schema, true, celconfig.PerCallLimit), nil })
+	rules, _ := v.transitions.Get(version, func() (*cel.Validator, error) {
+		return cel.NewValidator(schema, true, celconfig.PerCallLimit), nil
+	})
 	errs, _ := rules.Validate(ctx, nil, schema, c.stored.Object, c.old.stored.Object, celconfig.RuntimeCELCostBudget)
 	c.reportAll(RuleUpdate, slices.DeleteFunc(errs, func(err *field.Error) bool { return c.hasFinding(err.Field) }))
 }
@@ -76,27 +93,28 @@ func (c *check) transitionRules(ctx context.Context, v *Validator) {
 // versionStep refuses a control plane's step down, or over a minor version.
 func (c *check) versionStep(x *index) {
 	path := manifest.Path{"spec", "version"}
-	switch class, _ := kinds.ClassOf(c.object); {
+	className, _ := kinds.ClassOf(c.object)
+	switch {
 	case c.origin != nil:
 		return
-	case class != "":
+	case className != "":
 		path = manifest.Path{"spec", "topology", "version"}
 	case !strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
 		return
 	}
 	from, fromErr := semver.ParseTolerant(c.old.object.Text(path...))
 	to, toErr := semver.ParseTolerant(c.object.Text(path...))
-	name, _ := kinds.ClassOf(c.object)
-	class := x.find(reference{kind: kinds.ClusterClass.Kind, name: name})
+	class := x.find(reference{kind: kinds.ClusterClass.Kind, name: className})
 	// A class with a list of versions, or an extension for it, takes the steps itself.
 	chains := class != nil && class.at(manifest.Path{"spec", "kubernetesVersions"}, manifest.Path{"spec", "upgrade"}) != nil
 	switch {
 	case fromErr != nil || toErr != nil:
 	case to.Minor < from.Minor:
-		c.report(Error, RuleUpdate, path.String(), fmt.Sprintf("a control plane cannot go back from v%s to v%s", from, to)).Fix = "keep the version"
+		problem := fmt.Sprintf("a control plane cannot go back from v%s to v%s", from, to)
+		c.report(Error, RuleUpdate, path.String(), problem).Fix = "keep the version"
 	case to.Minor > from.Minor+1 && !chains:
-		c.report(Error, RuleUpdate, path.String(), fmt.Sprintf("a control plane cannot skip a minor version, from v%s to v%s", from, to)).
-			Fix = fmt.Sprintf("go to v%d.%d first", from.Major, from.Minor+1)
+		problem := fmt.Sprintf("a control plane cannot skip a minor version, from v%s to v%s", from, to)
+		c.report(Error, RuleUpdate, path.String(), problem).Fix = fmt.Sprintf("go to v%d.%d first", from.Major, from.Minor+1)
 	}
 }
 

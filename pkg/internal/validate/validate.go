@@ -76,6 +76,7 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 	}
 	var result Result
 	for _, c := range whole.checks {
+		// An expanded Cluster has two checks: the made one names its infrastructure and control plane, and the written one is applied.
 		if c.expansion == nil && !IsEncrypted(c.object) {
 			c.boot(whole)
 			c.wiring(whole)
@@ -96,7 +97,7 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 
 // load checks each object by itself, and indexes them with those of their topologies.
 func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) (*index, error) {
-	checks, err := v.each(ctx, objects, crds, nil)
+	checks, err := v.checkEach(ctx, objects, crds, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds k
 	for _, c := range checks {
 		c.topology(ctx, written)
 		c.references(written)
-		made, err := v.each(ctx, c.expanded, crds, c.expansion)
+		made, err := v.checkEach(ctx, c.expanded, crds, c.expansion)
 		if err != nil {
 			return nil, err
 		}
@@ -126,8 +127,8 @@ func (v *Validator) Keep(findings []Finding) []Finding {
 	return slices.DeleteFunc(findings, func(finding Finding) bool { return slices.Contains(v.Skip, finding.Rule) })
 }
 
-// each takes every object through what the API server does with it.
-func (v *Validator) each(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, origin *expansion) ([]*check, error) {
+// checkEach takes every object through what the API server does with it.
+func (v *Validator) checkEach(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, origin *expansion) ([]*check, error) {
 	return syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
 		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object)), origin: origin}
 		if IsEncrypted(object) {

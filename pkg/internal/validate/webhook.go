@@ -9,10 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	bootstrapadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
 	bootstrapconversion "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
@@ -139,6 +138,7 @@ func admit[Old, Hub any](ctx context.Context, c *check, convert func(context.Con
 // structuredValue matches a value in a webhook's message that is too large to help, and may hold a secret.
 var structuredValue = regexp.MustCompile(`^(Invalid value): ([\[{].*[\]}]|".{80,}"): `)
 
+// refusal reports what a webhook says against a field.
 func (c *check) refusal(fieldPath, message string) {
 	// The check of the schema has said all that is useful about a field that it refuses.
 	for _, finding := range c.findings {

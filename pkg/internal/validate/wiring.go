@@ -22,8 +22,7 @@ func (c *check) wiring(x *index) {
 		c.refKind(x, manifest.Path{"spec", "infrastructureRef"}, false)
 		c.refKind(x, manifest.Path{"spec", "controlPlaneRef"}, false)
 		if controlPlane := x.target(c, "spec", "controlPlaneRef"); controlPlane != nil {
-			controlPlane.machineRef(x, controlPlane.at(manifest.Path{"spec", "machineTemplate", "spec", "infrastructureRef"},
-				manifest.Path{"spec", "machineTemplate", "infrastructureRef"}), true)
+			controlPlane.machineRef(x, controlPlane.controlPlaneMachineRef(), true)
 		}
 	}
 	if kind == kinds.MachineHealthCheck {
@@ -47,9 +46,10 @@ func (c *check) machineRef(x *index, path manifest.Path, wantTemplate bool) {
 	}
 	fields, _ := path.In(c.object.Object).(map[string]any)
 	kind := kinds.Referent(fields)
-	if stem := strings.TrimSuffix(kind.Kind, clusterv1.TemplateSuffix); kind.Group == kinds.BootstrapGroup || strings.HasSuffix(stem, "Cluster") {
-		c.report(Error, RuleWiring, path.With("kind").String(),
-			fmt.Sprintf("no machine would come up, since a %s does not describe one", kind.Kind)).Fix = "name the provider's kind for machines"
+	stem := strings.TrimSuffix(kind.Kind, clusterv1.TemplateSuffix)
+	if kind.Group == kinds.BootstrapGroup || strings.HasSuffix(stem, "Cluster") {
+		problem := fmt.Sprintf("no machine would come up, since a %s does not describe one", kind.Kind)
+		c.report(Error, RuleWiring, path.With("kind").String(), problem).Fix = "name the provider's kind for machines"
 		return
 	}
 	c.refKind(x, path, wantTemplate)
@@ -78,8 +78,9 @@ func (c *check) ownNameLabel() {
 	}[c.object.GetKind()]
 	path := manifest.Path{"spec", "selector", "matchLabels", key}
 	if selected, name := c.object.Text(path...), format.MustFormatValue(c.object.GetName()); selected != "" && selected != name {
-		c.report(Error, RuleWiring, path.String(), fmt.Sprintf("machines would be made without end, since each gets the label %s and "+
-			"the selector seeks %s", name, selected)).Fix = "set it to " + name + " here and in the template's labels, or remove both"
+		problem := fmt.Sprintf("machines would be made without end, since each gets the label %s and the selector seeks %s", name, selected)
+		fix := "set it to " + name + " here and in the template's labels, or remove both"
+		c.report(Error, RuleWiring, path.String(), problem).Fix = fix
 	}
 }
 

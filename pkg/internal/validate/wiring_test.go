@@ -38,12 +38,16 @@ spec:
       infrastructureRef: {apiGroup: acme.example, kind: AcmeMachineTemplate, name: a}
       bootstrap: {configRef: {apiGroup: acme.example, kind: AcmeConfigTemplate, name: a}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineHealthCheck, metadata: {name: a}, spec: {clusterName: a, selector: {matchLabels: {role: "worker"}}}}
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata: {name: a}
+spec: {clusterName: a, selector: {matchLabels: {role: "worker"}}}
 `
 
 func TestWiringAndNetwork(t *testing.T) {
 	t.Parallel()
-	const second = "---\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: b}, spec: {controlPlaneEndpoint: {host: 192.0.2.1, port: "
+	const second = "---\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: b}, " +
+		"spec: {controlPlaneEndpoint: {host: 192.0.2.1, port: "
 	for _, test := range []struct{ old, new, want string }{
 		{"", "", ""},
 		{"v1.33.1", "v1.34.0", "error wiring spec.template.spec.version"},

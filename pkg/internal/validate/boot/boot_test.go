@@ -13,7 +13,8 @@ func describe(problems []Problem) string {
 	var lines []string
 	for _, problem := range problems {
 		field := problem.Field[strings.LastIndex(problem.Field, ".")+1:]
-		lines = append(lines, strings.TrimSpace(fmt.Sprint([]string{"certain", "likely", "unchecked"}[problem.Certainty], " ", field, " ", problem.Nearest)))
+		certainty := []string{"certain", "likely", "unchecked"}[problem.Certainty]
+		lines = append(lines, strings.TrimSpace(certainty+" "+field+" "+problem.Nearest))
 	}
 	return strings.Join(lines, "; ")
 }
@@ -42,7 +43,8 @@ func TestCheck(t *testing.T) {
 		{"v1.35.0", kubelet("pod-infra-container-image", "pause"), "certain kubeletExtraArgs[pod-infra-container-image]"},
 		{"v1.34.0", kubelet("node-labels", "node-role.kubernetes.io/worker="), "certain kubeletExtraArgs[node-labels]"},
 		{"v1.34.0", kubelet("node-labels", "a=b, c=d"), "likely kubeletExtraArgs[node-labels]"},
-		{"v1.34.0", kubelet("gone", "") + "\npreKubeadmCommands: [sed -i /gone/d /run/kubeadm/kubeadm.yaml]", "likely kubeletExtraArgs[gone]"},
+		{"v1.34.0", kubelet("gone", "") + "\npreKubeadmCommands: [sed -i /gone/d /run/kubeadm/kubeadm.yaml]",
+			"likely kubeletExtraArgs[gone]"},
 		{"v1.34.0", "joinConfiguration: {nodeRegistration: {name: '@@A@@'}}\npreKubeadmCommands: [sed -i s/@@A@@/a/ /etc/kubeadm.yml]", ""},
 		{"v1.34.0", "joinConfiguration: {nodeRegistration: {ignorePreflightErrors: [all, Swap]}}", "certain ignorePreflightErrors"},
 		{"v1.34.0", "clusterConfiguration: {etcd: {external: {endpoints: ['http://a'], caFile: /a}}}", "certain endpoints[0]"},
@@ -51,7 +53,8 @@ func TestCheck(t *testing.T) {
 		{"", `users: [{name: a, sudo: "['ALL=(ALL) NOPASSWD: ALL']"}]`, ""},
 		{"", `users: [{name: a, gecos: "Room #4"}]`, "likely gecos"},
 		{"", `users: [{name: a, sshAuthorizedKeys: ["ssh-rsa AAAA a\nssh-rsa AAAB b"]}]`, "certain sshAuthorizedKeys[0]"},
-		{"", `users: [{name: a, sshAuthorizedKeys: ["ssh-rsa AAAA a ssh-rsa AAAAB b", "ssh-rsa AAAA a\n"]}]`, "likely sshAuthorizedKeys[0]"},
+		{"", `users: [{name: a, sshAuthorizedKeys: ["ssh-rsa AAAA a ssh-rsa AAAAB b", "ssh-rsa AAAA a\n"]}]`,
+			"likely sshAuthorizedKeys[0]"},
 		{"", `files: [{path: /a, content: "  a\nb"}, {path: /b, content: "  a\n  b\r\n"}]`, "certain content"},
 		{"", `preKubeadmCommands: ["echo ${#list[@]}", "echo {{ ds.meta_data.hostname }}"]`, "likely preKubeadmCommands[0]"},
 		{"", `{format: ignition, ignition: {containerLinuxConfig: {additionalConfig: "systemd: {units: []}"}}}`, ""},

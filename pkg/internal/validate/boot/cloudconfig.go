@@ -32,46 +32,13 @@ var (
 	sshKeyType  = regexp.MustCompile(`(^|\s)(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\S+) AAAA`)
 )
 
-// cloudConfig renders each doubtful value by itself with the controller's code, so that a failure names its field.
+// cloudConfig checks what the controller would write into a node's cloud-config.
 func (c *checker) cloudConfig() {
 	for _, u := range c.unquotedValues() {
-		if u.value == "" || plainText.MatchString(u.value) {
-			continue
-		}
-		config, err := readBack(u.alone)
-		read := manifest.Path(strings.Split(u.at, ".")).In(config)
-		_, isMap := read.(map[string]any)
-		text, isText := read.(string)
-		fix := `put quotes inside the value, or write it on one line, with no sign at its start and no ": " or " #"`
-		if len(sshKeyType.FindAllString(u.value, 2)) > 1 {
-			fix = "give each key an entry of its own"
-		}
-		switch {
-		case strings.Contains(u.value, "{%"):
-		case err != nil:
-			c.report(Certain, u.field, "the node would not start, since this is written unquoted and makes its cloud-config invalid YAML", fix)
-		case strings.ContainsAny(u.value[:1], `"'[|>`):
-			// The author has written YAML on purpose.
-		case isMap, read == nil, isText && text != strings.TrimSpace(withoutJinja(u.value)):
-			c.report(Likely, u.field, "this is written unquoted into cloud-config, where it would mean something else", fix)
-		}
+		c.unquotedValue(u)
 	}
 	for i, file := range c.Config.Files {
-		field := fmt.Sprintf("files[%d].content", i)
-		if oddContent.MatchString(file.Content) && !strings.Contains(file.Content, "{%") {
-			if _, err := readBack(cloudinit.BaseUserData{AdditionalFiles: []bootstrapv1.File{{Path: "/a", Content: file.Content}}}); err != nil {
-				c.report(Certain, field, "the node would not start, since this content makes its cloud-config invalid YAML",
-					"do not indent the first line and use no control characters, or use the encoding base64")
-			}
-		}
-		if file.ContentFormat == bootstrapv1.FileContentFormatTemplate {
-			continue
-		}
-		c.jinja(field, file.Content)
-		_, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(file.Content), ""), "="))
-		if strings.HasSuffix(string(file.Encoding), "base64") && err != nil && !isFilledLater(file.Content) {
-			c.report(Likely, field, "the node would get no usable file, since this is not base64", "encode it, or leave the encoding out")
-		}
+		c.fileContent(fmt.Sprintf("files[%d].content", i), file)
 	}
 	for i, command := range c.Config.PreKubeadmCommands {
 		c.jinja(fmt.Sprintf("preKubeadmCommands[%d]", i), command)
@@ -86,6 +53,48 @@ func (c *checker) cloudConfig() {
 					"the node would take the second key as a comment of the first", "give each key an entry of its own")
 			}
 		}
+	}
+}
+
+// unquotedValue renders a doubtful value by itself with the controller's code, so that a failure names its field.
+func (c *checker) unquotedValue(u unquoted) {
+	if u.value == "" || plainText.MatchString(u.value) {
+		return
+	}
+	config, err := readBack(u.alone)
+	read := manifest.Path(strings.Split(u.at, ".")).In(config)
+	_, isMap := read.(map[string]any)
+	text, isText := read.(string)
+	fix := `put quotes inside the value, or write it on one line, with no sign at its start and no ": " or " #"`
+	if len(sshKeyType.FindAllString(u.value, 2)) > 1 {
+		fix = "give each key an entry of its own"
+	}
+	switch {
+	case strings.Contains(u.value, "{%"):
+	case err != nil:
+		c.report(Certain, u.field, "the node would not start, since this is written unquoted and makes its cloud-config invalid YAML", fix)
+	case strings.ContainsAny(u.value[:1], `"'[|>`):
+		// The author has written YAML on purpose.
+	case isMap, read == nil, isText && text != strings.TrimSpace(withoutJinja(u.value)):
+		c.report(Likely, u.field, "this is written unquoted into cloud-config, where it would mean something else", fix)
+	}
+}
+
+func (c *checker) fileContent(field string, file bootstrapv1.File) {
+	if oddContent.MatchString(file.Content) && !strings.Contains(file.Content, "{%") {
+		alone := cloudinit.BaseUserData{AdditionalFiles: []bootstrapv1.File{{Path: "/a", Content: file.Content}}}
+		if _, err := readBack(alone); err != nil {
+			c.report(Certain, field, "the node would not start, since this content makes its cloud-config invalid YAML",
+				"do not indent the first line and use no control characters, or use the encoding base64")
+		}
+	}
+	if file.ContentFormat == bootstrapv1.FileContentFormatTemplate {
+		return
+	}
+	c.jinja(field, file.Content)
+	_, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(file.Content), ""), "="))
+	if strings.HasSuffix(string(file.Encoding), "base64") && err != nil && !isFilledLater(file.Content) {
+		c.report(Likely, field, "the node would get no usable file, since this is not base64", "encode it, or leave the encoding out")
 	}
 }
 
@@ -137,17 +146,20 @@ func (c *checker) unquotedValues() (found []unquoted) {
 			cloudinit.BaseUserData{AdditionalFiles: []bootstrapv1.File{{Path: "/a", Owner: f.Owner}}})
 	}
 	for i, server := range c.Config.NTP.Servers {
-		add(fmt.Sprintf("ntp.servers[%d]", i), server, "ntp.servers.0", cloudinit.BaseUserData{NTP: &bootstrapv1.NTP{Servers: []string{server}}})
+		ntp := &bootstrapv1.NTP{Servers: []string{server}}
+		add(fmt.Sprintf("ntp.servers[%d]", i), server, "ntp.servers.0", cloudinit.BaseUserData{NTP: ntp})
 	}
 	for i, mount := range c.Config.Mounts {
 		for k, value := range mount {
-			add(fmt.Sprintf("mounts[%d][%d]", i, k), value, "mounts.0.0", cloudinit.BaseUserData{Mounts: []bootstrapv1.MountPoints{{value}}})
+			add(fmt.Sprintf("mounts[%d][%d]", i, k), value, "mounts.0.0",
+				cloudinit.BaseUserData{Mounts: []bootstrapv1.MountPoints{{value}}})
 		}
 	}
 	for i, fs := range c.Config.DiskSetup.Filesystems {
 		for k, option := range fs.ExtraOpts {
 			setup := &bootstrapv1.DiskSetup{Filesystems: []bootstrapv1.Filesystem{{ExtraOpts: []string{option}}}}
-			add(fmt.Sprintf("diskSetup.filesystems[%d].extraOpts[%d]", i, k), option, "fs_setup.0.extra_opts.0", cloudinit.BaseUserData{DiskSetup: setup})
+			add(fmt.Sprintf("diskSetup.filesystems[%d].extraOpts[%d]", i, k), option, "fs_setup.0.extra_opts.0",
+				cloudinit.BaseUserData{DiskSetup: setup})
 		}
 	}
 	return found

@@ -16,6 +16,7 @@ const (
 	flagFact   = "flag"
 	gateFact   = "gate"
 	pluginFact = "plugin"
+	imageFact  = "image"
 )
 
 // The programs.
@@ -32,13 +33,14 @@ type minor string
 
 func (m minor) String() string { return "1." + string(m) }
 
-// A fact holds for one program at some versions. Its value is a flag's type or the value that a gate is locked to, else "-".
+// A fact holds for one program at some versions. Its value is a flag's type, the value that a gate is locked to, an
+// image's tag, or "-".
 type fact struct {
 	name, value string
 	minors      []string
 }
 
-// factsOf returns a program's facts of a kind whose lines go on with a prefix.
+// factsOf returns a program's facts of a kind whose names start with a prefix. A tab at its end asks for one name.
 func factsOf(program, kind, prefix string) (found []fact) {
 	prefix = kind + "\t" + prefix
 	start := strings.Index(facts, "\n"+prefix)

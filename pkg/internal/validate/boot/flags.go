@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -17,7 +18,7 @@ import (
 // flags checks the extra arguments of a program.
 func (c *checker) flags(program, field string, args []bootstrapv1.Arg) {
 	for _, arg := range args {
-		at, value := field+"["+arg.Name+"]", argValue(arg)
+		at, value := field+"["+arg.Name+"]", ptr.Deref(arg.Value, "")
 		// The programs read an underscore in a flag's name as a dash.
 		name := strings.ReplaceAll(arg.Name, "_", "-")
 		switch {
@@ -25,7 +26,8 @@ func (c *checker) flags(program, field string, args []bootstrapv1.Arg) {
 		case strings.HasPrefix(name, "-"):
 			c.report(Certain, at, program+" would exit, since kubeadm adds the dashes itself", "write "+strings.TrimLeft(name, "-"))
 		default:
-			if flagType, known := c.knows(program, flagFact, name, at); known && !isFilledLater(value) {
+			flagType, known := c.checkName(program, flagFact, name, at)
+			if known && !isFilledLater(value) {
 				c.flagValue(program, name, flagType, value, at)
 			}
 			if program == kubelet && name == "node-labels" {
@@ -35,28 +37,22 @@ func (c *checker) flags(program, field string, args []bootstrapv1.Arg) {
 	}
 }
 
-func argValue(arg bootstrapv1.Arg) string {
-	if arg.Value == nil {
-		return ""
-	}
-	return *arg.Value
-}
-
 // lastValue returns the value that counts for a flag, or "".
 func lastValue(args []bootstrapv1.Arg, name string) (value string) {
 	for _, arg := range args {
 		if arg.Name == name {
-			value = argValue(arg)
+			value = ptr.Deref(arg.Value, "")
 		}
 	}
 	return value
 }
 
-// knows reports a name that a program lacks at the node's version, and else returns its fact.
-func (c *checker) knows(program, kind, name, field string) (string, bool) {
+// checkName adds a problem for a name that a program lacks at the node's version, and else returns its fact's value.
+func (c *checker) checkName(program, kind, name, field string) (string, bool) {
 	if !c.minor.isKnown() {
 		if c.minor != "" && !slices.ContainsFunc(c.problems, func(p Problem) bool { return p.Certainty == Unchecked }) {
-			c.report(Unchecked, "", fmt.Sprintf("lcm has no data on Kubernetes %s, so flags and feature gates were not checked", c.minor), "")
+			note := fmt.Sprintf("lcm has no data on Kubernetes %s, so flags and feature gates were not checked", c.minor)
+			c.report(Unchecked, "", note, "")
 		}
 		return "", false
 	}
@@ -98,9 +94,9 @@ func (c *checker) flagValue(program, name, flagType, value, field string) {
 	switch {
 	case name == "feature-gates":
 		c.gates(program, value, field)
-	case program == apiServer && strings.HasSuffix(name, "able-admission-plugins") && value != "":
+	case program == apiServer && strings.HasSuffix(name, "able-admission-plugins") && value != "": // enable- and disable-
 		for plugin := range strings.SplitSeq(value, ",") {
-			c.knows(program, pluginFact, plugin, field)
+			c.checkName(program, pluginFact, plugin, field)
 		}
 	case name == "cloud-provider" && c.minor >= "31" && value != "" && value != "external":
 		c.report(Likely, field, fmt.Sprintf("%s %s has no cloud provider built in, and would exit", program, c.minor),
@@ -160,7 +156,8 @@ func (c *checker) gates(program, list, field string) {
 		if component, gate, found := strings.Cut(name, ":"); found && program != kubelet && c.minor >= "31" && component == "kube" {
 			name = gate
 		}
-		if locked, known := c.knows(program, gateFact, name, field); known && locked == strconv.FormatBool(!enabled) {
+		locked, known := c.checkName(program, gateFact, name, field)
+		if known && locked == strconv.FormatBool(!enabled) {
 			c.report(Certain, field, fmt.Sprintf("%s %s would exit, since the gate %s is locked to %s", program, c.minor, name, locked),
 				"remove it")
 		}

@@ -13,7 +13,7 @@ const Repository = "registry.k8s.io"
 // Images has the tags of kubeadm's own images for one version of Kubernetes.
 type Images struct{ Kubernetes, CoreDNS, Pause, Etcd string }
 
-// ImagesOf returns those of a version. The last three are those of the patch that the facts were taken from.
+// ImagesOf returns the tags for a version. Those of CoreDNS, pause and etcd are of the patch release that the facts were taken from.
 func ImagesOf(version string) (Images, error) {
 	parsed, err := semver.Parse(strings.TrimPrefix(version, "v"))
 	if err != nil {
@@ -24,10 +24,11 @@ func ImagesOf(version string) (Images, error) {
 		return Images{}, fmt.Errorf("lcm has no data on kubeadm's images for Kubernetes %s", m)
 	}
 	tag := func(name string) string {
-		value, _ := m.lookup(kubeadm, "image", name)
+		value, _ := m.lookup(kubeadm, imageFact, name)
 		return value
 	}
-	return Images{Kubernetes: "v" + strings.ReplaceAll(parsed.String(), "+", "_"), CoreDNS: tag("coredns"), Pause: tag("pause"), Etcd: tag("etcd")}, nil
+	kubernetes := "v" + strings.ReplaceAll(parsed.String(), "+", "_")
+	return Images{Kubernetes: kubernetes, CoreDNS: tag("coredns"), Pause: tag("pause"), Etcd: tag("etcd")}, nil
 }
 
 // List returns the images in kubeadm's order.

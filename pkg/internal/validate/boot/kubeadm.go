@@ -78,11 +78,12 @@ func (c *checker) clusterConfiguration() {
 	c.values(subjectName, at+"etcd.local.serverCertSANs", config.Etcd.Local.ServerCertSANs)
 	c.values(subjectName, at+"etcd.local.peerCertSANs", config.Etcd.Local.PeerCertSANs)
 	// kubeadm puts only these names in lower case.
-	anyCase := format{subjectName.name, "give a name with no scheme or port", func(value string) bool { return subjectName.fits(strings.ToLower(value)) }}
+	anyCase := format{subjectName.name, "give a name with no scheme or port",
+		func(value string) bool { return subjectName.fits(strings.ToLower(value)) }}
 	c.values(anyCase, at+"apiServer.certSANs", config.APIServer.CertSANs)
 	c.externalEtcd(at+"etcd.external", config.Etcd.External)
 	for _, gate := range slices.Sorted(maps.Keys(config.FeatureGates)) {
-		c.knows(kubeadm, gateFact, gate, at+"featureGates."+gate)
+		c.checkName(kubeadm, gateFact, gate, at+"featureGates."+gate)
 	}
 	c.flags(apiServer, at+"apiServer.extraArgs", config.APIServer.ExtraArgs)
 	c.flags(controllerManager, at+"controllerManager.extraArgs", config.ControllerManager.ExtraArgs)
@@ -95,7 +96,8 @@ func (c *checker) externalEtcd(field string, etcd bootstrapv1.ExternalEtcd) {
 	c.value(absolutePath, field+".certFile", etcd.CertFile)
 	c.value(absolutePath, field+".keyFile", etcd.KeyFile)
 	if (etcd.CertFile == "") != (etcd.KeyFile == "") || etcd.CertFile != "" && etcd.CAFile == "" {
-		c.report(Certain, field, "kubeadm would stop, since a client certificate needs its key and a CA", "give caFile, certFile and keyFile")
+		c.report(Certain, field, "kubeadm would stop, since a client certificate needs its key and a CA",
+			"give caFile, certFile and keyFile")
 	}
 	usesTLS := etcd.CAFile+etcd.CertFile+etcd.KeyFile != ""
 	c.values(format{"a URL that fits etcd's certificates", "start it with https://", func(value string) bool {
@@ -126,7 +128,8 @@ func (c *checker) registration(field string, options bootstrapv1.NodeRegistratio
 	isAll := func(name string) bool { return strings.EqualFold(name, "all") }
 	if ignored := options.IgnorePreflightErrors; slices.ContainsFunc(ignored, isAll) &&
 		slices.ContainsFunc(ignored, func(name string) bool { return !isAll(name) }) {
-		c.report(Certain, field+".ignorePreflightErrors", "kubeadm would stop, since all does not go with single checks", "keep one or the other")
+		c.report(Certain, field+".ignorePreflightErrors", "kubeadm would stop, since all does not go with single checks",
+			"keep one or the other")
 	}
 	c.flags(kubelet, field+".kubeletExtraArgs", options.KubeletExtraArgs)
 }

@@ -44,7 +44,8 @@ func (c *checker) ranges(field string, blocks []string, more func(field string, 
 		return // core's webhook refuses it
 	}
 	if len(subnets) > 2 || len(subnets) == 2 && netutils.IsIPv6CIDR(subnets[0]) == netutils.IsIPv6CIDR(subnets[1]) {
-		c.report(Certain, field, "kubeadm would stop, since it takes only one range of each IP family", "keep one range, or one of IPv4 and one of IPv6")
+		c.report(Certain, field, "kubeadm would stop, since it takes only one range of each IP family",
+			"keep one range, or one of IPv4 and one of IPv6")
 	}
 	for i, subnet := range subnets {
 		at := fmt.Sprintf("%s[%d]", field, i)
@@ -74,7 +75,8 @@ func (c *checker) nodeMask(field string, subnet *net.IPNet) {
 	switch ones, _ := subnet.Mask.Size(); {
 	case err != nil, lastValue(args, "allocate-node-cidrs") == "false":
 	case ones > mask:
-		c.report(Certain, field, fmt.Sprintf("kubeadm would stop, since the pod range %s is smaller than one node's /%d", subnet, mask), fix)
+		problem := fmt.Sprintf("kubeadm would stop, since the pod range %s is smaller than one node's /%d", subnet, mask)
+		c.report(Certain, field, problem, fix)
 	case mask-ones > mostNodeBits:
 		c.report(Certain, field, fmt.Sprintf("kubeadm would stop, since the pod range %s holds too many nodes' /%d", subnet, mask), fix)
 	}

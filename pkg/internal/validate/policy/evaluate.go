@@ -40,10 +40,10 @@ type Violation struct {
 func (p *Policy) Evaluate(ctx context.Context, request Request) (violations []Violation) {
 	attributes, namespace := request.attributes(), request.namespace()
 	matches, doubt := request.matches(p.definition.Spec.MatchConstraints, attributes, namespace)
+	if !matches {
+		return nil
+	}
 	for _, binding := range p.bindings {
-		if !matches {
-			break
-		}
 		bound, bindingDoubt := request.matches(binding.Spec.MatchResources, attributes, namespace)
 		if !bound {
 			continue
@@ -105,7 +105,8 @@ func (p *Policy) run(ctx context.Context, attributes admission.Attributes, param
 	return violations
 }
 
-// firstField returns the longest path that an expression reads from the object at its first mention of that.
+// firstField returns the first path that an expression reads from the object, or a later one that extends it.
+// So `has(object.spec.a) && object.spec.a.b > 0` gives spec.a.b.
 func firstField(expression string) (field string) {
 	for _, match := range readField.FindAllStringSubmatch(expression, -1) {
 		path := strings.ReplaceAll(match[1], "?", "")
@@ -128,7 +129,10 @@ func (p *Policy) paramsOf(binding *admissionv1.ValidatingAdmissionPolicyBinding,
 	kind := schema.FromAPIVersionAndKind(paramKind.APIVersion, paramKind.Kind).GroupKind()
 	for _, object := range slices.Concat(p.params, request.Manifest(kind)) {
 		inPlace := object.GetNamespace() == "" || object.GetNamespace() == cmp.Or(ref.Namespace, request.Object.GetNamespace())
-		if object.GroupKind() == kind && inPlace && (object.GetName() == ref.Name || ref.Name == "" && selects(ref.Selector, object.GetLabels())) {
+		if object.GroupKind() != kind || !inPlace {
+			continue
+		}
+		if object.GetName() == ref.Name || ref.Name == "" && selects(ref.Selector, object.GetLabels()) {
 			params = append(params, &object.Unstructured)
 		}
 	}

@@ -45,8 +45,8 @@ func (p *Policy) Name() string { return p.definition.Name }
 // as a cloud's own policy, is left alone unless it names the kind.
 func Read(bundle string, files fileset.Set, dir string) ([]*Policy, error) {
 	var objects []*manifest.Object
-	for _, name := range files.Names() {
-		if !strings.HasPrefix(name, dir) || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
+	for _, name := range files.Under(dir) {
+		if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
 			continue
 		}
 		text, err := files.Text(name)
@@ -62,27 +62,28 @@ func Read(bundle string, files fileset.Set, dir string) ([]*Policy, error) {
 	return assemble(bundle, objects)
 }
 
-func assemble(bundle string, objects []*manifest.Object) (policies []*Policy, err error) {
+// assemble gives each policy its bindings and parameters. One without a binding denies.
+func assemble(bundle string, objects []*manifest.Object) ([]*Policy, error) {
+	var policies []*Policy
 	var params []*manifest.Object
 	var bindings []*admissionv1.ValidatingAdmissionPolicyBinding
 	var names []string
 	for _, object := range objects {
 		switch object.GetKind() {
 		case policyKind:
-			p := &Policy{Bundle: bundle, definition: new(admissionv1.ValidatingAdmissionPolicy)}
-			p.validator = sync.OnceValues(func() (validating.Validator, error) { return compile(p.definition) })
-			policies, names, err = append(policies, p), append(names, object.GetName()), decode(object, p.definition)
-			if constraints := p.definition.Spec.MatchConstraints; err == nil && (constraints == nil || len(constraints.ResourceRules) == 0) {
-				err = fmt.Errorf("%s: %s has no spec.matchConstraints.resourceRules", object.File, object)
+			p, err := newPolicy(bundle, object)
+			if err != nil {
+				return nil, err
 			}
+			policies, names = append(policies, p), append(names, object.GetName())
 		case bindingKind:
-			bindings = append(bindings, new(admissionv1.ValidatingAdmissionPolicyBinding))
-			err = decode(object, bindings[len(bindings)-1])
+			binding := new(admissionv1.ValidatingAdmissionPolicyBinding)
+			if err := decode(object, binding); err != nil {
+				return nil, err
+			}
+			bindings = append(bindings, binding)
 		default:
 			params = append(params, object)
-		}
-		if err != nil {
-			return nil, err
 		}
 	}
 	for _, binding := range bindings {
@@ -109,6 +110,18 @@ func assemble(bundle string, objects []*manifest.Object) (policies []*Policy, er
 	return policies, nil
 }
 
+func newPolicy(bundle string, object *manifest.Object) (*Policy, error) {
+	definition := new(admissionv1.ValidatingAdmissionPolicy)
+	if err := decode(object, definition); err != nil {
+		return nil, err
+	}
+	if constraints := definition.Spec.MatchConstraints; constraints == nil || len(constraints.ResourceRules) == 0 {
+		return nil, fmt.Errorf("%s: %s has no spec.matchConstraints.resourceRules", object.File, object)
+	}
+	validator := sync.OnceValues(func() (validating.Validator, error) { return compile(definition) })
+	return &Policy{Bundle: bundle, definition: definition, validator: validator}, nil
+}
+
 func checkActions(binding *admissionv1.ValidatingAdmissionPolicyBinding) error {
 	isUnknown := func(action admissionv1.ValidationAction) bool {
 		return action != admissionv1.Deny && action != admissionv1.Warn && action != admissionv1.Audit
@@ -126,7 +139,10 @@ func decode[T any](object *manifest.Object, target *T) error {
 	if err == nil {
 		unknown, err = kjson.UnmarshalStrict(data, target, kjson.DisallowUnknownFields)
 	}
-	if err = cmp.Or(append(unknown, err)...); err != nil {
+	if len(unknown) > 0 {
+		err = unknown[0]
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %s: %w", object.File, object, err)
 	}
 	return nil

@@ -30,7 +30,7 @@ type Request struct {
 	ContractLabels map[string]string
 }
 
-// TemplateRefs lists the templates that a class needs. One that it fails to name has no name.
+// TemplateRefs lists the templates that a class needs. Where the class omits a required one, the reference is empty.
 func TemplateRefs(class *clusterv1.ClusterClass) []clusterv1.ClusterClassTemplateReference {
 	spec := class.Spec
 	refs := []clusterv1.ClusterClassTemplateReference{spec.Infrastructure.TemplateRef, spec.ControlPlane.TemplateRef}
@@ -49,12 +49,14 @@ func TemplateRefs(class *clusterv1.ClusterClass) []clusterv1.ClusterClassTemplat
 // ExternalPatches names the patches that a runtime extension serves, which Expand leaves out.
 func ExternalPatches(class *clusterv1.ClusterClass) (names []string) {
 	for _, patch := range class.Spec.Patches {
-		if patch.External != nil {
+		if isExternal(patch) {
 			names = append(names, patch.Name)
 		}
 	}
 	return names
 }
+
+func isExternal(patch clusterv1.ClusterClassPatch) bool { return patch.External != nil }
 
 // contractReader answers the one request that the generator makes for a new cluster: that for the labels of a CRD.
 type contractReader struct {
@@ -94,15 +96,15 @@ func Expand(ctx context.Context, request Request) ([]*manifest.Object, error) {
 			objects = append(objects, object)
 		}
 	}
-	fixNames(objects, state, request.Class)
+	stabilizeNames(objects, state, request.Class)
 	return objects, nil
 }
 
 func (r Request) blueprint() *scope.ClusterBlueprint {
 	class := r.Class.DeepCopy()
-	class.Spec.Patches = slices.DeleteFunc(class.Spec.Patches, func(patch clusterv1.ClusterClassPatch) bool { return patch.External != nil })
+	class.Spec.Patches = slices.DeleteFunc(class.Spec.Patches, isExternal)
 	class.Spec.Upgrade = clusterv1.ClusterClassUpgrade{}
-	fixNamingTemplates(class)
+	stabilizeNamingTemplates(class)
 	template := func(ref clusterv1.ClusterClassTemplateReference) *unstructured.Unstructured {
 		if r.Templates[ref] == nil {
 			return nil
@@ -133,35 +135,35 @@ func (r Request) blueprint() *scope.ClusterBlueprint {
 	return blueprint
 }
 
-// A made is an object of the desired state, which may be a nil pointer. A typed one does not always state its kind.
-type made struct {
+// A desired is an object of the desired state, which may be a nil pointer. A typed one does not always state its kind.
+type desired struct {
 	object   client.Object
 	coreKind string
 }
 
-func inOrder(state *scope.ClusterState) []made {
+func inOrder(state *scope.ClusterState) []desired {
 	plane := state.ControlPlane
-	objects := []made{
+	objects := []desired{
 		{state.Cluster, "Cluster"}, {object: state.InfrastructureCluster}, {object: plane.Object},
 		{object: plane.InfrastructureMachineTemplate}, {plane.MachineHealthCheck, "MachineHealthCheck"},
 	}
 	for _, entry := range state.Cluster.Spec.Topology.Workers.MachineDeployments {
 		workers := state.MachineDeployments[entry.Name]
-		objects = append(objects, made{workers.Object, "MachineDeployment"}, made{object: workers.BootstrapTemplate},
-			made{object: workers.InfrastructureMachineTemplate}, made{workers.MachineHealthCheck, "MachineHealthCheck"})
+		objects = append(objects, desired{workers.Object, "MachineDeployment"}, desired{object: workers.BootstrapTemplate},
+			desired{object: workers.InfrastructureMachineTemplate}, desired{workers.MachineHealthCheck, "MachineHealthCheck"})
 	}
 	for _, entry := range state.Cluster.Spec.Topology.Workers.MachinePools {
 		workers := state.MachinePools[entry.Name]
-		objects = append(objects, made{workers.Object, "MachinePool"}, made{object: workers.BootstrapObject},
-			made{object: workers.InfrastructureMachinePoolObject})
+		objects = append(objects, desired{workers.Object, "MachinePool"}, desired{object: workers.BootstrapObject},
+			desired{object: workers.InfrastructureMachinePoolObject})
 	}
 	return objects
 }
 
 // plain returns an object without what only a server can fill, or nil for a nil pointer.
-func plain(m made) (*manifest.Object, error) {
+func plain(d desired) (*manifest.Object, error) {
 	var content map[string]any
-	data, err := json.Marshal(m.object)
+	data, err := json.Marshal(d.object)
 	if err == nil {
 		err = kjson.Unmarshal(data, &content)
 	}
@@ -172,8 +174,8 @@ func plain(m made) (*manifest.Object, error) {
 		return nil, nil
 	}
 	object := manifest.New(content)
-	if m.coreKind != "" {
-		object.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(m.coreKind))
+	if d.coreKind != "" {
+		object.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(d.coreKind))
 	}
 	delete(content, "status")
 	object.SetOwnerReferences(nil)

@@ -14,8 +14,8 @@ import (
 // placeholder stands for the random part of a name, so that the same inputs give the same objects.
 const placeholder = "xxxxx"
 
-// fixNamingTemplates takes the randomness out of the names that a class spells itself.
-func fixNamingTemplates(class *clusterv1.ClusterClass) {
+// stabilizeNamingTemplates takes the randomness out of the names that a class spells itself.
+func stabilizeNamingTemplates(class *clusterv1.ClusterClass) {
 	templates := []*string{&class.Spec.Infrastructure.Naming.Template, &class.Spec.ControlPlane.Naming.Template}
 	for i := range class.Spec.Workers.MachineDeployments {
 		templates = append(templates, &class.Spec.Workers.MachineDeployments[i].Naming.Template)
@@ -67,8 +67,8 @@ func randomNames(state *scope.ClusterState, class *clusterv1.ClusterClass) (name
 	return names
 }
 
-// fixNames replaces the random end of each name, wherever the name stands.
-func fixNames(objects []*manifest.Object, state *scope.ClusterState, class *clusterv1.ClusterClass) {
+// stabilizeNames replaces the random end of each name, wherever the name stands.
+func stabilizeNames(objects []*manifest.Object, state *scope.ClusterState, class *clusterv1.ClusterClass) {
 	kindOf := map[string]string{}
 	for _, object := range objects {
 		if kindOf[object.GetName()] == "" {
