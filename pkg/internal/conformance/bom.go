@@ -28,24 +28,32 @@ type member struct {
 	contractErr error
 }
 
+// fetchMember returns what it has read even with an error: core's contract counts also if its components cannot be read.
+func fetchMember(ctx context.Context, g *generate.Generator, provider *resolve.Provider) (member, error) {
+	bundle, err := provider.Open(ctx)
+	if err != nil {
+		return member{}, err
+	}
+	files, err := bundle.Files(ctx, resolve.Remote)
+	if err != nil {
+		return member{}, err
+	}
+	m := member{bundle: bundle}
+	m.contract, m.contractErr = layout.Contract(files, provider.Version)
+	m.inspection, err = g.Inspector.Inspect(ctx, provider, resolve.Layer(provider.Values))
+	if err != nil {
+		return m, err
+	}
+	options := render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)}
+	m.crds, err = g.CRDs.Definitions(ctx, provider, options)
+	return m, err
+}
+
 // CheckBOM fetches every provider, and checks that they work together.
 func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, error) {
 	bom := g.BOM
-	results, errs := syncx.Each(syncx.Network, bom.Providers, func(provider *resolve.Provider) (r member, err error) {
-		if r.bundle, err = provider.Open(ctx); err != nil {
-			return r, err
-		}
-		files, err := r.bundle.Files(ctx, resolve.Remote)
-		if err != nil {
-			return r, err
-		}
-		r.contract, r.contractErr = layout.Contract(files, provider.Version)
-		if r.inspection, err = g.Inspector.Inspect(ctx, provider, resolve.Layer(provider.Values)); err != nil {
-			return r, err
-		}
-		r.crds, err = g.CRDs.Definitions(ctx, provider,
-			render.CRDOptions{FetchPolicy: resolve.Remote, Set: values.New(nil, nil, nil, g.Notify)})
-		return r, err
+	members, errs := syncx.Each(syncx.Network, bom.Providers, func(provider *resolve.Provider) (member, error) {
+		return fetchMember(ctx, g, provider)
 	})
 	var findings []validate.Finding
 	add := func(provider *resolve.Provider, rule, problem, fix string) {
@@ -54,39 +62,41 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 	}
 	core := ""
 	if index := slices.Index(bom.Providers, bom.Get(label.CoreName)); index >= 0 {
-		core = results[index].contract
+		core = members[index].contract
 	} else {
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: "contract", Place: bom.Source,
 			Message: "the BOM has no cluster-api, so contracts were not compared", Fix: "add cluster-api, or include builtin"})
 	}
 	owners, inspections := map[schema.GroupKind]string{}, map[*resolve.Provider]*render.Inspection{}
 	for i, provider := range bom.Providers {
-		r := results[i]
+		m := members[i]
 		if errs[i] != nil {
 			add(provider, "resolves", errs[i].Error(), "correct the entry")
 			continue
 		}
-		inspections[provider] = r.inspection
-		findings = append(findings, checkMember(ctx, g, r.inspection)...)
+		inspections[provider] = m.inspection
+		findings = append(findings, checkMember(ctx, g, m.inspection)...)
 		switch kind := provider.Type(); {
 		case kind == label.CertManager || kind == label.Overlay:
-		case g.Adapter.Owns(r.bundle) && r.crds == nil: // another tool may have plans for a service that installs itself
-		case r.contractErr != nil:
-			add(provider, "contract", r.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
-		case core != "" && !layout.Accepts(core, r.contract):
-			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, r.contract),
+		case g.Adapter.Owns(m.bundle) && m.crds == nil: // another tool may have plans for a service that installs itself
+		case m.contractErr != nil:
+			add(provider, "contract", m.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
+		case core != "" && !layout.Accepts(core, m.contract):
+			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, m.contract),
 				"choose another version of one of them")
 		}
-		for _, unmet := range r.bundle.Unmet(bom.VersionOf) {
+		for _, unmet := range m.bundle.Unmet(bom.VersionOf) {
 			add(provider, "requires", unmet.String(), "add or change the required provider")
 		}
-		for _, name := range r.bundle.Spec.Prerequisites {
+		for _, name := range m.bundle.Spec.Prerequisites {
 			if bom.Get(name) == nil {
-				findings = append(findings, validate.Finding{Level: validate.Warning, Rule: "requires", Object: provider.Name, Place: provider.Origin,
-					Message: "it needs " + name + " installed first, which the BOM lacks", Fix: "add it, or install it by other means"})
+				findings = append(findings, validate.Finding{
+					Level: validate.Warning, Rule: "requires", Object: provider.Name, Place: provider.Origin,
+					Message: "it needs " + name + " installed first, which the BOM lacks", Fix: "add it, or install it by other means",
+				})
 			}
 		}
-		for _, crd := range r.crds {
+		for _, crd := range m.crds {
 			if other := owners[crd.GroupKind]; other != "" {
 				add(provider, "crd-owner", fmt.Sprintf("%s also defines the CRD %s", other, crd.Name), "keep one of the two")
 			}

@@ -22,7 +22,8 @@ func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*rende
 		if len(layer) == 0 {
 			return
 		}
-		known, allRead := []string{values.Infrastructure, values.Plan, values.Namespace, values.KubernetesVersion, values.NodePools}, true
+		known := []string{values.Infrastructure, values.Plan, values.Namespace, values.KubernetesVersion, values.NodePools}
+		allRead := true
 		for _, provider := range readers {
 			if inspections[provider] == nil {
 				allRead = false
@@ -61,7 +62,8 @@ func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*rende
 			}
 			findings = append(findings, validate.Finding{
 				Level: validate.Warning, Rule: "values", Object: release.Version, Field: name, Place: g.BOM.Source,
-				Message: "the BOM has no such provider", Nearest: message.Nearest(name, resolve.Names(g.BOM.Providers)), Fix: "correct or remove it",
+				Message: "the BOM has no such provider", Nearest: message.Nearest(name, resolve.Names(g.BOM.Providers)),
+				Fix: "correct or remove it",
 			})
 		}
 	}

@@ -50,7 +50,8 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 	case bundle.Type() == label.Overlay:
 		findings = overlayTrial{g: g, overlay: inspection, given: options.Values, mayFetch: !options.Quick}.run(ctx)
 	case options.HasValues || inspection.Files.Has(layout.ExampleFile):
-		if findings, err = checkPlans(ctx, g, inspection, options.Values, options.Mode); err != nil {
+		findings, err = checkPlans(ctx, g, inspection, options.Values, options.Mode)
+		if err != nil {
 			return nil, err
 		}
 	case len(inspection.Plans) > 0 && len(bundle.Own.Under(layout.TestsDir)) == 0:
@@ -90,6 +91,7 @@ func checkPolicies(ctx context.Context, g *generate.Generator, bundle *resolve.B
 	return findings
 }
 
+// checkPlans renders and validates each plan that can be read.
 func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer, mode validate.Mode,
 ) ([]validate.Finding, error) {
 	var findings []validate.Finding

@@ -18,7 +18,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// The rules that the caller applies, since they take values.
+// The rules without a check function. All but the last take values, so the caller of Check applies them.
 const (
 	RuleRender  = "plan-render"
 	RuleValid   = "plan-valid"
@@ -26,6 +26,8 @@ const (
 	ruleTest    = "test"
 	ruleWaiver  = "waiver"
 )
+
+const waiverFix = "waive only rules that exist"
 
 // Waived is the level of a finding whose rule the bundle waives.
 const Waived = "waived"
@@ -45,7 +47,7 @@ func Rules() []Rule {
 		{ID: RuleValid, Fix: "make every plan's objects fit their CRDs"},
 		{ID: ruleOverlay, Fix: overlayFix},
 		{ID: ruleTest, Fix: "correct the bundle, or take the new result with --update"},
-		{ID: ruleWaiver, Fix: "waive only rules that exist"},
+		{ID: ruleWaiver, Fix: waiverFix},
 	})
 }
 
@@ -75,6 +77,7 @@ func (r reporter) add(broken bool, object, place, format string, args ...any) {
 	})
 }
 
+// on is add for an object, at the place where it starts.
 func (r reporter) on(broken bool, object *manifest.Object, format string, args ...any) {
 	r.add(broken, object.String(), validate.Place(object, nil), format, args...)
 }
@@ -101,8 +104,7 @@ func Check(inspection *render.Inspection, more []validate.Finding) []validate.Fi
 	for _, waiver := range inspection.Bundle.Spec.Waivers {
 		if !slices.Contains(ids, waiver.Rule) {
 			findings = append(findings, validate.Finding{Level: validate.Warning, Rule: ruleWaiver, Place: bundle.ProviderFile,
-				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids),
-				Fix: "waive only rules that exist"})
+				Message: fmt.Sprintf("there is no rule %q", waiver.Rule), Nearest: message.Nearest(waiver.Rule, ids), Fix: waiverFix})
 		}
 	}
 	return waive(inspection.Bundle.Spec.Waivers, findings)

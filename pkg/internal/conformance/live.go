@@ -57,11 +57,13 @@ type liveTest struct {
 
 // Run installs a provider, with the BOM's cert-manager, core and kubeadm, and leaves it installed. It asks
 // the server whether core may manage the provider's kinds, and to try every plan.
-func (test LiveTest) Run(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle) (_ *validate.Report, err error) {
-	t := &liveTest{LiveTest: test, generator: g.WithBOM(g.BOM.With(bundle.Provider))}
-	if t.inspection, err = t.generator.Inspector.Inspect(ctx, bundle.Provider, test.Values.Set(g.Notify).All()); err != nil {
+func (test LiveTest) Run(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle) (*validate.Report, error) {
+	generator := g.WithBOM(g.BOM.With(bundle.Provider))
+	inspection, err := generator.Inspector.Inspect(ctx, bundle.Provider, test.Values.Set(g.Notify).All())
+	if err != nil {
 		return nil, err
 	}
+	t := &liveTest{LiveTest: test, generator: generator, inspection: inspection}
 	err = t.install(ctx)
 	t.note(ruleInstall, bundle.Name, "make the components install and become ready", err)
 	if err == nil {
@@ -96,11 +98,16 @@ func (t *liveTest) install(ctx context.Context) error {
 	return err
 }
 
-// note says that a rule ran, with a finding if err is not nil.
-func (t *liveTest) note(rule, object, fix string, err error) {
+// ran adds a rule to those that the report lists as applied.
+func (t *liveTest) ran(rule string) {
 	if !slices.Contains(t.rules, rule) {
 		t.rules = append(t.rules, rule)
 	}
+}
+
+// note says that a rule ran, with a finding if err is not nil.
+func (t *liveTest) note(rule, object, fix string, err error) {
+	t.ran(rule)
 	if err != nil {
 		t.findings = append(t.findings, validate.Finding{Level: validate.Error, Rule: rule, Object: object, Message: err.Error(), Fix: fix})
 	}
@@ -143,8 +150,7 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 		if len(denied) > 0 {
 			err = fmt.Errorf("the service account %s/%s may not %s", namespace, account, message.List(denied))
 		}
-		t.note(ruleAccess, needed.Resource+"."+needed.Group,
-			"add a ClusterRole with the label cluster.x-k8s.io/aggregate-to-manager: \"true\"", err)
+		t.note(ruleAccess, needed.Resource+"."+needed.Group, "add a ClusterRole with the label "+coreAggregate+`: "true"`, err)
 	}
 	return nil
 }
@@ -180,7 +186,7 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 }
 
 func (t *liveTest) skip(plan, why string) {
-	t.note(ruleDryRun, "", "", nil)
+	t.ran(ruleDryRun)
 	t.findings = append(t.findings, validate.Finding{
 		Level: validate.Warning, Rule: ruleDryRun, Object: "plan " + plan, Message: "not tried: " + why,
 	})

@@ -82,7 +82,8 @@ func (t overlayTrial) misspeltNames() (findings []validate.Finding) {
 
 func (t overlayTrial) finding(level, place, format string, args ...any) validate.Finding {
 	return validate.Finding{
-		Level: level, Rule: ruleOverlay, Object: t.overlay.Bundle.Name, Place: place, Message: fmt.Sprintf(format, args...), Fix: overlayFix,
+		Level: level, Rule: ruleOverlay, Object: t.overlay.Bundle.Name, Place: place,
+		Message: fmt.Sprintf(format, args...), Fix: overlayFix,
 	}
 }
 
@@ -92,7 +93,8 @@ func (t overlayTrial) notRun(place, why, fix string) []validate.Finding {
 	return []validate.Finding{finding}
 }
 
-// values returns the user's over the BOM's, over example.yaml, over stand-ins for what the overlay needs in order to run.
+// values returns those of the trial. From the highest rank down they are the user's, the BOM's, those of example.yaml, and
+// stand-ins for what the overlay needs in order to run.
 func (t overlayTrial) values() (values.Layer, error) {
 	bundle := t.overlay.Bundle
 	example, err := render.Example(t.overlay.Files)
@@ -131,8 +133,9 @@ func (t overlayTrial) isRefusedStandIn(ctx context.Context, own values.Layer) bo
 	})
 }
 
-// reach returns how far a provider is at hand, or may be fetched.
-func (t overlayTrial) reach(ctx context.Context, provider *resolve.Provider) (bundle *resolve.Bundle, isWhole bool) {
+// open returns a provider's bundle, or nil if that is neither at hand nor to be fetched. isWhole says that all its files,
+// with those of its base, could be read.
+func (t overlayTrial) open(ctx context.Context, provider *resolve.Provider) (bundle *resolve.Bundle, isWhole bool) {
 	mayFetch := t.mayFetch && len(t.overlay.Bundle.Spec.AppliesTo) > 0
 	if !mayFetch && !provider.IsAtHand(ctx) {
 		return nil, false
@@ -156,16 +159,18 @@ func (t overlayTrial) onComponents(ctx context.Context, before *generate.Generat
 		if !t.overlay.Bundle.AppliesTo(provider.Name) {
 			continue
 		}
-		if _, isWhole := t.reach(ctx, provider); !isWhole {
+		if _, isWhole := t.open(ctx, provider); !isWhole {
 			return t.notRun(layout.ComponentsOverlays, provider.Name+" is not at hand", "run `lcm provider pull`")
 		}
 		providers = append(providers, provider)
 	}
 	if len(providers) == 0 || t.isRefusedStandIn(ctx, own) {
-		return t.notRun(layout.ComponentsOverlays, "they need a provider that they are for, and values", "add them to the BOM and to "+layout.ExampleFile)
+		return t.notRun(layout.ComponentsOverlays, "they need a provider that they are for, and values",
+			"add them to the BOM and to "+layout.ExampleFile)
 	}
 	run := func(g *generate.Generator) error {
-		_, err := g.Components.Render(ctx, component.Selection{Providers: providers, Set: values.New(nil, nil, own, g.Notify), Placeholders: true})
+		selection := component.Selection{Providers: providers, Set: values.New(nil, nil, own, g.Notify), Placeholders: true}
+		_, err := g.Components.Render(ctx, selection)
 		return err
 	}
 	if err := run(t.g); err != nil && run(before) == nil {

@@ -38,13 +38,13 @@ func (t overlayTrial) targets(ctx context.Context, own values.Layer) (targets []
 		if !t.overlay.Bundle.AppliesTo(provider.Name) {
 			continue
 		}
-		bundle, isWhole := t.reach(ctx, provider)
+		bundle, isWhole := t.open(ctx, provider)
 		if bundle == nil {
 			continue
 		}
 		files, main := bundle.Own, bundle.Spec.DefaultPlan
 		if isWhole {
-			files, _ = bundle.Files(ctx, resolve.Cached) // reach has read them
+			files, _ = bundle.Files(ctx, resolve.Cached) // open has read them
 		}
 		if chosen := own[values.Plan]; chosen != nil {
 			main = chosen.Text
@@ -112,14 +112,15 @@ func (t overlayTrial) gather(targets []target, outcomes []outcome) (findings []v
 	return findings
 }
 
-// request asks for a plan with some values over the BOM's and the bundle's examples, and with stand-ins for what still lacks.
-// Each call of the result gives a new one.
+// request returns a function that makes a new request for the plan on each call. From the highest rank down its values are
+// top, the BOM's, the bundle's examples, and stand-ins for the required variables that still have none.
 func (on target) request(ctx context.Context, g *generate.Generator, top values.Layer) (func() render.Request, error) {
 	example, err := render.Example(on.bundle.Own)
 	if err != nil {
 		return nil, err
 	}
-	given := top.Over(g.BOM.ValuesFor(nil, on.bundle.Provider).Over(example.Over(values.One(values.ClusterName, "example", standInSource))))
+	defaults := example.Over(values.One(values.ClusterName, "example", standInSource))
+	given := top.Over(g.BOM.ValuesFor(nil, on.bundle.Provider).Over(defaults))
 	request := func() render.Request {
 		return render.Request{Provider: on.bundle.Provider, Plan: on.plan, Set: values.New(nil, nil, given, g.Notify), Trial: true}
 	}
@@ -141,11 +142,11 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 	if err != nil {
 		return outcome{}, err
 	}
-	plain, known, err := try(ctx, before, request())
+	plain, known, err := renderAndValidate(ctx, before, request())
 	if err != nil {
 		return outcome{}, err
 	}
-	overlaid, found, failure := try(ctx, t.g, request())
+	overlaid, found, failure := renderAndValidate(ctx, t.g, request())
 	if failure != nil {
 		return outcome{changed: true, problems: []string{strings.TrimPrefix(failure.Error(), t.overlay.Bundle.Name+": ")}}, nil
 	}
@@ -163,8 +164,9 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 	return result, nil
 }
 
-// try renders a cluster, and returns its objects with the errors that validation finds in them.
-func try(ctx context.Context, g *generate.Generator, request render.Request) ([]*manifest.Object, []validate.Finding, error) {
+// renderAndValidate renders a cluster, and returns its objects with the errors that validation finds in them.
+func renderAndValidate(ctx context.Context, g *generate.Generator, request render.Request,
+) ([]*manifest.Object, []validate.Finding, error) {
 	cluster, err := g.Clusters.Render(ctx, request)
 	if err != nil {
 		return nil, nil, err

@@ -50,6 +50,12 @@ type crd struct {
 	version               map[string]any
 }
 
+// plays reports whether the kind has a role, be that certain or guessed.
+func (c *crd) plays(part role) bool {
+	_, plays := c.roles[part]
+	return plays
+}
+
 func (c *crd) certain() bool { return slices.Contains(slices.Collect(maps.Values(c.roles)), true) }
 
 func (c *crd) report(r reporter, broken bool, format string, args ...any) {
@@ -82,6 +88,8 @@ func (c *crd) pickVersion(declared string) {
 	c.contract, c.version = cmp.Or(declared, v1beta2), kinds.StorageVersion(c.Object).Object
 }
 
+// classify returns the bundle's CRDs with their roles: those that provider.yaml states, else those in which templates use
+// them, else a guess.
 func classify(s *subject) []*crd {
 	var crds []*crd
 	defined := map[schema.GroupKind]bool{}
@@ -115,6 +123,8 @@ func classify(s *subject) []*crd {
 	return crds
 }
 
+// guessRole goes by the end of a kind's name. The guess is certain for a main role of a kind that is named after its provider,
+// and for a pair such as AcmeCluster and AcmeMachine.
 func guessRole(s *subject, c *crd, base schema.GroupKind, defined map[schema.GroupKind]bool) {
 	for part, suffix := range suffixes {
 		prefix, fits := strings.CutSuffix(base.Kind, suffix)
@@ -126,12 +136,12 @@ func guessRole(s *subject, c *crd, base schema.GroupKind, defined map[schema.Gro
 		paired := defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Cluster"}] &&
 			defined[schema.GroupKind{Group: base.Group, Kind: prefix + "Machine"}]
 		named := strings.EqualFold(prefix, strings.ReplaceAll(label.Short(s.Bundle.Name), "-", ""))
-		c.roles[part] = part != infraPool && (named && mainRoles(s.kind, part) || paired && isInfra)
+		c.roles[part] = part != infraPool && (named && isMainRole(s.kind, part) || paired && isInfra)
 	}
 }
 
-// mainRoles reports whether a role is what a type of provider is for.
-func mainRoles(kind label.Type, part role) bool {
+// isMainRole reports whether a role is what a type of provider is for.
+func isMainRole(kind label.Type, part role) bool {
 	return slices.Contains(map[label.Type][]role{
 		label.Infrastructure: {infraCluster, infraMachine}, label.Bootstrap: {bootstrapConfig}, label.ControlPlane: {controlPlane},
 	}[kind], part)
@@ -155,6 +165,7 @@ func usedRoles(s *subject) map[schema.GroupKind][]role {
 	return used
 }
 
+// roleAt returns the role of the kind that a reference at a path below an object's spec names, or "".
 func roleAt(object *manifest.Object, path manifest.Path) role {
 	at := strings.Join(path, ".")
 	isClass := object.GroupKind() == kinds.ClusterClass && (strings.HasSuffix(at, ".ref") || strings.HasSuffix(at, ".templateRef"))
@@ -166,6 +177,7 @@ func roleAt(object *manifest.Object, path manifest.Path) role {
 	case object.GroupKind() == kinds.Cluster && at == "infrastructureRef", isClass && path[0] == "infrastructure":
 		return infraCluster
 	case !strings.HasSuffix(at, "infrastructureRef") && (!isClass || !strings.Contains(at, "nfrastructure.")):
+		// Without its first letter, the word also matches machineInfrastructure.
 		return ""
 	case object.GetKind() == "MachinePool", strings.Contains(at, "machinePools"):
 		return infraPool

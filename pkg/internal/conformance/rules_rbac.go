@@ -34,7 +34,7 @@ var rbacRules = []Rule{
 	})},
 	{ID: "rbac-kcp", Fix: "grant the kind in a ClusterRole labelled " + kubeadmAggregate + `: "true"`,
 		check: each(func(s *subject, c *crd, r reporter) {
-			if _, plays := c.roles[infraMachine]; plays && c.isForeign() && len(s.denied(c, kubeadmAggregate)) == len(c.verbs()) {
+			if c.plays(infraMachine) && c.isForeign() && len(s.denied(c, kubeadmAggregate)) == len(c.verbs()) {
 				c.report(r, false, "KubeadmControlPlane has no access to this kind")
 			}
 		})},
@@ -47,9 +47,7 @@ func (c *crd) isForeign() bool {
 
 // isReadOnlyTemplate reports whether the kind is a template of which core makes no copies.
 func (c *crd) isReadOnlyTemplate() bool {
-	_, isCluster := c.roles[infraCluster]
-	_, isControlPlane := c.roles[controlPlane]
-	return c.isTemplate && (isCluster || isControlPlane)
+	return c.isTemplate && (c.plays(infraCluster) || c.plays(controlPlane))
 }
 
 func (c *crd) verbs() []string {

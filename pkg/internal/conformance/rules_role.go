@@ -167,14 +167,14 @@ func roleRules() []Rule {
 // templateField returns a rule for optional fields of a machine template, which the autoscaler reads.
 func templateField(id, fields string) Rule {
 	return Rule{ID: id, Fix: "declare " + strings.ReplaceAll(fields, " ", ", "), check: each(func(_ *subject, c *crd, r reporter) {
-		if _, plays := c.roles[infraMachine]; plays && c.isTemplate {
+		if c.plays(infraMachine) && c.isTemplate {
 			c.checkFields(r, strings.Fields(fields), optional, false)
 		}
 	})}
 }
 
 func checkScale(_ *subject, c *crd, r reporter) {
-	if _, plays := c.roles[controlPlane]; !plays || c.isTemplate || !c.has("spec.replicas") {
+	if !c.plays(controlPlane) || c.isTemplate || !c.has("spec.replicas") {
 		return
 	}
 	version := manifest.New(c.version)
@@ -188,10 +188,8 @@ func checkScale(_ *subject, c *crd, r reporter) {
 func exists(id string, kind label.Type, part role, broken bool) Rule {
 	fix := fmt.Sprintf("define a kind that ends in %s, or name one under roles in provider.yaml", suffixes[part])
 	return Rule{ID: id, Fix: fix, check: func(s *subject, r reporter) {
-		if s.kind == kind && s.Components != nil && !slices.ContainsFunc(s.crds, func(c *crd) bool {
-			_, plays := c.roles[part]
-			return plays && !c.isTemplate
-		}) {
+		hasRole := func(c *crd) bool { return c.plays(part) && !c.isTemplate }
+		if s.kind == kind && s.Components != nil && !slices.ContainsFunc(s.crds, hasRole) {
 			r.add(broken, s.Bundle.Name, s.ComponentsFile, "no CRD has the role %s", part)
 		}
 	}}

@@ -79,6 +79,7 @@ var templateRules = []Rule{
 	{ID: "tp-complete", Fix: "include the objects that the template refers to",
 		check: onTemplates(false, func(_ *subject, template render.Template, r reporter) {
 			for _, finding := range validate.Dangling(template.Objects) {
+				// Clusters share a class and an identity. Without its first letter, the word matches identityRef and ...IdentityRef.
 				if !strings.Contains(finding.Field, "topology") && !strings.Contains(finding.Field, "dentityRef") {
 					r.add(false, finding.Object, finding.Place, "%s %s", finding.Field, finding.Message)
 				}

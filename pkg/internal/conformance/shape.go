@@ -7,9 +7,11 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
-// The verdicts on one field.
+// A verdict says how one field of a schema compares with the contract.
+type verdict int
+
 const (
-	fits = iota
+	fits verdict = iota
 	absent
 	wrongType
 	// unknown is for a field under x-kubernetes-preserve-unknown-fields.
@@ -17,8 +19,8 @@ const (
 )
 
 // lookup finds a field in a version's schema. In a path, * stands for a list's items or a map's values.
-func (c *crd) lookup(path string) (schema map[string]any, verdict int) {
-	schema, _ = manifest.Path{"schema", "openAPIV3Schema"}.In(c.version).(map[string]any)
+func (c *crd) lookup(path string) (map[string]any, verdict) {
+	schema, _ := manifest.Path{"schema", "openAPIV3Schema"}.In(c.version).(map[string]any)
 	for step := range strings.SplitSeq(path, ".") {
 		next, _ := manifest.Path{"properties", step}.In(schema).(map[string]any)
 		if step == "*" {
@@ -44,7 +46,7 @@ func (c *crd) has(path string) bool {
 }
 
 // judge checks one field of a partial schema, written PATH:TYPE, and says what is wrong with it.
-func (c *crd) judge(field string) (verdict int, message string) {
+func (c *crd) judge(field string) (verdict, string) {
 	path, want, _ := strings.Cut(field, ":")
 	schema, verdict := c.lookup(path)
 	path = strings.ReplaceAll(path, ".*", "[]")

@@ -53,7 +53,8 @@ func runTests(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle
 		return nil, fmt.Errorf("there is no test to update; write one as %sNAME/%s", layout.TestsDir, layout.TestValues)
 	}
 	for _, dir := range dirs {
-		if err := (bundleTest{g: g, bundle: bundle, dir: dir}).run(ctx, update); err != nil {
+		test := bundleTest{g: g, bundle: bundle, dir: dir}
+		if err := test.run(ctx, update); err != nil {
 			findings = append(findings, validate.Finding{
 				Level: validate.Error, Rule: ruleTest, Object: "test " + path.Base(dir), Place: dir, Message: err.Error(),
 			})
@@ -139,7 +140,7 @@ func (t bundleTest) request() (request render.Request, err error) {
 
 func (t bundleTest) generate(ctx context.Context, request render.Request) ([]*manifest.Object, error) {
 	// Validation's warnings depend on what is cached, so only its errors count.
-	objects, findings, err := try(ctx, t.g, request)
+	objects, findings, err := renderAndValidate(ctx, t.g, request)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +194,8 @@ func (t bundleTest) compareObjects(got []*manifest.Object) error {
 			differences = append(differences, subject+" is missing")
 		default:
 			for _, field := range change.Fields {
-				differences = append(differences, fmt.Sprintf("%s: %s is %s, not %s", subject, field.Path, shown(field.To), shown(field.From)))
+				difference := fmt.Sprintf("%s: %s is %s, not %s", subject, field.Path, shown(field.To), shown(field.From))
+				differences = append(differences, difference)
 			}
 		}
 	}
