@@ -7,13 +7,13 @@ import (
 	"fmt"
 )
 
-// A Sum stands for an object's content.
+// A Sum is an object's key with a checksum of its content.
 type Sum struct {
 	Key  Key
 	hash [sha256.Size]byte
 }
 
-// Sums returns those of some objects. Of an object that is there twice, only the later counts.
+// Sums returns the Sum of each object that has a name. Of two objects with the same key, only the later counts.
 func Sums(objects []*Object) (sums []Sum) {
 	last := map[Key]*Object{}
 	for _, object := range objects {

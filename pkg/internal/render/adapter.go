@@ -61,7 +61,7 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 			b.inherit(variable.Name, adapted.Default(variable.Name))
 		}
 	}
-	b.base = func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error) {
+	b.renderPlan = func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error) {
 		objects, err := adapted.Render(ctx, b.runner)
 		return objects, bundle.Wrap(err)
 	}
@@ -69,7 +69,7 @@ func (b *build) prepareAdapted(ctx context.Context) error {
 	return nil
 }
 
-// componentLookup returns the lookup for a bundle's components.
+// componentLookup returns the lookup for a bundle's components, which goes through the Adapter if it owns the bundle.
 func (a *assembly) componentLookup(bundle *resolve.Bundle) envsubst.Lookup {
 	if a.adapter.Owns == nil || !a.adapter.Owns(bundle) {
 		return a.lookup

@@ -17,6 +17,7 @@ type class struct {
 	namespace string
 }
 
+// classes returns the templates of the ClusterClasses that objects name and do not hold.
 func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]class, error) {
 	held := map[string]bool{}
 	for _, object := range objects {
@@ -34,7 +35,8 @@ func (b *build) classes(ctx context.Context, objects []*manifest.Object) ([]clas
 		files, file := b.plan.files, layout.ClassFile(name)
 		if !files.Has(file) {
 			var err error
-			if files, err = b.plan.bundle.Seek(ctx, file); err != nil {
+			files, err = b.plan.bundle.Seek(ctx, file)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -56,7 +58,7 @@ func (b *build) declareClasses(ctx context.Context) {
 	if b.plan.Definition != "" {
 		return
 	}
-	objects, _ := b.base(kinds.NoCRDs, new(message.Notifier))
+	objects, _ := b.renderPlan(kinds.NoCRDs, new(message.Notifier))
 	classes, _ := b.classes(ctx, objects)
 	for _, found := range classes {
 		b.declareClass(found.template)
@@ -98,11 +100,12 @@ func (b *build) withClasses(ctx context.Context, objects []*manifest.Object) ([]
 // typeTopologyVariables restores values such as 123 to text where the ClusterClass wants a string.
 // The Cluster's CRD leaves these fields open, so the slot was read without a type.
 func typeTopologyVariables(objects []*manifest.Object) {
-	schemas := map[[2]string]any{}
+	type classVariable struct{ class, name string }
+	schemas := map[classVariable]any{}
 	for _, object := range objects {
 		if object.GroupKind() == kinds.ClusterClass {
 			for _, variable := range object.Maps("spec", "variables") {
-				key := [2]string{object.GetName(), manifest.New(variable).Text("name")}
+				key := classVariable{object.GetName(), manifest.New(variable).Text("name")}
 				schemas[key] = manifest.Path{"schema", "openAPIV3Schema"}.In(variable)
 			}
 		}
@@ -114,7 +117,7 @@ func typeTopologyVariables(objects []*manifest.Object) {
 			if name == "" || slot.Untyped == "" || at < 0 {
 				continue
 			}
-			want := schemas[[2]string{name, object.Text(slot.Path[:at].With("name")...)}]
+			want := schemas[classVariable{name, object.Text(slot.Path[:at].With("name")...)}]
 			for _, step := range slot.Path[at+1:] {
 				want = childSchema(want, step)
 			}

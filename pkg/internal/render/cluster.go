@@ -63,9 +63,9 @@ type build struct {
 	plan *plan
 	// find gives the CRDs on which the output may depend.
 	find kinds.Finder
-	// base renders the plan; a ytt plan ignores the arguments.
-	base     func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error)
-	overlays []*yttplan.Pass
+	// renderPlan gives the plan's own objects. A ytt plan ignores the arguments.
+	renderPlan func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error)
+	overlays   []*yttplan.Pass
 	// user holds the user's overlays, and everyOverlay says that bundles count even if no value activates them.
 	user         []*yttplan.Overlay
 	everyOverlay bool
@@ -91,29 +91,32 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
 		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
 	}
-	objects, err := b.base(b.find, r.notify)
+	objects, err := b.renderPlan(b.find, r.notify)
 	if err != nil {
 		return nil, err
 	}
 	if len(objects) == 0 {
 		return nil, b.plan.bundle.Wrap(fmt.Errorf("plan %s gives no objects", b.plan.Name))
 	}
-	if objects, err = b.withClasses(ctx, objects); err != nil {
+	objects, err = b.withClasses(ctx, objects)
+	if err != nil {
 		return nil, err
 	}
 	if err := b.reportAll(ctx); err != nil {
 		return nil, err
 	}
 	kinds.Retarget(objects, b.result.Namespace)
-	if err := b.place(ctx, objects); err != nil {
+	if err := b.setNamespaces(ctx, objects); err != nil {
 		return nil, err
 	}
-	if objects, err = r.withPools(ctx, b, request, objects); err != nil {
+	objects, err = r.withPools(ctx, b, request, objects)
+	if err != nil {
 		return nil, err
 	}
 	for _, overlay := range b.overlays {
 		var warnings []string
-		if objects, warnings, err = overlay.Run(ctx, objects); err != nil {
+		objects, warnings, err = overlay.Run(ctx, objects)
+		if err != nil {
 			return nil, OverlayError{err}
 		}
 		b.result.Warnings = append(b.result.Warnings, warnings...)
@@ -124,7 +127,7 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 		b.warnOfDefaults()
 		b.warnOfExposed(b.plan.bundle.Name, objects)
 	}
-	err = b.place(ctx, objects)
+	err = b.setNamespaces(ctx, objects)
 	if err == nil && b.finish != nil {
 		err = b.plan.bundle.Wrap(b.finish(objects))
 	}
@@ -163,41 +166,57 @@ func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOve
 		return nil, err
 	}
 	b := &build{
-		scope: scope{output: r.output, Inputs: yttplan.Inputs{Set: request.Set}}, sources: r.sources, crds: r.crds, adapter: r.adapter,
-		plan: chosen, result: Cluster{Plan: chosen.Name, FetchPolicy: chosen.policy}, elsewhere: map[manifest.Key]bool{},
-		user: request.Overlays, everyOverlay: everyOverlay,
+		scope:        r.newScope(request.Set),
+		sources:      r.sources,
+		crds:         r.crds,
+		adapter:      r.adapter,
+		plan:         chosen,
+		user:         request.Overlays,
+		everyOverlay: everyOverlay,
+		result:       Cluster{Plan: chosen.Name, FetchPolicy: chosen.policy},
+		elsewhere:    map[manifest.Key]bool{},
 	}
 	options := CRDOptions{Selected: request.Provider, FetchPolicy: resolve.Remote, Set: request.Set}
 	if request.Trial {
-		options.FetchPolicy, options.Lenient, b.result.FetchPolicy = resolve.Cached, true, resolve.Cached
+		options.FetchPolicy, options.Lenient = resolve.Cached, true
+		b.result.FetchPolicy = resolve.Cached
 	}
 	b.find = r.crds.Searcher(ctx, options).Find
 	r.sources.warnUnmet(chosen.bundle)
 	return b, b.preparePlan(ctx)
 }
 
+// preparePlan gives the plan its values, and sets b.renderPlan.
 func (b *build) preparePlan(ctx context.Context) error {
-	bundle := b.plan.bundle
-	if b.plan.Definition != "" {
+	switch {
+	case b.plan.Definition != "":
 		return b.prepareAdapted(ctx)
+	case b.plan.source != nil:
+		return b.prepareYtt(ctx)
 	}
-	if b.plan.source != nil {
-		declares, err := b.plan.source.Declares(ctx, b.runner, values.Namespace)
-		if err != nil {
-			return err
-		}
-		b.setBuiltinValues(declares)
-		bound, err := b.bind(ctx, b.plan.source)
-		if err != nil {
-			return err
-		}
-		b.Inherited = maps.Clone(bound.Values)
-		b.base = func(kinds.Finder, *message.Notifier) (objects []*manifest.Object, err error) {
-			objects, b.result.Warnings, err = bound.Run(ctx, nil)
-			return objects, err
-		}
-		return nil
+	return b.prepareTemplate(ctx)
+}
+
+func (b *build) prepareYtt(ctx context.Context) error {
+	declares, err := b.plan.source.Declares(ctx, b.runner, values.Namespace)
+	if err != nil {
+		return err
 	}
+	b.setBuiltinValues(declares)
+	bound, err := b.bind(ctx, b.plan.source)
+	if err != nil {
+		return err
+	}
+	b.Inherited = maps.Clone(bound.Values)
+	b.renderPlan = func(kinds.Finder, *message.Notifier) (objects []*manifest.Object, err error) {
+		objects, b.result.Warnings, err = bound.Run(ctx, nil)
+		return objects, err
+	}
+	return nil
+}
+
+func (b *build) prepareTemplate(ctx context.Context) error {
+	bundle := b.plan.bundle
 	template, err := b.sources.template(ctx, bundle, b.plan.files, b.plan.Template)
 	if err != nil {
 		return err
@@ -205,7 +224,7 @@ func (b *build) preparePlan(ctx context.Context) error {
 	isNamespace := func(variable envsubst.Variable) bool { return variable.Name == values.Namespace }
 	b.setBuiltinValues(slices.ContainsFunc(template.Variables(), isNamespace))
 	bound := b.declare(template)
-	b.base = func(find kinds.Finder, notifier *message.Notifier) ([]*manifest.Object, error) {
+	b.renderPlan = func(find kinds.Finder, notifier *message.Notifier) ([]*manifest.Object, error) {
 		objects, err := bound.render(find, notifier)
 		return objects, bundle.Wrap(err)
 	}
@@ -224,8 +243,8 @@ func (b *build) setBuiltinValues(declaresNamespace bool) {
 	}
 	b.Fixed = map[string]values.Value{
 		values.Namespace: namespace,
-		providerName:     {Text: b.plan.bundle.Name, Source: "BOM"},
-		providerVersion:  {Text: b.plan.bundle.Version, Source: "BOM"},
+		providerName:     {Text: b.plan.bundle.Name, Source: values.FromBOM},
+		providerVersion:  {Text: b.plan.bundle.Version, Source: values.FromBOM},
 	}
 	name, isSet := b.Set.Lookup(values.ClusterName)
 	if isSet {

@@ -38,11 +38,12 @@ func (b *build) bindOverlays(ctx context.Context) error {
 	}
 	bundles := append([]*resolve.Bundle{b.plan.bundle}, shared...)
 	var sources []*yttplan.Source
-	// The default of one overlay may activate another.
+	// The default of one overlay may activate another, so this repeats until no more bundles become active.
 	for counted := -1; counted < len(b.result.Bundles); {
 		counted = len(b.result.Bundles)
 		b.result.Bundles = slices.DeleteFunc(slices.Clone(bundles), func(bundle *resolve.Bundle) bool { return !b.isActive(bundle) })
-		if sources, err = b.bundleSources(ctx); err != nil {
+		sources, err = b.bundleSources(ctx)
+		if err != nil {
 			return err
 		}
 		sources = append(sources, user...)
@@ -66,9 +67,10 @@ func (b *build) isActive(bundle *resolve.Bundle) bool {
 	byDefault := b.plan.Definition == "" && slices.ContainsFunc(bundle.Spec.ActivatedBy, func(name string) bool {
 		return !yttplan.IsOff(b.Inherited[name])
 	})
-	return active(bundle, b.Set) || byDefault || b.everyOverlay
+	return isActivatedBy(bundle, b.Set) || byDefault || b.everyOverlay
 }
 
+// bundleSources returns the passes of the active bundles. An overlay bundle without overlays gives that of its schema.
 func (b *build) bundleSources(ctx context.Context) (sources []*yttplan.Source, err error) {
 	for _, bundle := range b.result.Bundles {
 		policy := resolve.Remote
@@ -110,7 +112,7 @@ func (r *ClusterRenderer) Overlay(
 	if err != nil {
 		return nil, err
 	}
-	s := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
+	s := r.newScope(set)
 	if err := s.inheritDefaults(ctx, sources); err != nil {
 		return nil, err
 	}
@@ -123,7 +125,8 @@ func (r *ClusterRenderer) Overlay(
 			return nil, err
 		}
 		var warnings []string
-		if objects, warnings, err = bound.Run(ctx, objects); err != nil {
+		objects, warnings, err = bound.Run(ctx, objects)
+		if err != nil {
 			return nil, err
 		}
 		for _, warning := range warnings {
@@ -139,5 +142,5 @@ func (r *ClusterRenderer) OverlayBundles(ctx context.Context, providers []string
 		providers = []string{label.CoreName}
 	}
 	bundles, err := r.sources.overlayBundles(ctx, providers...)
-	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool { return !active(bundle, set) }), err
+	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool { return !isActivatedBy(bundle, set) }), err
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -63,8 +62,8 @@ func (r *ComponentRenderer) Variables(ctx context.Context, selection component.S
 	return values.Merge(a.variables), nil
 }
 
-// assemble reads the components, and gives them and the overlays their values. With words, it
-// keeps only the overlays that hold one, and leaves out the providers that are beyond the fetch policy.
+// assemble reads the components, and gives them and the overlays their values. If words is not nil, it
+// keeps only the overlays that mention one of them, and leaves out the providers that are beyond the fetch policy.
 func (r *ComponentRenderer) assemble(
 	ctx context.Context, selection component.Selection, policy resolve.FetchPolicy, words []string,
 ) (*assembly, error) {
@@ -73,20 +72,22 @@ func (r *ComponentRenderer) assemble(
 	components, errs := syncx.Each(syncx.Network, slices.Compact(providers), func(provider *resolve.Provider) (*part, error) {
 		return r.openComponent(ctx, provider, policy)
 	})
-	a := &assembly{scope: scope{output: r.output, Inputs: yttplan.Inputs{Set: selection.Set}},
-		sources: r.sources, crds: r.crds, adapter: r.adapter, selection: selection}
+	a := &assembly{scope: r.newScope(selection.Set), sources: r.sources, crds: r.crds, adapter: r.adapter, selection: selection}
+	skipsUnreadable := words != nil && policy != resolve.Remote
 	var bundles []*resolve.Bundle
 	for i, p := range components {
-		if errs[i] != nil && (words == nil || policy == resolve.Remote) {
+		if errs[i] != nil {
+			if skipsUnreadable {
+				continue
+			}
 			return nil, errs[i]
 		}
-		if errs[i] == nil {
-			p.template = a.declareFrom(a.componentLookup(p.Bundle), p.template.template)
-			for _, variable := range p.template.Variables() {
-				p.Variables = append(p.Variables, variable.Name)
-			}
-			a.parts, bundles = append(a.parts, p), append(bundles, p.Bundle)
+		p.template = a.declareFrom(a.componentLookup(p.Bundle), p.template.template)
+		for _, variable := range p.template.Variables() {
+			p.Variables = append(p.Variables, variable.Name)
 		}
+		a.parts = append(a.parts, p)
+		bundles = append(bundles, p.Bundle)
 	}
 	a.parts = prerequisitesFirst(a.parts)
 	if selection.Placeholders {
@@ -132,16 +133,19 @@ func (r *ComponentRenderer) openComponent(ctx context.Context, provider *resolve
 	}
 	r.sources.warnUnmet(bundle)
 	template, err := r.sources.template(ctx, bundle, files, name)
-	return &part{Component: &component.Component{Bundle: bundle, File: name}, file: files[name], template: boundTemplate{template: template}}, err
+	return &part{
+		Component: &component.Component{Bundle: bundle, File: name},
+		file:      files[name],
+		template:  boundTemplate{template: template},
+	}, err
 }
 
 func (a *assembly) run(ctx context.Context) ([]*component.Component, error) {
-	for _, p := range a.parts {
-		if a.selection.Placeholders {
-			break
-		}
-		if err := a.judge(ctx, p.template); err != nil {
-			return nil, err
+	if !a.selection.Placeholders {
+		for _, p := range a.parts {
+			if err := a.judge(ctx, p.template); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if err := a.check(); err != nil {
@@ -185,8 +189,10 @@ func (a *assembly) render(p *part) (err error) {
 	if err != nil {
 		return err
 	}
-	defer p.SetLabels()
-	return p.SetNamespace(a.selection.Namespaces[p.Bundle.Name])
+	// The labels come second, since SetNamespace may add a Namespace.
+	err = p.SetNamespace(a.selection.Namespaces[p.Bundle.Name])
+	p.SetLabels()
+	return err
 }
 
 // ownCRDs returns a Finder over the selected components, which starts at one of them.
@@ -202,7 +208,7 @@ func (a *assembly) ownCRDs(p *part) kinds.Finder {
 	}
 }
 
-// fingerprint identifies all on which the CRDs of a provider depend.
+// fingerprint returns a digest of everything that a provider's CRDs depend on.
 func (a *assembly) fingerprint(provider *resolve.Provider) (string, error) {
 	inputs := []byte(provider.Name)
 	for _, p := range a.parts {

@@ -15,7 +15,7 @@ import (
 // A componentOverlay runs once, over the merged objects of the providers that it is for.
 type componentOverlay struct {
 	source *yttplan.Source
-	// It has either an owner or a user.
+	// Exactly one is set: owner for a bundle's overlay, and user for one that the user gave.
 	owner *resolve.Bundle
 	user  *yttplan.Overlay
 	// targets is nil for all providers.
@@ -42,7 +42,8 @@ func (s *sources) componentOverlays(
 			overlay.targets = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !bundle.AppliesTo(name) })
 			policy = resolve.Remote
 		}
-		if overlay.source, err = s.bundleSource(ctx, bundle, layout.ComponentsOverlays, policy); err != nil {
+		overlay.source, err = s.bundleSource(ctx, bundle, layout.ComponentsOverlays, policy)
+		if err != nil {
 			return nil, err
 		}
 		if overlay.source != nil {
@@ -66,7 +67,10 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 		overlays = append(overlays, componentOverlay{source: source, user: overlay, targets: overlay.Providers})
 	}
 	for _, overlay := range overlays {
-		if overlay.owner != nil && !active(overlay.owner, a.Set) || words != nil && !overlay.source.Mentions(words...) {
+		if overlay.owner != nil && !isActivatedBy(overlay.owner, a.Set) {
+			continue
+		}
+		if words != nil && !overlay.source.Mentions(words...) {
 			continue
 		}
 		if err := a.inheritDefaults(ctx, []*yttplan.Source{overlay.source}); err != nil {
@@ -75,7 +79,8 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 		a.overlays = append(a.overlays, overlay)
 	}
 	for i, overlay := range a.overlays {
-		if a.overlays[i].bound, err = a.bind(ctx, overlay.source); err != nil {
+		a.overlays[i].bound, err = a.bind(ctx, overlay.source)
+		if err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,7 @@ type crdCache struct {
 	plainCRDs syncx.Memo[fileKey, []*kinds.Definition]
 }
 
+// plainDefinitions returns a bundle's CRDs before any overlay.
 func (c *crdCache) plainDefinitions(ctx context.Context, bundle *resolve.Bundle, policy resolve.FetchPolicy) ([]*kinds.Definition, error) {
 	return c.plainCRDs.Get(fileKey{bundle: bundle, policy: policy}, func() ([]*kinds.Definition, error) {
 		files, name, err := bundle.FindComponents(ctx, policy)

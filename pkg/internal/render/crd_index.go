@@ -51,7 +51,8 @@ func (x *CRDIndex) Definitions(ctx context.Context, provider *resolve.Provider, 
 	return plain, nil
 }
 
-// Preload reads the CRDs of core, kubeadm and one more provider ahead of their use, which reports any fault. It makes no request.
+// Preload reads the CRDs of core, kubeadm and one more provider ahead of their use. It makes no request, and
+// ignores faults, since the later use reports them.
 func (x *CRDIndex) Preload(ctx context.Context, provider *resolve.Provider) {
 	for _, provider := range append(x.bom.Defaults(), provider) {
 		if provider.Type() == label.CertManager || !provider.IsAtHand(ctx) {

@@ -65,7 +65,7 @@ func (x *CRDIndex) Searcher(ctx context.Context, options CRDOptions) kinds.Searc
 	}
 }
 
-// candidates yields the providers that may define a kind, the likely ones first.
+// candidates yields the providers that may define a kind, each with whether it is likely to. The likely ones come first.
 func candidates(providers []*resolve.Provider, selected *resolve.Provider, kind schema.GroupKind) iter.Seq2[*resolve.Provider, bool] {
 	fitting, conventional := map[string][]label.Type{
 		kinds.CoreGroup:              {label.Core},
@@ -77,32 +77,34 @@ func candidates(providers []*resolve.Provider, selected *resolve.Provider, kind 
 		kinds.InfrastructureGroup:    {label.Infrastructure},
 	}[kind.Group]
 	name := strings.ToLower(kind.Kind) + " " + strings.ReplaceAll(kind.Group, "-", "")
-	named := func(p *resolve.Provider) bool {
+	isNamed := func(p *resolve.Provider) bool {
 		return p.Type() != label.Core && strings.Contains(name, strings.ReplaceAll(label.Short(p.Name), "-", ""))
 	}
+	// Any type of provider may define a kind outside the conventional groups.
+	fitsGroup := func(p *resolve.Provider) bool { return !conventional || slices.Contains(fitting, p.Type()) }
 	// Infrastructure providers also define bootstrap and control plane kinds, but only for their own clusters.
-	possible := func(p *resolve.Provider) bool {
+	isPossible := func(p *resolve.Provider) bool {
 		if p.Type() == label.Infrastructure {
 			return selected == nil && kind.Group != kinds.CoreGroup
 		}
-		return slices.Contains(fitting, p.Type()) || !conventional && p.Type() != label.Overlay
+		return p.Type() != label.Overlay && fitsGroup(p)
 	}
-	ranks := []func(*resolve.Provider) bool{
-		func(p *resolve.Provider) bool {
-			return possible(p) &&
-				(p.Type() == label.Core && conventional || named(p) && (slices.Contains(fitting, p.Type()) || !conventional))
-		},
-		func(p *resolve.Provider) bool { return p == selected && kind.Group != kinds.CoreGroup },
-		func(p *resolve.Provider) bool { return possible(p) && named(p) },
-		possible,
+	isObvious := func(p *resolve.Provider) bool {
+		return isPossible(p) && (p.Type() == label.Core && conventional || isNamed(p) && fitsGroup(p))
 	}
+	isSelected := func(p *resolve.Provider) bool { return p == selected && kind.Group != kinds.CoreGroup }
+	isPossibleAndNamed := func(p *resolve.Provider) bool { return isPossible(p) && isNamed(p) }
+	ranks := []struct {
+		fits     func(*resolve.Provider) bool
+		isLikely bool
+	}{{isObvious, true}, {isSelected, true}, {isPossibleAndNamed, false}, {isPossible, false}}
 	return func(yield func(*resolve.Provider, bool) bool) {
 		tried := map[*resolve.Provider]bool{}
-		for rank, fits := range ranks {
+		for _, rank := range ranks {
 			for _, provider := range providers {
-				if !tried[provider] && fits(provider) {
+				if !tried[provider] && rank.fits(provider) {
 					tried[provider] = true
-					if !yield(provider, rank < 2) {
+					if !yield(provider, rank.isLikely) {
 						return
 					}
 				}

@@ -25,11 +25,13 @@ func (s *scope) warnOfExposed(owner string, objects []*manifest.Object) {
 			if object.GroupKind() == kinds.Secret || !holds(object, value) {
 				continue
 			}
+			// The warning names the plan or the overlay that first put it there.
 			first := object
 			for first.Before != nil && holds(first.Before, value) {
 				first = first.Before
 			}
-			s.notify.Warnf("%s puts the secret %s from the environment into %s, which is not a Secret", cmp.Or(first.Overlay, owner), value.Key, object)
+			s.notify.Warnf("%s puts the secret %s from the environment into %s, which is not a Secret",
+				cmp.Or(first.Overlay, owner), value.Key, object)
 		}
 	}
 }

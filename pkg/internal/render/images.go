@@ -45,9 +45,10 @@ func (r *Inspector) ImagesIn(ctx context.Context, inspection *Inspection, given 
 	variables := inspection.OverlayVariables
 	for _, template := range inspection.Templates {
 		objects = append(objects, template.Objects...)
-		// Other values take other branches.
+		// Other values may take other branches, so a ytt plan's text is searched too.
 		if template.IsYtt {
-			unrendered, variables = append(unrendered, template.File, layout.LibDir), append(variables, template.Variables...)
+			unrendered = append(unrendered, template.File, layout.LibDir)
+			variables = append(variables, template.Variables...)
 		}
 	}
 	var found []string
@@ -111,7 +112,8 @@ func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider,
 	again := false
 	for _, variable := range inspection.Variables() {
 		if value := set.FromEnvironment(variable.Name); value != nil {
-			given, again = withoutSecrets(values.Layer{strings.ToUpper(variable.Name): value}).Over(given), true
+			given = withoutSecrets(values.Layer{strings.ToUpper(variable.Name): value}).Over(given)
+			again = true
 		}
 	}
 	if again {
@@ -142,5 +144,6 @@ func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspecti
 		r.notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
 		return inspection.Components
 	}
-	return components[slices.IndexFunc(components, func(c *component.Component) bool { return c.Bundle.Provider == provider })].Objects
+	at := slices.IndexFunc(components, func(c *component.Component) bool { return c.Bundle.Provider == provider })
+	return components[at].Objects
 }

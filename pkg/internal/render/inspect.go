@@ -35,17 +35,17 @@ type Inspection struct {
 	ComponentVariables []values.Variable
 	// OverlayVariables are those of the bundle's overlays.
 	OverlayVariables []values.Variable
-	// Refused names those of them whose values the schema refuses.
+	// Refused names the overlays' variables whose values the schema refuses.
 	Refused   []string
 	Templates []Template
 	// Faults lists the files that cannot be read.
 	Faults []Fault
 }
 
-// Variables returns those of all the bundle's parts, each as often as it is declared.
-func (s *Inspection) Variables() []values.Variable {
-	variables := slices.Concat(s.ComponentVariables, s.OverlayVariables)
-	for _, template := range s.Templates {
+// Variables returns the variables of all the bundle's parts, each as often as it is declared.
+func (i *Inspection) Variables() []values.Variable {
+	variables := slices.Concat(i.ComponentVariables, i.OverlayVariables)
+	for _, template := range i.Templates {
 		variables = append(variables, template.Variables...)
 	}
 	return variables
@@ -73,65 +73,67 @@ func (r *Inspector) Inspect(ctx context.Context, provider *resolve.Provider, giv
 	if err != nil {
 		return nil, err
 	}
-	s := &Inspection{Bundle: bundle}
-	if s.Files, err = bundle.WholeFiles(ctx); err != nil {
+	inspection := &Inspection{Bundle: bundle}
+	inspection.Files, err = bundle.WholeFiles(ctx)
+	if err != nil {
 		return nil, err
 	}
 	set := values.New(given, nil, nil, r.notify)
 	read := func(file string) ([]*manifest.Object, []values.Variable) {
 		var objects []*manifest.Object
-		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
-		template, err := r.sources.template(ctx, bundle, s.Files, file)
+		local := r.newScope(set)
+		template, err := r.sources.template(ctx, bundle, inspection.Files, file)
 		if err == nil {
 			objects, err = template.RenderWithPlaceholders(local.declare(template).lookup)
 		}
 		// Every template would repeat a fault of the schema.
-		if err != nil && !slices.ContainsFunc(s.Faults, func(fault Fault) bool { return fault.Err.Error() == err.Error() }) {
-			s.Faults = append(s.Faults, Fault{File: file, Err: err})
+		if err != nil && !slices.ContainsFunc(inspection.Faults, func(fault Fault) bool { return fault.Err.Error() == err.Error() }) {
+			inspection.Faults = append(inspection.Faults, Fault{File: file, Err: err})
 		}
 		return objects, local.variables
 	}
-	if _, s.ComponentsFile, err = bundle.FindComponents(ctx, resolve.Remote); err != nil {
+	_, inspection.ComponentsFile, err = bundle.FindComponents(ctx, resolve.Remote)
+	if err != nil {
 		return nil, err
 	}
-	if s.ComponentsFile != "" {
-		s.Components, s.ComponentVariables = read(s.ComponentsFile)
+	if inspection.ComponentsFile != "" {
+		inspection.Components, inspection.ComponentVariables = read(inspection.ComponentsFile)
 	}
-	s.Plans = layout.Plans(s.Files, bundle.Name)
-	for _, plan := range s.Plans {
+	inspection.Plans = layout.Plans(inspection.Files, bundle.Name)
+	for _, plan := range inspection.Plans {
 		template := Template{File: plan.Template, Plan: plan.Name}
 		if plan.Template != "" {
 			template.Objects, template.Variables = read(plan.Template)
 		} else {
-			template = r.inspectYtt(ctx, s, plan, given)
+			template = r.inspectYtt(ctx, inspection, plan, given)
 		}
-		s.Templates = append(s.Templates, template)
+		inspection.Templates = append(inspection.Templates, template)
 	}
-	for _, file := range s.Files.Names() {
+	for _, file := range inspection.Files.Names() {
 		if isClass, _ := path.Match(layout.ClassFile("*"), file); isClass && bundle.Type() == label.Infrastructure {
 			template := Template{File: file}
 			template.Objects, template.Variables = read(file)
-			s.Templates = append(s.Templates, template)
+			inspection.Templates = append(inspection.Templates, template)
 		}
 	}
-	r.inspectOverlays(ctx, s, set)
-	return s, ctx.Err()
+	r.inspectOverlays(ctx, inspection, set)
+	return inspection, ctx.Err()
 }
 
-func (r *Inspector) inspectYtt(ctx context.Context, s *Inspection, plan layout.Plan, given values.Layer) Template {
+func (r *Inspector) inspectYtt(ctx context.Context, inspection *Inspection, plan layout.Plan, given values.Layer) Template {
 	template := Template{File: plan.Path(), Plan: plan.Name, IsYtt: true}
-	request, err := r.ExampleRequest(ctx, s, plan.Name, given)
+	request, err := r.ExampleRequest(ctx, inspection, plan.Name, given)
 	if err == nil && plan.IsDir() {
-		_, err = r.linted(ctx, s.Bundle, plan.Dir())
+		_, err = r.linted(ctx, inspection.Bundle, plan.Dir())
 	}
 	if err == nil {
 		template.Variables, err = r.clusters.Variables(ctx, request)
 		template.Variables = slices.DeleteFunc(template.Variables, func(variable values.Variable) bool {
-			return variable.Owner != s.Bundle.Name
+			return variable.Owner != inspection.Bundle.Name
 		})
 	}
 	if err != nil {
-		s.Faults = append(s.Faults, Fault{File: template.File, Err: err})
+		inspection.Faults = append(inspection.Faults, Fault{File: template.File, Err: err})
 		return template
 	}
 	var cluster *Cluster
@@ -142,23 +144,25 @@ func (r *Inspector) inspectYtt(ctx context.Context, s *Inspection, plan layout.P
 	return template
 }
 
-func (r *Inspector) inspectOverlays(ctx context.Context, s *Inspection, set *values.Set) {
+func (r *Inspector) inspectOverlays(ctx context.Context, inspection *Inspection, set *values.Set) {
 	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays} {
-		local := scope{output: r.output, Inputs: yttplan.Inputs{Set: set}}
-		source, err := r.linted(ctx, s.Bundle, dir)
+		local := r.newScope(set)
+		source, err := r.linted(ctx, inspection.Bundle, dir)
 		if source != nil && err == nil {
 			var bound *yttplan.Pass
-			if bound, err = local.bind(ctx, source); err == nil {
-				s.Refused = append(s.Refused, bound.Refused...)
+			bound, err = local.bind(ctx, source)
+			if err == nil {
+				inspection.Refused = append(inspection.Refused, bound.Refused...)
 			}
 		}
 		if err != nil {
-			s.Faults = append(s.Faults, Fault{File: dir, Err: err})
+			inspection.Faults = append(inspection.Faults, Fault{File: dir, Err: err})
 		}
-		s.OverlayVariables = values.Merge(append(s.OverlayVariables, local.variables...))
+		inspection.OverlayVariables = values.Merge(append(inspection.OverlayVariables, local.variables...))
 	}
 }
 
+// linted returns the pass of a bundle's folder, or nil, with any fault that Lint finds in it.
 func (r *Inspector) linted(ctx context.Context, bundle *resolve.Bundle, dir string) (*yttplan.Source, error) {
 	source, err := r.sources.bundleSource(ctx, bundle, dir, resolve.Remote)
 	if source == nil {
@@ -169,13 +173,13 @@ func (r *Inspector) linted(ctx context.Context, bundle *resolve.Bundle, dir stri
 
 // ExampleRequest asks for a plan with the bundle's example.yaml under the given values, and with
 // those that clusterctl's users pass as flags.
-func (r *Inspector) ExampleRequest(ctx context.Context, s *Inspection, plan string, given values.Layer) (Request, error) {
-	example, err := Example(s.Files)
+func (r *Inspector) ExampleRequest(ctx context.Context, inspection *Inspection, plan string, given values.Layer) (Request, error) {
+	example, err := Example(inspection.Files)
 	if err != nil {
 		return Request{}, err
 	}
 	layer := given.Over(example.Over(values.One(values.ClusterName, "example", values.Default)))
-	request := Request{Provider: s.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.notify), Trial: true}
+	request := Request{Provider: inspection.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.notify), Trial: true}
 	variables, err := r.clusters.Variables(ctx, request)
 	if slices.ContainsFunc(variables, func(v values.Variable) bool {
 		return v.Name == values.KubernetesVersion && v.Required && v.Source == ""

@@ -12,8 +12,8 @@ import (
 var contractKind = regexp.MustCompile(
 	`(Cluster|ClusterClass|Machine|Pool|Deployment|HealthCheck|ResourceSet|Config|ControlPlane|Template)$`)
 
-// place puts each namespaced object in the cluster's namespace, and takes it from the others.
-func (b *build) place(ctx context.Context, objects []*manifest.Object) error {
+// setNamespaces puts each namespaced object in the cluster's namespace, and clears the namespace of the others.
+func (b *build) setNamespaces(ctx context.Context, objects []*manifest.Object) error {
 	local := b.crds.Searcher(ctx, CRDOptions{Selected: b.plan.bundle.Provider, FetchPolicy: resolve.Local, Set: b.Set})
 	for _, object := range objects {
 		if b.elsewhere[object.Key()] {

@@ -21,7 +21,9 @@ func (b *build) nodePools() (values.Value, bool) {
 }
 
 // withPools adds the node pools to a plan's objects, before the overlays run.
-func (r *ClusterRenderer) withPools(ctx context.Context, b *build, request Request, objects []*manifest.Object) ([]*manifest.Object, error) {
+func (r *ClusterRenderer) withPools(
+	ctx context.Context, b *build, request Request, objects []*manifest.Object,
+) ([]*manifest.Object, error) {
 	value, _ := b.nodePools()
 	list, err := pools.Parse(value)
 	if err != nil || len(list) == 0 {
@@ -29,22 +31,28 @@ func (r *ClusterRenderer) withPools(ctx context.Context, b *build, request Reque
 	}
 	again := func(layer values.Layer) ([]*manifest.Object, error) {
 		request.Set = b.Set.With(layer)
-		other, err := r.prepare(ctx, request, false)
-		if err == nil {
-			err = other.check()
-		}
-		if err != nil {
-			return nil, err
-		}
-		objects, err := other.base(other.find, new(message.Notifier))
-		if err == nil {
-			objects, err = other.withClasses(ctx, objects)
-		}
-		if err != nil {
-			return nil, err
-		}
-		kinds.Retarget(objects, other.result.Namespace)
-		return objects, other.place(ctx, objects)
+		return r.renderWithoutOverlays(ctx, request)
 	}
 	return pools.Add(pools.Plan{Objects: objects, Render: again, Find: b.find}, list)
+}
+
+// renderWithoutOverlays renders a plan and its classes as far as Render has when it adds the pools.
+func (r *ClusterRenderer) renderWithoutOverlays(ctx context.Context, request Request) ([]*manifest.Object, error) {
+	b, err := r.prepare(ctx, request, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.check(); err != nil {
+		return nil, err
+	}
+	objects, err := b.renderPlan(b.find, new(message.Notifier))
+	if err != nil {
+		return nil, err
+	}
+	objects, err = b.withClasses(ctx, objects)
+	if err != nil {
+		return nil, err
+	}
+	kinds.Retarget(objects, b.result.Namespace)
+	return objects, b.setNamespaces(ctx, objects)
 }

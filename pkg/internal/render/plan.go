@@ -77,7 +77,8 @@ func (s *sources) choosePlan(ctx context.Context, provider *resolve.Provider, na
 			return &plan{Plan: own, bundle: bundle, files: files, policy: resolve.Local, source: source}, err
 		}
 	}
-	if files, err = bundle.Seek(ctx, layout.TemplateFile(name)); err != nil {
+	files, err = bundle.Seek(ctx, layout.TemplateFile(name))
+	if err != nil {
 		if names := layout.PlanNames(local); len(names) > 0 && name != "" && !slices.Contains(names, name) {
 			err = fmt.Errorf("%w\nplan %q is not one of the bundle's own (%s), so it can only be in the base",
 				err, name, message.List(names))
@@ -85,7 +86,8 @@ func (s *sources) choosePlan(ctx context.Context, provider *resolve.Provider, na
 		return nil, err
 	}
 	chosen := &plan{bundle: bundle, files: files, policy: resolve.Remote}
-	if chosen.Plan, err = layout.ChoosePlan(layout.Plans(files, bundle.Name), name); err != nil {
+	chosen.Plan, err = layout.ChoosePlan(layout.Plans(files, bundle.Name), name)
+	if err != nil {
 		return nil, bundle.Wrap(err)
 	}
 	if chosen.IsDir() {

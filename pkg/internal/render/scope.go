@@ -23,6 +23,10 @@ type scope struct {
 	problems  []error
 }
 
+func (o output) newScope(set *values.Set) scope {
+	return scope{output: o, Inputs: yttplan.Inputs{Set: set}}
+}
+
 // lookup returns a template's variable.
 func (s *scope) lookup(name string) (values.Value, bool) {
 	if value, ok := s.Fixed[name]; ok {
@@ -68,7 +72,7 @@ func (s *scope) bind(ctx context.Context, source *yttplan.Source) (*yttplan.Pass
 	return bound, nil
 }
 
-// addProblems adds those that are new. A provider's plan, class and overlays share a schema, and so its faults.
+// addProblems adds the problems that are new. A provider's plan, class and overlays share a schema, and so its faults.
 func (s *scope) addProblems(problems ...error) {
 	for _, problem := range problems {
 		if problem != nil && !slices.ContainsFunc(s.problems, func(known error) bool { return known.Error() == problem.Error() }) {

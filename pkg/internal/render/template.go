@@ -70,7 +70,7 @@ func (s *scope) declareFrom(lookup envsubst.Lookup, t *template) boundTemplate {
 		})
 		value, isSet := lookup(declared.Name)
 		switch {
-		case declared.Name == values.ControlPlaneCount || declared.Name == values.WorkerCount:
+		case values.IsMachineCount(declared.Name):
 			variable.Type, variable.IsUntyped = "integer", false
 			if !isSet && (declared.Required || values.IsInteger(declared.Default)) {
 				variable.Default, variable.Required = cmp.Or(declared.Default, "1"), false
@@ -123,6 +123,7 @@ func (s *scope) judge(ctx context.Context, t boundTemplate) error {
 		text, _ := declared.Text(t.lookup)
 		switch isGiven := value.Source != "" && value.Text == text; {
 		case text == "" && (!declared.Required || t.schema.IsOptional(declared.Name)):
+			// A variable that may be empty has nothing to judge.
 		case isGiven:
 			texts[declared.Name] = value
 		case text != "":

@@ -74,8 +74,8 @@ func Adapter(notifier *message.Notifier) render.Adapter {
 			return nil, err
 		}
 		return &render.AdaptedPlan{
-			Variables: cluster.Variables, Matters: cluster.Matters, Value: cluster.Value, Default: cluster.Default, Problems: cluster.Problems(),
-			Render: cluster.Render, Check: cluster.Unfilled, Excuse: excuse,
+			Variables: cluster.Variables, Matters: cluster.Matters, Value: cluster.Value, Default: cluster.Default,
+			Problems: cluster.Problems(), Render: cluster.Render, Check: cluster.Unfilled, Excuse: excuse,
 		}, nil
 	}
 	componentValue := func(name string, lookup envsubst.Lookup) (values.Value, bool, error) {

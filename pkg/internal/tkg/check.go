@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A check is one of the Tanzu CLI's checks of values. It has one test.
+// A check is one of the Tanzu CLI's checks of values. It sets only one of Holds, Matches, AtLeast, Required and PrefixKey.
 type check struct {
 	Keys []string `yaml:"keys"`
 	// Cloud and When limit it to one provider, and to clusters whose keys match.
@@ -65,16 +65,27 @@ func (r check) passes(key string, text func(key string) string) bool {
 		number, err := strconv.Atoi(value)
 		return err == nil && number >= r.AtLeast
 	case r.Holds != "":
-		return fitsFamilies(r.Holds, value, strings.ToLower(strings.ReplaceAll(text("TKG_IP_FAMILY"), " ", "")))
+		return fitsFamilies(r.Holds, value, normalizeFamilies(text("TKG_IP_FAMILY")))
 	}
 	return strings.HasPrefix(value, text(r.PrefixKey))
+}
+
+// normalizeFamilies writes a value of TKG_IP_FAMILY as rules.yaml does, such as ipv4,ipv6.
+func normalizeFamilies(text string) string {
+	return strings.ToLower(strings.ReplaceAll(text, " ", ""))
+}
+
+func familyOf(address netip.Addr) string {
+	if address.Is4() {
+		return "ipv4"
+	}
+	return "ipv6"
 }
 
 func fitsFamilies(holds, value, families string) bool {
 	if families == "" {
 		families = "ipv4"
 	}
-	familyOf := func(address netip.Addr) string { return map[bool]string{true: "ipv4", false: "ipv6"}[address.Is4()] }
 	if holds == "url" {
 		parsed, err := url.Parse(value)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 )
 
 // A namedPath is a file or folder that a TemplateDefinition hands to ytt.
@@ -59,10 +60,7 @@ type definition struct {
 	defaults map[string]*yaml.Node
 }
 
-var (
-	valuesLine  = regexp.MustCompile(`(?m)^#@data/values\b`)
-	overlayLine = regexp.MustCompile(`(?m)^\s*#@overlay/`)
-)
+var valuesLine = regexp.MustCompile(`(?m)^#@data/values\b`)
 
 func loadDefinition(files fileset.Set, name string, notifier *message.Notifier) (*definition, error) {
 	paths, err := readDefinition(name, files[name])
@@ -102,7 +100,8 @@ func (d *definition) add(files fileset.Set, name string, mark ytt.Mark, notifier
 	d.files = append(d.files, ytt.File{Name: name, Data: data, Mark: mark})
 	switch {
 	case strings.Contains(name, "_ytt_lib/"):
-	case !isYAML && mark == "" && !slices.Contains([]string{".md", ".star"}, extension) && overlayLine.Match(data):
+		// A private library's values and overlays are its own.
+	case !isYAML && mark == "" && !slices.Contains([]string{".md", ".star"}, extension) && yttplan.HoldsOverlay(data):
 		notifier.Warnf("%s holds an overlay, but is ignored, as by the Tanzu CLI: its name does not end in .yaml", name)
 	case isYAML && bytes.Contains(data, []byte("#@data/values")) && valuesLine.Match(data):
 		return d.declare(name, data)

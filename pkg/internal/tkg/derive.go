@@ -82,7 +82,7 @@ func (c *Cluster) deriveAll(tkr *bom) {
 }
 
 func (c *Cluster) deriveNetworks() {
-	networks, known := rules().Networks[strings.ToLower(strings.ReplaceAll(cmp.Or(c.text("TKG_IP_FAMILY"), "ipv4"), " ", ""))]
+	networks, known := rules().Networks[normalizeFamilies(cmp.Or(c.text("TKG_IP_FAMILY"), "ipv4"))]
 	if !known {
 		c.failf("TKG_IP_FAMILY must be one of %s", strings.Join(slices.Sorted(maps.Keys(rules().Networks)), " or "))
 		return
@@ -92,6 +92,7 @@ func (c *Cluster) deriveNetworks() {
 	}
 	first, _, _ := strings.Cut(c.text("SERVICE_CIDR"), ",")
 	services, err := netip.ParsePrefix(strings.TrimSpace(first))
+	// As with kubeadm, the DNS service has the range's tenth address after its start.
 	address := services.Masked().Addr()
 	for range 10 {
 		address = address.Next()
@@ -103,6 +104,7 @@ func (c *Cluster) deriveNetworks() {
 	c.derive("CORE_DNS_IP", address.String())
 }
 
+// count returns a key's number, and notes a problem if it is none.
 func (c *Cluster) count(key string) int {
 	count, err := strconv.ParseUint(c.text(key), 10, 31)
 	if err != nil {
@@ -118,15 +120,16 @@ func (c *Cluster) deriveCounts() {
 	}
 	c.derive(values.ControlPlaneCount, machines)
 	c.derive(values.WorkerCount, machines)
-	c.count(values.ControlPlaneCount)
-	left, open := c.count(values.WorkerCount), pools
+	c.count(values.ControlPlaneCount) // only to check it
+	left, usedPools := c.count(values.WorkerCount), pools
 	if c.cloud.OnePool {
-		open = 1
+		usedPools = 1
 	}
 	for pool := range pools {
 		share := 0
-		if pool < open {
-			share = (left + open - pool - 1) / (open - pool)
+		if poolsLeft := usedPools - pool; poolsLeft > 0 {
+			// Rounded up, so that the earlier pools get the remainder.
+			share = (left + poolsLeft - 1) / poolsLeft
 		}
 		left -= share
 		key := fmt.Sprintf("%s_%d", values.WorkerCount, pool)
@@ -197,8 +200,8 @@ func (c *Cluster) deriveMachineImage(tkr *bom) {
 	for _, field := range osFields {
 		c.derive(osKey(field), yamldoc.Text(yamldoc.Field(chosen, "osinfo"), field))
 	}
-	for _, key := range keys {
-		if needed {
+	if needed {
+		for _, key := range keys {
 			c.derive(key, yamldoc.Text(chosen, lookup.Fields[key]))
 		}
 	}
@@ -214,7 +217,8 @@ func (c *Cluster) chooseOS(list *yaml.Node) (chosen *yaml.Node, offered []string
 		var parts []string
 		for _, field := range osFields {
 			has, want := yamldoc.Text(yamldoc.Field(entry, "osinfo"), field), c.text(osKey(field))
-			fits, usual = fits && (want == "" || strings.EqualFold(want, has)), usual && has == rules().OS[field]
+			fits = fits && (want == "" || strings.EqualFold(want, has))
+			usual = usual && has == rules().OS[field]
 			parts = append(parts, has)
 		}
 		offered = append(offered, strings.Join(parts, " "))

@@ -207,7 +207,8 @@ func (c *Cluster) dataValues(d *definition) ([]byte, error) {
 	for _, key := range d.keys {
 		if value, isSet := c.values[key]; isSet {
 			written, err := typed(key, value, d.defaults[key])
-			out, problems = fmt.Appendf(out, "%s: %s\n", yamldoc.Quote(key), written), append(problems, err)
+			out = fmt.Appendf(out, "%s: %s\n", yamldoc.Quote(key), written)
+			problems = append(problems, err)
 		}
 	}
 	return out, errors.Join(problems...)

@@ -87,10 +87,12 @@ func (r *Release) load(ctx context.Context, puller *Puller, name, dir string, da
 	t.files[bomDir+name] = fileset.Bytes(data)
 	r.boms = t.files.Sub(bomDir)
 	about := info{BOM: name, Pull: t.dir == ""}
-	if about.Values, about.Withheld, err = t.defaults(); err != nil {
+	about.Values, about.Withheld, err = t.defaults()
+	if err != nil {
 		return err
 	}
-	if data, err = yaml.Marshal(about); err != nil {
+	aboutData, err := yaml.Marshal(about)
+	if err != nil {
 		return err
 	}
 	urls, err := providerURLs(t)
@@ -98,11 +100,11 @@ func (r *Release) load(ctx context.Context, puller *Puller, name, dir string, da
 		return err
 	}
 	for _, url := range urls {
-		if err := r.addProvider(t, url, fileset.Bytes(data)); err != nil {
+		if err := r.addProvider(t, url, fileset.Bytes(aboutData)); err != nil {
 			return err
 		}
 	}
-	r.addShared(t, bomDir[:len(bomDir)-1], "")
+	r.addShared(t, strings.TrimSuffix(bomDir, "/"), "")
 	return nil
 }
 
@@ -136,7 +138,8 @@ func (r *Release) addProvider(t *tree, url string, about fileset.File) error {
 		return fmt.Errorf("%s: the url %s is not providers/NAME/VERSION/FILE", providersDir+configFile, url)
 	}
 	own := fileset.Set{infoFile: about}
-	r.Entries, r.own[entry.Name] = append(r.Entries, entry), own
+	r.Entries = append(r.Entries, entry)
+	r.own[entry.Name] = own
 	for name, file := range t.files.Sub(providersDir + entry.Name + "/" + entry.Version + "/") {
 		plan, isPlan := strings.CutPrefix(name, "cluster-template-definition-")
 		class, isClass := strings.CutPrefix(name, "clusterclass-")
@@ -147,9 +150,13 @@ func (r *Release) addProvider(t *tree, url string, about fileset.File) error {
 		case isPlan:
 			own[layout.TKGPlans+plan] = file
 			r.addNamed(t, entry.Name, file)
-		case isClass && r.addNamed(t, entry.Name, file):
-			own[classesDir+class] = file
-		case name == layout.MetadataFile, isClass, strings.HasPrefix(name, "cluster-template"):
+		case isClass:
+			// A class is either a definition for ytt or a ${VAR} template.
+			if isDefinition := r.addNamed(t, entry.Name, file); isDefinition {
+				name = classesDir + class
+			}
+			own[name] = file
+		case name == layout.MetadataFile, strings.HasPrefix(name, "cluster-template"):
 			own[name] = file
 		}
 	}
@@ -258,19 +265,27 @@ func (r *Release) BOM(source func(lcmbom.Entry) string) ([]byte, error) {
 // Split returns the files of a folder with a BOM, a bundle for each provider, and their shared base.
 func (r *Release) Split() (fileset.Set, error) {
 	data, err := r.BOM(func(entry lcmbom.Entry) string { return "./" + entry.Name })
-	split := &tree{files: fileset.Set{"bom.yaml": fileset.Bytes(data)}}
+	if err != nil {
+		return nil, err
+	}
+	split := fileset.Set{"bom.yaml": fileset.Bytes(data)}
 	for _, entry := range r.Entries {
 		var base *lcmbom.Base
 		if r.hasPlans(entry) {
 			base = &lcmbom.Base{Source: "../shared"}
 		}
-		files, describeErr := r.described(entry, base)
-		split.add(entry.Name+"/", files)
-		err = cmp.Or(err, describeErr)
+		files, err := r.described(entry, base)
+		if err != nil {
+			return nil, err
+		}
+		addUnder(split, entry.Name+"/", files)
 	}
-	files, sharedErr := r.described(lcmbom.Entry{Name: sharedName, Version: r.bom.Release.Version}, nil)
-	split.add("shared/", files.Over(r.shared))
-	return split.files, cmp.Or(err, sharedErr)
+	files, err := r.described(lcmbom.Entry{Name: sharedName, Version: r.bom.Release.Version}, nil)
+	if err != nil {
+		return nil, err
+	}
+	addUnder(split, "shared/", files.Over(r.shared))
+	return split, nil
 }
 
 func encode[T lcmbom.BOM | bundle.Provider](value T) ([]byte, error) {

@@ -97,12 +97,14 @@ func (c *Cluster) Unfilled(objects []*manifest.Object) error {
 		manifest.Walk(object.Object, func(path manifest.Path, value any) {
 			content, _ := value.(string)
 			for _, match := range placeholder.FindAllStringSubmatch(content, -1) {
-				key := match[2]
-				if match[1] == "" && match[0] != content && !c.inBaseTemplate(content, match[0]) || c.typedByUser(match[0]) {
+				whole, space, key := match[0], match[1], match[2]
+				// No shell takes a space before the name.
+				inScript := space == "" && whole != content && !c.inBaseTemplate(content, whole)
+				if inScript || c.typedByUser(whole) {
 					continue
 				}
-				problems = append(problems, fmt.Errorf("%s: %s: the plan left the placeholder %s unfilled; %s", object, path, match[0],
-					cmp.Or(c.cloud.Hints[key], "the plan's overlays must replace it, for which they may need more values")))
+				hint := cmp.Or(c.cloud.Hints[key], "the plan's overlays must replace it, for which they may need more values")
+				problems = append(problems, fmt.Errorf("%s: %s: the plan left the placeholder %s unfilled; %s", object, path, whole, hint))
 			}
 		})
 	}

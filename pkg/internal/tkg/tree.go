@@ -28,9 +28,10 @@ type tree struct {
 	dir string
 }
 
-func (t *tree) add(prefix string, files fileset.Set) {
+// addUnder puts files into target, with a prefix before each name.
+func addUnder(target fileset.Set, prefix string, files fileset.Set) {
 	for name, file := range files {
-		t.files[prefix+name] = file
+		target[prefix+name] = file
 	}
 }
 
@@ -53,7 +54,7 @@ func readFolder(dir string) (*tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.add(part, files)
+		addUnder(t.files, part, files)
 	}
 	return t, nil
 }
@@ -71,7 +72,7 @@ func pullTree(ctx context.Context, puller *Puller, from *bom) (*tree, error) {
 		files = files.Sub(providersDir)
 	}
 	t := &tree{files: fileset.Set{}}
-	t.add(providersDir, files)
+	addUnder(t.files, providersDir, files)
 	name, file, err := puller.pullTKr(ctx, from, from.Default.Release)
 	t.files[bomDir+name] = file
 	return t, err
@@ -97,7 +98,7 @@ func (t *tree) at(path string) fileset.Set {
 		if len(files) == 0 {
 			files = fileset.Set{"EMPTY": fileset.Bytes(nil)}
 		}
-		(&tree{files: found}).add(path+"/", files)
+		addUnder(found, path+"/", files)
 	}
 	return found
 }

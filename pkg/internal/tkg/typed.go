@@ -36,7 +36,8 @@ func Decode(value values.Value, notifier *message.Notifier) (values.Value, error
 // typed returns a value as YAML. The Tanzu CLI read each value as YAML a second time, so "false" is
 // a boolean and "2" a number. lcm does so only where nothing of the text gets lost.
 func typed(key string, value values.Value, fallback *yaml.Node) (string, error) {
-	given, isSwitch := value.Text, fallback.Tag == "!!bool" || yamldoc.IsNull(fallback) && strings.Contains(key, "ENABLE")
+	given := value.Text
+	isSwitch := fallback.Tag == "!!bool" || yamldoc.IsNull(fallback) && strings.Contains(key, "ENABLE")
 	switch {
 	case value.Structured, given == "" && isSwitch:
 		return given, nil
@@ -51,6 +52,7 @@ func typed(key string, value values.Value, fallback *yaml.Node) (string, error) 
 		}
 		return given, nil
 	case value.Verbatim, values.IsSecret(key), rules().Text.MatchString(key) && fallback.Tag != "!!int":
+		// These stay text, whatever they look like.
 	case strings.EqualFold(given, "true"), strings.EqualFold(given, "false"):
 		return strings.ToLower(given), nil
 	case isNumber(given):

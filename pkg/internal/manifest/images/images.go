@@ -66,20 +66,14 @@ func renameIn(root any, isSecret bool, rename func(string) string) {
 		}
 		var renamed string
 		key := strings.ToLower(path[len(path)-1])
+		isContainerImage := key == "image" && len(path) > 2 && strings.HasSuffix(strings.ToLower(path[len(path)-3]), "containers")
+		// An environment variable has its name beside its value, as in {name: PROXY_IMAGE, value: ...}.
 		namesImage := strings.HasSuffix(key, "image") || key == "value" && isImageName(path[:len(path)-1].With("name").In(root))
 		switch {
-		case key == "image" && len(path) > 2 && strings.HasSuffix(strings.ToLower(path[len(path)-3]), "containers"):
-			renamed = rename(text)
-		case namesImage && versioned.MatchString(text):
+		case isContainerImage, namesImage && versioned.MatchString(text):
 			renamed = rename(text)
 		case isSecret && path[0] == "data":
-			decoded, err := base64.StdEncoding.DecodeString(text)
-			renamed = text
-			if err == nil {
-				if inner := renameText(string(decoded), rename); inner != string(decoded) {
-					renamed = base64.StdEncoding.EncodeToString([]byte(inner))
-				}
-			}
+			renamed = renameBase64(text, rename)
 		default:
 			renamed = renameText(text, rename)
 		}
@@ -94,17 +88,30 @@ func isImageName(value any) bool {
 	return strings.Contains(strings.ToLower(text), "image")
 }
 
+// renameBase64 is renameText for an entry of a Secret. An entry in which nothing is renamed keeps its exact encoding.
+func renameBase64(encoded string, rename func(string) string) string {
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return encoded
+	}
+	renamed := renameText(string(decoded), rename)
+	if renamed == string(decoded) {
+		return encoded
+	}
+	return base64.StdEncoding.EncodeToString([]byte(renamed))
+}
+
 // renameText works on the text itself, so that an embedded file keeps its form.
 func renameText(text string, rename func(string) string) string {
 	if !strings.ContainsAny(text, ":@") {
 		return text
 	}
-	structural := embedded(text)
+	inManifest := embeddedImages(text)
 	return token.ReplaceAllStringFunc(text, func(match string) string {
 		parts := token.FindStringSubmatch(match)
 		prefix, word := parts[1], parts[2]
 		switch {
-		case structural[word] && (prefix != "" || strings.ContainsAny(word, ":@")),
+		case inManifest[word] && (prefix != "" || strings.ContainsAny(word, ":@")),
 			prefix != "" && versioned.MatchString(word),
 			qualified.MatchString(word) && releaseTag.MatchString(word):
 			return prefix + rename(word)
@@ -113,9 +120,10 @@ func renameText(text string, rename func(string) string) string {
 	})
 }
 
-// embedded returns the images of the containers in text, if it is a manifest.
-func embedded(text string) map[string]bool {
+// embeddedImages returns the images of the containers in text, if it is a manifest.
+func embeddedImages(text string) map[string]bool {
 	found := map[string]bool{}
+	// This fits both containers and initContainers.
 	if !strings.Contains(text, "ontainers") {
 		return found
 	}

@@ -70,7 +70,7 @@ func BuiltinKinds(group string) []string {
 	return names
 }
 
-// Namespaced reports whether a kind lives in namespaces. One that nothing defines does.
+// Namespaced reports whether a kind lives in namespaces. A kind that no CRD defines is taken to.
 func (find Finder) Namespaced(kind schema.GroupKind) (bool, error) {
 	if IsBuiltin(kind.Group) {
 		return !slices.Contains(clusterScoped, kind.Kind), nil

@@ -67,7 +67,7 @@ func Define(objects []*manifest.Object) ([]*Definition, error) {
 		maps.DeleteFunc(definition.Contracts, func(key, _ string) bool { return !strings.HasPrefix(key, CoreGroup+"/v") })
 		for _, fields := range crd.Maps("spec", "versions") {
 			version := manifest.New(fields)
-			data, err := json.Marshal(undescribed(manifest.Path{"schema", "openAPIV3Schema"}.In(fields)))
+			data, err := json.Marshal(withoutDescriptions(manifest.Path{"schema", "openAPIV3Schema"}.In(fields)))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", crd, err)
 			}
@@ -99,6 +99,7 @@ func StorageVersion(crd *manifest.Object) *manifest.Object {
 	return manifest.New(nil)
 }
 
+// outline returns a CRD's definition without its versions and contracts.
 func outline(crd *manifest.Object) *Definition {
 	return &Definition{
 		GroupKind:  DefinedBy(crd),
@@ -129,8 +130,8 @@ func Lookup(definitions []*Definition, kind schema.GroupKind) *Definition {
 	return nil
 }
 
-// undescribed copies a schema without its descriptions. A property called description stays.
-func undescribed(value any) any {
+// withoutDescriptions copies a schema without its descriptions. A property called description stays.
+func withoutDescriptions(value any) any {
 	fields, ok := value.(map[string]any)
 	if !ok {
 		return value
@@ -140,12 +141,12 @@ func undescribed(value any) any {
 		switch key {
 		case "description":
 		case "items", "additionalProperties":
-			result[key] = undescribed(child)
+			result[key] = withoutDescriptions(child)
 		case "properties":
 			properties, _ := child.(map[string]any)
 			stripped := make(map[string]any, len(properties))
 			for name, property := range properties {
-				stripped[name] = undescribed(property)
+				stripped[name] = withoutDescriptions(property)
 			}
 			result[key] = stripped
 		default:

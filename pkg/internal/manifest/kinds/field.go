@@ -30,7 +30,7 @@ type Field struct {
 	goType reflect.Type
 }
 
-// Field returns the field at a path of a kind. Metadata takes no CRD.
+// Field returns the field at a path of a kind. A path into the metadata needs no CRD.
 func (find Finder) Field(gvk schema.GroupVersionKind, path manifest.Path) (Field, error) {
 	if len(path) > 0 && path[0] == "metadata" {
 		return Field{goType: reflect.TypeFor[metav1.ObjectMeta]()}.At(path[1:]), nil
@@ -39,10 +39,14 @@ func (find Finder) Field(gvk schema.GroupVersionKind, path manifest.Path) (Field
 		return Field{goType: GoType(gvk)}.At(path), nil
 	}
 	definition, err := find(gvk.GroupKind())
-	if err != nil || definition == nil || definition.Version(gvk.Version) == nil {
+	if err != nil || definition == nil {
 		return Field{}, err
 	}
-	root, err := definition.Version(gvk.Version).Schema()
+	version := definition.Version(gvk.Version)
+	if version == nil {
+		return Field{}, nil
+	}
+	root, err := version.Schema()
 	return Field{crd: root}.At(path), err
 }
 

@@ -20,7 +20,8 @@ func (find Finder) SetNamespace(object *manifest.Object, namespace string) error
 	namespaced := object.GroupKind().Group == CoreGroup
 	if !namespaced {
 		var err error
-		if namespaced, err = find.Namespaced(object.GroupKind()); err != nil {
+		namespaced, err = find.Namespaced(object.GroupKind())
+		if err != nil {
 			return err
 		}
 	}
@@ -52,9 +53,13 @@ func Retarget(objects []*manifest.Object, namespace string) {
 			object.Put(namespace, "metadata", "name")
 		case kind.Group == rbac:
 			for _, subject := range object.Maps("subjects") {
+				stated, _ := subject["namespace"].(string)
+				name, _ := subject["name"].(string)
 				// kubebuilder leaves the word system where it knows no namespace.
-				stated, name := manifest.New(subject).Text("namespace"), manifest.New(subject).Text("name")
-				if stated != "" && (own[stated] || stated == "system" || own[""] && accounts[name] && stated == "default") {
+				isOwn := own[stated] || stated == "system"
+				// Where objects state no namespace, a binding may name the release's service account in default.
+				isOwnAccount := own[""] && accounts[name] && stated == "default"
+				if stated != "" && (isOwn || isOwnAccount) {
 					subject["namespace"] = namespace
 				}
 			}

@@ -43,13 +43,14 @@ func TestRetarget(t *testing.T) {
 			webhooks: [{clientConfig: {service: {namespace: old}}}, {clientConfig: {url: "https://acme.example"}}]}`
 		certificate = `{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {namespace: old},
 			spec: {dnsNames: [old.old.svc, old.example, 1]}}`
+		namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: old}}"
 	)
 	for name, tc := range map[string]struct {
 		object, path string
 		want         any
 	}{
-		"namespace":                 {"{apiVersion: v1, kind: Namespace, metadata: {name: old}}", "metadata.name", "new"},
-		"service account":           {binding + "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: old}}", "subjects.0.namespace", "new"},
+		"namespace":                 {namespace, "metadata.name", "new"},
+		"service account":           {binding + "\n---\n" + namespace, "subjects.0.namespace", "new"},
 		"another's service account": {binding, "subjects.0.namespace", "old"},
 		"subject without namespace": {binding, "subjects.1.namespace", nil},
 		"webhook service":           {webhook, "webhooks.0.clientConfig.service.namespace", "new"},

@@ -3,7 +3,6 @@ package yamldoc
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,7 +43,10 @@ func Parse(file string, offset int, source []byte) ([]*yaml.Node, error) {
 			return withinBudget(file, source, roots)
 		}
 		if err != nil {
-			return nil, cmp.Or(oddSpace(file, offset, source), locate(file, offset, err))
+			if spaceErr := oddSpace(file, offset, source); spaceErr != nil {
+				return nil, spaceErr
+			}
+			return nil, locate(file, offset, err)
 		}
 		if root := document.Content[0]; !IsNull(root) {
 			if offset > 0 {

@@ -52,11 +52,13 @@ func cloneAll(nodes []*yaml.Node, anchored map[*yaml.Node]*yaml.Node) []*yaml.No
 	}
 	copies, pointers := make([]yaml.Node, len(nodes)), make([]*yaml.Node, len(nodes))
 	for i, node := range nodes {
-		copies[i], pointers[i] = *node, &copies[i]
+		copies[i] = *node
+		pointers[i] = &copies[i]
 		if node.Anchor != "" {
 			anchored[node] = pointers[i]
 		}
-		copies[i].Alias, copies[i].Content = anchored[node.Alias], cloneAll(node.Content, anchored)
+		copies[i].Alias = anchored[node.Alias]
+		copies[i].Content = cloneAll(node.Content, anchored)
 	}
 	return pointers
 }

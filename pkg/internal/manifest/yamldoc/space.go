@@ -18,7 +18,7 @@ var (
 	spaceAtColon   = regexp.MustCompile(`^[\w.-]+:[` + noBreakSpaces + `]`)
 )
 
-// oddSpace returns an error for the first such space in text that does not parse, or nil.
+// oddSpace returns an error for the first misplaced no-break space, or nil. It explains why a text does not parse.
 func oddSpace(file string, offset int, source []byte) error {
 	at := misplacedSpace.FindIndex(source)
 	if at == nil {

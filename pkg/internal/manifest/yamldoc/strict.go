@@ -63,7 +63,7 @@ func (c *shapeChecker) failf(node *yaml.Node, format string, args ...any) {
 }
 
 func (c *shapeChecker) check(node *yaml.Node, want reflect.Type, name string) {
-	if node.Kind == yaml.AliasNode || IsNull(node) || want.Kind() == reflect.String && reflect.PointerTo(want).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
+	if node.Kind == yaml.AliasNode || IsNull(node) || decodesItself(want) {
 		return
 	}
 	switch want.Kind() {
@@ -90,6 +90,11 @@ func (c *shapeChecker) check(node *yaml.Node, want reflect.Type, name string) {
 			c.failf(node, "%s must be a duration such as 30s", name)
 		}
 	}
+}
+
+// decodesItself reports whether a string type has its own decoder, which may take a node of any shape.
+func decodesItself(want reflect.Type) bool {
+	return want.Kind() == reflect.String && reflect.PointerTo(want).Implements(reflect.TypeFor[yaml.Unmarshaler]())
 }
 
 func (c *shapeChecker) checkFields(node *yaml.Node, want reflect.Type) {

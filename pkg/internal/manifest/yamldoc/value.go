@@ -8,6 +8,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// maxAliasDepth limits how many aliases may lie within one another.
+const maxAliasDepth = 100
+
 // A Converter turns nodes into JSON's types, and reads plain scalars as Kubernetes does (YAML 1.1).
 type Converter struct {
 	File string
@@ -21,7 +24,7 @@ type Converter struct {
 func (c *Converter) Value(node *yaml.Node) (any, error) {
 	if c.aliasDepth > 0 {
 		c.aliased += 1 + len(node.Value)/64
-		if c.aliased > maxAliased || c.aliasDepth > 100 {
+		if c.aliased > maxAliased || c.aliasDepth > maxAliasDepth {
 			return nil, fmt.Errorf("%s:%d: aliases expand past the limit of %d nodes", c.File, node.Line, maxAliased)
 		}
 	}
@@ -36,13 +39,15 @@ func (c *Converter) Value(node *yaml.Node) (any, error) {
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			if items[i], err = c.Value(item); err != nil {
+			items[i], err = c.Value(item)
+			if err != nil {
 				return nil, err
 			}
 		}
 		return items, nil
 	}
-	if node.Style&yaml.TaggedStyle != 0 && node.Tag == "!!str" || node.Style&^yaml.TaggedStyle != 0 {
+	isQuotedOrBlock := node.Style&^yaml.TaggedStyle != 0
+	if isQuotedOrBlock || node.Style&yaml.TaggedStyle != 0 && node.Tag == "!!str" {
 		return node.Value, nil
 	}
 	return Plain(node.Value), nil
@@ -101,14 +106,21 @@ func Plain(scalar string) any {
 		return scalar
 	}
 	node := yaml.Node{Kind: yaml.ScalarNode, Value: scalar}
-	var integer int64
-	var number float64
-	switch tag := node.ShortTag(); {
-	case tag == "!!int" && node.Decode(&integer) == nil:
-		return integer
-	case tag != "!!int" && tag != "!!float", node.Decode(&number) != nil, math.IsInf(number, 0), math.IsNaN(number):
+	tag := node.ShortTag()
+	if tag != "!!int" && tag != "!!float" {
 		return scalar
-	case number == math.Trunc(number) && math.Abs(number) < 1<<53:
+	}
+	if tag == "!!int" {
+		var integer int64
+		if err := node.Decode(&integer); err == nil {
+			return integer
+		}
+	}
+	var number float64
+	if err := node.Decode(&number); err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
+		return scalar
+	}
+	if number == math.Trunc(number) && math.Abs(number) < 1<<53 {
 		return int64(number)
 	}
 	return number

@@ -52,6 +52,7 @@ func Split(name string) (Type, string) {
 	case CertManagerName:
 		return CertManager, name
 	}
+	// The first two types have one provider each, and are no prefixes.
 	for _, kind := range Types[2:] {
 		if rest, ok := strings.CutPrefix(name, string(kind)); ok && strings.HasPrefix(rest, "-") {
 			return kind, rest[1:]
@@ -77,8 +78,8 @@ func Short(name string) string {
 	return short
 }
 
-// Choose returns the one of some full names that a full or short name, in any letter case, means.
-// unknown gives the message for a name that means none.
+// Choose returns the full name, among names, that the user means by a full or short name in any letter case.
+// unknown gives the message for a name that fits none.
 func Choose(name string, names []string, unknown func() string) (string, error) {
 	var matches, spellings []string
 	for _, full := range names {

@@ -65,7 +65,7 @@ func Plans(files fileset.Set, provider string) []Plan {
 			plans = append(plans, Plan{Name: strings.TrimSuffix(rest, ".yaml"), Definition: name})
 		} else if name == "cluster-template.yaml" {
 			plans = append(plans, Plan{Name: DefaultPlan, Template: name})
-		} else if ok, _ := path.Match("cluster-template-?*.yaml", name); ok {
+		} else if matches("cluster-template-?*.yaml", name) {
 			plans = append(plans, Plan{Name: name[len("cluster-template-") : len(name)-len(".yaml")], Template: name})
 		}
 	}
@@ -133,18 +133,19 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 	if index := slices.IndexFunc(names, files.Has); index >= 0 {
 		return names[index], nil
 	}
-	matches := matching(files, kind+"-components*.yaml")
-	if len(matches) == 0 {
+	found := matching(files, kind+"-components*.yaml")
+	if len(found) == 0 {
 		// Some releases have a name of their own, such as runtime-extensions-components.yaml.
-		matches = matching(files, kind+"*-components*.yaml")
+		found = matching(files, kind+"*-components*.yaml")
 	}
-	switch len(matches) {
+	switch len(found) {
 	case 0:
 		return "", nil
 	case 1:
-		return matches[0], nil
+		return found[0], nil
 	}
-	return "", fmt.Errorf("several components files fit (%s); name one with `components` in the BOM's entry or in provider.yaml", message.List(matches))
+	return "", fmt.Errorf("several components files fit (%s); name one with `components` in the BOM's entry or in provider.yaml",
+		message.List(found))
 }
 
 // IsBundle reports whether any of the files makes a bundle. A provider's prerequisite may release only an install.yaml.
@@ -161,15 +162,18 @@ func IsRead(name string) bool {
 		"cert-manager.yaml",
 	}
 	dirs := []string{PlansDir, TKGDir, LibDir, PoliciesDir, ClusterOverlays, ComponentsOverlays}
-	return IsTestFile(name) || slices.ContainsFunc(patterns, func(pattern string) bool { matches, _ := path.Match(pattern, name); return matches }) ||
-		slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+	fits := func(pattern string) bool { return matches(pattern, name) }
+	holds := func(dir string) bool { return strings.HasPrefix(name, dir) }
+	return IsTestFile(name) || slices.ContainsFunc(patterns, fits) || slices.ContainsFunc(dirs, holds)
 }
 
 func matching(files fileset.Set, pattern string) []string {
-	return slices.DeleteFunc(files.Names(), func(name string) bool {
-		ok, _ := path.Match(pattern, name)
-		return !ok
-	})
+	return slices.DeleteFunc(files.Names(), func(name string) bool { return !matches(pattern, name) })
+}
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name) // the patterns are this package's own
+	return ok
 }
 
 // HasOverlays reports whether a bundle has overlays for clusters or for components.
@@ -186,8 +190,7 @@ const (
 
 // IsTestFile reports whether a file is part of one of a bundle's tests.
 func IsTestFile(name string) bool {
-	isInTest, _ := path.Match(TestsDir+"*/*", name)
-	return isInTest && slices.Contains([]string{TestValues, TestExpected, TestError}, path.Base(name))
+	return matches(TestsDir+"*/*", name) && slices.Contains([]string{TestValues, TestExpected, TestError}, path.Base(name))
 }
 
 var schemaKey = regexp.MustCompile(`(?m)^(\w+):`)

@@ -19,8 +19,8 @@ type jsonSchema struct {
 	Properties  map[string]jsonSchema `json:"properties,omitempty"`
 }
 
-// JSONSchema returns a schema for files of values. It requires what the default plan, or the only one, does, apart from
-// the variables that have flags of their own.
+// JSONSchema returns a schema for files of values. It requires the variables that the default plan, or the only
+// section, requires, apart from those that users pass as flags.
 func (m Manual) JSONSchema() ([]byte, error) {
 	root := jsonSchema{
 		Dialect: "https://json-schema.org/draft/2020-12/schema", Title: "Values of " + m.Name + " " + m.Version,
@@ -45,12 +45,13 @@ func (m Manual) JSONSchema() ([]byte, error) {
 		}
 		root.Properties[entry.Name] = property
 	}
+	passedAsFlags := []string{values.ClusterName, values.Namespace, values.KubernetesVersion}
 	for _, section := range m.Sections {
 		if len(m.Sections) > 1 && (section.Plan == "" || section.Plan != m.DefaultPlan) {
 			continue
 		}
 		for _, variable := range section.Variables {
-			if variable.Required && !slices.Contains([]string{values.ClusterName, values.Namespace, values.KubernetesVersion}, variable.Name) {
+			if variable.Required && !slices.Contains(passedAsFlags, variable.Name) {
 				root.Required = append(root.Required, variable.Name)
 			}
 		}

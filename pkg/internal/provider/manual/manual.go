@@ -17,7 +17,7 @@ type Manual struct {
 
 // A Section is one reader of variables.
 type Section struct {
-	// Plan is "" for what is no plan.
+	// Plan is "" in the sections of the components and the overlays.
 	Plan, Title string
 	Variables   []values.Variable
 }
@@ -38,7 +38,7 @@ func (m Manual) Only(plan string) (Manual, error) {
 // An entry is one variable across all sections.
 type entry struct {
 	values.Variable
-	// defaults holds each that a section has, once.
+	// defaults holds the distinct defaults that the sections give it.
 	defaults []string
 }
 

@@ -55,7 +55,8 @@ func schemaOf(described manual.Manual) string {
 				continue
 			}
 			declared[variable.Name] = true
-			fmt.Fprintf(&out, "%s\n#@schema/desc %s\n%s: %s\n", heading, strconv.Quote(variable.Description), yamldoc.Key(variable.Name), typedDefault(variable))
+			fmt.Fprintf(&out, "%s\n#@schema/desc %s\n", heading, strconv.Quote(variable.Description))
+			fmt.Fprintf(&out, "%s: %s\n", yamldoc.Key(variable.Name), typedDefault(variable))
 			heading = ""
 		}
 	}

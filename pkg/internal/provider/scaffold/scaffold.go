@@ -3,7 +3,6 @@ package scaffold
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"fmt"
 	"strings"
@@ -28,20 +27,27 @@ type identity struct {
 
 // New returns a bundle for a provider.
 func New(name, version string) (fileset.Set, error) {
+	if err := label.Check(name); err != nil {
+		return nil, err
+	}
 	parsed, err := label.ParseVersion(version)
-	if err = cmp.Or(label.Check(name), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	kind, short := label.Split(name)
 	if kind != label.Infrastructure && kind != label.Overlay {
-		return nil, fmt.Errorf("%s: init writes infrastructure and overlay bundles; the clusterctl release of any other provider is a bundle as it is", name)
+		return nil, fmt.Errorf("%s: init writes infrastructure and overlay bundles; "+
+			"the clusterctl release of any other provider is a bundle as it is", name)
 	}
 	words := strings.FieldsFunc(short, func(r rune) bool { return r == '-' || r == '.' })
 	if short[0] <= '9' {
 		// Neither a kind nor a variable can start with a digit.
 		words[0] = "x" + words[0]
 	}
-	data := identity{Name: name, Short: strings.Join(words, "-"), Version: version, Prefix: strings.ToUpper(strings.Join(words, "_")), Major: parsed.Major(), Minor: parsed.Minor()}
+	data := identity{
+		Name: name, Short: strings.Join(words, "-"), Prefix: strings.ToUpper(strings.Join(words, "_")),
+		Version: version, Major: parsed.Major(), Minor: parsed.Minor(),
+	}
 	for _, word := range words {
 		data.Kind += strings.ToUpper(word[:1]) + word[1:]
 	}
@@ -51,7 +57,8 @@ func New(name, version string) (fileset.Set, error) {
 	}
 	files := fileset.Set{}
 	for path, file := range sources.Sub(string(kind) + "/") {
-		if files[path], err = fill(file, data); err != nil {
+		files[path], err = fill(file, data)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -38,6 +38,7 @@ func OperatorResources(ctx context.Context, components []*Component) ([]*manifes
 		if err != nil {
 			return nil, component.Bundle.Wrap(err)
 		}
+		// The first is the namespace, which providers may share.
 		if slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Key() == own[0].Key() }) {
 			own = own[1:]
 		}
@@ -73,7 +74,7 @@ func resources(ctx context.Context, component *Component) ([]*manifest.Object, e
 
 	// Neither a label nor a name can hold a +.
 	version := "v" + strings.ReplaceAll(strings.TrimPrefix(bundle.Version, "v"), "+", "-")
-	kind := strings.NewReplacer("-", "").Replace(string(bundle.Type()))
+	kind := strings.ReplaceAll(string(bundle.Type()), "-", "")
 	selector := map[string]any{labelPrefix + "name": label.Short(bundle.Name), labelPrefix + "type": kind, labelPrefix + "version": version}
 	config := object("v1", kinds.ConfigMap.Kind, bundle.Name+"-"+strings.ToLower(version))
 	config.Put(selector, "metadata", "labels")
@@ -95,8 +96,8 @@ func resources(ctx context.Context, component *Component) ([]*manifest.Object, e
 }
 
 var (
-	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
-	slot      = regexp.MustCompile(`\$\$\{(LCM_SECRET_\w+)\}`)
+	notInName   = regexp.MustCompile(`[^A-Z0-9]+`)
+	escapedSlot = regexp.MustCompile(`\$\$\{(LCM_SECRET_\w+)\}`)
 )
 
 // withoutSecrets encodes objects for the operator's own substitution: each entry of a Secret becomes
@@ -119,8 +120,9 @@ func withoutSecrets(objects []*manifest.Object) (content []byte, variables map[s
 		}
 	}
 	content, err = manifest.Encode(objects)
-	// In quotes, base64 that looks like a number stays text.
-	return slot.ReplaceAll(bytes.ReplaceAll(content, []byte("$"), []byte("$$")), []byte(`"$${$1}"`)), variables, err
+	escaped := bytes.ReplaceAll(content, []byte("$"), []byte("$$"))
+	// The variables get their single $ back. In quotes, base64 that looks like a number stays text.
+	return escapedSlot.ReplaceAll(escaped, []byte(`"$${$1}"`)), variables, err
 }
 
 func putComponents(config *manifest.Object, content []byte, room int) error {

@@ -43,14 +43,15 @@ func (c *Component) Ordered() []*manifest.Object {
 // configurations come last: before its server runs, a webhook would refuse the objects after it.
 func Merge(components []*Component) ([]*manifest.Object, error) {
 	var objects, inventory, webhooks []*manifest.Object
-	namespaces := map[manifest.Key]bool{}
+	seen := map[manifest.Key]bool{}
 	for _, component := range components {
 		for _, object := range component.Ordered() {
 			switch stage := Stage(object); {
 			case stage == StageWebhook:
 				webhooks = append(webhooks, object)
-			case stage != StageNamespace || !namespaces[object.Key()]:
-				objects, namespaces[object.Key()] = append(objects, object), true
+			case stage != StageNamespace || !seen[object.Key()]:
+				objects = append(objects, object)
+				seen[object.Key()] = true
 			}
 		}
 		if record := component.Inventory(); record != nil {

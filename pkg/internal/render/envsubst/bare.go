@@ -26,7 +26,7 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 		return nil
 	}
 	// Such text is the same string in every type of field, so no CRD has to be fetched for it.
-	if _, isString := yamldoc.Plain(text).(string); isString && word.MatchString(text) || f.Placeholders && strings.Contains(text, "${") {
+	if _, isString := yamldoc.Plain(text).(string); isString && word.MatchString(text) || f.holdsPlaceholder(text) {
 		replace(node, yamldoc.String(text))
 		return nil
 	}
@@ -62,6 +62,10 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 	return nil
 }
 
+func (f *filler) holdsPlaceholder(text string) bool {
+	return f.Placeholders && strings.Contains(text, "${")
+}
+
 // asYAML parses a bare scalar with its values in place. The parser folded the lines of slots that
 // each had their own, so those get their line breaks back.
 func (f *filler) asYAML(marked string) *yaml.Node {
@@ -81,7 +85,7 @@ func (f *filler) asYAML(marked string) *yaml.Node {
 // inBrackets returns the entries that a slot directly inside [] or {} stands for.
 func (f *filler) inBrackets(s slot, opening, closing string, path manifest.Path) ([]*yaml.Node, error) {
 	text := s.Text
-	if f.Placeholders && strings.Contains(text, "${") {
+	if f.holdsPlaceholder(text) {
 		text = yamldoc.Quote(text)
 	}
 	if !s.Structured || !strings.HasPrefix(text, opening) {
@@ -136,7 +140,7 @@ func unwrap(text string) (string, bool) {
 	return "", false
 }
 
-// replace gives node the content of value, and keeps its place and the anchor that aliases point to.
+// replace gives node the content of value. It keeps its line, and its address, to which aliases point.
 func replace(node, value *yaml.Node) {
 	yamldoc.Walk(value, func(child *yaml.Node) { child.Line = node.Line })
 	*node = *value

@@ -77,7 +77,8 @@ func (p *payload) scalar(text string, node *yaml.Node) {
 				"which single quotes over several lines cannot hold",
 				p.file, slots[0].line, slots[0].Key)
 		}
-		p.text, style = strings.Replace(p.text, token, yamldoc.Quote(node.Value), 1), yaml.DoubleQuotedStyle
+		p.text = strings.Replace(p.text, token, yamldoc.Quote(node.Value), 1)
+		style = yaml.DoubleQuotedStyle
 	}
 	switch style {
 	case yaml.DoubleQuotedStyle:
@@ -111,7 +112,7 @@ func (p *payload) scalar(text string, node *yaml.Node) {
 // be wrong, since the block may only look like YAML.
 func (p *payload) warnIfCut(marked string, slots []slot) {
 	text := strings.TrimSpace(p.asTyped(marked))
-	if _, isQuoted := unwrap(text); isQuoted || values.Untyped(text) != nil || slices.ContainsFunc(slots, func(s slot) bool { return s.alone }) {
+	if _, isQuoted := unwrap(text); isQuoted || values.Untyped(text) != nil || slices.ContainsFunc(slots, slot.isAlone) {
 		return
 	}
 	if read := values.AsYAML("key: " + text); read != nil && len(read.Content) == 2 && read.Content[1].Value == text {

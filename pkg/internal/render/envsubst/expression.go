@@ -34,6 +34,7 @@ func parseExpression(source string, depth int) (*expression, int) {
 		return &expression{source: match[0], name: match[1]}, len(match[0])
 	}
 	match := opening.FindStringSubmatch(source)
+	// The operator is a # before the name, or what follows the name.
 	if match == nil || match[1]+match[3] == "" || depth > maxNesting {
 		return &expression{err: errors.New("malformed ${...}: want a name, as in ${NAME} or ${NAME:=default}")}, len("${")
 	}
@@ -98,6 +99,7 @@ func (e *expression) expand(lookup Lookup, literal func(string), given func(valu
 	case e.operator == ":?" && value.Text == "":
 		return fmt.Errorf("%s is not set: %s", e.name, e.argumentText())
 	case e.operator == ":+":
+		// Without a value, the alternative gives nothing.
 	case e.operator == "", e.operator == ":?", e.hasDefault():
 		if isSet {
 			given(value)

@@ -37,6 +37,8 @@ type slot struct {
 	pasted bool
 }
 
+func (s slot) isAlone() bool { return s.alone }
+
 // Render returns the template's objects.
 func (t *Template) Render(in Inputs) ([]*manifest.Object, error) {
 	var parsed *yamldoc.Reuser
@@ -107,7 +109,7 @@ func (f *filler) mark(doc document) (string, error) {
 func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 	attempt := func(text func(index int, s slot) string) ([]*yaml.Node, error) {
 		source := marked
-		if slices.ContainsFunc(f.slots, func(s slot) bool { return s.alone }) {
+		if slices.ContainsFunc(f.slots, slot.isAlone) {
 			source = marker.ReplaceAllStringFunc(marked, func(match string) string {
 				index := markerIndex(match)
 				return text(index, f.slots[index])
@@ -132,6 +134,7 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 	if err == nil {
 		return roots, nil
 	}
+	// Each marker that is alone on its line is tried without the others. If that does not parse, its value is pasted.
 	var pasted []string
 	for i := range f.slots {
 		if f.slots[i].alone && !f.slots[i].pasted {

@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -35,8 +36,8 @@ func markerIndex(match string) int {
 type Template struct {
 	file      string
 	documents []document
-	// renderings counts those that have begun. From the second on, parsed spares parsing the same
-	// marked text again; the first, which is mostly the only one, keeps nothing.
+	// renderings counts those that have begun. Most templates are rendered once, so only the second
+	// and later renderings keep their parsed text in parsed.
 	renderings atomic.Int64
 	parsed     yamldoc.Reuser
 }
@@ -118,14 +119,10 @@ func scan(chunk yamldoc.Chunk) []part {
 // dropComments removes the expressions that the YAML parser does not see. Only it can tell a
 // comment from a # in a string.
 func (d *document) dropComments() {
-	var probe strings.Builder
-	suspect := false
-	for _, part := range d.parts {
-		suspect = suspect || part.afterHash
-	}
-	if !suspect {
+	if !slices.ContainsFunc(d.parts, func(p part) bool { return p.afterHash }) {
 		return
 	}
+	var probe strings.Builder
 	for i, part := range d.parts {
 		probe.WriteString(part.text)
 		if part.expression != nil && !part.alone {

@@ -32,10 +32,11 @@ type workers struct {
 	name string
 	// group is a MachineDeployment, a MachinePool, or an entry of the topology's list.
 	group *manifest.Object
-	list  string
+	// list names that list, and is "" outside a topology.
+	list string
 	// bootstrap and infrastructure are nil where the manifest lacks them.
 	bootstrap, infrastructure *manifest.Object
-	// variables holds those of the topology that patch these workers.
+	// variables holds the topology's variables that patch these workers.
 	variables map[string]any
 }
 
@@ -59,7 +60,8 @@ func Add(plan Plan, list []Pool) ([]*manifest.Object, error) {
 	}
 	for _, pool := range list {
 		var err error
-		if objects, err = pool.add(plan, objects); err != nil {
+		objects, err = pool.add(plan, objects)
+		if err != nil {
 			return nil, fmt.Errorf("node pool %s: %w", pool.Name, err)
 		}
 	}
@@ -67,7 +69,7 @@ func Add(plan Plan, list []Pool) ([]*manifest.Object, error) {
 }
 
 func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, error) {
-	base, err := follow(plan.Objects, p.From)
+	base, err := findWorkers(plan.Objects, p.From)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +97,7 @@ func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, er
 	return append(objects, added...), err
 }
 
-// render returns the workers with the pool's values, each of which must have a part in them.
+// render returns the workers with the pool's values, and refuses a value that changes nothing in them.
 func (p Pool) render(plan Plan, base workers) (workers, error) {
 	with := func(layer values.Layer) (workers, error) {
 		if len(layer) == 0 {
@@ -105,7 +107,7 @@ func (p Pool) render(plan Plan, base workers) (workers, error) {
 		if err != nil {
 			return workers{}, err
 		}
-		return follow(objects, p.From)
+		return findWorkers(objects, p.From)
 	}
 	own, err := with(p.Values)
 	if err != nil {
@@ -127,8 +129,8 @@ func (p Pool) render(plan Plan, base workers) (workers, error) {
 	return own, nil
 }
 
-// follow finds the workers with a name, or the first.
-func follow(objects []*manifest.Object, from string) (workers, error) {
+// findWorkers returns the workers called from, or for "" the first.
+func findWorkers(objects []*manifest.Object, from string) (workers, error) {
 	cluster := first(objects, kinds.Cluster.Kind, "")
 	if cluster == nil {
 		return workers{}, errors.New("the plan has no Cluster")
@@ -152,10 +154,11 @@ func follow(objects []*manifest.Object, from string) (workers, error) {
 	if len(all) == 0 {
 		return workers{}, errors.New("the plan has no workers to follow; choose a plan that has")
 	}
-	return workers{}, fmt.Errorf("the plan has no workers called %q (it has: %s)%s", from, message.List(names), message.DidYouMean(from, names))
+	return workers{}, fmt.Errorf("the plan has no workers called %q (it has: %s)%s",
+		from, message.List(names), message.DidYouMean(from, names))
 }
 
-// first returns the first object of a kind, and of a name unless that is "".
+// first returns the object of a kind and name, or nil. The name "" fits any object of Cluster API's core group.
 func first(objects []*manifest.Object, kind, name string) *manifest.Object {
 	for _, object := range objects {
 		if object.GetKind() == kind && (object.GetName() == name || name == "" && object.GroupKind().Group == kinds.CoreGroup) {
@@ -180,8 +183,9 @@ func clone(object *manifest.Object) *manifest.Object {
 
 const autoscalerPrefix = kinds.CoreGroup + "/cluster-api-autoscaler-node-group-"
 
-// describe gives a group, or an entry of the topology, the pool's mark and size. spec is the map that has its replicas.
-func (p Pool) describe(group *manifest.Object, spec map[string]any) {
+// setLabelAndSize gives a group, or an entry of the topology, the pool's label and size.
+// spec is the map that has its replicas.
+func (p Pool) setLabelAndSize(group *manifest.Object, spec map[string]any) {
 	group.Put(p.Name, "metadata", "labels", kinds.NodePoolLabel)
 	annotations, _ := manifest.Path{"metadata", "annotations"}.In(group.Object).(map[string]any)
 	maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, autoscalerPrefix) })

@@ -55,8 +55,9 @@ func (s settings) joinTo(items []string, path ...string) {
 // isCopiedToNodes reports whether Cluster API copies a label from a Machine to its node. A kubelet may not set most of these.
 func isCopiedToNodes(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
+	isUnder := func(parent string) bool { return strings.HasSuffix("."+domain, "."+parent) }
 	return domain == clusterv1.NodeRoleLabelPrefix ||
-		strings.HasSuffix("."+domain, "."+clusterv1.NodeRestrictionLabelDomain) || strings.HasSuffix("."+domain, "."+clusterv1.ManagedNodeLabelDomain)
+		isUnder(clusterv1.NodeRestrictionLabelDomain) || isUnder(clusterv1.ManagedNodeLabelDomain)
 }
 
 // setNodes gives the nodes the pool's labels and taints. The contract has no fields for those, so it looks for the usual ones.

@@ -19,7 +19,9 @@ var (
 func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
 	group := w.group
 	added := slices.DeleteFunc([]*manifest.Object{group, w.bootstrap, w.infrastructure}, func(o *manifest.Object) bool { return o == nil })
-	added = append(added, healthChecks(objects, group.GetName(), name)...)
+	if check := copyHealthCheck(objects, group.GetName(), name); check != nil {
+		added = append(added, check)
+	}
 	rename(added, name, objects)
 	if w.bootstrap != nil {
 		group.Put(name, bootstrapRef.With("name")...)
@@ -28,7 +30,7 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 		group.Put(name, infrastructureRef.With("name")...)
 	}
 	spec, _ := group.Object["spec"].(map[string]any)
-	p.describe(group, spec)
+	p.setLabelAndSize(group, spec)
 	if group.GroupKind() == kinds.MachineDeployment {
 		// Each must select only its own machines.
 		group.Put(name, "spec", "selector", "matchLabels", clusterv1.MachineDeploymentNameLabel)
@@ -59,7 +61,9 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 func (p Pool) fitInfrastructure(infrastructure *manifest.Object, poolSpec map[string]any) {
 	spec, _ := infrastructure.Object["spec"].(map[string]any)
 	for name, value := range spec {
-		if _, isList := value.([]any); isList && p.Zone != "" && (strings.HasSuffix(name, "Zones") || strings.HasSuffix(name, "Locations")) {
+		_, isList := value.([]any)
+		namesZones := strings.HasSuffix(name, "Zones") || strings.HasSuffix(name, "Locations")
+		if isList && namesZones && p.Zone != "" {
 			spec[name] = []any{p.Zone}
 		}
 	}
@@ -69,38 +73,39 @@ func (p Pool) fitInfrastructure(infrastructure *manifest.Object, poolSpec map[st
 		for _, unit := range []string{"Size", "Count"} {
 			least, _ := limits["min"+unit].(int64)
 			most, isLimited := limits["max"+unit].(int64)
-			if least, most = min(least, replicas), max(most, replicas); p.Min != nil {
-				least, most = int64(*p.Min), int64(*p.Max)
-			}
-			if isLimited {
-				limits["min"+unit], limits["max"+unit] = least, most
+			switch {
+			case !isLimited:
+			case p.Min != nil:
+				limits["min"+unit], limits["max"+unit] = int64(*p.Min), int64(*p.Max)
+			default:
+				limits["min"+unit], limits["max"+unit] = min(least, replicas), max(most, replicas)
 			}
 		}
 	}
 }
 
-// healthChecks returns a copy of each that selects a group by its name, for the pool.
-func healthChecks(objects []*manifest.Object, group, pool string) (copies []*manifest.Object) {
+// copyHealthCheck returns a copy, for the pool, of the first MachineHealthCheck that selects a group by its name, or nil.
+func copyHealthCheck(objects []*manifest.Object, group, pool string) *manifest.Object {
 	for _, object := range objects {
-		if object.GroupKind() != kinds.MachineHealthCheck || len(copies) > 0 {
+		if object.GroupKind() != kinds.MachineHealthCheck {
 			continue
 		}
-		copied, names := clone(object), false
+		copied, selectsGroup := clone(object), false
 		selector, _ := manifest.Path{"spec", "selector"}.In(copied.Object).(map[string]any)
 		manifest.Walk(selector, func(path manifest.Path, value any) {
 			if list, _ := value.([]any); slices.Contains(list, any(group)) {
-				names = true
+				selectsGroup = true
 				path.Set(selector, []any{pool})
 			} else if text, _ := value.(string); text == group && path[0] == "matchLabels" {
-				names = true
+				selectsGroup = true
 				path.Set(selector, pool)
 			}
 		})
-		if names {
-			copies = append(copies, copied)
+		if selectsGroup {
+			return copied
 		}
 	}
-	return copies
+	return nil
 }
 
 // rename gives copies a name. It also replaces their old names within them, and at the start of a text, as in the

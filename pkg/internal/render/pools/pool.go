@@ -84,13 +84,6 @@ func parsePool(item *yaml.Node, source string) (pool Pool, err error) {
 }
 
 func (p *Pool) read(name string, field values.Value) (err error) {
-	number := func() *int {
-		count, parseErr := strconv.ParseUint(field.Text, 10, 31)
-		if parseErr != nil {
-			err = fmt.Errorf("%s must be a whole number, 0 or more", name)
-		}
-		return new(int(count))
-	}
 	isMap := field.Structured && strings.HasPrefix(field.Text, "{")
 	switch name {
 	case "name":
@@ -100,11 +93,11 @@ func (p *Pool) read(name string, field values.Value) (err error) {
 	case "from":
 		p.From = field.Text
 	case "replicas":
-		p.Replicas = number()
+		p.Replicas, err = parseCount(name, field.Text)
 	case "min":
-		p.Min = number()
+		p.Min, err = parseCount(name, field.Text)
 	case "max":
-		p.Max = number()
+		p.Max, err = parseCount(name, field.Text)
 	case "taints":
 		if !field.Structured {
 			p.Taints = []string{field.Text}
@@ -127,6 +120,14 @@ func (p *Pool) read(name string, field values.Value) (err error) {
 		return fmt.Errorf("%s must be one word", name)
 	}
 	return err
+}
+
+func parseCount(name, text string) (*int, error) {
+	count, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return nil, fmt.Errorf("%s must be a whole number, 0 or more", name)
+	}
+	return new(int(count)), nil
 }
 
 // Check refuses a pool that no plan could give.
@@ -168,42 +169,49 @@ func parseTaint(text string) corev1.Taint {
 // Encode writes pools as Parse reads them.
 func Encode(list []Pool) string {
 	items := make([]string, len(list))
-	for i, p := range list {
-		var parts []string
-		add := func(name, text string, has bool) {
-			if has {
-				parts = append(parts, yamldoc.Quote(name)+": "+text)
-			}
-		}
-		add("name", yamldoc.Quote(p.Name), true)
-		for k, number := range []*int{p.Replicas, p.Min, p.Max} {
-			if number != nil {
-				add(fields[1+k], strconv.Itoa(*number), true)
-			}
-		}
-		add("zone", yamldoc.Quote(p.Zone), p.Zone != "")
-		add("from", yamldoc.Quote(p.From), p.From != "")
-		var labels, taints, given []string
-		for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
-			labels = append(labels, yamldoc.Quote(key)+": "+yamldoc.Quote(p.Labels[key]))
-		}
-		for _, taint := range p.Taints {
-			taints = append(taints, yamldoc.Quote(taint))
-		}
-		for _, key := range slices.Sorted(maps.Keys(p.Values)) {
-			switch value := p.Values[key]; {
-			case value == nil:
-				given = append(given, yamldoc.Quote(key)+": null")
-			case value.Structured:
-				given = append(given, yamldoc.Quote(value.Key)+": "+value.Text)
-			default:
-				given = append(given, yamldoc.Quote(value.Key)+": "+yamldoc.Quote(value.Text))
-			}
-		}
-		add("labels", "{"+strings.Join(labels, ", ")+"}", labels != nil)
-		add("taints", "["+strings.Join(taints, ", ")+"]", taints != nil)
-		add("values", "{"+strings.Join(given, ", ")+"}", given != nil)
-		items[i] = "{" + strings.Join(parts, ", ") + "}"
+	for i, pool := range list {
+		items[i] = pool.encode()
 	}
 	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func (p Pool) encode() string {
+	var parts []string
+	add := func(name, text string, has bool) {
+		if has {
+			parts = append(parts, yamldoc.Quote(name)+": "+text)
+		}
+	}
+	addCount := func(name string, count *int) {
+		if count != nil {
+			add(name, strconv.Itoa(*count), true)
+		}
+	}
+	add("name", yamldoc.Quote(p.Name), true)
+	addCount("replicas", p.Replicas)
+	addCount("min", p.Min)
+	addCount("max", p.Max)
+	add("zone", yamldoc.Quote(p.Zone), p.Zone != "")
+	add("from", yamldoc.Quote(p.From), p.From != "")
+	var labels, taints, given []string
+	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
+		labels = append(labels, yamldoc.Quote(key)+": "+yamldoc.Quote(p.Labels[key]))
+	}
+	for _, taint := range p.Taints {
+		taints = append(taints, yamldoc.Quote(taint))
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Values)) {
+		switch value := p.Values[key]; {
+		case value == nil:
+			given = append(given, yamldoc.Quote(key)+": null")
+		case value.Structured:
+			given = append(given, yamldoc.Quote(value.Key)+": "+value.Text)
+		default:
+			given = append(given, yamldoc.Quote(value.Key)+": "+yamldoc.Quote(value.Text))
+		}
+	}
+	add("labels", "{"+strings.Join(labels, ", ")+"}", labels != nil)
+	add("taints", "["+strings.Join(taints, ", ")+"]", taints != nil)
+	add("values", "{"+strings.Join(given, ", ")+"}", given != nil)
+	return "{" + strings.Join(parts, ", ") + "}"
 }

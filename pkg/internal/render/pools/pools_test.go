@@ -11,11 +11,16 @@ import (
 )
 
 func TestParse(t *testing.T) {
+	const (
+		everyField        = `[{name: a, min: 0, max: 3, labels: {v: 1.10}, taints: "a:NoSchedule", values: {v: 1.30, l: [a]}}]`
+		everyFieldEncoded = `[{"name": "a", "min": 0, "max": 3, ` +
+			`"labels": {"v": "1.10"}, "taints": ["a:NoSchedule"], "values": {"l": ["a"], "v": "1.30"}}]`
+	)
 	for text, want := range map[string]string{
 		"":                                 "[]",
 		"- Name: a\r\n  REPLICAS: '2'\r\n": `[{"name": "a", "replicas": 2}]`,
-		`[{name: a, min: 0, max: 3, labels: {v: 1.10}, taints: "a:NoSchedule", values: {v: 1.30, l: [a]}}]`: `[{"name": "a", "min": 0, "max": 3, ` +
-			`"labels": {"v": "1.10"}, "taints": ["a:NoSchedule"], "values": {"l": ["a"], "v": "1.30"}}]`,
+		everyField:                         everyFieldEncoded,
+
 		"gpu":                                      "must be a list",
 		"[gpu]":                                    "a pool is a map",
 		"[{name: a, replica: 2}]":                  `did you mean "replicas"`,
@@ -50,15 +55,18 @@ const (
 {apiVersion: v1, kind: Secret, metadata: {name: demo-md-0-shared}}
 ---
 `
-	plainPlan = cluster + templates + `{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: demo-md-0}, spec: {replicas: 5,
-  template: {spec: {bootstrap: {configRef: {kind: KubeadmConfigTemplate, name: demo-md-0}}, infrastructureRef: {kind: AcmeMachineTemplate, name: demo-md-0}}}}}
+	plainPlan = cluster + templates + `{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: demo-md-0},
+  spec: {replicas: 5, template: {spec: {bootstrap: {configRef: {kind: KubeadmConfigTemplate, name: demo-md-0}},
+    infrastructureRef: {kind: AcmeMachineTemplate, name: demo-md-0}}}}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineHealthCheck, metadata: {name: check}, spec: {selector: {matchLabels: {pool: demo-md-0}}}}`
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineHealthCheck, metadata: {name: check},
+  spec: {selector: {matchLabels: {pool: demo-md-0}}}}`
 	classPlan = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, spec: {topology: {classRef: {name: c},
   variables: [{name: disk, value: DISK}, {name: region, value: REGION}], workers: {machineDeployments: [{class: w, name: md-0}]}}}}
 ---
 ` + templates + `{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: c}, spec: {
-  patches: [{definitions: [{selector: {matchResources: {machineDeploymentClass: {names: [w]}}}, jsonPatches: [{valueFrom: {variable: disk}}]}]}],
+  patches: [{definitions: [{selector: {matchResources: {machineDeploymentClass: {names: [w]}}},
+    jsonPatches: [{valueFrom: {variable: disk}}]}]}],
   workers: {machineDeployments: [{class: w, bootstrap: {templateRef: {kind: KubeadmConfigTemplate, name: demo-md-0}},
     infrastructure: {templateRef: {kind: AcmeMachineTemplate, name: demo-md-0}}}]}}}`
 )

@@ -78,22 +78,23 @@ func selects(definition map[string]any, w workers) (manifest.Path, bool) {
 // patchesWith reports whether a class may patch some workers with a variable.
 func patchesWith(class *manifest.Object, w workers, variable string) bool {
 	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(variable) + `\b`)
+	usesVariable := func(definition map[string]any) bool {
+		_, selected := selects(definition, w)
+		return selected && word.MatchString(fmt.Sprint(definition["jsonPatches"]))
+	}
 	return slices.ContainsFunc(class.Maps("spec", "patches"), func(patch map[string]any) bool {
-		return patch["external"] != nil || slices.ContainsFunc(manifest.New(patch).Maps("definitions"), func(definition map[string]any) bool {
-			_, selected := selects(definition, w)
-			return selected && word.MatchString(fmt.Sprint(definition["jsonPatches"]))
-		})
+		return patch["external"] != nil || slices.ContainsFunc(manifest.New(patch).Maps("definitions"), usesVariable)
 	})
 }
 
 // addEntry adds the pool to the Cluster's topology, and returns the templates that it needs for itself.
-func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Object, find kinds.Finder) (added []*manifest.Object, err error) {
+func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
 	cluster, entry := first(objects, kinds.Cluster.Kind, ""), own.group
 	if slices.ContainsFunc(topologyWorkers(cluster, nil), func(w workers) bool { return w.name == p.Name }) {
 		return nil, errors.New("the plan has workers of that name already; choose another")
 	}
 	entry.Object["name"] = p.Name
-	p.describe(entry, entry.Object)
+	p.setLabelAndSize(entry, entry.Object)
 	if p.Zone != "" && own.list == "machinePools" {
 		entry.Object["failureDomains"] = []any{p.Zone}
 	} else if p.Zone != "" {
@@ -110,8 +111,9 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 		return nil, err
 	}
 	templates := func(w workers) workers { return workers{bootstrap: w.bootstrap, infrastructure: w.infrastructure} }
+	var added []*manifest.Object
 	if !templates(own).equal(templates(base)) {
-		added = p.addClass(own, name, cluster, objects)
+		added = addClass(own, name, cluster, objects)
 	}
 	entries, _ := manifest.Path{"spec", "topology", "workers", own.list}.In(cluster.Object).([]any)
 	cluster.Put(append(entries, entry.Object), "spec", "topology", "workers", own.list)
@@ -120,17 +122,19 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 
 // addClass gives the pool a class of workers, with templates of its own. The ClusterClass then is this cluster's alone,
 // so it takes the cluster's name.
-func (p Pool) addClass(w workers, name string, cluster *manifest.Object, objects []*manifest.Object) (templates []*manifest.Object) {
+func addClass(w workers, name string, cluster *manifest.Object, objects []*manifest.Object) (templates []*manifest.Object) {
 	class := classOf(cluster, objects)
 	definition := manifest.New(runtime.DeepCopyJSON(workerClass(class, w).Object))
 	definition.Object["class"] = name
-	for i, template := range []*manifest.Object{w.bootstrap, w.infrastructure} {
+	addTemplate := func(part string, template *manifest.Object) {
 		if template != nil {
 			template.SetName(name)
-			definition.Put(name, templateRef(definition, []string{"bootstrap", "infrastructure"}[i]).With("name")...)
+			definition.Put(name, templateRef(definition, part).With("name")...)
 			templates = append(templates, template)
 		}
 	}
+	addTemplate("bootstrap", w.bootstrap)
+	addTemplate("infrastructure", w.infrastructure)
 	classes, _ := manifest.Path{"spec", "workers", w.list}.In(class.Object).([]any)
 	class.Put(append(classes, definition.Object), "spec", "workers", w.list)
 	for _, patch := range class.Maps("spec", "patches") {

@@ -43,7 +43,8 @@ func ParseEnvFile(file string, data []byte) (Layer, error) {
 	parsed, err := godotenv.UnmarshalBytes(text)
 	if _, nameless := parsed[""]; err != nil || nameless {
 		// The library's message repeats the file, which may hold secrets.
-		return nil, fmt.Errorf("%s: want only lines such as KEY=value or export KEY=value, with all quotes closed; lcm runs no commands", file)
+		return nil, fmt.Errorf("%s: want only lines such as KEY=value or export KEY=value, with all quotes closed; "+
+			"lcm runs no commands", file)
 	}
 	places := map[string]string{}
 	for _, line := range assignments(text) {
@@ -64,7 +65,8 @@ func ParseEnvFile(file string, data []byte) (Layer, error) {
 	return layer, nil
 }
 
-// isPlain reports whether the value needs nothing but the earlier keys. The library would put nothing for any other.
+// isPlain reports whether the value expands only upper-case keys of earlier lines. godotenv would silently replace
+// any other variable by nothing.
 func (l envLine) isPlain(earlier map[string]string) bool {
 	if strings.HasPrefix(l.rest, "'") {
 		return true

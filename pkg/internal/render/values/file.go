@@ -31,9 +31,10 @@ func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, e
 		return layer, nil
 	}
 	text, _ := fileset.DecodeSource(file, data) // the error says so if it is not text
-	if lines := assignments(text); len(lines) > 0 && (len(roots) == 0 || roots[0].Kind != yaml.MappingNode) && !yamlEntry.Match(text) {
-		return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value); pass this file with --env-file",
-			file, lines[0].number)
+	isMap := len(roots) > 0 && roots[0].Kind == yaml.MappingNode
+	if lines := assignments(text); len(lines) > 0 && !isMap && !yamlEntry.Match(text) {
+		return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value); "+
+			"pass this file with --env-file", file, lines[0].number)
 	}
 	return nil, err
 }
@@ -74,7 +75,7 @@ func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (L
 	return reader.layer, errors.Join(reader.problems...)
 }
 
-// encryptedLine returns that of the first value that SOPS has encrypted, or 0.
+// encryptedLine returns the line of the first value that SOPS has encrypted, or 0.
 func encryptedLine(root *yaml.Node) (line int) {
 	yamldoc.Walk(root, func(node *yaml.Node) {
 		if line == 0 && strings.HasPrefix(node.Value, "ENC[AES256_GCM,") {
@@ -130,7 +131,8 @@ func pairs(mapping *yaml.Node) [][2]*yaml.Node {
 		key, value := follow(mapping.Content[i]), follow(mapping.Content[i+1])
 		switch {
 		case key.Tag != "!!merge":
-			own, seen[key.Value] = append(own, [2]*yaml.Node{key, value}), true
+			own = append(own, [2]*yaml.Node{key, value})
+			seen[key.Value] = true
 		case value.Kind == yaml.SequenceNode:
 			for _, item := range value.Content {
 				merged = append(merged, pairs(follow(item))...)
@@ -141,7 +143,8 @@ func pairs(mapping *yaml.Node) [][2]*yaml.Node {
 	}
 	for _, pair := range merged {
 		if !seen[pair[0].Value] {
-			own, seen[pair[0].Value] = append(own, pair), true
+			own = append(own, pair)
+			seen[pair[0].Value] = true
 		}
 	}
 	return own

@@ -47,6 +47,7 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		return members, nil
 	})
 	if budget.IsSpent() {
+		// Spending nothing gives the budget's error, once for the whole file.
 		return nil, budget.Spend(file, nil)
 	}
 	members := slices.Concat(parsed...)

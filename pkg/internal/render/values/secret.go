@@ -19,15 +19,17 @@ import (
 const secretEnding = `(?:passwd|password|passphrase|token|secret|private[-_]?key|key-data|(?:api|access)[-_]?key)`
 
 var (
-	secretName  = regexp.MustCompile(`(?i)PASSW|PASS$|_PWD$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|(PRIVATE|API|ACCESS|ENCRYPTION)_?KEY|B64|BASE64`)
+	secretName = regexp.MustCompile(`(?i)PASSW|PASS$|_PWD$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|` +
+		`(PRIVATE|API|ACCESS|ENCRYPTION)_?KEY|B64|BASE64`)
 	publicName  = regexp.MustCompile(`(?i)_(NAME|NAMESPACE|KIND|TYPE)$`)
 	secretField = regexp.MustCompile(`(?i)` + secretEnding + `$`)
 	// secretPair matches a secret's name and value among flags, in YAML and in JSON.
 	secretPair = regexp.MustCompile(`(?i)` + secretEnding + `(?:(?:=|: +)["']?([^\s;,"'{}\[\]|>]+)|": *"((?:\\.|[^"\\])+)"|": *(\d+))|` +
 		`--[\w-]*` + secretEnding + ` +([^\s-]\S*)`)
 	// userinfo matches the user and password of an address, which may lack its scheme.
-	userinfo      = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
-	privateKey    = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|[\w-]+: .*)*[A-Za-z0-9+/]{4}|PuTTY-User-Key-File-\d`)
+	userinfo   = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
+	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----` +
+		`(?:\s|\\[nr]|[\w-]+: .*)*[A-Za-z0-9+/]{4}|PuTTY-User-Key-File-\d`)
 	publicKeyName = regexp.MustCompile(`(?i)PUB(LIC)?_?KEY|AUTHORIZED_?KEY`)
 )
 
@@ -42,13 +44,13 @@ func HoldsPrivateKey(text string) bool {
 	return (strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "PuTTY-")) && privateKey.MatchString(text)
 }
 
-// isOwnToken reports whether a variable holds a token with which lcm reads releases.
-func isOwnToken(name string) bool {
-	return slices.Contains([]string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_ACCESS_TOKEN", "GITLAB_TOKEN"}, strings.ToUpper(name))
-}
+// ownTokens lists the variables that hold the tokens with which lcm reads releases.
+var ownTokens = []string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_ACCESS_TOKEN", "GITLAB_TOKEN"}
 
-// isWord reports whether text is empty or a switch, as in USE_TOKEN=true, and so holds no secret.
-func isWord(text string) bool {
+func isOwnToken(name string) bool { return slices.Contains(ownTokens, strings.ToUpper(name)) }
+
+// isEmptyOrSwitch reports whether text is empty or a switch, as in USE_TOKEN=true, and so holds no secret.
+func isEmptyOrSwitch(text string) bool {
 	plain := yamldoc.Plain(strings.TrimSpace(text))
 	_, isSwitch := plain.(bool)
 	return isSwitch || plain == nil || text == "[]" || text == "{}"
@@ -56,7 +58,7 @@ func isWord(text string) bool {
 
 // Secrets returns the parts of a value that are secret. Messages, file modes, requests and warnings all go by it.
 func (v Value) Secrets() (secrets []string) {
-	if IsSecret(v.Key) && !isWord(v.Text) || HoldsPrivateKey(v.Text) || strings.HasPrefix(v.Text, "<encoded:") {
+	if IsSecret(v.Key) && !isEmptyOrSwitch(v.Text) || HoldsPrivateKey(v.Text) || strings.HasPrefix(v.Text, "<encoded:") {
 		secrets = append(secrets, v.Text)
 	}
 	if !strings.ContainsAny(v.Text, ":= ") {
@@ -72,13 +74,13 @@ func (v Value) Secrets() (secrets []string) {
 	for _, match := range secretPair.FindAllStringSubmatch(v.Text, -1) {
 		secrets = append(secrets, strings.Join(match[1:], ""))
 	}
-	return slices.DeleteFunc(secrets, isWord)
+	return slices.DeleteFunc(secrets, isEmptyOrSwitch)
 }
 
 // HoldsSecret reports whether a part of the value is secret.
 func (v Value) HoldsSecret() bool { return len(v.Secrets()) > 0 }
 
-// HoldsSecret reports whether one of the values does.
+// HoldsSecret reports whether any of the layer's values holds a secret.
 func (l Layer) HoldsSecret() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(l)), func(value *Value) bool { return value != nil && value.HoldsSecret() })
 }
@@ -119,7 +121,8 @@ func (s *Set) CheckKeys() (err error) {
 		value := used[name]
 		decoded, _ := base64.StdEncoding.DecodeString(value.Text) // most are not in base64
 		if strings.Contains(value.Text+string(decoded), "PRIVATE KEY-----") || HoldsPrivateKey(value.Text+string(decoded)) {
-			err = errors.Join(err, fmt.Errorf("%s: %s holds a private key; give the public one, whose file usually ends in .pub", value.Source, value.Key))
+			err = errors.Join(err, fmt.Errorf("%s: %s holds a private key; give the public one, whose file usually ends in .pub",
+				value.Source, value.Key))
 		}
 	}
 	return err

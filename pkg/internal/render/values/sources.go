@@ -48,8 +48,8 @@ func (l Layer) PutFlag(key, text, source string) error {
 		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
 	}
 	if name, _, isPath := strings.Cut(strings.ReplaceAll(key, "[", "."), "."); isPath && name == strings.ToUpper(name) {
-		return fmt.Errorf("%s: %s is a part of a variable, and only a whole one can be set; give all of %s as YAML, such as [{name: a}], or in a file",
-			source, key, name)
+		return fmt.Errorf("%s: %s is a part of a variable, and only a whole one can be set; "+
+			"give all of %s as YAML, such as [{name: a}], or in a file", source, key, name)
 	}
 	if other := l[strings.ToUpper(key)]; other != nil && other.Text != text {
 		return fmt.Errorf("%s is given twice with different values, by %s and by %s", key, other.Source, source)

@@ -23,6 +23,9 @@ const (
 	WorkerCount       = "WORKER_MACHINE_COUNT"
 )
 
+// IsMachineCount reports whether a variable is the size of the control plane or of the workers.
+func IsMachineCount(name string) bool { return name == ControlPlaneCount || name == WorkerCount }
+
 // NodePools is the variable that adds node pools to any plan.
 const NodePools = "NODE_POOLS"
 
@@ -43,7 +46,7 @@ var (
 	clusterctlSettings = []string{"PROVIDERS", "IMAGES", "CERT-MANAGER", "OVERRIDESFOLDER"}
 )
 
-// maxHints is the number of names in one report for which a near name is sought, since each search reads all others.
+// maxHints limits the names in one report that get a "did you mean", since each such hint searches all other names.
 const maxHints = 50
 
 // A Value is the text that a user gave for a variable.
@@ -55,7 +58,7 @@ type Value struct {
 	Structured bool
 	// Verbatim says that Text is text, whatever it looks like.
 	Verbatim bool
-	// Source is a flag, FILE:LINE or Environment.
+	// Source is a flag, FILE:LINE, or a word such as Environment or Default.
 	Source string
 }
 
@@ -121,7 +124,7 @@ func (s *Set) SetDefaults(defaults Layer) {
 	defaults.Hide(s.notify)
 }
 
-// Fix gives a variable another text at the highest rank, as a value that has been read. It must come before the Set is shared.
+// Fix overrides a variable at the highest rank, and counts it as used. It must come before the Set is shared.
 func (s *Set) Fix(name, text string) {
 	given, _ := s.Lookup(name)
 	s.flags = One(name, text, cmp.Or(given.Source, FromBOM)).Over(s.flags)

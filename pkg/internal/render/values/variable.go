@@ -73,7 +73,7 @@ func (e *MissingError) Error() string {
 	return out.String()
 }
 
-// Names returns those of the missing variables.
+// Names returns the names of the missing variables.
 func (e *MissingError) Names() (names []string) {
 	for _, variable := range e.Variables {
 		names = append(names, variable.Name)

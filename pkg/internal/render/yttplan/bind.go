@@ -53,7 +53,8 @@ func (s *Source) Bind(ctx context.Context, runner *ytt.Runner, in Inputs) (*Pass
 		return nil, err
 	}
 	given := p.convert(described, in)
-	if p.job.Values, err = yamldoc.Encode(given); err != nil {
+	p.job.Values, err = yamldoc.Encode(given)
+	if err != nil {
 		return nil, err
 	}
 	p.Values = map[string]any{}
@@ -78,7 +79,8 @@ func (p *Pass) bindUntyped(in Inputs) (err error) {
 		if isGiven {
 			p.Values[name] = Untyped(value)
 		}
-		p.Variables = append(p.Variables, values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name, Required: !isOptional})
+		variable := values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name, Required: !isOptional}
+		p.Variables = append(p.Variables, variable)
 	}
 	p.job.Values, err = yamldoc.Encode(p.Values)
 	return err
@@ -90,13 +92,14 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 	for _, name := range described.names() {
 		want := described.properties[name]
 		variable := described.variable(name)
-		variable.Owner, variable.Required = p.Name, described.required[name] && (!p.Partial || p.reads(name))
+		variable.Owner = p.Name
+		variable.Required = described.required[name] && (!p.Partial || p.reads(name))
 		value, isSet := in.Fixed[name]
 		if !isSet {
 			value, isSet = in.Set.Lookup(name)
 		}
 		fallback := described.defaults[name]
-		if (name == values.ControlPlaneCount || name == values.WorkerCount) && (fallback == nil || variable.Required) {
+		if values.IsMachineCount(name) && (fallback == nil || variable.Required) {
 			fallback, _ = convert(values.Value{Text: "1"}, want)
 			given[name], variable.Required = fallback, false
 		}
@@ -123,7 +126,7 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 		}
 		p.Variables = append(p.Variables, variable)
 	}
-	p.declare(described, in.Fixed, given)
+	p.declareFixed(described, in.Fixed, given)
 	return given
 }
 
@@ -136,8 +139,8 @@ func AsValue(content any) values.Value {
 	return values.Value{Text: display(content), Structured: kind == reflect.Map || kind == reflect.Slice, Source: inheritedSource}
 }
 
-// declare adds the fixed values that the schema lacks to it.
-func (p *Pass) declare(described *schema, fixed map[string]values.Value, given map[string]any) {
+// declareFixed extends the schema by the fixed values that it lacks, and adds them to given.
+func (p *Pass) declareFixed(described *schema, fixed map[string]values.Value, given map[string]any) {
 	var extra string
 	for _, name := range slices.Sorted(maps.Keys(fixed)) {
 		if described.properties[name] == nil {
@@ -166,33 +169,36 @@ func (p *Pass) check(ctx context.Context) error {
 	for i, variable := range p.Variables {
 		indexes[variable.Name] = i
 	}
-	problems := p.Problems
 	for _, invalid := range result.Invalid {
 		name := variableOf(invalid)
 		failing[name] = true
 		index, isDeclared := indexes[name]
 		switch {
 		case isDeclared && p.inherits[name]:
-			problems = append(problems, fmt.Errorf("%s: %s: %s %s; give it a value", p.Name, inheritedSource, invalid.Path, invalid.Message))
+			p.failf("%s: %s %s; give it a value", inheritedSource, invalid.Path, invalid.Message)
 		case isDeclared && p.Variables[index].Source != "":
 			p.Refused = append(p.Refused, name)
 			if !wrongType {
-				problems = append(problems, fmt.Errorf("%s: %s: %s %s", p.Name, p.Variables[index].Source, invalid.Path, invalid.Message))
+				p.failf("%s: %s %s", p.Variables[index].Source, invalid.Path, invalid.Message)
 			}
 		case isDeclared && p.Partial && !p.reads(name):
+			// The variable belongs to another pass with the same schema.
 		case isDeclared && isEmpty(p.Values[name]):
 			p.Variables[index].Required, p.Variables[index].Default = true, ""
 		default:
-			problems = append(problems, fmt.Errorf("%s: %s %s", p.Name, cmp.Or(invalid.Path, "the values"), invalid.Message))
+			p.failf("%s %s", cmp.Or(invalid.Path, "the values"), invalid.Message)
 		}
 	}
-	p.Problems = problems
 	for i, variable := range p.Variables {
 		if variable.Source == "" && !failing[variable.Name] {
 			p.Variables[i].Required = false
 		}
 	}
 	return nil
+}
+
+func (p *Pass) failf(format string, args ...any) {
+	p.Problems = append(p.Problems, fmt.Errorf("%s: %s", p.Name, fmt.Sprintf(format, args...)))
 }
 
 // display writes a default for a listing.

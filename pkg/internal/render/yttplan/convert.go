@@ -66,7 +66,8 @@ func convertNode(node *yaml.Node, want *property, path string) (any, error) {
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			if items[i], err = convertNode(item, want.Items, fmt.Sprintf("%s[%d]", path, i)); err != nil {
+			items[i], err = convertNode(item, want.Items, fmt.Sprintf("%s[%d]", path, i))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -103,7 +104,8 @@ func convertMap(node *yaml.Node, want *property, path string) (map[string]any, e
 			continue
 		}
 		var err error
-		if fields[name], err = convertNode(pair[1], want.Properties[name], path+"."+name); err != nil {
+		fields[name], err = convertNode(pair[1], want.Properties[name], path+"."+name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -122,8 +124,11 @@ func convertScalar(scalar, want string) (any, bool) {
 		number, err := strconv.ParseFloat(trimmed, 64)
 		return number, err == nil && !math.IsInf(number, 0) && !math.IsNaN(number)
 	case "boolean":
+		if trimmed == "0" || trimmed == "1" {
+			return trimmed == "1", true
+		}
 		boolean, ok := yamldoc.Plain(trimmed).(bool)
-		return boolean || trimmed == "1", ok || trimmed == "1" || trimmed == "0"
+		return boolean, ok
 	}
 	return nil, false
 }
@@ -132,7 +137,8 @@ func convertScalar(scalar, want string) (any, bool) {
 // same, such as 1.30, 0123 or no, stays text.
 func asTyped(root *yaml.Node) (any, error) {
 	yamldoc.Walk(root, func(node *yaml.Node) {
-		if node.Kind == yaml.ScalarNode && node.Style == 0 && !yamldoc.IsNull(node) && fmt.Sprint(yamldoc.Plain(node.Value)) != node.Value {
+		isBare := node.Kind == yaml.ScalarNode && node.Style == 0
+		if isBare && !yamldoc.IsNull(node) && fmt.Sprint(yamldoc.Plain(node.Value)) != node.Value {
 			*node = *yamldoc.String(node.Value)
 		}
 	})

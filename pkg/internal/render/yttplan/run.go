@@ -33,7 +33,8 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 		for i, object := range objects {
 			contents[i] = object.Object
 		}
-		if job.Manifest, err = json.Marshal(contents); err != nil {
+		job.Manifest, err = json.Marshal(contents)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -75,7 +76,8 @@ func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []st
 		for _, object := range found {
 			if object.GetAPIVersion() == bundle.APIVersion && object.GetKind() == "Warning" {
 				if text := object.Text("message"); !warned[text] {
-					warnings, warned[text] = append(warnings, text), true
+					warnings = append(warnings, text)
+					warned[text] = true
 				}
 				continue
 			}

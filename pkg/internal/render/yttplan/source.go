@@ -52,16 +52,9 @@ type Source struct {
 
 func newSource(name string) *Source {
 	s := &Source{Name: name}
-	s.reached, s.incomplete = sync.OnceValue(s.findReached), sync.OnceValue(s.findIncomplete)
-	s.words = sync.OnceValue(func() map[string]bool {
-		words := map[string]bool{}
-		for _, file := range s.reached() {
-			for word := range bytes.FieldsFuncSeq(file.Data, func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit) }) {
-				words[string(word)] = true
-			}
-		}
-		return words
-	})
+	s.reached = sync.OnceValue(s.findReached)
+	s.words = sync.OnceValue(s.findWords)
+	s.incomplete = sync.OnceValue(s.findIncomplete)
 	return s
 }
 
@@ -69,7 +62,7 @@ func (s *Source) newJob(operation ytt.Operation) ytt.Job {
 	return ytt.Job{Operation: operation, Files: s.files, IsBuiltin: s.IsBuiltin}
 }
 
-// IsWithin reports whether some files hold all of the pass's.
+// IsWithin reports whether every file of the pass is among files.
 func (s *Source) IsWithin(files fileset.Set) bool {
 	return !slices.ContainsFunc(s.files, func(file ytt.File) bool { return !files.Has(file.Name) })
 }
@@ -79,13 +72,7 @@ func FromSchema(name string, files fileset.Set) (*Source, error) {
 	if !files.Has(layout.SchemaFile) {
 		return nil, nil
 	}
-	source := newSource(name)
-	for _, file := range append([]string{layout.SchemaFile}, files.Under(layout.LibDir)...) {
-		if err := source.add(files, file, markOf(file)); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return source, nil
+	return fromFiles(name, files, append([]string{layout.SchemaFile}, files.Under(layout.LibDir)...))
 }
 
 // FromBundle returns the pass of a bundle's folder, with the bundle's schema and lib/. It is nil if
@@ -101,15 +88,23 @@ func FromBundle(name string, files fileset.Set, dir string) (*Source, error) {
 			names = append([]string{layout.SchemaFile}, names...)
 		}
 	}
+	source, err := fromFiles(name, files, names)
+	if err != nil {
+		return nil, err
+	}
+	isTemplate := func(file ytt.File) bool { return file.Mark == ytt.YAMLTemplate && file.Name != layout.SchemaFile }
+	if !slices.ContainsFunc(source.files, isTemplate) {
+		return nil, fmt.Errorf("%s: no YAML template among %s", name, message.List(files.Under(dir)))
+	}
+	return source, nil
+}
+
+func fromFiles(name string, files fileset.Set, names []string) (*Source, error) {
 	source := newSource(name)
 	for _, file := range names {
 		if err := source.add(files, file, markOf(file)); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-	}
-	isTemplate := func(file ytt.File) bool { return file.Mark == ytt.YAMLTemplate && file.Name != layout.SchemaFile }
-	if !slices.ContainsFunc(source.files, isTemplate) {
-		return nil, fmt.Errorf("%s: no YAML template among %s", name, message.List(files.Under(dir)))
 	}
 	return source, nil
 }
@@ -141,7 +136,7 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 	data, err := fileset.DecodeSource(name, raw)
 	if mark == ytt.Data {
 		// ytt would skip such a file without a word, and the user would get a cluster without the overlay.
-		if overlayLine.Match(data) && path.Ext(name) != ".md" {
+		if HoldsOverlay(data) && path.Ext(name) != ".md" {
 			return fmt.Errorf("%s holds an overlay, but its name does not end in .yaml; rename or remove it", name)
 		}
 		if path.Ext(name) == ".json" && bytes.Contains(data, []byte(`"apiVersion"`)) && json.Valid(data) && !isRead(files, name) {
@@ -169,6 +164,9 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 	s.files = append(s.files, ytt.File{Name: name, Data: data, Mark: mark})
 	return nil
 }
+
+// HoldsOverlay reports whether a file has an overlay's annotation.
+func HoldsOverlay(data []byte) bool { return overlayLine.Match(data) }
 
 // isRead reports whether another file names this one, as a call of data.read does.
 func isRead(files fileset.Set, name string) bool {
@@ -205,6 +203,17 @@ func (s *Source) Mentions(words ...string) bool {
 
 // reads reports whether a template, or a library that one loads, names a variable.
 func (s *Source) reads(name string) bool { return s.words()[name] }
+
+func (s *Source) findWords() map[string]bool {
+	isSeparator := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit) }
+	words := map[string]bool{}
+	for _, file := range s.reached() {
+		for word := range bytes.FieldsFuncSeq(file.Data, isSeparator) {
+			words[string(word)] = true
+		}
+	}
+	return words
+}
 
 func (s *Source) findReached() []ytt.File {
 	var reached, rest []ytt.File

@@ -47,8 +47,8 @@ func (t TemplateSchema) Describe(variable values.Variable) values.Variable {
 // IsOptional reports whether a variable may stay unset although the template has no default for it.
 func (t TemplateSchema) IsOptional(name string) bool { return t.schema.notes[name].Optional }
 
-// Judge returns the faults in the values that a template gets, by name. Its own defaults are there only for the
-// conditions of other rules. The error is for what kept it from judging.
+// Judge returns the faults in the values that a template gets, which texts holds by name. The template's own defaults
+// are never at fault; they are passed only because other rules may depend on them. err says why it could not judge.
 func (t TemplateSchema) Judge(ctx context.Context, runner *ytt.Runner, texts map[string]values.Value) (problems []error, err error) {
 	given := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
@@ -69,7 +69,8 @@ func (t TemplateSchema) Judge(ctx context.Context, runner *ytt.Runner, texts map
 		return problems, nil
 	}
 	job := t.source.newJob(ytt.Check)
-	if job.Values, err = yamldoc.Encode(given); err != nil {
+	job.Values, err = yamldoc.Encode(given)
+	if err != nil {
 		return nil, err
 	}
 	result, err := runner.Run(ctx, job)
