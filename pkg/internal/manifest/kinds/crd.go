@@ -18,9 +18,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
-// CRD is the kind of a CustomResourceDefinition.
-var CRD = schema.GroupKind{Group: apiextensions.GroupName, Kind: "CustomResourceDefinition"}
-
 // A Definition is what lcm needs of a CRD.
 type Definition struct {
 	schema.GroupKind

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -87,4 +88,22 @@ func retargetWebhook(object *manifest.Object, namespace string, webhook any) {
 	if _, certificate, ok := strings.Cut(object.Text("metadata", "annotations", InjectCA), "/"); ok {
 		object.Put(namespace+"/"+certificate, "metadata", "annotations", InjectCA)
 	}
+}
+
+// Namespaced reports whether a kind lives in namespaces. A kind that no CRD defines is taken to.
+func (find Finder) Namespaced(kind schema.GroupKind) (bool, error) {
+	if IsBuiltin(kind.Group) {
+		return !slices.Contains(clusterScoped, kind.Kind), nil
+	}
+	definition, err := find(kind)
+	return definition == nil || definition.Namespaced, err
+}
+
+var clusterScoped = []string{
+	"APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle", "CSIDriver", "CSINode",
+	"CustomResourceDefinition", "DeviceClass", "FlowSchema", "IngressClass", "IPAddress", "MutatingAdmissionPolicy",
+	"MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace", "Node", "PersistentVolume", "PodSecurityPolicy",
+	"PriorityClass", "PriorityLevelConfiguration", "ResourceSlice", "RuntimeClass", "ServiceCIDR", "StorageClass",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment",
+	"VolumeAttributesClass",
 }

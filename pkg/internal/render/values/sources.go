@@ -1,15 +1,6 @@
 package values
 
-import (
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/capi-lcm/lcm/pkg/internal/message"
-)
+import "github.com/capi-lcm/lcm/pkg/internal/message"
 
 // Sources are where a Set looks, from the highest rank down.
 type Sources struct {
@@ -33,38 +24,4 @@ func (s Sources) Over(base Layer) Sources {
 func (s Sources) Under(top Layer) Sources {
 	s.Flags, s.Files = top.Over(s.Flags), top.Over(s.Files)
 	return s
-}
-
-// One returns a layer of one value.
-func One(key, text, source string) Layer {
-	layer := Layer{}
-	layer.Put(key, text, source)
-	return layer
-}
-
-// PutFlag adds a value of the highest rank. Two that disagree are an error, since neither outranks the other.
-func (l Layer) PutFlag(key, text, source string) error {
-	if !utf8.ValidString(text) {
-		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
-	}
-	if name, _, isPath := strings.Cut(strings.ReplaceAll(key, "[", "."), "."); isPath && name == strings.ToUpper(name) {
-		return fmt.Errorf("%s: %s is a part of a variable, and only a whole one can be set; "+
-			"give all of %s as YAML, such as [{name: a}], or in a file", source, key, name)
-	}
-	if other := l[strings.ToUpper(key)]; other != nil && other.Text != text {
-		return fmt.Errorf("%s is given twice with different values, by %s and by %s", key, other.Source, source)
-	}
-	l.Put(key, text, source)
-	return nil
-}
-
-var secondPair = regexp.MustCompile(`,\s*[A-Z][A-Z0-9_]*=`)
-
-// WarnOfPairs warns of a --set that looks like several, as Helm would take them. A value may well hold a comma.
-func (l Layer) WarnOfPairs(notifier *message.Notifier) {
-	for _, key := range slices.Sorted(maps.Keys(l)) {
-		if value := l[key]; value != nil && value.Source == "--set" && secondPair.MatchString(value.Text) {
-			notifier.Warnf("%s gets all that follows its =, the comma too; to set several variables, repeat --set", value.Key)
-		}
-	}
 }

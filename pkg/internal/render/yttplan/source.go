@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -22,7 +21,6 @@ var (
 	libReference = regexp.MustCompile(`\b(load|data\.read)\(\s*["']/?lib/([^"']+)["']`)
 	overlayLine  = regexp.MustCompile(`(?m)^\s*#@overlay/`)
 	schemaLine   = regexp.MustCompile(`(?m)^#@data/values-schema`)
-	valueUse     = regexp.MustCompile(`data\.values(?:\.|\[["']|,\s*["'])(\w+)`)
 )
 
 // A Source is the files of a pass. It is safe for concurrent use.
@@ -177,79 +175,4 @@ func isRead(files fileset.Set, name string) bool {
 		data, err := files.Text(other)
 		return err == nil && bytes.Contains(data, []byte(path.Base(name)))
 	})
-}
-
-// Incomplete reports whether the files lack a schema or a library that they use.
-func (s *Source) Incomplete() bool { return s.incomplete() }
-
-func (s *Source) findIncomplete() bool {
-	for _, file := range s.files {
-		for _, match := range libReference.FindAllSubmatch(file.Data, -1) {
-			library := layout.LibDir + string(match[2])
-			if !slices.ContainsFunc(s.files, func(other ytt.File) bool { return strings.HasSuffix(other.Name, library) }) {
-				return true
-			}
-		}
-	}
-	return !s.hasSchema && len(s.used()) > 0
-}
-
-// Mentions reports whether a template, or a library that one loads, holds one of the words.
-func (s *Source) Mentions(words ...string) bool {
-	return slices.ContainsFunc(s.reached(), func(file ytt.File) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(file.Data, []byte(word)) })
-	})
-}
-
-// reads reports whether a template, or a library that one loads, names a variable.
-func (s *Source) reads(name string) bool { return s.words()[name] }
-
-func (s *Source) findWords() map[string]bool {
-	isSeparator := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit) }
-	words := map[string]bool{}
-	for _, file := range s.reached() {
-		for word := range bytes.FieldsFuncSeq(file.Data, isSeparator) {
-			words[string(word)] = true
-		}
-	}
-	return words
-}
-
-func (s *Source) findReached() []ytt.File {
-	var reached, rest []ytt.File
-	for _, file := range s.files {
-		if file.Mark != ytt.YAMLTemplate {
-			rest = append(rest, file)
-		} else if file.Name != layout.SchemaFile {
-			reached = append(reached, file)
-		}
-	}
-	for i := 0; i < len(reached); i++ {
-		rest = slices.DeleteFunc(rest, func(file ytt.File) bool {
-			named := file.Mark == "" || bytes.Contains(reached[i].Data, []byte(path.Base(file.Name)))
-			if named {
-				reached = append(reached, file)
-			}
-			return named
-		})
-	}
-	return reached
-}
-
-// Needs reports whether a run has opened a file, or whether a template names it and so may under other values.
-func (s *Source) Needs(name string) bool {
-	_, wasRead := s.read.Load(name)
-	return wasRead || name == layout.SchemaFile || slices.ContainsFunc(s.reached(), func(file ytt.File) bool { return file.Name == name })
-}
-
-// used returns the data values that the files read by name.
-func (s *Source) used() []string {
-	var names []string
-	for _, file := range s.reached() {
-		for _, match := range valueUse.FindAllSubmatch(file.Data, -1) {
-			names = append(names, string(match[1]))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
