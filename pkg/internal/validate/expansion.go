@@ -125,7 +125,8 @@ func (e *expansion) trace(object *manifest.Object, path manifest.Path) (place, w
 	for i, variable := range e.cluster.object.Maps("spec", "topology", "variables") {
 		at := manifest.Path{"spec", "topology", "variables", strconv.Itoa(i), "value"}
 		manifest.Walk(variable["value"], func(below manifest.Path, part any) {
-			if given, _ := part.(string); why == "" && (given == text || len(given) > 3 && strings.Contains(text, given)) {
+			given, isText := part.(string)
+			if why == "" && isText && (given == text || len(given) > 3 && strings.Contains(text, given)) {
 				at := slices.Concat(at, below)
 				place, why = e.cluster.locate(at)
 				if why == "" {

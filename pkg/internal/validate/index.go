@@ -17,6 +17,12 @@ type reference struct {
 	group, kind, namespace, name string
 }
 
+// classOf returns the reference to a Cluster's class. Its name is "" for other objects.
+func classOf(cluster *manifest.Object) reference {
+	name, namespace := kinds.ClassOf(cluster)
+	return reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(namespace, cluster.GetNamespace())}
+}
+
 type kindAndName struct{ kind, name string }
 
 // An index finds the objects of a manifest.

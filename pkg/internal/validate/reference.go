@@ -35,12 +35,8 @@ func (c *check) references(x *index) {
 	}
 	c.duplicate(x)
 	namespace := c.object.GetNamespace()
-	if name, classNamespace := kinds.ClassOf(c.object); name != "" {
-		path := manifest.Path{"spec", "topology", "classRef", "name"}
-		if path.In(c.object.Object) == nil {
-			path = manifest.Path{"spec", "topology", "class"}
-		}
-		c.follow(x, path, reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(classNamespace, namespace)})
+	if class := classOf(c.object); class.name != "" {
+		c.follow(x, kinds.ClassNamePath(c.object), class)
 	}
 	if name := c.object.Text("spec", "clusterName"); name != "" && c.object.GroupKind().Group == kinds.CoreGroup {
 		c.follow(x, manifest.Path{"spec", "clusterName"}, reference{kind: kinds.Cluster.Kind, name: name, namespace: namespace})

@@ -93,18 +93,18 @@ func (c *check) transitionRules(ctx context.Context, v *Validator) {
 // versionStep refuses a control plane's step down, or over a minor version.
 func (c *check) versionStep(x *index) {
 	path := manifest.Path{"spec", "version"}
-	className, _ := kinds.ClassOf(c.object)
+	classRef := classOf(c.object)
 	switch {
 	case c.origin != nil:
 		return
-	case className != "":
+	case classRef.name != "":
 		path = manifest.Path{"spec", "topology", "version"}
 	case !strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
 		return
 	}
 	from, fromErr := semver.ParseTolerant(c.old.object.Text(path...))
 	to, toErr := semver.ParseTolerant(c.object.Text(path...))
-	class := x.find(reference{kind: kinds.ClusterClass.Kind, name: className})
+	class := x.find(classRef)
 	// A class with a list of versions, or an extension for it, takes the steps itself.
 	chains := class != nil && class.at(manifest.Path{"spec", "kubernetesVersions"}, manifest.Path{"spec", "upgrade"}) != nil
 	switch {

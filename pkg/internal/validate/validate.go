@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
 	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
@@ -52,9 +53,9 @@ type check struct {
 	provider   string
 	// unchecked names the providers whose CRDs might have defined the kind, had they been at hand.
 	unchecked []string
-	// kubeadm is the config that the object gives its nodes, and bootedAt lists the versions at which that was checked.
-	kubeadm  *bootstrapv1.KubeadmConfigSpec
-	bootedAt []string
+	// kubeadm is the config that the object gives its nodes, and booted lists the nodes for which that was checked.
+	kubeadm *bootstrapv1.KubeadmConfigSpec
+	booted  []boot.Node
 	// expanded holds the objects of a Cluster's topology. expansion is set on that Cluster, and origin on each of them.
 	expanded          []*manifest.Object
 	expansion, origin *expansion

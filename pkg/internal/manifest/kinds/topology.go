@@ -12,15 +12,20 @@ func ClassOf(object *manifest.Object) (name, namespace string) {
 	if object.GroupKind() != Cluster {
 		return "", ""
 	}
-	name = object.Text("spec", "topology", "classRef", "name")
-	if name == "" {
-		name = object.Text("spec", "topology", "class")
-	}
+	name = object.Text(ClassNamePath(object)...)
 	namespace = object.Text("spec", "topology", "classRef", "namespace")
 	if namespace == "" {
 		namespace = object.Text("spec", "topology", "classNamespace")
 	}
 	return name, namespace
+}
+
+// ClassNamePath returns the field in which a Cluster names its class, which differs between the API versions.
+func ClassNamePath(cluster *manifest.Object) manifest.Path {
+	if path := (manifest.Path{"spec", "topology", "classRef", "name"}); cluster.Text(path...) != "" {
+		return path
+	}
+	return manifest.Path{"spec", "topology", "class"}
 }
 
 // Referent returns the kind that a reference of either contract names. It is empty for other maps.

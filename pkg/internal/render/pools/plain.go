@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,10 @@ var (
 // plainObjects turns a copy of a MachineDeployment or MachinePool, and of its templates, into the pool.
 func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
 	group := w.group
+	spec, hasSpec := group.Object["spec"].(map[string]any)
+	if !hasSpec {
+		return nil, fmt.Errorf("the plan's %s has no spec to follow", group)
+	}
 	added := slices.DeleteFunc([]*manifest.Object{group, w.bootstrap, w.infrastructure}, func(o *manifest.Object) bool { return o == nil })
 	if check := copyHealthCheck(objects, group.GetName(), name); check != nil {
 		added = append(added, check)
@@ -29,7 +34,6 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 	if w.infrastructure != nil {
 		group.Put(name, infrastructureRef.With("name")...)
 	}
-	spec, _ := group.Object["spec"].(map[string]any)
 	p.setLabelAndSize(group, spec)
 	if group.GroupKind() == kinds.MachineDeployment {
 		// Each must select only its own machines.

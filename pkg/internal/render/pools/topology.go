@@ -113,6 +113,9 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 	templates := func(w workers) workers { return workers{bootstrap: w.bootstrap, infrastructure: w.infrastructure} }
 	var added []*manifest.Object
 	if !templates(own).equal(templates(base)) {
+		if workerClass(classOf(cluster, objects), own) == nil {
+			return nil, fmt.Errorf("the ClusterClass has no class of workers called %q", entry.Text("class"))
+		}
 		added = addClass(own, name, cluster, objects)
 	}
 	entries, _ := manifest.Path{"spec", "topology", "workers", own.list}.In(cluster.Object).([]any)
@@ -148,11 +151,7 @@ func addClass(w workers, name string, cluster *manifest.Object, objects []*manif
 	w.group.Object["class"] = name
 	if own := "-of-" + cluster.GetName(); !strings.HasSuffix(class.GetName(), own) {
 		class.SetName(class.GetName() + own)
-		if cluster.Text("spec", "topology", "class") != "" {
-			cluster.Put(class.GetName(), "spec", "topology", "class")
-		} else {
-			cluster.Put(class.GetName(), "spec", "topology", "classRef", "name")
-		}
+		cluster.Put(class.GetName(), kinds.ClassNamePath(cluster)...)
 	}
 	return templates
 }

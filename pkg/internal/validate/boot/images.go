@@ -20,8 +20,8 @@ func ImagesOf(version string) (Images, error) {
 		return Images{}, fmt.Errorf("%q is no full version of Kubernetes, such as v1.34.1", version)
 	}
 	m := minor(fmt.Sprint(parsed.Minor))
-	if !m.isKnown() {
-		return Images{}, fmt.Errorf("lcm has no data on kubeadm's images for Kubernetes %s", m)
+	if parsed.Major != 1 || !m.isKnown() {
+		return Images{}, fmt.Errorf("lcm has no data on kubeadm's images for Kubernetes %d.%d", parsed.Major, parsed.Minor)
 	}
 	tag := func(name string) string {
 		value, _ := m.lookup(kubeadm, imageFact, name)
