@@ -9,9 +9,13 @@ import (
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
+type bomDiffOptions struct {
+	clusterFlags
+	output, fleet string
+}
+
 func (a *app) bomDiff() *cobra.Command {
-	var output, fleet string
-	var shared clusterFlags
+	var o bomDiffOptions
 	cmd := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Say what an update from one BOM to another changes",
@@ -21,47 +25,51 @@ func (a *app) bomDiff() *cobra.Command {
   # What it changes in real clusters, and which machines it replaces
   lcm bom diff bom.yaml next.yaml --fleet fleet.yaml -f shared.yaml`,
 		Args: arguments(2, 2),
-		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			if fleet != "" {
-				return diffBOMsForFleet(cmd, client, lcm.BOMFleetOptions{From: args[0], To: args[1], Fleet: fleet}, &shared, output)
-			}
-			if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
-				"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag); err != nil {
-				return err
-			}
-			changes, err := client.DiffBOMs(cmd.Context(), args[0], args[1])
-			if err != nil {
-				return err
-			}
-			return show(cmd, output, changes, func(row func(...string)) {
-				if len(changes) == 0 {
-					row("No changes.")
-					return
-				}
-				row("PROVIDER", "CHANGE", "SUBJECT", "DETAIL")
-				for _, change := range changes {
-					detail := change.From + change.To
-					if change.Change == "changed" {
-						detail = change.From + " -> " + change.To
-					}
-					row(cmp.Or(change.Provider, "-"), change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
-				}
-			})
-		}),
+		RunE: a.action(o.run),
 	}
-	fleetFlag(cmd, &fleet)
-	shared.add(a, cmd)
-	outputFlag(cmd, &output)
+	fleetFlag(cmd, &o.fleet)
+	o.add(a, cmd)
+	outputFlag(cmd, &o.output)
 	return cmd
 }
 
-func diffBOMsForFleet(cmd *cobra.Command, client *lcm.Client, options lcm.BOMFleetOptions, shared *clusterFlags, output string) (err error) {
-	if options.ClusterOptions, err = shared.options(nil); err != nil {
+func (o *bomDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []string) error {
+	from, to := args[0], args[1]
+	if o.fleet != "" {
+		return o.runFleet(cmd, client, from, to)
+	}
+	if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
+		"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag); err != nil {
 		return err
 	}
-	diffs, err := client.DiffBOMsForFleet(cmd.Context(), options)
+	changes, err := client.DiffBOMs(cmd.Context(), from, to)
 	if err != nil {
 		return err
 	}
-	return showFleetDiff(cmd, output, diffs)
+	return show(cmd, o.output, changes, func(row func(...string)) {
+		if len(changes) == 0 {
+			row("No changes.")
+			return
+		}
+		row("PROVIDER", "CHANGE", "SUBJECT", "DETAIL")
+		for _, change := range changes {
+			detail := change.From + change.To
+			if change.Change == "changed" {
+				detail = change.From + " -> " + change.To
+			}
+			row(cmp.Or(change.Provider, "-"), change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
+		}
+	})
+}
+
+func (o *bomDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, from, to string) error {
+	shared, err := o.options(nil)
+	if err != nil {
+		return err
+	}
+	diffs, err := client.DiffBOMsForFleet(cmd.Context(), lcm.BOMFleetOptions{From: from, To: to, ClusterOptions: shared, Fleet: o.fleet})
+	if err != nil {
+		return err
+	}
+	return showFleetDiff(cmd, o.output, diffs)
 }

@@ -43,5 +43,6 @@ A variable that has no value stays in its image as ${NAME}, and is listed under 
 }
 
 func versionsFlag(cmd *cobra.Command, versions *[]string) {
-	cmd.Flags().StringSliceVar(versions, "kubernetes-version", nil, "take kubeadm's images for this `VERSION` (repeatable; default: the BOM's releases)")
+	cmd.Flags().StringSliceVar(versions, "kubernetes-version", nil,
+		"take kubeadm's images for this `VERSION` (repeatable; default: the BOM's releases)")
 }

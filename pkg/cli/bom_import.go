@@ -18,7 +18,9 @@ path it prints. Your own overlays in the TKG folder are kept.`,
   lcm bundle push tkg/infrastructure-vsphere oci://registry.example/tkg/vsphere`,
 		Args: arguments(2, 2),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			return write(cmd, []byte(filepath.Join(args[1], "bom.yaml")+"\n"), client.ImportBOM(cmd.Context(), args[0], args[1]))
+			tkgBOM, dir := args[0], args[1]
+			err := client.ImportBOM(cmd.Context(), tkgBOM, dir)
+			return write(cmd, []byte(filepath.Join(dir, "bom.yaml")+"\n"), err)
 		}),
 	}
 }

@@ -21,7 +21,7 @@ An included entry that lacks a pin is copied into the file with one.`,
 		Args: arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
 			changed, err := client.LockBOM(cmd.Context(), options)
-			return showSome(cmd, output, changed, err)
+			return showSucceeded(cmd, output, changed, err)
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Update, "update", false, "also move the pins that the file has")

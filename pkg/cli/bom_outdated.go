@@ -28,11 +28,15 @@ contract fits core, and the latest of all. Prereleases do not count.`,
 			err = errors.Join(err, show(cmd, output, updates, func(row func(...string)) {
 				row("NAME", "VERSION", "PATCH", "NEWEST", "LATEST")
 				for _, update := range updates {
-					none := map[bool]string{false: "-", true: "unknown"}[update.Unknown]
+					none := "-"
+					if update.Unknown {
+						none = "unknown"
+					}
 					row(update.Name, update.Version, cmp.Or(update.Patch, none), cmp.Or(update.Newest, none), cmp.Or(update.Latest, none))
 				}
 			}))
-			if err == nil && exitCode && slices.ContainsFunc(updates, func(update lcm.ProviderUpdate) bool { return update.Newest != "" }) {
+			outdated := slices.ContainsFunc(updates, func(update lcm.ProviderUpdate) bool { return update.Newest != "" })
+			if err == nil && exitCode && outdated {
 				return errDiffers
 			}
 			return err

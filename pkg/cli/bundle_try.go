@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -38,7 +36,7 @@ Values are for the components and the plans. An --overlay changes the components
 	cmd.Flags().StringVarP(&o.test.Plan, "plan", "p", "", "the `PLAN` to provision (default: the provider's)")
 	cmd.Flags().BoolVar(&o.wait, "wait", true, "wait until the controllers are ready")
 	stateFlag(cmd, &o.state)
-	timeoutFlag(cmd, &o.test.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &o.test.Timeout, clusterTimeout)
 	outputFlag(cmd, &o.output, "junit")
 	o.test.Confirm = a.yesFlag(cmd)
 	return cmd
@@ -48,7 +46,8 @@ func (o *bundleTestOptions) run(cmd *cobra.Command, client *lcm.Client, args []s
 	if o.test.Values, err = o.values(); err != nil {
 		return err
 	}
-	if o.test.Source, o.test.Overlays, o.test.NoWait = args[0], o.overlays, !o.wait; o.provision {
+	o.test.Source, o.test.Overlays, o.test.NoWait = args[0], o.overlays, !o.wait
+	if o.provision {
 		o.test.Provision = lcm.ClusterState(o.state)
 	}
 	report, err := client.TestBundle(cmd.Context(), o.test)

@@ -25,7 +25,8 @@ func (a *app) cacheList() *cobra.Command {
 			return show(cmd, output, entries, func(row func(...string)) {
 				row("SOURCE", "DIGEST", "SIZE", "COMPLETE", "LAST USED")
 				for _, entry := range entries {
-					row(entry.Source, short(entry.Digest), size(entry.Size), strconv.FormatBool(entry.Complete), entry.LastUsed.Local().Format(time.DateOnly))
+					lastUsed := entry.LastUsed.Local().Format(time.DateOnly)
+					row(entry.Source, short(entry.Digest), size(entry.Size), strconv.FormatBool(entry.Complete), lastUsed)
 				}
 			})
 		}),

@@ -41,15 +41,20 @@ func (a *app) cachePrune() *cobra.Command {
 	}
 	options.UnusedFor = 30 * day
 	cmd.Flags().Func("unused-for", "spare what was used within this `TIME`, such as 12h (default 30d)", func(value string) (err error) {
-		if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
-			options.UnusedFor = time.Duration(days) * day
-			return nil
-		}
-		options.UnusedFor, err = time.ParseDuration(value)
+		options.UnusedFor, err = parseDuration(value)
 		return err
 	})
 	cmd.Flags().BoolVar(&options.All, "all", false, "remove everything, also what the BOM needs")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only say what would be removed")
 	outputFlag(cmd, &output)
 	return cmd
+}
+
+// parseDuration is time.ParseDuration that also takes whole days, such as 30d.
+func parseDuration(text string) (time.Duration, error) {
+	number, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); inDays && err == nil {
+		return time.Duration(days) * day, nil
+	}
+	return time.ParseDuration(text)
 }

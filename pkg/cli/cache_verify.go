@@ -29,7 +29,8 @@ func (a *app) cacheVerify() *cobra.Command {
 				row(fmt.Sprintf("Checked %s, %d damaged.", message.Count(result.Files, "file"), len(result.Removed)))
 			})
 			if err == nil && len(result.Removed) > 0 {
-				err = fmt.Errorf("removed %s; run `lcm provider pull` before you go offline", message.Count(len(result.Removed), "damaged file"))
+				damaged := message.Count(len(result.Removed), "damaged file")
+				return fmt.Errorf("removed %s; run `lcm provider pull` before you go offline", damaged)
 			}
 			return err
 		}),

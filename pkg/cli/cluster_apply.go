@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +13,12 @@ func changeFlags(cmd *cobra.Command, options *lcm.ChangeOptions) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.Unset, "unset", nil, "drop the stored value of `KEY` (repeatable)")
 	flags.StringArrayVar(&options.RemoveOverlays, "remove-overlay", nil, "drop the stored overlay of that `NAME` (repeatable)")
-	flags.BoolVar(&options.ForceConflicts, "force-conflicts", false, "overwrite fields that someone else set")
+	forceConflictsFlag(cmd, &options.ForceConflicts)
 	flags.BoolVar(&options.Overwrite, "overwrite", false, "change objects that other clusters use")
+}
+
+func forceConflictsFlag(cmd *cobra.Command, force *bool) {
+	cmd.Flags().BoolVar(force, "force-conflicts", false, "overwrite fields that someone else set")
 }
 
 // diffFlags are those that apply and diff share.
@@ -28,7 +31,7 @@ type diffFlags struct {
 func (f *diffFlags) add(a *app, cmd *cobra.Command) {
 	cmd.Args, cmd.ValidArgsFunction = arguments(0, 1), cobra.NoFileCompletions
 	f.clusterFlags.add(a, cmd)
-	cmd.Flag("namespace").Usage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
+	cmd.Flag("namespace").Usage = liveNamespaceUsage
 	targetFlags(cmd, &f.diff.Target)
 	changeFlags(cmd, &f.diff.ChangeOptions)
 	cmd.Flags().BoolVar(&f.diff.ReuseValues, "reuse-values", false, "start from the values and overlays that the cluster has stored")
@@ -79,7 +82,7 @@ someone else set. A repeated run finishes an interrupted one.`,
 	o.apply.Confirm = a.yesFlag(cmd)
 	cmd.Flags().IntVar(&o.maxParallel, "max-parallel", 1, "`NUMBER` of a fleet's clusters that change at once")
 	waitFlag(cmd, &o.apply.Wait)
-	timeoutFlag(cmd, &o.apply.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &o.apply.Timeout, clusterTimeout)
 	return cmd
 }
 

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -31,13 +29,13 @@ The cluster keeps its manifest, values and overlays for later changes.`,
 		RunE:              a.action(o.run),
 	}
 	o.add(a, cmd)
-	cmd.Flag("namespace").Usage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
+	cmd.Flag("namespace").Usage = liveNamespaceUsage
 	targetFlags(cmd, &o.create.Target)
 	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "d", false, "print the manifest, and contact no cluster")
 	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters use")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "wait until the cluster has the state of --wait-for")
 	stateFlag(cmd, &o.state)
-	timeoutFlag(cmd, &o.create.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &o.create.Timeout, clusterTimeout)
 	return cmd
 }
 

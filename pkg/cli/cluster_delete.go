@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -22,6 +20,6 @@ func (a *app) clusterDelete() *cobra.Command {
 	refFlags(cmd, &options.ClusterRef)
 	options.Confirm = a.yesFlag(cmd)
 	cmd.Flags().BoolVar(&options.Wait, "wait", false, "wait until it is gone")
-	timeoutFlag(cmd, &options.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &options.Timeout, clusterTimeout)
 	return cmd
 }

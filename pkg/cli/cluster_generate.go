@@ -52,8 +52,10 @@ Values come from flags, then the environment, then files, then the BOM, then the
 	cmd.MarkFlagsMutuallyExclusive("from", "plan")
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
 	fleetFlag(cmd, &o.fleet.Fleet)
-	cmd.Flags().BoolVar(&o.fleet.HashTemplates, "hash-templates", false, "end each template's name in a hash of its content, so that a change replaces machines")
-	choiceFlag(cmd, &o.layout, "layout", "", "gitops: hashed templates, shared objects once, Namespaces and kustomization files", "plain", "gitops")
+	cmd.Flags().BoolVar(&o.fleet.HashTemplates, "hash-templates", false,
+		"end each template's name in a hash of its content, so that a change replaces machines")
+	choiceFlag(cmd, &o.layout, "layout", "", "gitops: hashed templates, shared objects once, Namespaces and kustomization files",
+		"plain", "gitops")
 	choiceFlag(cmd, &o.secrets, "secrets", "", "separate: write Secrets to *.secrets.yaml; omit: leave them out",
 		string(lcm.SecretsInline), string(lcm.SecretsSeparate), string(lcm.SecretsOmit))
 	cmd.Flags().BoolVar(&o.fleet.Check, "check", false, "write nothing, and exit with 3 if the folder differs")
@@ -117,7 +119,8 @@ func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client
 			row(cmp.Or(file.Namespace, "-"), cmp.Or(file.Name, "-"), file.Path, fileState(file, o.fleet.Check))
 		}
 	})
-	if err == nil && o.fleet.Check && slices.ContainsFunc(files, func(file lcm.ClusterFile) bool { return file.Changed }) {
+	differs := slices.ContainsFunc(files, func(file lcm.ClusterFile) bool { return file.Changed })
+	if err == nil && o.fleet.Check && differs {
 		return errDiffers
 	}
 	return err

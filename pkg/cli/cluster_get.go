@@ -44,8 +44,11 @@ func (o *clusterGetOptions) run(cmd *cobra.Command, client *lcm.Client, args []s
 		return o.show(cmd, details)
 	}
 	err := client.WatchCluster(cmd.Context(), o.ref, func(details *lcm.ClusterDetails) error {
+		if err := o.show(cmd, details); err != nil {
+			return err
+		}
 		separator := map[string]string{"table": "\n", "yaml": "---\n"}[o.output]
-		return write(cmd, []byte(separator), o.show(cmd, details))
+		return write(cmd, []byte(separator), nil)
 	})
 	// An interrupt is how a watch ends.
 	if errors.Is(err, context.Canceled) {
@@ -60,7 +63,7 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 		o.rows(details.Tree, "", "", row)
 		row()
 		row(fmt.Sprintf("Version: %s (running: %s)", cmp.Or(details.Version, "none"), cmp.Or(details.Running, "none")))
-		row("Machines up to date: " + upToDate(details.Cluster))
+		row("Machines up to date: " + upToDateCount(details.Cluster))
 		if details.Paused {
 			row("Paused: no change reaches the machines.")
 		}
@@ -76,7 +79,8 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 
 func (o *clusterGetOptions) rows(node lcm.ObjectStatus, branch, indent string, row func(...string)) {
 	conditions := node.Conditions
-	if summary := slices.IndexFunc(conditions, func(c lcm.Condition) bool { return c.Type == "Available" || c.Type == "Ready" }); summary >= 0 && !o.allConditions {
+	summary := slices.IndexFunc(conditions, func(c lcm.Condition) bool { return c.Type == "Available" || c.Type == "Ready" })
+	if summary >= 0 && !o.allConditions {
 		conditions = conditions[summary : summary+1]
 	}
 	name, phase := branch+node.Kind+"/"+node.Name, node.Phase

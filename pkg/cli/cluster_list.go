@@ -27,13 +27,12 @@ func (a *app) clusterList() *cobra.Command {
 				return err
 			}
 			return show(cmd, output, clusters, func(row func(...string)) {
-				count := func(replicas lcm.Replicas) string { return fmt.Sprintf("%d/%d", replicas.Ready, replicas.Desired) }
 				row("NAME", "NAMESPACE", "PHASE", "AVAILABLE", "CONTROLPLANE", "WORKERS", "VERSION", "INFRASTRUCTURE", "AGE",
 					"RUNNING", "UP-TO-DATE", "NOTES")
 				for _, c := range clusters {
-					row(c.Name, c.Namespace, c.Phase, strconv.FormatBool(c.Available), count(c.ControlPlane), count(c.Workers),
+					row(c.Name, c.Namespace, c.Phase, strconv.FormatBool(c.Available), readyCount(c.ControlPlane), readyCount(c.Workers),
 						cmp.Or(c.Version, "-"), cmp.Or(c.Infrastructure, "-"), duration.HumanDuration(time.Since(c.Created)),
-						cmp.Or(c.Running, "-"), upToDate(c), cmp.Or(notes(c), "-"))
+						cmp.Or(c.Running, "-"), upToDateCount(c), cmp.Or(notes(c), "-"))
 				}
 			})
 		}),
@@ -46,7 +45,11 @@ func (a *app) clusterList() *cobra.Command {
 	return cmd
 }
 
-func upToDate(c lcm.Cluster) string {
+func readyCount(replicas lcm.Replicas) string {
+	return fmt.Sprintf("%d/%d", replicas.Ready, replicas.Desired)
+}
+
+func upToDateCount(c lcm.Cluster) string {
 	return fmt.Sprintf("%d/%d", c.ControlPlane.UpToDate+c.Workers.UpToDate, c.ControlPlane.Desired+c.Workers.Desired)
 }
 

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +29,7 @@ func (a *app) nodePoolList() *cobra.Command {
 			return show(cmd, output, pools, func(row func(...string)) {
 				row("NAME", "READY", "VERSION", "ZONE", "FROM", "OBJECT")
 				for _, pool := range pools {
-					ready, source := fmt.Sprintf("%d/%d", pool.Machines.Ready, pool.Machines.Desired), "the plan"
+					ready, source := readyCount(pool.Machines), "the plan"
 					if pool.Autoscaled {
 						ready += " (autoscaled)"
 					}
@@ -57,11 +55,12 @@ type poolFlags struct {
 
 func (f *poolFlags) add(a *app, cmd *cobra.Command) {
 	refFlags(cmd, &f.options.ClusterRef)
-	cmd.Args, f.options.Confirm = arguments(2, 2), a.yesFlag(cmd)
-	cmd.Flags().BoolVar(&f.options.ForceConflicts, "force-conflicts", false, "overwrite fields that someone else set")
+	cmd.Args = arguments(2, 2)
+	f.options.Confirm = a.yesFlag(cmd)
+	forceConflictsFlag(cmd, &f.options.ForceConflicts)
 	validateFlag(cmd, &f.validation)
 	waitFlag(cmd, &f.options.Wait)
-	timeoutFlag(cmd, &f.options.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &f.options.Timeout, clusterTimeout)
 }
 
 func (f *poolFlags) forCall(cmd *cobra.Command, args []string) lcm.NodePoolOptions {

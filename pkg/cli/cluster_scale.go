@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -18,7 +16,8 @@ func (a *app) clusterScale() *cobra.Command {
   # Only one group of workers; otherwise the count is spread over all
   lcm cluster scale demo -w 2 --node-pool-name md-1`,
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			if options.Name = args[0]; options.WorkerMachineCount == nil && (options.ControlPlaneMachineCount == nil || options.NodePool != "") {
+			options.Name = args[0]
+			if options.WorkerMachineCount == nil && (options.ControlPlaneMachineCount == nil || options.NodePool != "") {
 				return usagef("give a count with -w or -c; --node-pool-name goes with -w")
 			}
 			return client.ScaleCluster(cmd.Context(), options)
@@ -28,6 +27,6 @@ func (a *app) clusterScale() *cobra.Command {
 	countFlags(cmd, &options.ControlPlaneMachineCount, &options.WorkerMachineCount)
 	cmd.Flags().StringVarP(&options.NodePool, "node-pool-name", "p", "", "`NAME` of the MachineDeployment or MachinePool to scale")
 	waitFlag(cmd, &options.Wait)
-	timeoutFlag(cmd, &options.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &options.Timeout, clusterTimeout)
 	return cmd
 }

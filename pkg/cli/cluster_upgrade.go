@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,13 +35,14 @@ it takes the BOM's changes, or finishes an interrupted run.`,
 	refFlags(cmd, &o.upgrade.ClusterRef)
 	flags := cmd.Flags()
 	flags.StringVar(&o.upgrade.KubernetesVersion, "kubernetes-version", "", "the new Kubernetes `VERSION`")
-	flags.StringVarP(&o.upgrade.Infrastructure, "infrastructure", "i", "", "provider `NAME` of a cluster that lcm did not create, if values are given")
+	flags.StringVarP(&o.upgrade.Infrastructure, "infrastructure", "i", "",
+		"provider `NAME` of a cluster that lcm did not create, if values are given")
 	flags.StringVarP(&o.upgrade.Plan, "plan", "p", "", "`PLAN` of such a cluster, or another plan for one that lcm created")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check everything and print the plan, but change nothing")
 	waitFlag(cmd, &o.upgrade.Wait)
 	changeFlags(cmd, &o.upgrade.ChangeOptions)
 	flags.BoolP("yes", "y", false, "accepted as tanzu takes it; nothing is asked")
-	timeoutFlag(cmd, &o.upgrade.Timeout, 30*time.Minute)
+	timeoutFlag(cmd, &o.upgrade.Timeout, clusterTimeout)
 	validateFlag(cmd, &o.validation)
 	o.add(cmd)
 	return cmd

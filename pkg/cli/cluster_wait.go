@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -14,7 +12,8 @@ func (a *app) clusterWait() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait NAME",
 		Short: "Wait until a cluster has a state",
-		Long:  "A cluster is up to date when every machine is new and ready, and the old ones are gone. A pause ends the wait with an error.",
+		Long: "A cluster is up to date when every machine is new and ready, and the old ones are gone. " +
+			"A pause ends the wait with an error.",
 		Example: `  lcm cluster wait demo --for up-to-date
 
   # Until a CNI can be installed
@@ -25,7 +24,8 @@ func (a *app) clusterWait() *cobra.Command {
 		}),
 	}
 	refFlags(cmd, &options.ClusterRef)
-	choiceFlag(cmd, &state, "for", "", "the state to wait for", string(lcm.UpToDate), string(lcm.Provisioned), string(lcm.Initialized), string(lcm.Available))
-	timeoutFlag(cmd, &options.Timeout, 30*time.Minute)
+	choiceFlag(cmd, &state, "for", "", "the state to wait for",
+		string(lcm.UpToDate), string(lcm.Provisioned), string(lcm.Initialized), string(lcm.Available))
+	timeoutFlag(cmd, &options.Timeout, clusterTimeout)
 	return cmd
 }

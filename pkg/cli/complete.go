@@ -65,25 +65,18 @@ func (a *app) completePlans(provider *string) cobra.CompletionFunc {
 func (a *app) completeKeys(cmd *cobra.Command, list func(context.Context, *lcm.Client) ([]lcm.Variable, error)) {
 	keys := func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		hasKey := strings.Contains(prefix, "=")
-		words, directive := a.completing(func(cmd *cobra.Command, client *lcm.Client) (words []string) {
+		completion := a.completing(func(cmd *cobra.Command, client *lcm.Client) (words []string) {
 			variables, _ := list(cmd.Context(), client)
 			for _, variable := range variables {
-				if !hasKey {
-					summary, _, _ := strings.Cut(strings.ReplaceAll(variable.Description, "\n", " "), ". ")
-					words = append(words, strings.TrimSuffix(cobra.CompletionWithDesc(variable.Name+"=", message.Printable(summary)), "\t"))
-					continue
-				}
-				if variable.Type == "boolean" {
-					variable.Allowed = "true, false"
-				}
-				for allowed := range strings.SplitSeq(variable.Allowed, ", ") {
-					if allowed != "" {
-						words = append(words, variable.Name+"="+allowed)
-					}
+				if hasKey {
+					words = append(words, valueCompletions(variable)...)
+				} else {
+					words = append(words, keyCompletion(variable))
 				}
 			}
 			return words
-		})(cmd, args, prefix)
+		})
+		words, directive := completion(cmd, args, prefix)
 		if !hasKey {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
@@ -98,8 +91,28 @@ func (a *app) completeKeys(cmd *cobra.Command, list func(context.Context, *lcm.C
 	})
 }
 
-// completionValues returns values that a shell need not wait for.
-func completionValues(given lcm.Values) lcm.Values {
+// keyCompletion returns KEY=, with the first sentence of the variable's description if it has one.
+func keyCompletion(variable lcm.Variable) string {
+	summary, _, _ := strings.Cut(strings.ReplaceAll(variable.Description, "\n", " "), ". ")
+	return strings.TrimSuffix(cobra.CompletionWithDesc(variable.Name+"=", message.Printable(summary)), "\t")
+}
+
+// valueCompletions returns KEY=VALUE for each value that a variable allows.
+func valueCompletions(variable lcm.Variable) (words []string) {
+	allowed := variable.Allowed
+	if variable.Type == "boolean" {
+		allowed = "true, false"
+	}
+	for value := range strings.SplitSeq(allowed, ", ") {
+		if value != "" {
+			words = append(words, variable.Name+"="+value)
+		}
+	}
+	return words
+}
+
+// withoutStdin empties standard input, so that completing a command with `-f -` does not block the shell.
+func withoutStdin(given lcm.Values) lcm.Values {
 	given.Stdin = strings.NewReader("")
 	return given
 }

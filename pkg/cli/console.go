@@ -39,12 +39,16 @@ func takesColor(file *os.File) bool {
 // levelWord matches the word that says how grave a message is, or one finding in it.
 var levelWord = regexp.MustCompile(`^(Error|Warning|Note):|(?m)^  (error|warning|note):`)
 
+// levelColors holds the ANSI code of each level's word.
+var levelColors = map[string]string{"error:": "1;31", "warning:": "1;33", "note:": "36"}
+
 func colorLevels(text string) string {
 	return levelWord.ReplaceAllStringFunc(text, func(word string) string {
-		color := map[string]string{"error:": "1;31", "warning:": "1;33", "note:": "36"}[strings.ToLower(strings.TrimSpace(word))]
-		return "\x1b[" + color + "m" + word + "\x1b[0m"
+		return colorize(word, levelColors[strings.ToLower(strings.TrimSpace(word))])
 	})
 }
+
+func colorize(text, ansiCode string) string { return "\x1b[" + ansiCode + "m" + text + "\x1b[0m" }
 
 // asCalled puts the name by which the program was called into the commands that a message names.
 func asCalled(text, program string) string { return strings.ReplaceAll(text, "`lcm ", "`"+program+" ") }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,8 @@ func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c choice) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+	value = strings.ToLower(value)
+	if !slices.Contains(c.allowed, value) {
 		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
 	}
 	*c.value = value
@@ -65,14 +67,15 @@ func onlyWith(cmd *cobra.Command, missing string, names ...string) error {
 	return nil
 }
 
-// aliasFlags accepts the names that clusterctl and tanzu have for lcm's flags.
+// flagAliases maps the names that clusterctl and tanzu have for lcm's flags to lcm's own.
+var flagAliases = map[string]string{
+	"flavor":                     "plan",
+	"target-namespace":           "namespace",
+	"controlplane-machine-count": "control-plane-machine-count",
+}
+
 func aliasFlags(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	if ours, ok := map[string]string{
-		"flavor": "plan", "target-namespace": "namespace", "controlplane-machine-count": "control-plane-machine-count",
-	}[name]; ok {
-		name = ours
-	}
-	return pflag.NormalizedName(name)
+	return pflag.NormalizedName(cmp.Or(flagAliases[name], name))
 }
 
 // inputFlags are the flags for values and overlays.
@@ -82,7 +85,8 @@ type inputFlags struct {
 
 func (f *inputFlags) addValues(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "file", "f", nil, "YAML or JSON `FILE` of values, or - for standard input (repeatable; a later one wins)")
+	flags.StringArrayVarP(&f.files, "file", "f", nil,
+		"YAML or JSON `FILE` of values, or - for standard input (repeatable; a later one wins)")
 	flags.StringArrayVar(&f.envFiles, "env-file", nil, "`FILE` of KEY=value and export lines, which wins over -f (repeatable)")
 	flags.StringArrayVar(&f.set, "set", nil, "set a variable, as `KEY=VALUE` (repeatable; a later one wins)")
 	flags.StringArrayVar(&f.setFile, "set-file", nil, "set a variable to a file's content, as `KEY=PATH` (repeatable)")
@@ -125,7 +129,8 @@ func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
 	flags.SetNormalizeFunc(aliasFlags)
 	flags.StringVarP(&f.cluster.Infrastructure, "infrastructure", "i", "", "infrastructure provider, as `NAME[:VERSION]`")
 	flags.StringVarP(&f.cluster.Plan, "plan", "p", "", "the `PLAN` to render (also --flavor; default: the provider's)")
-	flags.StringVarP(&f.cluster.Namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (also --target-namespace; default \"default\")")
+	flags.StringVarP(&f.cluster.Namespace, "namespace", "n", "",
+		"`NAMESPACE` of the cluster (also --target-namespace; default \"default\")")
 	flags.StringVar(&f.cluster.KubernetesVersion, "kubernetes-version", "", "Kubernetes `VERSION`")
 	flags.StringVar(&f.cluster.TKr, "tkr", "", "Tanzu Kubernetes `RELEASE`, for the plans of a TKG BOM")
 	countFlags(cmd, &f.cluster.ControlPlaneMachineCount, &f.cluster.WorkerMachineCount)
@@ -135,7 +140,7 @@ func (f *clusterFlags) add(a *app, cmd *cobra.Command) {
 	complete(cmd, "plan", a.completePlans(&f.cluster.Infrastructure))
 	a.completeKeys(cmd, func(ctx context.Context, client *lcm.Client) ([]lcm.Variable, error) {
 		options, _ := f.options(nil) // the key that is being typed has no value yet
-		options.Values = completionValues(options.Values)
+		options.Values = withoutStdin(options.Values)
 		return client.ClusterVariables(ctx, options)
 	})
 }
@@ -157,7 +162,7 @@ func validateFlag(cmd *cobra.Command, mode *string) {
 	complete(cmd, skipRuleFlag, cobra.FixedCompletions(validate.Rules, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// skipRuleFlag goes to the client, so that it holds for each check of a command.
+// skipRuleFlag is read into the client's options, not a command's, so that it holds for every check that the command runs.
 const skipRuleFlag = "skip-rule"
 
 func skippedRules(cmd *cobra.Command) ([]string, error) {
@@ -190,16 +195,18 @@ type selectionFlags struct {
 
 func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
 	s := &f.selection
+	// These are in the order of providerFlags.
 	targets := []*[]string{&s.Infrastructure, &s.Bootstrap, &s.ControlPlane, &s.IPAM, &s.Addon, &s.RuntimeExtension}
 	for i, flag := range providerFlags {
-		cmd.Flags().StringSliceVarP(targets[i], flag.name, flag.shorthand, nil, fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note))
+		usage := fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note)
+		cmd.Flags().StringSliceVarP(targets[i], flag.name, flag.shorthand, nil, usage)
 		complete(cmd, flag.name, a.completeProviders(flag.name))
 	}
 	validateFlag(cmd, &f.validation)
 	f.inputFlags.add(cmd)
 	a.completeKeys(cmd, func(ctx context.Context, client *lcm.Client) ([]lcm.Variable, error) {
 		options, _ := f.options() // the key that is being typed has no value yet
-		options.Values = completionValues(options.Values)
+		options.Values = withoutStdin(options.Values)
 		return client.ManagementVariables(ctx, options)
 	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +47,7 @@ func shortSummary(diff *lcm.ClusterDiff) string {
 	if diff.Empty() {
 		return "no differences"
 	}
-	return strings.TrimSuffix(strings.TrimPrefix(summary(diff), "Plan: "), ".")
+	return summary(diff)
 }
 
 func anyDiffers(diffs []*lcm.ClusterDiff) bool {

@@ -27,7 +27,11 @@ func (a *app) kubernetesReleaseList() *cobra.Command {
 				}
 				row("VERSION", "DEFAULT", "PROVIDERS")
 				for _, release := range releases {
-					row(release.Version, map[bool]string{true: "yes"}[release.Default], strings.Join(release.Providers, ","))
+					isDefault := ""
+					if release.Default {
+						isDefault = "yes"
+					}
+					row(release.Version, isDefault, strings.Join(release.Providers, ","))
 				}
 			})
 		}),

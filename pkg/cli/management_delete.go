@@ -19,7 +19,8 @@ CRDs and namespaces stay unless you include them.`,
   lcm management-cluster delete -i gcp --include-crd --include-namespace`,
 		ValidArgsFunction: a.completeProviders(""),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			if options.Names = append(options.Names, args...); len(options.Names) == 0 {
+			options.Names = append(options.Names, args...)
+			if len(options.Names) == 0 {
 				return usagef("name the providers to delete")
 			}
 			return client.DeleteProviders(cmd.Context(), options)

@@ -27,7 +27,8 @@ func (a *app) managementGet() *cobra.Command {
 			return show(cmd, output, providers, func(row func(...string)) {
 				row("NAME", "NAMESPACE", "INSTALLED", "BOM", "HEALTH")
 				for _, p := range providers {
-					row(p.Name, cmp.Or(p.Namespace, "-"), cmp.Or(p.Version, "external"), cmp.Or(p.BOMVersion, "-"), cmp.Or(p.Message, "healthy"))
+					installed, health := cmp.Or(p.Version, "external"), cmp.Or(p.Message, "healthy")
+					row(p.Name, cmp.Or(p.Namespace, "-"), installed, cmp.Or(p.BOMVersion, "-"), health)
 				}
 			})
 		}),

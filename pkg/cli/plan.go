@@ -38,11 +38,18 @@ type planPrinter struct {
 	colored, newContent bool
 }
 
+// markColors holds the ANSI code of each mark that has a colour.
+var markColors = map[string]string{"+": "32", "-": "31", "~": "33", "!": "35"}
+
 // line writes a line, in the colour of its mark.
 func (p *planPrinter) line(indent int, mark, format string, args ...any) {
-	text := strings.TrimRight(strings.TrimPrefix(mark+" ", " ")+message.Printable(fmt.Sprintf(format, args...)), " ")
-	if color := map[string]string{"+": "32", "-": "31", "~": "33", "!": "35"}[mark]; p.colored && color != "" {
-		text = "\x1b[" + color + "m" + text + "\x1b[0m"
+	text := message.Printable(fmt.Sprintf(format, args...))
+	if mark != "" {
+		text = mark + " " + text
+	}
+	text = strings.TrimRight(text, " ")
+	if color := markColors[mark]; p.colored && color != "" {
+		text = colorize(text, color)
 	}
 	p.WriteString(strings.Repeat("  ", indent) + text + "\n")
 }
@@ -71,7 +78,7 @@ func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
 		p.line(1, "!", "%s/%s: %s %s", machines.Kind, machines.Name, message.Count(machines.Count, "machine"), outcome)
 	})
 	section(p, "Conflicts:", plan.Conflicts, func(conflict string) { p.line(1, "!", "%s", conflict) })
-	p.WriteString("\n" + summary(plan) + "\n")
+	p.WriteString("\nPlan: " + summary(plan) + ".\n")
 }
 
 func section[T any](p *planPrinter, title string, items []T, each func(T)) {
@@ -113,13 +120,13 @@ func (p *planPrinter) field(field lcm.FieldDiff) {
 		mark = "-"
 	}
 	switch {
-	case !isBlock(field.From, from) && !isBlock(field.To, to) && mark == "~":
-		p.line(2, mark, "%s: %s -> %s", field.Path, strings.TrimSpace(from), strings.TrimSpace(to))
-	case !isBlock(field.From, from) && !isBlock(field.To, to):
-		p.line(2, mark, "%s: %s", field.Path, strings.TrimSpace(from+to))
-	default:
+	case isBlock(field.From, from) || isBlock(field.To, to):
 		p.line(2, mark, "%s:", field.Path)
 		p.lines(from, to)
+	case mark == "~":
+		p.line(2, mark, "%s: %s -> %s", field.Path, strings.TrimSpace(from), strings.TrimSpace(to))
+	default:
+		p.line(2, mark, "%s: %s", field.Path, strings.TrimSpace(from+to))
 	}
 }
 
@@ -129,10 +136,11 @@ func (p *planPrinter) lines(from, to string) {
 	for line := range strings.Lines(string(diff.Diff("", []byte(from), "", []byte(to)))) {
 		switch mark, text := line[:1], strings.TrimSuffix(line[1:], "\n"); {
 		case mark == "@":
-			if hunks++; hunks > 1 {
+			hunks++
+			if hunks > 1 {
 				p.line(4, "", "  ...")
 			}
-		case hunks == 0:
+		case hunks == 0: // the diff's header
 		case mark == " ":
 			p.line(5, "", "%s", text)
 		default:
@@ -141,8 +149,10 @@ func (p *planPrinter) lines(from, to string) {
 	}
 }
 
+// isBlock reports whether a value goes below its path: its YAML text has several lines, or it is a list or map with content.
 func isBlock(value json.RawMessage, text string) bool {
-	return strings.Count(text, "\n") > 1 || len(value) > 2 && (value[0] == '[' || value[0] == '{')
+	hasItems := len(value) > len("[]") && (value[0] == '[' || value[0] == '{')
+	return hasItems || strings.Count(text, "\n") > 1
 }
 
 func asYAML(value json.RawMessage) string {
@@ -154,6 +164,7 @@ func asYAML(value json.RawMessage) string {
 	return string(text)
 }
 
+// summary counts the objects and machines that a plan touches.
 func summary(plan *lcm.ClusterDiff) string {
 	objects, machines := map[string]int{}, map[string]int{}
 	for _, object := range plan.Objects {
@@ -162,7 +173,8 @@ func summary(plan *lcm.ClusterDiff) string {
 	for _, group := range plan.Machines {
 		machines[group.Action] += group.Count
 	}
-	text := fmt.Sprintf("Plan: %d to create, %d to change, %d to delete", objects["create"]+objects["rotate"], objects["update"], objects["delete"])
+	created := objects["create"] + objects["rotate"]
+	text := fmt.Sprintf("%d to create, %d to change, %d to delete", created, objects["update"], objects["delete"])
 	if objects["adopt"] > 0 {
 		text += fmt.Sprintf(", %d to adopt", objects["adopt"])
 	}
@@ -173,5 +185,5 @@ func summary(plan *lcm.ClusterDiff) string {
 	if machines["delete"] > 0 {
 		text += fmt.Sprintf("; %s to delete", message.Count(machines["delete"], "machine"))
 	}
-	return text + "."
+	return text
 }

@@ -22,14 +22,21 @@ func (a *app) providerGet() *cobra.Command {
 				return err
 			}
 			return show(cmd, output, p, func(row func(...string)) {
-				for _, field := range [][2]string{
-					{"Name", p.Name}, {"Type", p.Type}, {"Version", p.Version}, {"Description", p.Description}, {"Source", p.Source},
-					{"Digest", p.Digest}, {"Base", p.Base}, {"Contract", p.Contract}, {"Plans", strings.Join(p.Plans, ", ")}, {"Default plan", p.DefaultPlan},
-				} {
-					if field[1] != "" {
-						row(field[0]+":", field[1])
+				field := func(name, value string) {
+					if value != "" {
+						row(name+":", value)
 					}
 				}
+				field("Name", p.Name)
+				field("Type", p.Type)
+				field("Version", p.Version)
+				field("Description", p.Description)
+				field("Source", p.Source)
+				field("Digest", p.Digest)
+				field("Base", p.Base)
+				field("Contract", p.Contract)
+				field("Plans", strings.Join(p.Plans, ", "))
+				field("Default plan", p.DefaultPlan)
 			})
 		}),
 	}

@@ -25,8 +25,9 @@ func (a *app) providerList() *cobra.Command {
 	return cmd
 }
 
-// showSome prints the providers that went well. With an error they go to standard error, so that no script takes them for all.
-func showSome(cmd *cobra.Command, format string, providers []lcm.Provider, err error) error {
+// showSucceeded prints the providers for which an operation succeeded. If it failed for others, they go to standard
+// error, so that no script takes a partial list for the whole.
+func showSucceeded(cmd *cobra.Command, format string, providers []lcm.Provider, err error) error {
 	if err == nil {
 		return showProviders(cmd, format, providers)
 	}

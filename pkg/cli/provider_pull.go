@@ -16,7 +16,7 @@ func (a *app) providerPull() *cobra.Command {
 		ValidArgsFunction: a.completeProviders(""),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
 			providers, err := client.PullProviders(cmd.Context(), args...)
-			return showSome(cmd, output, providers, err)
+			return showSucceeded(cmd, output, providers, err)
 		}),
 	}
 	outputFlag(cmd, &output)

@@ -26,7 +26,7 @@ whose contract fits core. A built-in bundle keeps its plans, on the new release 
 				cmd.PrintErrln("Nothing to update.")
 				return nil
 			}
-			return showSome(cmd, output, moved, err)
+			return showSucceeded(cmd, output, moved, err)
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "update every provider")

@@ -70,10 +70,13 @@ func junit(name string, report *lcm.Report) junitSuites {
 	for _, rule := range report.Rules {
 		test := junitCase{Name: rule, Class: name}
 		for _, finding := range report.Findings {
+			if finding.Rule != rule {
+				continue
+			}
 			line := fmt.Sprintf("%s: %s -> %s\n", finding.Level, finding, finding.Fix)
+			fails := finding.Level == "error" || strict && finding.Level == "warning"
 			switch {
-			case finding.Rule != rule:
-			case finding.Level != "error" && (!strict || finding.Level != "warning"):
+			case !fails:
 				test.Output += line
 			case test.Failure == nil:
 				test.Failure = &junitFailure{Message: finding.String(), Text: line}

@@ -62,15 +62,24 @@ func Main() int {
 	if errors.Is(err, errDiffers) {
 		return exitDiffers
 	}
-	wording := strings.NewReplacer(context.Canceled.Error(), "interrupted", lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes")
+	wording := strings.NewReplacer(
+		context.Canceled.Error(), "interrupted",
+		lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes",
+	)
 	app.console.print("Error: " + wording.Replace(message.ForCommandLine(err)))
-	_, wrongCall := errors.AsType[usageError](err)
-	_, failed := errors.AsType[failure](err)
-	if cmd != nil && (wrongCall || !app.started && !failed || errors.Is(err, lcm.ErrNoClusterName)) {
+	if cmd != nil && app.isWrongCall(err) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage
 	}
 	return exitFailure
+}
+
+// isWrongCall reports whether an error is the fault of the command's arguments or flags.
+func (a *app) isWrongCall(err error) bool {
+	_, isUsage := errors.AsType[usageError](err)
+	_, isFailure := errors.AsType[failure](err)
+	refusedByCobra := !a.started && !isFailure
+	return isUsage || refusedByCobra || errors.Is(err, lcm.ErrNoClusterName)
 }
 
 // A usageError is a wrong call that only a running command can see.
@@ -108,7 +117,8 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 
   # Start on a cloud: write a file of values to fill in
   lcm cluster generate demo -i aws --list-variables -o values > values.yaml`
-	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.HiddenDefaultCmd = true, true, underTanzu()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.HiddenDefaultCmd = underTanzu()
 	root.SetUsageTemplate(usageTemplate())
 	root.SetFlagErrorFunc(explainFlagError)
 	root.Version = currentVersion()
@@ -120,14 +130,16 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	}
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.options.BOM, "bom", "", "the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
+	flags.StringVar(&a.options.BOM, "bom", "",
+		"the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
 	flags.StringVar(&a.options.BOMKey, "bom-key", "", "public key `FILE` with which cosign must have signed the BOM (default: LCM_BOM_KEY)")
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
 			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
-		group("management-cluster", "Generate and install the providers of a management cluster", a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
+		group("management-cluster", "Generate and install the providers of a management cluster",
+			a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerUpdate(),
 			a.providerRemove(), a.providerPull()),
 		group("kubernetes-release", "Show the versions of Kubernetes that the BOM offers", a.kubernetesReleaseList()),
@@ -144,7 +156,8 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 // action makes a command's RunE out of a function that gets a client.
 func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if a.started = true; cmd.Flags().Changed("bom-key") && a.options.BOMKey == "" {
+		a.started = true
+		if cmd.Flags().Changed("bom-key") && a.options.BOMKey == "" {
 			return usagef("--bom-key is empty; give a key, or leave the flag out")
 		}
 		rules, err := skippedRules(cmd)
@@ -164,7 +177,7 @@ func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []stri
 	}
 }
 
-// arguments checks the number of a command's arguments, and names them in its message.
+// arguments checks the number of a command's arguments, and names them in its message. A negative most sets no limit.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {

@@ -23,12 +23,14 @@ func starterFile(variables []lcm.Variable) []byte {
 		for _, variable := range group.variables {
 			sentences, entry := explain(variable), yamldoc.Key(variable.Name)+":"
 			literal, hasLiteral := values.Literal(variable.Type, variable.Default)
+			// The BOM's value has already replaced a default that should not be kept.
+			mustFillIn := variable.Required || variable.DefaultWarning != "" && variable.Source != values.FromBOM
 			isSet := variable.Source != "" && variable.Source != values.Default && variable.Source != values.FromBOM
 			switch {
 			// An empty key here would unset what an earlier file gives.
 			case isSet:
 				sentences, entry = append(sentences, "It is set by "+variable.Source+"."), "# "+entry
-			case variable.Required, variable.DefaultWarning != "" && variable.Source != values.FromBOM:
+			case mustFillIn: // the key stays without a #
 			case hasLiteral:
 				entry = "# " + entry + " " + literal
 			case variable.Default != "":

@@ -20,9 +20,10 @@ func targetFlags(cmd *cobra.Command, target *lcm.Target) {
 	cmd.Flags().StringVar(&target.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the management cluster (default: as kubectl)")
 	cmd.Flags().StringVar(&target.Context, "context", "", "the kubeconfig's `CONTEXT` to use")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
-		if underTanzu() && *target == (lcm.Target{}) {
-			*target, err = tanzuTarget()
+		if !underTanzu() || *target != (lcm.Target{}) {
+			return nil
 		}
+		*target, err = tanzuTarget()
 		if err != nil {
 			return failure{fmt.Errorf("cannot read the tanzu CLI's context: %w; mend it, or pass --kubeconfig or --context", err)}
 		}
@@ -58,6 +59,9 @@ func refFlags(cmd *cobra.Command, ref *lcm.ClusterRef) {
 	targetFlags(cmd, &ref.Target)
 }
 
+// liveNamespaceUsage replaces the help of clusterFlags' --namespace in a command that contacts a cluster.
+const liveNamespaceUsage = "`NAMESPACE` of the cluster (also --target-namespace; default: the context's)"
+
 func namespaceFlag(cmd *cobra.Command, namespace *string) {
 	cmd.Flags().StringVarP(namespace, "namespace", "n", "", "`NAMESPACE` of the cluster (default: the context's)")
 }
@@ -66,11 +70,14 @@ func waitFlag(cmd *cobra.Command, wait *bool) {
 	cmd.Flags().BoolVar(wait, "wait", false, "wait until every machine is new and ready, and the old ones are gone")
 }
 
+// clusterTimeout is the default --timeout of the commands that wait for a workload cluster.
+const clusterTimeout = 30 * time.Minute
+
 func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, fallback time.Duration) {
 	cmd.Flags().DurationVar(timeout, "timeout", fallback, "how long to wait")
 }
 
-// yesFlag adds -y, and returns what asks the user on standard input without it.
+// yesFlag adds -y, and returns a Confirm that asks on standard input unless -y is given.
 func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation")
 	return func(question string) bool {
@@ -83,7 +90,7 @@ func (a *app) yesFlag(cmd *cobra.Command) lcm.Confirm {
 		go func() {
 			line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 			if err != nil {
-				// No key has ended the question's line.
+				// The user pressed no Enter, so the question's line is still open.
 				fmt.Fprintln(a.console.out)
 			}
 			answers <- strings.ToLower(strings.TrimSpace(line))

@@ -49,7 +49,8 @@ func rename(root *cobra.Command, name string) {
 	visit(root)
 }
 
-// usageTemplate returns cobra's own. The plugin runtime's calls every command `tanzu lcm`, and leaves out the global flags.
+// usageTemplate returns cobra's own template, with flagUsages for its lists of flags. The template of Tanzu's plugin
+// runtime would call every command `tanzu lcm`, and leave out the global flags.
 func usageTemplate() string {
 	cobra.AddTemplateFunc("flagUsages", flagUsages)
 	return regexp.MustCompile(`\.(\w+Flags)\.FlagUsages`).ReplaceAllString(new(cobra.Command).UsageTemplate(), "flagUsages .$1")
@@ -57,16 +58,17 @@ func usageTemplate() string {
 
 // flagUsages lists flags with each switch as --wait, where pflag writes --wait[=true|false].
 func flagUsages(flags *pflag.FlagSet) string {
+	const shorthandWidth = len("  -x, ")
 	var out strings.Builder
 	columns := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
 	for line := range strings.Lines(flags.FlagUsages()) {
-		name, usage, _ := strings.Cut(line[len("  -x, "):], "   ")
+		name, usage, _ := strings.Cut(line[shorthandWidth:], "   ")
 		if !strings.HasSuffix(usage, "(default true)\n") {
 			name = strings.TrimSuffix(name, "[=true|false]")
 		}
-		fmt.Fprintf(columns, "%s%s\t%s", line[:len("  -x, ")], name, strings.TrimLeft(usage, " "))
+		fmt.Fprintf(columns, "%s%s\t%s", line[:shorthandWidth], name, strings.TrimLeft(usage, " "))
 	}
-	_ = columns.Flush() // a Builder takes all
+	_ = columns.Flush() // writing to a Builder cannot fail
 	return out.String()
 }
 

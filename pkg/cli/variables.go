@@ -37,11 +37,20 @@ type variableGroup struct {
 
 // groupVariables puts what a user must decide first, and the features apart.
 func groupVariables(variables []lcm.Variable) []variableGroup {
-	groups := []variableGroup{{title: "Required"}, {title: "Replace these defaults"}, {title: "Optional"}, {title: "Features"}}
+	var required, toReplace, optional, features []lcm.Variable
 	for _, variable := range variables {
-		at := slices.Index([]bool{variable.Required, variable.DefaultWarning != "", !variable.Feature, true}, true)
-		groups[at].variables = append(groups[at].variables, variable)
+		switch {
+		case variable.Required:
+			required = append(required, variable)
+		case variable.DefaultWarning != "":
+			toReplace = append(toReplace, variable)
+		case variable.Feature:
+			features = append(features, variable)
+		default:
+			optional = append(optional, variable)
+		}
 	}
+	groups := []variableGroup{{"Required", required}, {"Replace these defaults", toReplace}, {"Optional", optional}, {"Features", features}}
 	return slices.DeleteFunc(groups, func(group variableGroup) bool { return len(group.variables) == 0 })
 }
 
@@ -74,7 +83,8 @@ func outputWidth() int {
 	const narrowest = 20
 	width, err := strconv.Atoi(os.Getenv("COLUMNS"))
 	if err != nil || width <= 0 {
-		if width, _, err = term.GetSize(int(os.Stdout.Fd())); err != nil {
+		width, _, err = term.GetSize(int(os.Stdout.Fd()))
+		if err != nil {
 			return 0
 		}
 	}
@@ -128,7 +138,8 @@ func variableList(variables []lcm.Variable, width int) []byte {
 func wrap(prefix, text string, width int) string {
 	var out strings.Builder
 	room := width - len(prefix)
-	for line := range strings.SplitSeq(wordwrap.WrapString(strings.Join(strings.Fields(message.Printable(text)), " "), uint(room)), "\n") {
+	oneLine := strings.Join(strings.Fields(message.Printable(text)), " ")
+	for line := range strings.SplitSeq(wordwrap.WrapString(oneLine, uint(room)), "\n") {
 		for piece := range slices.Chunk([]rune(line), room) {
 			out.WriteString(prefix + string(piece) + "\n")
 		}
