@@ -15,7 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
-// CopyOptions say what CopyBOM carries, and where to.
+// CopyOptions say what CopyBOM copies, and where to.
 type CopyOptions struct {
 	// Destination is oci://REF or FILE.tar.
 	Destination string
@@ -26,10 +26,10 @@ type CopyOptions struct {
 	KubernetesVersions []string
 }
 
-// CopyBOM carries the BOM with its includes, bundles, bases, keys and signatures to a registry or a
+// CopyBOM copies the BOM with its includes, bundles, bases, keys and signatures to a registry or a
 // file, and returns the source of the copy. A repeated call takes up an interrupted one.
 func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
-	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (copied string, err error) {
+	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (_ string, err error) {
 		var to registry.Reference
 		switch {
 		case source.IsArchive(options.Destination):
@@ -39,13 +39,15 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 		case source.IsPath(options.Destination):
 			return "", fmt.Errorf("%s: the destination is oci://REF or FILE.tar", options.Destination)
 		default:
-			if to, err = fetch.Destination(options.Destination, ""); err != nil {
+			to, err = fetch.Destination(options.Destination, "")
+			if err != nil {
 				return "", err
 			}
 		}
 		var names []string
 		if options.Images {
-			if names, err = pullableImages(ctx, g, call.inputs.Sources, options.KubernetesVersions); err != nil {
+			names, err = pullableImages(ctx, g, call.inputs.Sources, options.KubernetesVersions)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -60,6 +62,7 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 	})
 }
 
+// pullableImages returns the images whose names are complete, and warns of those that still hold a variable.
 func pullableImages(ctx context.Context, g *generate.Generator, given values.Sources, versions []string) (names []string, err error) {
 	found, err := g.Images(ctx, given, versions)
 	for _, image := range found {

@@ -3,7 +3,6 @@ package lcm
 import (
 	"context"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -37,12 +36,14 @@ func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error
 	})
 }
 
+// loadBoth loads two BOMs. If only one of them can be signed, the other is not held to the BOMKey.
 func (c *call) loadBoth(ctx context.Context, from, to string) ([]*resolve.BOM, error) {
 	return syncx.Map(2, []string{from, to}, func(bom string) (*resolve.BOM, error) {
+		key := c.client.options.BOMKey
 		if !resolve.CanBeSigned(bom) && (resolve.CanBeSigned(from) || resolve.CanBeSigned(to)) {
-			return c.bomLoader().Load(ctx, bom, "")
+			key = ""
 		}
-		return c.bomLoader().Load(ctx, bom, c.client.options.BOMKey)
+		return c.bomLoader().Load(ctx, bom, key)
 	})
 }
 
@@ -81,7 +82,7 @@ func publicChange(change generate.ClusterChange) *ClusterDiff {
 		Objects: convertAll(change.Objects, func(object generate.ObjectChange) ObjectDiff {
 			return ObjectDiff{
 				Action: string(object.Action), Kind: object.Key.Kind, Namespace: object.Key.Namespace, Name: object.Key.Name,
-				Fields: convertAll(object.Fields, func(field apply.Field) FieldDiff { return FieldDiff(field) }),
+				Fields: convertAll(object.Fields, publicField),
 			}
 		}),
 		Machines: convertAll(change.Machines, func(group validate.Replacement) MachineDiff {

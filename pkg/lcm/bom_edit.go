@@ -17,7 +17,7 @@ type AddOptions struct {
 
 // AddProvider writes a pinned entry to the BOM file in use, else to the user's BOM, which includes
 // the built-in one. It replaces an entry of the same name, and keeps that entry's public key.
-func (c *Client) AddProvider(ctx context.Context, options AddOptions) (added Provider, err error) {
+func (c *Client) AddProvider(ctx context.Context, options AddOptions) (Provider, error) {
 	entry := bom.Entry{
 		Name: options.Name, Version: options.Version, Source: options.Source, Components: options.Components, PublicKey: options.PublicKey,
 	}
@@ -34,7 +34,7 @@ func (c *Client) AddProvider(ctx context.Context, options AddOptions) (added Pro
 }
 
 // RemoveProvider takes a provider out of the BOM that AddProvider edits. For an included one it writes exclude.
-func (c *Client) RemoveProvider(ctx context.Context, name string) (removed Provider, err error) {
+func (c *Client) RemoveProvider(ctx context.Context, name string) (Provider, error) {
 	return run(c, noInputs, func(call *call) (Provider, error) {
 		provider, err := call.editor().Remove(ctx, name)
 		if err != nil {

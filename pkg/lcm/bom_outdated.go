@@ -21,8 +21,8 @@ type ProviderUpdate struct {
 	Unknown bool `json:"unknown,omitempty"`
 }
 
-// ListUpdates asks for newer versions of each provider that comes from a registry or a release. A server that is away
-// does not hide the others: the error comes beside the list.
+// ListUpdates asks for newer versions of each provider that comes from a registry or a release. A server that is
+// unavailable does not hide the others: the error comes beside the list.
 func (c *Client) ListUpdates(ctx context.Context) ([]ProviderUpdate, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]ProviderUpdate, error) {
 		found, errs := syncx.Each(syncx.Network, g.BOM.Providers, func(provider *resolve.Provider) (resolve.Update, error) {

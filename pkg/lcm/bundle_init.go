@@ -45,11 +45,12 @@ func (c *Client) InitBundleFrom(ctx context.Context, dir string, release BundleS
 		if err != nil {
 			return "", err
 		}
-		files, err := scaffold.OnBase(described, spec, base.Own.Has(layout.SchemaFile))
+		hasSchema := base.Own.Has(layout.SchemaFile)
+		files, err := scaffold.OnBase(described, spec, hasSchema)
 		if err != nil {
 			return "", err
 		}
-		if base.Own.Has(layout.SchemaFile) {
+		if hasSchema {
 			call.notify.Stepf("The base has a %s, which shows through; one of your own would replace it.", layout.SchemaFile)
 		}
 		return base.Name, files.WriteTo(ctx, dir)

@@ -48,12 +48,7 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		if err != nil {
 			return "", err
 		}
-		if ref, err := source.Reference(reference, bundle.Version); err == nil {
-			tagged, err := label.ParseVersion(ref.Reference)
-			if err == nil && tagged.Prerelease() == "" && !label.SameVersion(ref.Reference, bundle.Version) {
-				call.notify.Warnf("the tag is %s, but the bundle's version is %s", ref.Reference, bundle.Version)
-			}
-		}
+		call.warnIfMistagged(bundle, reference)
 		packed, err := oci.Pack(oci.BundleType, files, bundle.Annotations(files))
 		if err != nil {
 			return "", bundle.Wrap(err)
@@ -61,6 +56,18 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		call.warnIfFaulty(ctx, bundle)
 		return call.fetcher.Push(ctx, packed, reference, bundle.Version)
 	})
+}
+
+// warnIfMistagged warns of a tag that is the version of another release than the bundle's.
+func (c *call) warnIfMistagged(bundle *resolve.Bundle, reference string) {
+	ref, err := source.Reference(reference, bundle.Version)
+	if err != nil {
+		return // the push reports it
+	}
+	tagged, err := label.ParseVersion(ref.Reference)
+	if err == nil && tagged.Prerelease() == "" && !label.SameVersion(ref.Reference, bundle.Version) {
+		c.notify.Warnf("the tag is %s, but the bundle's version is %s", ref.Reference, bundle.Version)
+	}
 }
 
 // warnIfFaulty warns of a bundle that fails its check.
@@ -79,7 +86,7 @@ func (c *call) warnIfFaulty(ctx context.Context, bundle *resolve.Bundle) {
 	}
 }
 
-// PullBundle writes the files of oci://REF, or of any other source, to a new or empty folder.
+// PullBundle writes the files of oci://REF, or of any other source but a path, to a new or empty folder.
 func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
 	return perform(c, noInputs, func(call *call) error {
 		if source.IsPath(reference) {
@@ -90,15 +97,18 @@ func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
 			return err
 		}
 		files, err := content.WholeFiles()
-		if err == nil {
-			err = resolve.CheckIsBundle(files, reference)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = files.WriteTo(ctx, dir)
+		if err := resolve.CheckIsBundle(files, reference); err != nil {
+			return err
 		}
-		if name := content.Annotations[oci.NameAnnotation]; err == nil && name != "" {
+		if err := files.WriteTo(ctx, dir); err != nil {
+			return err
+		}
+		if name := content.Annotations[oci.NameAnnotation]; name != "" {
 			call.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[oci.VersionAnnotation], dir)
 		}
-		return err
+		return nil
 	})
 }

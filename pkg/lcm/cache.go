@@ -115,7 +115,8 @@ func (c *Client) noteNeeded(ctx context.Context, needed *sync.Map) error {
 func newCacheResult(files, removed []cache.File) *CacheResult {
 	result := &CacheResult{Files: len(files), Removed: []string{}}
 	for _, file := range removed {
-		result.Removed, result.Freed = append(result.Removed, file.Path), result.Freed+file.Size
+		result.Removed = append(result.Removed, file.Path)
+		result.Freed += file.Size
 	}
 	return result
 }

@@ -57,7 +57,7 @@ func perform(c *Client, load loader, do func(*call) error) error {
 
 // withBOM is run for a call on the BOM in use.
 func withBOM[T any](ctx context.Context, c *Client, load loader, do func(*call, *generate.Generator) (T, error)) (T, error) {
-	// An input may be a pipe that nobody writes to.
+	// An input may be a pipe that nobody writes to, so the context must be able to end the read.
 	awaited := func() (generate.Inputs, error) { return syncx.Await(ctx, load) }
 	return run(c, awaited, func(call *call) (result T, err error) {
 		loaded, err := call.loadBOM(ctx)
@@ -90,7 +90,8 @@ func (c *call) loadBOM(ctx context.Context) (*resolve.BOM, error) {
 		if err != nil {
 			return nil, err
 		}
-		provider.Origin, loaded.Copy = "program", nil
+		provider.Origin = "program"
+		loaded.Copy = nil
 		loaded = loaded.With(provider)
 	}
 	return loaded, nil

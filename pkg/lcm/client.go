@@ -83,7 +83,8 @@ func New(options Options) (*Client, error) {
 	options.CacheDir = config.Dir(options.CacheDir, "LCM_CACHE_DIR", os.UserCacheDir)
 	options.ConfigDir = config.Dir(options.ConfigDir, "LCM_CONFIG_DIR", os.UserConfigDir)
 	if !options.IgnoreEnvironment {
-		options.BOM, options.BOMKey = cmp.Or(options.BOM, os.Getenv("LCM_BOM")), cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
+		options.BOM = cmp.Or(options.BOM, os.Getenv("LCM_BOM"))
+		options.BOMKey = cmp.Or(options.BOMKey, os.Getenv("LCM_BOM_KEY"))
 	}
 	if err := validate.CheckRules(options.SkipRules); err != nil {
 		return nil, err
@@ -92,6 +93,15 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Loaders, err = options.allLoaders()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{options: options, config: settings, cache: cache.Cache{Dir: options.CacheDir}}, nil
+}
+
+// allLoaders checks the Loaders and Bundles, and returns the Loaders by lower-case scheme, with one more that serves the Bundles.
+func (options Options) allLoaders() (map[string]Loader, error) {
 	loaders, bundles := map[string]Loader{}, map[string]fs.FS{}
 	loaders[memoryScheme] = func(_ context.Context, from string) (fs.FS, error) {
 		if bundles[from] == nil {
@@ -115,8 +125,7 @@ func New(options Options) (*Client, error) {
 		}
 		bundles[memoryScheme+"://"+bundle.Name] = bundle.Files
 	}
-	options.Loaders = loaders
-	return &Client{options: options, config: settings, cache: cache.Cache{Dir: options.CacheDir}}, nil
+	return loaders, nil
 }
 
 // userBOM returns the path of the user's own BOM, which may not exist, or "" without a config folder.

@@ -104,7 +104,9 @@ func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Gen
 	return change, err
 }
 
-func (options DiffOptions) forClient(ctx context.Context, g *generate.Generator, client *kube.Client, in generate.Inputs) (apply.Options, error) {
+func (options DiffOptions) forClient(
+	ctx context.Context, g *generate.Generator, client *kube.Client, in generate.Inputs,
+) (apply.Options, error) {
 	o := options.internal(inputsIn(in, client.Namespace), renderer(ctx, g, client, options.Validation))
 	o.Reuse, o.Adopt = options.ReuseValues, options.Adopt
 	if name, _ := o.Values.Set(client.Notify).Given(values.ClusterName); o.Reuse && name.Text == "" {

@@ -79,7 +79,7 @@ func publicDiff(change *apply.Change, notify *message.Notifier) *ClusterDiff {
 	steps := convertAll(change.Steps, func(step plan.Step) ObjectDiff {
 		object := ObjectDiff{
 			Action: string(step.Action), Kind: step.Object.GetKind(), Namespace: step.Object.GetNamespace(), Name: step.Object.GetName(),
-			Fields: convertAll(change.Fields(step), func(field apply.Field) FieldDiff { return FieldDiff(field) }),
+			Fields: convertAll(change.Fields(step), publicField),
 		}
 		if step.Action == plan.Rotate {
 			object.Predecessor = step.Live.GetName()
@@ -90,16 +90,22 @@ func publicDiff(change *apply.Change, notify *message.Notifier) *ClusterDiff {
 		return ObjectDiff{Action: string(plan.Delete), Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name, AfterRollout: true}
 	})
 	return &ClusterDiff{
-		Name: change.Name, Namespace: change.Namespace, Objects: append(steps, superseded...), Conflicts: convertAll(change.Conflicts, notify.Redact),
+		Name: change.Name, Namespace: change.Namespace, Objects: append(steps, superseded...),
+		Conflicts: convertAll(change.Conflicts, notify.Redact),
 		Bundles: convertAll(change.Bundles(), func(b apply.BundleChange) BundleDiff {
 			return BundleDiff{Name: b.Name, From: b.From.Version, To: b.To.Version, FromDigest: b.From.Digest, ToDigest: b.To.Digest}
 		}),
 		Machines: convertAll(change.Rollouts, func(rollout plan.Rollout) MachineDiff {
-			return MachineDiff{Action: rollout.Effect.String(), Kind: rollout.Group.GetKind(), Name: rollout.Group.GetName(), Count: rollout.Machines}
+			group := rollout.Group
+			return MachineDiff{Action: rollout.Effect.String(), Kind: group.GetKind(), Name: group.GetName(), Count: rollout.Machines}
 		}),
 		Drift: convertAll(change.Drift, func(drift plan.Drift) Drift {
-			field := FieldDiff(change.Field(drift.Object, drift.Change))
-			return Drift{Kind: drift.Object.GetKind(), Name: drift.Object.GetName(), FieldDiff: field, Manager: drift.Manager, Kept: drift.Kept}
+			return Drift{
+				Kind: drift.Object.GetKind(), Name: drift.Object.GetName(), Manager: drift.Manager, Kept: drift.Kept,
+				FieldDiff: publicField(change.Field(drift.Object, drift.Change)),
+			}
 		}),
 	}
 }
+
+func publicField(field apply.Field) FieldDiff { return FieldDiff(field) }

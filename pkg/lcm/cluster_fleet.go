@@ -74,10 +74,11 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		if err != nil {
 			return nil, err
 		}
-		files, err := g.Fleet(ctx, fleet, folder.Options{
+		output := folder.Options{
 			Dir: options.OutputDir, Shape: folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.Secrets == SecretsOmit},
 			GitOps: options.GitOps, SeparateSecrets: options.Secrets == SecretsSeparate, Check: options.Check, Prune: options.Prune,
-		}, validate.Mode(options.Validation))
+		}
+		files, err := g.Fleet(ctx, fleet, output, validate.Mode(options.Validation))
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +93,8 @@ func (c *call) readFleet(ctx context.Context, file string, data []byte) (fleet *
 		return fleet, nil
 	}
 	if data == nil {
-		if data, err = syncx.Await(ctx, func() ([]byte, error) { return fileset.ReadFile(file) }); err != nil {
+		data, err = syncx.Await(ctx, func() ([]byte, error) { return fileset.ReadFile(file) })
+		if err != nil {
 			return nil, fmt.Errorf("fleet: %w", err)
 		}
 		fleet.Shared.Paths = append(fleet.Shared.Paths, file)

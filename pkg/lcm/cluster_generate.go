@@ -76,7 +76,8 @@ func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) 
 		if err != nil {
 			return nil, err
 		}
-		return manifest.Encode(folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.OmitSecrets}.Apply(cluster.Objects))
+		shape := folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.OmitSecrets}
+		return manifest.Encode(shape.Apply(cluster.Objects))
 	})
 }
 
@@ -107,7 +108,7 @@ func (options ClusterOptions) load() (generate.Inputs, error) {
 		}
 		return strconv.Itoa(*n)
 	}
-	for _, flag := range [][3]string{
+	for _, flag := range []struct{ variable, value, name string }{
 		{values.ClusterName, options.Name, values.Argument},
 		{values.Namespace, options.Namespace, "--namespace"},
 		{values.Infrastructure, options.Infrastructure, "--infrastructure"},
@@ -117,8 +118,8 @@ func (options ClusterOptions) load() (generate.Inputs, error) {
 		{values.ControlPlaneCount, count(options.ControlPlaneMachineCount), "--control-plane-machine-count"},
 		{values.WorkerCount, count(options.WorkerMachineCount), "--worker-machine-count"},
 	} {
-		if flag[1] != "" {
-			err = errors.Join(err, inputs.Flags.PutFlag(flag[0], flag[1], flag[2]))
+		if flag.value != "" {
+			err = errors.Join(err, inputs.Flags.PutFlag(flag.variable, flag.value, flag.name))
 		}
 	}
 	return inputs, errors.Join(err, validate.Mode(options.Validation).Check())

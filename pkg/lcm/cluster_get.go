@@ -87,11 +87,7 @@ func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Clust
 			namespace = ""
 		}
 		live, err := workload.List(ctx, client, namespace, options.Selector)
-		clusters := make([]Cluster, len(live))
-		for i, cluster := range live {
-			clusters[i] = publicCluster(cluster)
-		}
-		return clusters, err
+		return convertAll(live, publicCluster), err
 	})
 }
 

@@ -37,9 +37,11 @@ type NodePool struct {
 func (c *Client) ListNodePools(ctx context.Context, ref ClusterRef) (list []NodePool, err error) {
 	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
 		list = convertAll(cluster.Workers, func(group *manifest.Object) NodePool {
-			entry := group.GetLabels()["topology.cluster.x-k8s.io/deployment-name"] + group.GetLabels()["topology.cluster.x-k8s.io/pool-name"]
+			// A group that is made from a topology has one of these labels.
+			labels := group.GetLabels()
+			topologyName := labels["topology.cluster.x-k8s.io/deployment-name"] + labels["topology.cluster.x-k8s.io/pool-name"]
 			return NodePool{
-				Name: cmp.Or(plan.PoolOf(group), entry, strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
+				Name: cmp.Or(plan.PoolOf(group), topologyName, strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
 				Kind: group.GetKind(), Object: group.GetName(), Added: plan.PoolOf(group) != "",
 				Machines: Replicas(cluster.Replicas(group)), Autoscaled: plan.IsAutoscaled(group),
 				Version: group.Text("spec", "template", "spec", "version"),
@@ -80,7 +82,8 @@ type SetNodePoolOptions struct {
 
 // SetNodePool adds a pool to a cluster's stored NODE_POOLS, or changes one, and applies that. It replaces no other machine.
 func (c *Client) SetNodePool(ctx context.Context, options SetNodePoolOptions) (*ClusterDiff, error) {
-	return c.editPool(ctx, options.NodePoolOptions, options.Replicas != nil, func(list []pools.Pool) ([]pools.Pool, error) {
+	resizes := options.Replicas != nil
+	return c.editPool(ctx, options.NodePoolOptions, resizes, func(list []pools.Pool) ([]pools.Pool, error) {
 		index := slices.IndexFunc(list, func(pool pools.Pool) bool { return pool.Name == options.Pool })
 		if index < 0 {
 			index, list = len(list), append(list, pools.Pool{Name: options.Pool})
@@ -95,26 +98,45 @@ func (o SetNodePoolOptions) change(pool *pools.Pool) error {
 	} else if o.Min != nil || o.Max != nil {
 		pool.Replicas, pool.Min, pool.Max = nil, cmp.Or(o.Min, pool.Min), cmp.Or(o.Max, pool.Max)
 	}
-	pool.Zone, pool.From, pool.Values = cmp.Or(o.Zone, pool.Zone), cmp.Or(o.From, pool.From), values.Layer{}.Over(pool.Values)
-	taints, labels := map[string]string{}, map[string]string{}
-	maps.Copy(labels, pool.Labels)
-	maps.Copy(labels, o.Labels)
-	for _, taint := range slices.Concat(pool.Taints, o.Taints) {
-		key, _, _ := strings.Cut(strings.ReplaceAll(taint, "=", ":"), ":")
-		taints[key] = taint
-	}
+	pool.Zone, pool.From = cmp.Or(o.Zone, pool.Zone), cmp.Or(o.From, pool.From)
+
+	pool.Values = values.Layer{}.Over(pool.Values) // a copy, and never nil
 	for key, text := range o.Set {
 		pool.Values.Put(key, text, "--set")
 	}
-	err := cmp.Or(drop(pool.Values, convertAll(o.Unset, strings.ToUpper), "value"), drop(labels, o.RemoveLabels, "label"),
-		drop(taints, o.RemoveTaints, "taint"))
-	if len(o.Taints)+len(o.RemoveTaints) > 0 {
-		pool.Taints = slices.Sorted(maps.Values(taints))
+	if err := drop(pool.Values, convertAll(o.Unset, strings.ToUpper), "value"); err != nil {
+		return err
 	}
-	if pool.Labels = labels; err != nil {
+
+	labels := map[string]string{}
+	maps.Copy(labels, pool.Labels)
+	maps.Copy(labels, o.Labels)
+	if err := drop(labels, o.RemoveLabels, "label"); err != nil {
+		return err
+	}
+	pool.Labels = labels
+
+	if err := o.changeTaints(pool); err != nil {
 		return err
 	}
 	return pool.Check()
+}
+
+// changeTaints keeps one taint for each key, in sorted order. If the options name no taint, the stored order stays.
+func (o SetNodePoolOptions) changeTaints(pool *pools.Pool) error {
+	if len(o.Taints)+len(o.RemoveTaints) == 0 {
+		return nil
+	}
+	byKey := map[string]string{}
+	for _, taint := range slices.Concat(pool.Taints, o.Taints) {
+		key, _, _ := strings.Cut(strings.ReplaceAll(taint, "=", ":"), ":")
+		byKey[key] = taint
+	}
+	if err := drop(byKey, o.RemoveTaints, "taint"); err != nil {
+		return err
+	}
+	pool.Taints = slices.Sorted(maps.Values(byKey))
+	return nil
 }
 
 func drop[V any](from map[string]V, keys []string, what string) error {
@@ -140,7 +162,8 @@ func (c *Client) DeleteNodePool(ctx context.Context, options NodePoolOptions) (*
 	})
 }
 
-func (c *Client) editPool(ctx context.Context, options NodePoolOptions, resizes bool, edit func([]pools.Pool) ([]pools.Pool, error),
+func (c *Client) editPool(
+	ctx context.Context, options NodePoolOptions, resizes bool, edit func([]pools.Pool) ([]pools.Pool, error),
 ) (*ClusterDiff, error) {
 	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
 		cluster, err := options.open(ctx, call.notify)

@@ -28,7 +28,7 @@ type UpgradeOptions struct {
 	ChangeOptions
 }
 
-// UpgradeCluster carries the given inputs and the BOM's changes to a cluster, and keeps what others changed there.
+// UpgradeCluster applies the given inputs and the BOM's changes to a cluster, and keeps what others changed there.
 // It moves the workers only after the control plane, and a repeated call finishes an interrupted one.
 func (c *Client) UpgradeCluster(ctx context.Context, options UpgradeOptions) error {
 	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*apply.Change, error) {
@@ -65,9 +65,10 @@ func (options UpgradeOptions) plan(ctx context.Context, call *call, g *generate.
 	if err != nil {
 		return nil, err
 	}
-	// The provider of a running cluster is there, also if no inventory says so.
+	// A running cluster's provider is installed, even if no inventory lists it, so that is not checked.
 	renderer := g.Renderer(ctx, validate.Mode(options.Validation), func(*resolve.Provider) error { return nil })
-	change, err := apply.Upgrade(ctx, cluster, options.internal(apply.Inputs{Values: call.inputs.Sources, Overlays: call.inputs.Overlays}, renderer))
+	inputs := apply.Inputs{Values: call.inputs.Sources, Overlays: call.inputs.Overlays}
+	change, err := apply.Upgrade(ctx, cluster, options.internal(inputs, renderer))
 	if err == nil {
 		change.Warn()
 	}

@@ -64,10 +64,8 @@ func publicError(err error) error {
 		public.Public = append(public.Public, &MissingValuesError{Variables: convertAll(missing.Variables, publicVariable)})
 	}
 	// Callers may compare the sentinels with ==.
-	for _, sentinel := range []error{ErrDeclined, ErrNoClusterName} {
-		if err == sentinel { //nolint:errorlint // only the bare sentinel is meant
-			return err
-		}
+	if err == ErrDeclined || err == ErrNoClusterName { //nolint:errorlint // only the bare sentinel is meant
+		return err
 	}
 	if len(public.Public) == 0 && public.Error() == err.Error() {
 		return err

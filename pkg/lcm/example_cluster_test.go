@@ -107,7 +107,10 @@ func ExampleClient_CopyBOM() {
 func ExampleClient_DiffCluster() {
 	client, cleanUp := newClient()
 	defer cleanUp()
-	diff, err := client.DiffCluster(context.Background(), lcm.DiffOptions{ClusterOptions: lcm.ClusterOptions{Name: "demo"}, ReuseValues: true})
+	diff, err := client.DiffCluster(context.Background(), lcm.DiffOptions{
+		ClusterOptions: lcm.ClusterOptions{Name: "demo"},
+		ReuseValues:    true,
+	})
 	if err == nil {
 		fmt.Println(diff.Empty(), diff.Machines)
 	}

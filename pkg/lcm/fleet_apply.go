@@ -48,7 +48,9 @@ func (c *Client) DiffFleet(ctx context.Context, options DiffFleetOptions) ([]*Cl
 		if err != nil {
 			return nil, err
 		}
-		return call.publicDiffs(members), errors.Join(convertAll(members, func(m *apply.Member) error { return m.Change.Refused() })...)
+		diffs := call.publicDiffs(members)
+		refusals := convertAll(members, func(m *apply.Member) error { return m.Change.Refused() })
+		return diffs, errors.Join(refusals...)
 	})
 }
 
@@ -57,10 +59,11 @@ func (c *Client) DiffFleet(ctx context.Context, options DiffFleetOptions) ([]*Cl
 func (c *Client) ApplyFleet(ctx context.Context, options ApplyFleetOptions) ([]ClusterOutcome, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ClusterOutcome, error) {
 		client, members, err := options.planFleet(ctx, call, g)
-		if err == nil {
-			err = errors.Join(convertAll(members, func(m *apply.Member) error { return m.Change.Blocked() })...)
-		}
 		if err != nil {
+			return nil, err
+		}
+		blocked := convertAll(members, func(m *apply.Member) error { return m.Change.Blocked() })
+		if err := errors.Join(blocked...); err != nil {
 			return nil, err
 		}
 		diffs := call.publicDiffs(members)

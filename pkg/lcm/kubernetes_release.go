@@ -25,7 +25,7 @@ func (c *Client) ListKubernetesReleases(ctx context.Context) ([]KubernetesReleas
 			releases = append(g.BOM.Foreign(), releases...)
 		}
 		return convertAll(releases, func(release bom.KubernetesRelease) KubernetesRelease {
-			providers := append([]string{}, slices.Sorted(maps.Keys(release.Values))...)
+			providers := append([]string{}, slices.Sorted(maps.Keys(release.Values))...) // [] in JSON, never null
 			return KubernetesRelease{Version: release.Version, Default: release.Default, Providers: providers}
 		}), nil
 	})

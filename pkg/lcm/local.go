@@ -8,6 +8,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -17,7 +18,8 @@ func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do 
 	load := func() (inputs generate.Inputs, err error) {
 		plain := options
 		plain.From = ""
-		if inputs, err = plain.load(); err != nil || options.From == "" {
+		inputs, err = plain.load()
+		if err != nil || options.From == "" {
 			return inputs, err
 		}
 		inputs.Paths = append(inputs.Paths, options.From)
@@ -28,7 +30,8 @@ func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do 
 		inner := *outer
 		if source.IsFolderPath(options.Infrastructure) {
 			var name string
-			if g, name, err = g.WithFolder(ctx, options.Infrastructure); err != nil {
+			g, name, err = g.WithFolder(ctx, options.Infrastructure)
+			if err != nil {
 				return result, err
 			}
 			inner.inputs.Flags = values.One(values.Infrastructure, name, "--infrastructure").Over(inner.inputs.Flags)
@@ -53,14 +56,22 @@ func (options ClusterOptions) readTemplate() (File, error) {
 	return options.Values.read(options.From)
 }
 
-// withFolders returns the options with names in the place of the folders among the infrastructure providers, and a
-// Generator whose BOM has those.
-func (options ManagementOptions) withFolders(ctx context.Context, g *generate.Generator) (_ ManagementOptions, _ *generate.Generator, err error) {
+// selectionWithFolders is selection for a call that only generates, where an infrastructure provider may be a bundle's
+// folder. It also returns a Generator whose BOM has those bundles.
+func (options ManagementOptions) selectionWithFolders(
+	ctx context.Context, g *generate.Generator, inputs generate.Inputs,
+) (component.Selection, *generate.Generator, error) {
 	options.Infrastructure = slices.Clone(options.Infrastructure)
 	for i, selector := range options.Infrastructure {
-		if source.IsFolderPath(selector) && err == nil {
-			g, options.Infrastructure[i], err = g.WithFolder(ctx, selector)
+		if !source.IsFolderPath(selector) {
+			continue
 		}
+		withFolder, name, err := g.WithFolder(ctx, selector)
+		if err != nil {
+			return component.Selection{}, nil, err
+		}
+		g, options.Infrastructure[i] = withFolder, name
 	}
-	return options, g, err
+	selection, err := options.selection(ctx, g, inputs)
+	return selection, g, err
 }

@@ -53,11 +53,7 @@ func (c *Client) GenerateOperatorResources(ctx context.Context, options Manageme
 // ManagementVariables lists the variables of the selected providers and their overlays, without their values.
 func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]Variable, error) {
-		options, g, err := options.withFolders(ctx, g)
-		if err != nil {
-			return nil, err
-		}
-		selection, err := options.selection(ctx, g, call.inputs)
+		selection, g, err := options.selectionWithFolders(ctx, g, call.inputs)
 		if err != nil {
 			return nil, err
 		}
@@ -70,11 +66,7 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	format func([]*component.Component) ([]*manifest.Object, error), encode func([]*manifest.Object) (T, error),
 ) (T, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (result T, _ error) {
-		options, g, err := options.withFolders(ctx, g)
-		if err != nil {
-			return result, err
-		}
-		selection, err := options.selection(ctx, g, call.inputs)
+		selection, g, err := options.selectionWithFolders(ctx, g, call.inputs)
 		if err != nil {
 			return result, err
 		}
@@ -90,7 +82,9 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	})
 }
 
-func (options ManagementOptions) selection(ctx context.Context, g *generate.Generator, inputs generate.Inputs) (component.Selection, error) {
+func (options ManagementOptions) selection(
+	ctx context.Context, g *generate.Generator, inputs generate.Inputs,
+) (component.Selection, error) {
 	set := inputs.Set(g.Notify)
 	providers, err := g.Select(ctx, map[label.Type][]string{
 		label.Infrastructure: options.Infrastructure, label.Bootstrap: options.Bootstrap, label.ControlPlane: options.ControlPlane,

@@ -64,7 +64,8 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 		details.Digest = content.Digest.String()
 		files, annotations := content.Listed, content.Annotations
 		if files == nil || provider.Base != nil {
-			if files, annotations, err = describe(ctx, provider, details, call.notify); err != nil {
+			files, annotations, err = describe(ctx, provider, details, call.notify)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -76,8 +77,9 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 	})
 }
 
-// describe reads from a bundle's files what the manifest of an lcm artifact would state.
-func describe(ctx context.Context, provider *resolve.Provider, details *ProviderDetails, notifier *message.Notifier,
+// describe reads from a bundle's files what the manifest of an lcm artifact would state, and sets details.Base.
+func describe(
+	ctx context.Context, provider *resolve.Provider, details *ProviderDetails, notifier *message.Notifier,
 ) (fileset.Set, map[string]string, error) {
 	bundle, err := provider.Open(ctx)
 	if err != nil {

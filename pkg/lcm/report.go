@@ -4,7 +4,7 @@ import "github.com/capi-lcm/lcm/pkg/internal/validate"
 
 // A Finding is one result of a check.
 type Finding struct {
-	// Level is "error", "warning", "note" for what fails nothing or, for a rule that a bundle waives, "waived".
+	// Level is "error", "warning", "note" or "waived". A note fails nothing, and "waived" is for a rule that the bundle waives.
 	Level string `json:"level"`
 	Rule  string `json:"rule"`
 	// Object is KIND/NAME or a provider's name, and Place is FILE or FILE:LINE.

@@ -89,7 +89,8 @@ func (in Values) given() bool {
 func (in Values) load() (loaded generate.Inputs, err error) {
 	loaded.Sources = values.Sources{Flags: values.Layer{}, Env: in.Env}
 	loaded.Paths = slices.AppendSeq(slices.Concat(in.Files, in.EnvFiles), maps.Values(in.SetFile))
-	if loaded.Files, err = in.readFiles(); err != nil {
+	loaded.Files, err = in.readFiles()
+	if err != nil {
 		return loaded, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.Set)) {
@@ -98,22 +99,28 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.SetFile)) {
-		data, err := fileset.ReadFile(in.SetFile[key])
-		if err == nil {
-			data, err = fileset.DecodeText(in.SetFile[key], data)
-		}
-		// The user may have given the secret itself in place of a path.
-		if unread, ok := errors.AsType[*fs.PathError](err); ok && (values.Value{Key: key, Text: unread.Path}).HoldsSecret() {
-			err = fmt.Errorf("cannot read the file that it names: %w; for the value itself, use --set", unread.Err)
-		}
+		text, err := readValueFile(key, in.SetFile[key])
 		if err != nil {
 			return loaded, fmt.Errorf("--set-file %s: %w", key, err)
 		}
-		if err := loaded.Flags.PutFlag(key, string(data), "--set-file"); err != nil {
+		if err := loaded.Flags.PutFlag(key, text, "--set-file"); err != nil {
 			return loaded, err
 		}
 	}
 	return loaded, nil
+}
+
+// readValueFile returns the text of a file that holds the value of key.
+func readValueFile(key, path string) (string, error) {
+	data, err := fileset.ReadFile(path)
+	if err == nil {
+		data, err = fileset.DecodeText(path, data)
+	}
+	// The user may have given the secret itself in place of a path, so the error must not repeat it.
+	if unread, ok := errors.AsType[*fs.PathError](err); ok && (values.Value{Key: key, Text: unread.Path}).HoldsSecret() {
+		return "", fmt.Errorf("cannot read the file that it names: %w; for the value itself, use --set", unread.Err)
+	}
+	return string(data), err
 }
 
 // stdinName is what stands for Values.Stdin among files.
@@ -148,7 +155,8 @@ func (in Values) readFiles() (values.Layer, error) {
 	merged, budget := values.Layer{}, new(yamldoc.Budget)
 	for i, file := range slices.Concat(files, in.Data) {
 		var layer values.Layer
-		if i >= len(in.Files) && i < len(paths) {
+		isEnvFile := i >= len(in.Files) && i < len(paths)
+		if isEnvFile {
 			layer, err = values.ParseEnvFile(file.Name, file.Content)
 		} else {
 			layer, err = values.ParseFileWithin(budget, cmp.Or(file.Name, "values"), file.Content)
@@ -167,7 +175,8 @@ func (in Values) loadWith(paths []string, inMemory []Overlay) (generate.Inputs, 
 	if err != nil {
 		return loaded, err
 	}
-	if loaded.Overlays, err = syncx.Map(1, paths, yttplan.LoadOverlay); err != nil {
+	loaded.Overlays, err = syncx.Map(1, paths, yttplan.LoadOverlay)
+	if err != nil {
 		return loaded, err
 	}
 	loaded.Paths = append(loaded.Paths, paths...)
