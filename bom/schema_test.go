@@ -35,11 +35,13 @@ func sameFields(t *testing.T, schema *jsonschema.Schema, goType reflect.Type) {
 		var names []string
 		for field := range goType.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			if names = append(names, name); schema.Properties[name] != nil {
+			names = append(names, name)
+			if schema.Properties[name] != nil {
 				sameFields(t, schema.Properties[name], field.Type)
 			}
 		}
-		if slices.Sort(names); !slices.Equal(names, slices.Sorted(maps.Keys(schema.Properties))) || schema.AdditionalProperties != false {
+		slices.Sort(names)
+		if !slices.Equal(names, slices.Sorted(maps.Keys(schema.Properties))) || schema.AdditionalProperties != false {
 			t.Errorf("%s must have exactly the fields %v", schema.Location, names)
 		}
 	}
@@ -51,11 +53,20 @@ func TestSchemasHaveTheFormatsFields(t *testing.T) {
 }
 
 func TestSchemasAgreeWithTheParsers(t *testing.T) {
-	const entry, provider = "{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{source: a, ", "{apiVersion: lcm/v1, kind: Provider, spec: {"
+	const entry = "{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{source: a, "
+	const provider = "{apiVersion: lcm/v1, kind: Provider, spec: {"
 	documents := []string{
-		entry + "name: addon-a, version: 1.0.0-rc.1+b}]}}", entry + "name: a, version: v1.0.0}]}}", entry + "name: addon-A, version: v1.0.0}]}}",
-		entry + "name: addon-a, version: v1.0}]}}", entry + "name: addon-a}]}}", entry + "name: addon-a, version: v1.0.0, digest: 'sha256:a'}]}}",
-		provider + "}}", provider + "base: {}}}", provider + "roles: {A: B}}}", provider + "roles: {A: None}}}", provider + "waivers: [{rule: a}]}}",
+		entry + "name: addon-a, version: 1.0.0-rc.1+b}]}}",
+		entry + "name: a, version: v1.0.0}]}}",
+		entry + "name: addon-A, version: v1.0.0}]}}",
+		entry + "name: addon-a, version: v1.0}]}}",
+		entry + "name: addon-a}]}}",
+		entry + "name: addon-a, version: v1.0.0, digest: 'sha256:a'}]}}",
+		provider + "}}",
+		provider + "base: {}}}",
+		provider + "roles: {A: B}}}",
+		provider + "roles: {A: None}}}",
+		provider + "waivers: [{rule: a}]}}",
 	}
 	files, _ := filepath.Glob("../providers/*/provider.yaml")
 	for _, file := range append(files, "builtin.yaml") {

@@ -41,7 +41,7 @@ type Spec struct {
 	Providers []Entry  `json:"providers,omitempty" yaml:"providers,omitempty"`
 	// Values are defaults for every provider, and go over those of the included BOMs.
 	Values Values `json:"values,omitempty" yaml:"values,omitempty"`
-	// Images names more container images to list and to carry.
+	// Images names more container images to list and to copy.
 	Images []string `json:"images,omitempty" yaml:"images,omitempty"`
 	// KubernetesReleases, if there are any, are the only versions that clusters may have.
 	KubernetesReleases []KubernetesRelease `json:"kubernetesReleases,omitempty" yaml:"kubernetesReleases,omitempty"`
@@ -55,7 +55,7 @@ type Entry struct {
 	Source string `json:"source" yaml:"source"`
 	// Digest pins an image's manifest, or the names and contents of a release's files.
 	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
-	// Files names those of a pinned GitHub release, with spaces between them, so that fetching it needs no API.
+	// Files lists the files of a pinned GitHub release, with spaces between them, so that fetching it needs no API.
 	Files string `json:"files,omitempty" yaml:"files,omitempty"`
 	// PublicKey is a path or PEM text. The bundle must be signed with it.
 	PublicKey string `json:"publicKey,omitempty" yaml:"publicKey,omitempty"`
@@ -118,7 +118,8 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 			line = entries.Content[i].Line
 			// An unset variable in a pipeline must not turn a check off.
 			if yamldoc.Field(entries.Content[i], "publicKey") != nil && entry.PublicKey == "" {
-				problems = append(problems, fmt.Errorf("%s:%d: %s: publicKey is empty; give a key, or remove the field", file, line, entry.Name))
+				err := fmt.Errorf("%s:%d: %s: publicKey is empty; give a key, or remove the field", file, line, entry.Name)
+				problems = append(problems, err)
 			}
 		}
 		if first, repeated := lines[entry.Name]; repeated {

@@ -62,13 +62,15 @@ func (s Spec) checkDistribution() error {
 	seen, defaults := map[string]bool{}, 0
 	for _, release := range s.KubernetesReleases {
 		version, err := label.ParseVersion(release.Version)
-		if err == nil && seen[version.String()] {
-			err = fmt.Errorf("%s is listed twice", release.Version)
-		} else if err == nil {
+		if err == nil {
+			if seen[version.String()] {
+				err = fmt.Errorf("%s is listed twice", release.Version)
+			}
 			seen[version.String()] = true
 		}
 		if release.Default {
-			if defaults++; defaults == 2 {
+			defaults++
+			if defaults == 2 {
 				err = errors.Join(err, errors.New("only one can be the default"))
 			}
 		}

@@ -37,7 +37,8 @@ func Check(t testing.TB, bundle fs.FS, options Options) *lcm.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := lcm.CheckOptions{BundleSource: lcm.BundleSource{Source: "test://bundle", Name: options.Name, Version: options.Version}, Values: options.Values}
+	source := lcm.BundleSource{Source: "test://bundle", Name: options.Name, Version: options.Version}
+	check := lcm.CheckOptions{BundleSource: source, Values: options.Values}
 	if options.UpdateIn != "" {
 		check.Source, check.Update = options.UpdateIn, true
 	}

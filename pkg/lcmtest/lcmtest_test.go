@@ -44,7 +44,8 @@ func TestCheck(t *testing.T) {
 	lcmtest.Check(t, nil, lcmtest.Options{UpdateIn: dir})
 	lcmtest.Check(t, os.DirFS(dir), lcmtest.Options{})
 
-	lcmtest.Check(failing, fstest.MapFS{"metadata.yaml": {Data: []byte("kind: Metadata")}}, lcmtest.Options{Name: "addon-a", Version: "v1.0.0"})
+	noSeries := fstest.MapFS{"metadata.yaml": {Data: []byte("kind: Metadata")}}
+	lcmtest.Check(failing, noSeries, lcmtest.Options{Name: "addon-a", Version: "v1.0.0"})
 	if !strings.Contains(failing.errors, "md-series") {
 		t.Errorf("want the rule md-series in %q", failing.errors)
 	}

@@ -64,9 +64,10 @@ func readSource(version string) (*source, error) {
 	}
 	for program, dirs := range flagDirs {
 		for _, dir := range dirs {
-			if err := s.grep(dir, definedFlag, func(match []string) {
+			err := s.grep(dir, definedFlag, func(match []string) {
 				s.facts[fact{"flag", match[2], program}] = flagType(cmp.Or(match[1], "value"))
-			}); err != nil {
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -133,7 +134,7 @@ func (s *source) readGates() error {
 	})
 }
 
-// advance returns the facts of a release with the changes from the source before to s.
+// advance returns the release of s: the facts of last, changed by whatever differs between the sources before and s.
 func (s *source) advance(last release, before *source) release {
 	next := release{minor: s.minor, facts: maps.Clone(last.facts)}
 	for f := range before.facts {
