@@ -63,3 +63,10 @@ func write(cmd *cobra.Command, data []byte, err error) error {
 func short(digest string) string {
 	return digest[:min(len(digest), len("sha256:")+12)]
 }
+
+func size(bytes int64) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
+	}
+	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+}

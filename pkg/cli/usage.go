@@ -108,3 +108,13 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	return err
 }
+
+// arguments checks the number of a command's arguments, and names them in its message. A negative most sets no limit.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return usagef("wrong number of arguments; want: %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		}
+		return nil
+	}
+}

@@ -47,3 +47,12 @@ func (c *Client) RemoveProvider(ctx context.Context, name string) (Provider, err
 func (c *call) editor() edit.Editor {
 	return edit.Editor{Loader: c.bomLoader(), Chosen: c.client.options.BOM, Own: c.client.userBOM()}
 }
+
+// UpdateProviders moves entries of the BOM that AddProvider edits, and pins them. Each selector is NAME, for the newest
+// version that fits core, or NAME:VERSION; without any it moves all. It returns those that moved, also beside an error.
+func (c *Client) UpdateProviders(ctx context.Context, selectors ...string) ([]Provider, error) {
+	return run(c, noInputs, func(call *call) ([]Provider, error) {
+		moved, err := call.editor().Update(ctx, selectors)
+		return convertAll(moved, publicProvider), err
+	})
+}

@@ -42,12 +42,3 @@ func (c *Client) ListUpdates(ctx context.Context) ([]ProviderUpdate, error) {
 		return updates, errors.Join(errs...)
 	})
 }
-
-// UpdateProviders moves entries of the BOM that AddProvider edits, and pins them. Each selector is NAME, for the newest
-// version that fits core, or NAME:VERSION; without any it moves all. It returns those that moved, also beside an error.
-func (c *Client) UpdateProviders(ctx context.Context, selectors ...string) ([]Provider, error) {
-	return run(c, noInputs, func(call *call) ([]Provider, error) {
-		moved, err := call.editor().Update(ctx, selectors)
-		return convertAll(moved, publicProvider), err
-	})
-}

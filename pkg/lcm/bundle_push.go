@@ -2,11 +2,8 @@ package lcm
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/conformance"
-	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -14,26 +11,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
-
-// A BundleSource names a bundle that no BOM has to list.
-type BundleSource struct {
-	// Source is a folder, oci://REF, a release's URL or builtin://NAME.
-	Source string
-	// Name and Version are needed where neither provider.yaml nor a NAME/VERSION folder states them.
-	Name, Version string
-}
-
-func (from BundleSource) entry() bom.Entry {
-	return bom.Entry{Source: from.Source, Name: from.Name, Version: from.Version}
-}
-
-func (from BundleSource) open(ctx context.Context, fetcher *fetch.Fetcher) (*resolve.Bundle, error) {
-	bundle, err := resolve.OpenSource(ctx, fetcher, from.entry())
-	if err != nil {
-		return nil, err
-	}
-	return bundle, bundle.Identified()
-}
 
 // PushBundle publishes a bundle, with its base folded in, to oci://REF and returns oci://REF@DIGEST.
 // The same files always give the same digest. A reference without a tag gets the version. It warns of a
@@ -84,31 +61,4 @@ func (c *call) warnIfFaulty(ctx context.Context, bundle *resolve.Bundle) {
 		c.notify.Warnf("%s fails its check with %s; see them with `lcm bundle check %s`",
 			bundle.Name, message.Count(report.Errors, "error"), bundle.Source)
 	}
-}
-
-// PullBundle writes the files of oci://REF, or of any other source but a path, to a new or empty folder.
-func (c *Client) PullBundle(ctx context.Context, reference, dir string) error {
-	return perform(c, noInputs, func(call *call) error {
-		if source.IsPath(reference) {
-			return fmt.Errorf("%s: want a reference such as oci://HOST/REPOSITORY:TAG", reference)
-		}
-		content, err := call.fetcher.Open(ctx, fetch.Request{Source: reference})
-		if err != nil {
-			return err
-		}
-		files, err := content.WholeFiles()
-		if err != nil {
-			return err
-		}
-		if err := resolve.CheckIsBundle(files, reference); err != nil {
-			return err
-		}
-		if err := files.WriteTo(ctx, dir); err != nil {
-			return err
-		}
-		if name := content.Annotations[oci.NameAnnotation]; name != "" {
-			call.notify.Stepf("Wrote %s %s to %s.", name, content.Annotations[oci.VersionAnnotation], dir)
-		}
-		return nil
-	})
 }

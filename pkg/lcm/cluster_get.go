@@ -1,47 +1,12 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
 	"reflect"
-	"strings"
-	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
-
-// A Cluster is the summary of a workload cluster.
-type Cluster struct {
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	Phase     string `json:"phase"`
-	Available bool   `json:"available"`
-	Version   string `json:"version"`
-	// Infrastructure is the kind of the cluster's infrastructure.
-	Infrastructure string    `json:"infrastructure"`
-	Class          string    `json:"class,omitempty"`
-	ControlPlane   Replicas  `json:"controlPlane"`
-	Workers        Replicas  `json:"workers"`
-	Created        time.Time `json:"created"`
-	// Running lists the versions that its machines run, from the lowest, with commas between them.
-	Running string `json:"running"`
-	// Paused says that the Cluster, its control plane or some of its workers are paused.
-	Paused bool `json:"paused"`
-	// Unfinished says that a change by lcm was cut short, or is still running.
-	Unfinished bool `json:"unfinished"`
-	// Pending says what the cluster lacks until it is UpToDate.
-	Pending string `json:"pending,omitempty"`
-}
-
-// Replicas counts machines.
-type Replicas struct {
-	Ready   int `json:"ready"`
-	Desired int `json:"desired"`
-	// UpToDate counts those that are made from the present spec.
-	UpToDate int `json:"upToDate"`
-}
 
 // ClusterDetails are a cluster with the tree of its objects.
 type ClusterDetails struct {
@@ -64,31 +29,6 @@ type Condition struct {
 	Status  string `json:"status"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
-}
-
-// ListOptions say which clusters to list. The default namespace is the context's.
-type ListOptions struct {
-	Target
-	Namespace     string
-	AllNamespaces bool
-	// Selector chooses clusters by their labels, as in "env=prod,tier!=edge".
-	Selector string
-}
-
-// ListClusters returns the clusters of a management cluster.
-func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Cluster, error) {
-	return run(c, noInputs, func(call *call) ([]Cluster, error) {
-		client, err := options.connect(ctx, call.notify)
-		if err != nil {
-			return nil, err
-		}
-		namespace := cmp.Or(options.Namespace, client.Namespace)
-		if options.AllNamespaces {
-			namespace = ""
-		}
-		live, err := workload.List(ctx, client, namespace, options.Selector)
-		return convertAll(live, publicCluster), err
-	})
 }
 
 // GetCluster returns a cluster's objects with their conditions.
@@ -114,39 +54,6 @@ func (c *Client) WatchCluster(ctx context.Context, ref ClusterRef, show func(*Cl
 			return show(details)
 		})
 	})
-}
-
-// GetKubeconfig returns the kubeconfig of a cluster's administrator.
-func (c *Client) GetKubeconfig(ctx context.Context, ref ClusterRef) (kubeconfig []byte, err error) {
-	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) (err error) {
-		kubeconfig, err = cluster.Kubeconfig(ctx)
-		return err
-	})
-	return kubeconfig, err
-}
-
-// ExportKubeconfig merges that kubeconfig into a file, which only its owner may then read.
-func (c *Client) ExportKubeconfig(ctx context.Context, ref ClusterRef, file string) error {
-	return withCluster(ctx, c, ref, func(call *call, cluster *workload.Cluster) error {
-		kubeconfig, err := cluster.Kubeconfig(ctx)
-		if err != nil {
-			return err
-		}
-		return kube.ExportKubeconfig(ctx, kubeconfig, file, call.notify)
-	})
-}
-
-func publicCluster(live *workload.Cluster) Cluster {
-	cluster := Cluster{
-		Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"),
-		Version: live.Version(), Available: kube.Find(live.Object, "Available", "Ready").Status == "True",
-		Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC(),
-	}
-	cluster.Class, _ = kinds.ClassOf(live.Object)
-	cluster.ControlPlane, cluster.Workers = Replicas(live.Replicas(live.ControlPlane)), Replicas(live.Replicas(live.Workers...))
-	cluster.Running, cluster.Pending = strings.Join(live.Running(), ","), live.Pending()
-	cluster.Paused, cluster.Unfinished = len(live.Paused()) > 0, live.Unfinished
-	return cluster
 }
 
 func publicDetails(ctx context.Context, live *workload.Cluster) (*ClusterDetails, error) {

@@ -60,3 +60,9 @@ func upToDateIf(wait bool) string {
 func deadline(timeout time.Duration) time.Time {
 	return time.Now().Add(cmp.Or(timeout, clusterTimeout))
 }
+
+// The time that an operation waits unless its options say otherwise.
+const (
+	providerTimeout = 10 * time.Minute
+	clusterTimeout  = 30 * time.Minute
+)

@@ -1,18 +1,10 @@
 package lcm
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
-	"github.com/capi-lcm/lcm/pkg/internal/fetch"
-	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
-	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // A Provider is an entry of the resolved BOM.
@@ -27,16 +19,6 @@ type Provider struct {
 	Origin string `json:"origin"`
 }
 
-// ProviderDetails describe a provider's bundle.
-type ProviderDetails struct {
-	Provider
-	Description string   `json:"description,omitempty"`
-	Contract    string   `json:"contract,omitempty"`
-	Plans       []string `json:"plans"`
-	DefaultPlan string   `json:"defaultPlan,omitempty"`
-	Base        string   `json:"base,omitempty"`
-}
-
 func publicProvider(p *resolve.Provider) Provider {
 	return Provider{Name: p.Name, Type: string(p.Type()), Version: p.Version, Source: p.Source, Digest: p.Digest, Origin: p.Origin}
 }
@@ -45,87 +27,5 @@ func publicProvider(p *resolve.Provider) Provider {
 func (c *Client) ListProviders(ctx context.Context) ([]Provider, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]Provider, error) {
 		return convertAll(g.BOM.Providers, publicProvider), nil
-	})
-}
-
-// GetProvider describes one provider. Of a bundle that lcm pushed it needs only the manifest, and it
-// does not fetch a base.
-func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails, error) {
-	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) (*ProviderDetails, error) {
-		provider, err := g.BOM.Find("", name)
-		if err != nil {
-			return nil, err
-		}
-		content, err := provider.Content(ctx)
-		if err != nil {
-			return nil, err
-		}
-		details := &ProviderDetails{Provider: publicProvider(provider)}
-		details.Digest = content.Digest.String()
-		files, annotations := content.Listed, content.Annotations
-		if files == nil || provider.Base != nil {
-			files, annotations, err = describe(ctx, provider, details, call.notify)
-			if err != nil {
-				return nil, err
-			}
-		}
-		plans := layout.Plans(files, provider.Name)
-		plan, _ := layout.ChoosePlan(plans, annotations[oci.DefaultPlanAnnotation]) // there may be no default
-		details.Plans, details.DefaultPlan = layout.PlanNames(plans), plan.Name
-		details.Description, details.Contract = annotations[oci.DescriptionAnnotation], annotations[oci.ContractAnnotation]
-		return details, nil
-	})
-}
-
-// describe reads from a bundle's files what the manifest of an lcm artifact would state, and sets details.Base.
-func describe(
-	ctx context.Context, provider *resolve.Provider, details *ProviderDetails, notifier *message.Notifier,
-) (fileset.Set, map[string]string, error) {
-	bundle, err := provider.Open(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if bundle.BaseRequest != nil {
-		details.Base = bundle.BaseRequest.Source
-	}
-	files, err := bundle.Files(ctx, resolve.Cached)
-	if errors.Is(err, fetch.ErrNotCached) {
-		notifier.Warnf("the base of %s is not in the cache, so its plans and contract are not shown; run `lcm provider pull %[1]s`",
-			provider.Name)
-		files, err = bundle.Own, nil
-	}
-	return files, bundle.Annotations(files), err
-}
-
-// PullProviders fills the cache with the named providers and their bases, or with all of the BOM's.
-// One that fails does not stop the others; the result lists those that were pulled.
-func (c *Client) PullProviders(ctx context.Context, names ...string) ([]Provider, error) {
-	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]Provider, error) {
-		strict := g.BOM.Fetcher.Strict()
-		providers := g.BOM.Providers
-		if len(names) > 0 {
-			var err error
-			providers, err = syncx.Map(1, names, func(name string) (*resolve.Provider, error) { return g.BOM.Find("", name) })
-			if err != nil {
-				return nil, err
-			}
-		}
-		results, errs := syncx.Each(syncx.Network, providers, func(provider *resolve.Provider) (Provider, error) {
-			bundle, err := provider.Through(strict).Open(ctx)
-			if err != nil {
-				return Provider{}, err
-			}
-			pulled := publicProvider(provider)
-			pulled.Digest = cmp.Or(bundle.Pin().String(), pulled.Digest)
-			_, err = bundle.Files(ctx, resolve.Remote)
-			return pulled, err
-		})
-		pulled := []Provider{}
-		for i, result := range results {
-			if errs[i] == nil {
-				pulled = append(pulled, result)
-			}
-		}
-		return pulled, errors.Join(errs...)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -26,25 +25,6 @@ type Target struct {
 type ClusterRef struct {
 	Target
 	Namespace, Name string
-}
-
-// A Confirm is asked before a change that needs the user's consent. A nil one declines.
-type Confirm = func(question string) bool
-
-// The time that an operation waits unless its options say otherwise.
-const (
-	providerTimeout = 10 * time.Minute
-	clusterTimeout  = 30 * time.Minute
-)
-
-// asking returns a Confirm as a function that gives ErrDeclined for a no.
-func asking(confirm Confirm) func(question string) error {
-	return func(question string) error {
-		if confirm == nil || !confirm(question) {
-			return ErrDeclined
-		}
-		return nil
-	}
 }
 
 func (t Target) connect(ctx context.Context, notifier *message.Notifier) (*kube.Client, error) {

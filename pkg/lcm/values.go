@@ -7,15 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -39,46 +36,6 @@ type Values struct {
 type File struct {
 	Name    string
 	Content []byte
-}
-
-// An Overlay is one ytt overlay in Content, or a folder of them in Files. A cluster keeps it by its Name,
-// as it keeps another by its path.
-type Overlay struct {
-	Name    string
-	Content []byte
-	Files   fs.FS
-}
-
-// A Variable is a name that a plan, an overlay or a provider's components read.
-type Variable struct {
-	Name        string `json:"name"`
-	Type        string `json:"type"`
-	Required    bool   `json:"required"`
-	Default     string `json:"default"`
-	Description string `json:"description"`
-	// Source says where the current value comes from: a flag, FILE:LINE, "environment" or "default".
-	// It is empty for a required variable that nothing sets.
-	Source string `json:"source"`
-	// DeclaredBy names the provider or overlay.
-	DeclaredBy string `json:"declaredBy"`
-	// Feature marks a variable that is not the provider's, but an overlay bundle's or lcm's own.
-	Feature bool `json:"feature,omitempty"`
-	// Allowed lists, with commas, the values to which the schema limits it.
-	Allowed string `json:"allowed,omitempty"`
-	Example string `json:"example,omitempty"`
-	// DefaultWarning says why the default should not be kept.
-	DefaultWarning string `json:"defaultWarning,omitempty"`
-}
-
-func publicVariable(v values.Variable) Variable {
-	if v.Source == "" && !v.Required {
-		v.Source = values.Default
-	}
-	return Variable{
-		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description,
-		Source: v.Source, DeclaredBy: v.Owner, Feature: v.Owner == values.OwnerLCM || label.TypeOf(v.Owner) == label.Overlay,
-		Allowed: values.ListAllowed(v.Allowed), Example: v.Example, DefaultWarning: v.DefaultWarning,
-	}
 }
 
 // given reports whether there is any value or file of them, the environment aside.
@@ -167,33 +124,4 @@ func (in Values) readFiles() (values.Layer, error) {
 		maps.Copy(merged, layer)
 	}
 	return merged, nil
-}
-
-// loadWith is load with overlays: those at paths, and then those in memory.
-func (in Values) loadWith(paths []string, inMemory []Overlay) (generate.Inputs, error) {
-	loaded, err := in.load()
-	if err != nil {
-		return loaded, err
-	}
-	loaded.Overlays, err = syncx.Map(1, paths, yttplan.LoadOverlay)
-	if err != nil {
-		return loaded, err
-	}
-	loaded.Paths = append(loaded.Paths, paths...)
-	more, err := syncx.Map(1, inMemory, Overlay.load)
-	loaded.Overlays = append(loaded.Overlays, more...)
-	return loaded, err
-}
-
-func (o Overlay) load() (*yttplan.Overlay, error) {
-	switch {
-	case o.Name == "":
-		return nil, errors.New("an Overlay needs a Name")
-	case (o.Content == nil) == (o.Files == nil):
-		return nil, fmt.Errorf("the Overlay %s needs either Content or Files", o.Name)
-	case o.Files == nil:
-		return &yttplan.Overlay{Path: o.Name, Single: true, Files: fileset.Set{filepath.Base(o.Name): fileset.Bytes(o.Content)}}, nil
-	}
-	files, err := fileset.FromFS(o.Files)
-	return &yttplan.Overlay{Path: o.Name, Files: files}, err
 }
