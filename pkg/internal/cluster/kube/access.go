@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	authorization "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -40,10 +40,11 @@ func (c *Client) Allowed(ctx context.Context, namespace, account string, access 
 		review.Put("system:serviceaccount:"+namespace+":"+account, "spec", "user")
 		review.Put([]any{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace}, "spec", "groups")
 	}
-	if review, err = c.Create(ctx, review, Real); err != nil {
+	answer, err := c.Create(ctx, review, Real)
+	if err != nil {
 		return false, err
 	}
-	return manifest.Path{"status", "allowed"}.In(review.Object) == true, nil
+	return manifest.Path{"status", "allowed"}.In(answer.Object) == true, nil
 }
 
 // Require reports all the accesses that the kubeconfig's user lacks.
@@ -61,11 +62,19 @@ func (c *Client) Require(ctx context.Context, accesses []Access) error {
 	var lacking []string
 	for i, access := range distinct {
 		if !allowed[i] {
-			lacking = append(lacking, strings.TrimSuffix(access.Verb+" "+strings.TrimSuffix(access.Resource+"."+access.Group, ".")+" in "+access.Namespace, " in "))
+			lacking = append(lacking, describeAccess(access))
 		}
 	}
 	if len(lacking) > 0 {
 		return fmt.Errorf("forbidden: the kubeconfig's user lacks the permission to %s", message.List(lacking))
 	}
 	return nil
+}
+
+func describeAccess(access Access) string {
+	text := access.Verb + " " + schema.GroupResource{Group: access.Group, Resource: access.Resource}.String()
+	if access.Namespace != "" {
+		text += " in " + access.Namespace
+	}
+	return text
 }

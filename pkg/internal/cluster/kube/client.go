@@ -11,9 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/discovery"
@@ -24,7 +22,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -67,30 +64,40 @@ func Connect(ctx context.Context, kubeconfig, contextName string, notifier *mess
 }
 
 // New reaches the cluster of a config, which it does not change.
-func New(ctx context.Context, config *rest.Config, namespace string, notifier *message.Notifier) (_ *Client, err error) {
+func New(ctx context.Context, config *rest.Config, namespace string, notifier *message.Notifier) (*Client, error) {
 	config = rest.CopyConfig(config)
+	config.UserAgent, config.Timeout = Manager, 2*time.Minute
 	// The server's own priority and fairness limits the rate. Its warnings are mostly about templates' API versions.
-	config.QPS, config.UserAgent, config.WarningHandler, config.Timeout = -1, Manager, rest.NoWarnings{}, 2*time.Minute
-	c := &Client{Namespace: namespace, Notify: notifier}
-	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	dynamicClient, err := dynamic.NewForConfig(config)
+	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
+	c := &Client{Namespace: namespace, Notify: notifier, dynamic: dynamicClient}
 	config.Timeout = 15 * time.Second
-	direct, err := discovery.NewDiscoveryClientForConfig(config)
-	if err == nil {
-		err = direct.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(klog.NewContext(ctx, logr.Discard())).Error()
-	}
-	if err == nil {
-		c.discovery = memory.NewMemCacheClient(direct)
-		err = c.Rediscover()
-	}
+	err = c.discover(ctx, config)
 	if unanswered, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach the management cluster at %s: %w; check --kubeconfig and --context", config.Host, unanswered.Err)
+		return nil, fmt.Errorf("cannot reach the management cluster at %s: %w; check --kubeconfig and --context",
+			config.Host, unanswered.Err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster at %s refused the kubeconfig's user: %w", config.Host, err)
 	}
 	return c, nil
+}
+
+// discover learns the server's kinds. It first sends one request without retries, so that a server that is down fails at once.
+func (c *Client) discover(ctx context.Context, config *rest.Config) error {
+	direct, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	quiet := klog.NewContext(ctx, logr.Discard())
+	if err := direct.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(quiet).Error(); err != nil {
+		return err
+	}
+	c.discovery = memory.NewMemCacheClient(direct)
+	return c.Rediscover()
 }
 
 // Rediscover asks the server anew which kinds it serves.
@@ -118,7 +125,7 @@ func (c *Client) Serves(gvk schema.GroupVersionKind) bool {
 	return err == nil
 }
 
-// Kinds returns those that can be listed and deleted.
+// Kinds returns the kinds that can be listed and deleted.
 func (c *Client) Kinds() []schema.GroupKind {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -145,68 +152,4 @@ func (c *Client) resource(gvk schema.GroupVersionKind, namespace string) (dynami
 		namespace = ""
 	}
 	return c.dynamic.Resource(mapping.Resource).Namespace(namespace), nil
-}
-
-// Get returns an object, or nil if the server has neither it nor its kind.
-func (c *Client) Get(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
-	if c.snapshot != nil {
-		return c.snapshot.get(ctx, gvk, namespace, name)
-	}
-	resource, err := c.resource(gvk, namespace)
-	if err != nil {
-		return nil, ignoreAbsent(err)
-	}
-	found, err := resource.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, ignoreAbsent(err)
-	}
-	return manifest.New(found.Object), nil
-}
-
-// Live returns the server's copy of an object, in the same API version, or nil.
-func (c *Client) Live(ctx context.Context, object *manifest.Object) (*manifest.Object, error) {
-	return c.Get(ctx, object.GroupVersionKind(), object.GetNamespace(), object.GetName())
-}
-
-// List returns the objects with some labels, in a namespace or for "" in all.
-func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespace, selector string) ([]*manifest.Object, error) {
-	if c.snapshot != nil {
-		return c.snapshot.list(ctx, gvk, namespace, selector)
-	}
-	resource, err := c.resource(gvk, namespace)
-	if err != nil {
-		return nil, ignoreAbsent(err)
-	}
-	var objects []*manifest.Object
-	for options := (metav1.ListOptions{LabelSelector: selector, Limit: 500}); ; {
-		page, err := resource.List(ctx, options)
-		if err != nil {
-			return nil, ignoreAbsent(err)
-		}
-		for _, item := range page.Items {
-			objects = append(objects, manifest.New(item.Object))
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return objects, nil
-		}
-	}
-}
-
-// ListPermitted is List for objects that only add detail, and gives none to a user who may not see them.
-func (c *Client) ListPermitted(ctx context.Context, kind schema.GroupKind, namespace, selector string) ([]*manifest.Object, error) {
-	objects, err := c.List(ctx, Any(kind), namespace, selector)
-	if apierrors.IsForbidden(err) {
-		return nil, nil
-	}
-	return objects, err
-}
-
-// Any returns a kind in the version that the server prefers.
-func Any(kind schema.GroupKind) schema.GroupVersionKind { return kind.WithVersion("") }
-
-func ignoreAbsent(err error) error {
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil
-	}
-	return err
 }

@@ -13,7 +13,8 @@ import (
 
 func TestExportKubeconfig(t *testing.T) {
 	config := func(name string) string {
-		return fmt.Sprintf("apiVersion: v1\nkind: Config\ncurrent-context: %s\ncontexts: [{name: %[1]s, context: {cluster: %[1]s, user: %[1]s}}]\n"+
+		return fmt.Sprintf("apiVersion: v1\nkind: Config\ncurrent-context: %s\n"+
+			"contexts: [{name: %[1]s, context: {cluster: %[1]s, user: %[1]s}}]\n"+
 			"clusters: [{name: %[1]s, cluster: {server: 'https://%[1]s'}}]\nusers: [{name: %[1]s, user: {token: t}}]\n", name)
 	}
 	for present, want := range map[string]string{

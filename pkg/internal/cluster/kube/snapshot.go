@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -27,7 +28,7 @@ type listKey struct {
 type listed struct {
 	// byNamespace has all objects under "" too.
 	byNamespace map[string][]*manifest.Object
-	byName      map[[2]string]*manifest.Object
+	byName      map[types.NamespacedName]*manifest.Object
 }
 
 // Snapshot returns a client that lists each kind once, and answers all reads from those lists. It is for planning many clusters.
@@ -43,17 +44,18 @@ func (c *Client) Snapshot() *Client {
 // load lists a kind in all namespaces or, if the user may not, in one. It returns the namespace under which to look.
 func (s *snapshot) load(ctx context.Context, gvk schema.GroupVersionKind, namespace string) (*listed, string, error) {
 	if mapping, err := s.live.mapping(gvk); err == nil {
-		if gvk = mapping.GroupVersionKind; mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		gvk = mapping.GroupVersionKind
+		if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 			namespace = ""
 		}
 	}
 	list := func(namespace string) (*listed, error) {
 		return s.lists.Get(listKey{gvk, namespace}, func() (*listed, error) {
 			objects, err := s.live.List(ctx, gvk, namespace, "")
-			found := &listed{byNamespace: map[string][]*manifest.Object{}, byName: map[[2]string]*manifest.Object{}}
+			found := &listed{byNamespace: map[string][]*manifest.Object{}, byName: map[types.NamespacedName]*manifest.Object{}}
 			for _, object := range objects {
 				found.byNamespace[object.GetNamespace()] = append(found.byNamespace[object.GetNamespace()], object)
-				found.byName[[2]string{object.GetNamespace(), object.GetName()}] = object
+				found.byName[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = object
 			}
 			found.byNamespace[""] = objects
 			return found, err
@@ -71,7 +73,7 @@ func (s *snapshot) get(ctx context.Context, gvk schema.GroupVersionKind, namespa
 	if apierrors.IsForbidden(err) {
 		return s.live.Get(ctx, gvk, namespace, name)
 	}
-	if object := found.byName[[2]string{under, name}]; object != nil {
+	if object := found.byName[types.NamespacedName{Namespace: under, Name: name}]; object != nil {
 		return manifest.New(object.DeepCopy().Object), nil
 	}
 	return nil, err

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
 // Wait calls check until it has nothing to wait for, and tells the user whenever that changes.
@@ -51,57 +48,4 @@ func Transient(err error) bool {
 // WebhookDown reports whether an error says that a webhook did not answer.
 func WebhookDown(err error) bool {
 	return strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for")
-}
-
-// A Condition is one of an object's status.conditions.
-type Condition struct {
-	Type, Status, Reason, Message string
-}
-
-// Conditions returns an object's conditions.
-func Conditions(object *manifest.Object) []Condition {
-	var conditions []Condition
-	for _, fields := range object.Maps("status", "conditions") {
-		item := manifest.New(fields)
-		conditions = append(conditions, Condition{Type: item.Text("type"), Status: item.Text("status"), Reason: item.Text("reason"), Message: item.Text("message")})
-	}
-	return conditions
-}
-
-// Find returns the first of some conditions that an object has, or an empty one.
-func Find(object *manifest.Object, types ...string) Condition {
-	for _, wanted := range types {
-		for _, condition := range Conditions(object) {
-			if condition.Type == wanted {
-				return condition
-			}
-		}
-	}
-	return Condition{}
-}
-
-// Why returns a condition's explanation in brackets, on one line, or "".
-func (c Condition) Why() string {
-	if why := cmp.Or(c.Message, c.Reason); why != "" {
-		// A summary of other conditions is a list with a star before each.
-		items := strings.TrimPrefix(strings.Join(strings.Fields(why), " "), "* ")
-		return " (" + strings.NewReplacer(": * ", ": ", " * ", "; ").Replace(items) + ")"
-	}
-	return ""
-}
-
-// Number returns the integer at the first of some paths that has one.
-func Number(object *manifest.Object, paths ...string) (int64, bool) {
-	for _, path := range paths {
-		if number, ok := manifest.Path(strings.Split(path, ".")).In(object.Object).(int64); ok {
-			return number, true
-		}
-	}
-	return 0, false
-}
-
-// Stale reports whether an object's controller has yet to see its latest spec.
-func Stale(object *manifest.Object) bool {
-	observed, ok := Number(object, "status.observedGeneration")
-	return ok && observed < object.GetGeneration()
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -36,7 +34,7 @@ func (m Mode) options() []string {
 	return nil
 }
 
-// Apply writes an object by server-side apply, which has no limit of 256 KiB, and returns the result.
+// Apply writes an object by server-side apply, and returns the result. Client-side apply would limit it to 256 KiB.
 func (c *Client) Apply(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	return c.ApplyAs(ctx, Manager, object, mode)
 }
@@ -47,41 +45,42 @@ func (c *Client) ApplyAs(ctx context.Context, manager string, object *manifest.O
 	if err != nil {
 		return nil, err
 	}
-	return c.patch(ctx, object, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: manager, Force: new(true), DryRun: mode.options()})
+	options := metav1.PatchOptions{FieldManager: manager, Force: new(true), DryRun: mode.options()}
+	return c.patch(ctx, object, types.ApplyPatchType, data, options)
 }
 
 // Create writes an object that must not exist yet.
 func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
-	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
-	var created *unstructured.Unstructured
-	if err == nil {
-		created, err = resource.Create(ctx, &object.Unstructured, metav1.CreateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", object, err)
-	}
-	return manifest.New(created.Object), nil
+	options := metav1.CreateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
+	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return resource.Create(ctx, &object.Unstructured, options)
+	})
 }
 
 // Update replaces an object, unless it has changed since its resourceVersion.
 func (c *Client) Update(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
-	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
-	var updated *unstructured.Unstructured
-	if err == nil {
-		options := metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
-		updated, err = resource.Update(ctx, &object.Unstructured, options)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", object, err)
-	}
-	return manifest.New(updated.Object), nil
+	options := metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
+	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return resource.Update(ctx, &object.Unstructured, options)
+	})
 }
 
-func (c *Client) patch(ctx context.Context, object *manifest.Object, kind types.PatchType, data []byte, options metav1.PatchOptions) (*manifest.Object, error) {
+func (c *Client) patch(
+	ctx context.Context, object *manifest.Object, kind types.PatchType, data []byte, options metav1.PatchOptions,
+) (*manifest.Object, error) {
+	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return resource.Patch(ctx, object.GetName(), kind, data, options)
+	})
+}
+
+// write sends a request to an object's resource, and names the object in any error.
+func (c *Client) write(
+	object *manifest.Object, send func(dynamic.ResourceInterface) (*unstructured.Unstructured, error),
+) (*manifest.Object, error) {
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
 	var result *unstructured.Unstructured
 	if err == nil {
-		result, err = resource.Patch(ctx, object.GetName(), kind, data, options)
+		result, err = send(resource)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
@@ -92,7 +91,8 @@ func (c *Client) patch(ctx context.Context, object *manifest.Object, kind types.
 // Adopt makes lcm the owner of the fields that clusterctl or kubectl wrote. Without that, a field
 // that a new version drops would stay.
 func (c *Client) Adopt(ctx context.Context, live *manifest.Object) error {
-	data, err := csaupgrade.UpgradeManagedFieldsPatch(&live.Unstructured, sets.New("clusterctl", "kubectl-client-side-apply", "kubectl-create"), Manager)
+	installers := sets.New("clusterctl", "kubectl-client-side-apply", "kubectl-create")
+	data, err := csaupgrade.UpgradeManagedFieldsPatch(&live.Unstructured, installers, Manager)
 	if err == nil && data != nil {
 		_, err = c.patch(ctx, live, types.JSONPatchType, data, metav1.PatchOptions{})
 	}
@@ -103,28 +103,11 @@ func (c *Client) Adopt(ctx context.Context, live *manifest.Object) error {
 func (c *Client) Delete(ctx context.Context, object *manifest.Object, mode Mode) error {
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
 	if err == nil {
-		err = resource.Delete(ctx, object.GetName(), metav1.DeleteOptions{DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		options := metav1.DeleteOptions{DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground)}
+		err = resource.Delete(ctx, object.GetName(), options)
 	}
-	if err = ignoreAbsent(err); err != nil {
+	if ignoreAbsent(err) != nil {
 		return fmt.Errorf("%s: %w", object, err)
 	}
 	return nil
-}
-
-// Owned reports whether lcm has applied an object.
-func Owned(live *manifest.Object) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Manager })
-}
-
-// Same reports whether two of the server's copies of an object differ only in its bookkeeping.
-func Same(a, b *manifest.Object) bool {
-	content := func(object *manifest.Object) map[string]any {
-		fields := maps.Clone(object.Object)
-		delete(fields, "status")
-		annotations := object.GetAnnotations()
-		delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
-		fields["metadata"] = fmt.Sprint(object.GetLabels(), annotations)
-		return fields
-	}
-	return reflect.DeepEqual(content(a), content(b))
 }

@@ -6,21 +6,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
-	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// key names the Secret's entry. It is also the version of the format, which clusters keep.
-const key = "record.v1.json"
+// v1Key names the Secret's entry. It is also the version of the format, which clusters keep.
+const v1Key = "record.v1.json"
 
 // A Record is what lcm was given, in version 1. A management cluster has one, and so has a cluster until its next change.
 type Record struct {
@@ -38,15 +32,6 @@ type Value struct {
 	Structured bool   `json:"structured,omitempty"`
 }
 
-// An Overlay is a copy of an --overlay.
-type Overlay struct {
-	Path   string            `json:"path"`
-	Single bool              `json:"single,omitempty"`
-	Files  map[string][]byte `json:"files"`
-	// Providers are those that it changed, on a management cluster.
-	Providers []string `json:"providers,omitempty"`
-}
-
 // Load reads a record. It is empty, with found false, where the Secret does not exist.
 func Load(ctx context.Context, client *kube.Client, namespace, name string) (r *Record, found bool, err error) {
 	secret, err := client.Get(ctx, kube.Any(kinds.Secret), namespace, name)
@@ -60,7 +45,7 @@ func Load(ctx context.Context, client *kube.Client, namespace, name string) (r *
 // Decode reads the record in a Secret.
 func Decode(secret *manifest.Object) (*Record, error) {
 	r := &Record{Values: map[string]Value{}, Readers: map[string][]string{}}
-	data, err := base64.StdEncoding.DecodeString(secret.Text("data", key))
+	data, err := base64.StdEncoding.DecodeString(secret.Text("data", v1Key))
 	if err != nil || json.Unmarshal(data, r) != nil || r.Values == nil {
 		return nil, fmt.Errorf("the Secret %s/%s is not a record that this lcm can read; delete it, and give all values and overlays again",
 			secret.GetNamespace(), secret.GetName())
@@ -74,7 +59,7 @@ func (r *Record) Secret(namespace, name string) *manifest.Object {
 	return manifest.New(map[string]any{
 		"apiVersion": "v1", "kind": kinds.Secret.Kind,
 		"metadata": map[string]any{"name": name, "namespace": namespace},
-		"data":     map[string]any{key: base64.StdEncoding.EncodeToString(data)},
+		"data":     map[string]any{v1Key: base64.StdEncoding.EncodeToString(data)},
 	})
 }
 
@@ -92,49 +77,4 @@ func (r *Record) Layer(names []string) values.Layer {
 // Put stores a value.
 func (r *Record) Put(name string, value values.Value) {
 	r.Values[name] = Value{Text: value.Text, Structured: value.Structured}
-}
-
-func copyOf(overlay *yttplan.Overlay) (Overlay, error) {
-	copied := Overlay{Path: filepath.ToSlash(filepath.Clean(overlay.Path)), Single: overlay.Single, Files: map[string][]byte{}, Providers: overlay.Providers}
-	for name, file := range overlay.Files {
-		var err error
-		if copied.Files[name], err = file.Read(); err != nil {
-			return copied, err
-		}
-	}
-	return copied, nil
-}
-
-// Open returns the overlay for rendering.
-func (o Overlay) Open() *yttplan.Overlay {
-	overlay := &yttplan.Overlay{Path: o.Path, Single: o.Single, Files: fileset.Set{}, Providers: o.Providers}
-	for name, data := range o.Files {
-		overlay.Files[name] = fileset.Bytes(data)
-	}
-	return overlay
-}
-
-// Merge returns the kept overlays and then the given ones. One that has the path of a kept one, or
-// else the content of one that is not given again, takes its place.
-func (r *Record) Merge(given []*yttplan.Overlay) ([]Overlay, error) {
-	merged := slices.Clone(r.Overlays)
-	copies, err := syncx.Map(1, given, copyOf)
-	if err != nil {
-		return nil, err
-	}
-	isGiven := func(kept Overlay) bool {
-		return slices.ContainsFunc(copies, func(copied Overlay) bool { return copied.Path == kept.Path })
-	}
-	for _, copied := range copies {
-		index := slices.IndexFunc(merged, func(kept Overlay) bool { return kept.Path == copied.Path })
-		if index < 0 {
-			index = slices.IndexFunc(merged, func(kept Overlay) bool { return !isGiven(kept) && reflect.DeepEqual(kept.Files, copied.Files) })
-		}
-		if index < 0 {
-			merged = append(merged, copied)
-		} else {
-			merged[index] = copied
-		}
-	}
-	return merged, nil
 }

@@ -30,7 +30,8 @@ func storedSecret(t *testing.T, name string) *manifest.Object {
 func TestVersion1OpensWhole(t *testing.T) {
 	for file, holds := range map[string]func(*Record) bool{
 		"record.v1/cluster.yaml": func(r *Record) bool {
-			return r.Values["ACME_ZONES"] == Value{Text: `["a", "b"]`, Structured: true} && r.Pending.Values["ACME_IMAGE"].Text == "image-134" &&
+			return r.Values["ACME_ZONES"] == Value{Text: `["a", "b"]`, Structured: true} &&
+				r.Pending.Values["ACME_IMAGE"].Text == "image-134" &&
 				r.Overlays[0].Single && bytes.Contains(r.Overlays[1].Files["rack.yaml"], []byte("rack: r1"))
 		},
 		"record.v1/management.yaml": func(r *Record) bool {

@@ -5,15 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
-	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -40,17 +36,20 @@ type Bundle struct {
 }
 
 // NewRevision returns the revision of a rendering. The first bundle is the provider's.
-func NewRevision(bundles []*resolve.Bundle, planName string, set *values.Set, overlays []*yttplan.Overlay, objects []*manifest.Object) (*Revision, error) {
+func NewRevision(
+	bundles []*resolve.Bundle, planName string, set *values.Set, overlays []*yttplan.Overlay, objects []*manifest.Object,
+) (*Revision, error) {
 	r := &Revision{Values: map[string]Value{}}
 	for name, value := range set.Used() {
 		r.Values[name] = Value{Text: value.Text, Structured: value.Structured}
 	}
 	r.Values[values.Infrastructure], r.Values[values.Plan] = Value{Text: bundles[0].Name}, Value{Text: planName}
 	r.Manifest = contents(plan.Normalize(objects))
-	var err error
-	if r.Overlays, err = syncx.Map(1, overlays, copyOf); err != nil {
+	copies, err := syncx.Map(1, overlays, copyOf)
+	if err != nil {
 		return nil, err
 	}
+	r.Overlays = copies
 	r.Bundles, err = syncx.Map(1, bundles, describe)
 	return r, err
 }
@@ -71,7 +70,8 @@ func describe(bundle *resolve.Bundle) (_ Bundle, err error) {
 func (r *Revision) CheckSize() error {
 	data, _ := json.Marshal(r) // it holds only what came from JSON
 	if len(data) > MaxSize {
-		return fmt.Errorf("the cluster's manifest, values and overlays take %d MiB, and its record holds at most %d MiB", len(data)>>20+1, MaxSize>>20)
+		return fmt.Errorf("the cluster's manifest, values and overlays take %d MiB, and its record holds at most %d MiB",
+			len(data)>>20+1, MaxSize>>20)
 	}
 	return nil
 }
@@ -111,90 +111,12 @@ func (r *Revision) SameInputs(other *Revision) bool {
 func (r *Revision) Beyond(other *Revision) []string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Values)), func(name string) bool { _, has := other.Values[name]; return has })
 	for _, overlay := range r.Overlays {
-		matches := func(given Overlay) bool {
-			return path.Base(given.Path) == path.Base(overlay.Path) || sameFiles(given, overlay)
-		}
+		matches := func(given Overlay) bool { return sameName(given, overlay) || sameFiles(given, overlay) }
 		if !slices.ContainsFunc(other.Overlays, matches) {
 			names = append(names, "overlay "+overlay.Path)
 		}
 	}
 	return names
-}
-
-func sameFiles(a, b Overlay) bool {
-	return reflect.DeepEqual(a.Files, b.Files) || a.Single && b.Single && reflect.DeepEqual(slices.Collect(maps.Values(a.Files)), slices.Collect(maps.Values(b.Files)))
-}
-
-// OverlaysWith returns the stored overlays, less those that are removed, and then the given ones. A given one
-// takes the place of a stored one that has its path, or else its content, or else its last name.
-func (r *Revision) OverlaysWith(given []*yttplan.Overlay, remove []string, notify *message.Notifier) ([]*yttplan.Overlay, error) {
-	stored := slices.Clone(r.Overlays)
-	for _, name := range remove {
-		index, err := findOverlay(stored, name)
-		if err != nil {
-			return nil, err
-		}
-		stored = slices.Delete(stored, index, index+1)
-	}
-	copies, err := syncx.Map(1, given, copyOf)
-	if err != nil {
-		return nil, err
-	}
-	merged := make([]*yttplan.Overlay, len(stored))
-	for i, overlay := range stored {
-		merged[i] = overlay.Open()
-	}
-	placed, taken := make([]bool, len(given)), make([]bool, len(stored))
-	sameName := func(a, b Overlay) bool { return path.Base(a.Path) == path.Base(b.Path) }
-	for _, matches := range []func(a, b Overlay) bool{func(a, b Overlay) bool { return a.Path == b.Path }, holdsFilesOf, sameName} {
-		for i, copied := range copies {
-			for j, old := range stored {
-				if placed[i] || taken[j] || !matches(copied, old) {
-					continue
-				}
-				merged[j], placed[i], taken[j] = given[i], true, true
-				if copied.Path != old.Path && !holdsFilesOf(copied, old) {
-					notify.Warnf("the overlay %s takes the place of the stored %s, which has its name; to have both, pass both", copied.Path, old.Path)
-				}
-			}
-		}
-	}
-	for i, overlay := range given {
-		if !placed[i] {
-			merged = append(merged, overlay)
-		}
-	}
-	return merged, nil
-}
-
-// holdsFilesOf reports whether a given overlay is a stored one, which lacks the files that were not read.
-func holdsFilesOf(given, stored Overlay) bool {
-	for name, data := range stored.Files {
-		if !slices.Equal(given.Files[name], data) {
-			return sameFiles(given, stored)
-		}
-	}
-	return true
-}
-
-// findOverlay finds a stored overlay by its path, or by a last name that only it has.
-func findOverlay(stored []Overlay, name string) (int, error) {
-	name = filepath.ToSlash(filepath.Clean(name))
-	var paths []string
-	var named []int
-	for i, overlay := range stored {
-		if overlay.Path == name {
-			return i, nil
-		}
-		if path.Base(overlay.Path) == path.Base(name) {
-			named = append(named, i)
-		}
-		paths = append(paths, overlay.Path)
-	}
-	if len(named) != 1 {
-		return 0, fmt.Errorf("--remove-overlay %s must name exactly one of the cluster's overlays (it has: %s)", name, message.List(paths))
-	}
-	return named[0], nil
 }
 
 // Secrets returns the names of the values that are secret: by themselves, or because a Secret holds them.

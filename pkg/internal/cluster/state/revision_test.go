@@ -45,7 +45,9 @@ func TestSecrets(t *testing.T) {
 			"CLUSTER_NAME": {Text: "demo"}, "REGION": {Text: "north"}, "ACME_PASSWORD": {Text: "by-name"}, "CLOUDS": {Text: "in-a-secret"},
 			"USERS": {Text: `[{"name": "a", "password": "by-key"}]`, Structured: true},
 		},
-		Manifest: []map[string]any{{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"clouds": "in-a-secret", "name": "demo"}}},
+		Manifest: []map[string]any{
+			{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"clouds": "in-a-secret", "name": "demo"}},
+		},
 	}
 	if got := slices.Sorted(maps.Keys(revision.Secrets())); !slices.Equal(got, []string{"ACME_PASSWORD", "CLOUDS", "USERS"}) {
 		t.Errorf("got %v", got)

@@ -42,15 +42,15 @@ func (s *Store) Load(ctx context.Context) (_ *Cluster, err error) {
 // the live Cluster: the record is deleted and moved with it.
 func (s *Store) Save(ctx context.Context, record Cluster, owner *manifest.Object) error {
 	secrets := record.Secrets(s.Namespace, s.Cluster)
-	for _, secret := range secrets {
-		if owner != nil {
+	if owner != nil {
+		for _, secret := range secrets {
 			secret.SetOwnerReferences([]metav1.OwnerReference{
 				{APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID()},
 			})
 		}
 	}
 	head := secrets[len(secrets)-1]
-	if s.head != nil && sameData(s.head, head) && (owner == nil || isOwnedBy(s.head, owner)) {
+	if s.head != nil && sameData(s.head, head) && (owner == nil || kube.HasOwner(s.head, owner)) {
 		return nil
 	}
 	for _, part := range secrets[:len(secrets)-1] {
@@ -118,9 +118,6 @@ func (s *Store) deleteExcept(ctx context.Context, keep []*manifest.Object) error
 }
 
 func sameData(a, b *manifest.Object) bool {
-	return !slices.ContainsFunc([]string{key, dataKey, partsKey}, func(name string) bool { return a.Text("data", name) != b.Text("data", name) })
-}
-
-func isOwnedBy(object, owner *manifest.Object) bool {
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
+	differs := func(name string) bool { return a.Text("data", name) != b.Text("data", name) }
+	return !slices.ContainsFunc([]string{v1Key, dataKey, partsKey}, differs)
 }

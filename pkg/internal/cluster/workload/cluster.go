@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
@@ -40,7 +41,8 @@ type Cluster struct {
 // CheckCore refuses a server without Cluster API.
 func CheckCore(client *kube.Client) error {
 	if !client.Serves(kube.Any(kinds.Cluster)) {
-		return errors.New("this is not a management cluster: Cluster API is not installed; run `lcm management-cluster apply`, or check --context")
+		return errors.New("this is not a management cluster: Cluster API is not installed; " +
+			"run `lcm management-cluster apply`, or check --context")
 	}
 	return nil
 }
@@ -82,20 +84,21 @@ func List(ctx context.Context, client *kube.Client, namespace, selector string) 
 // complete finds the parts of clusters with one request a kind, however many there are. It reads each owner before
 // what it owns, so a part is never older than the status that says its owner has acted.
 func complete(ctx context.Context, client *kube.Client, namespace string, objects []*manifest.Object) ([]*Cluster, error) {
-	clusters, byName, byPlane := []*Cluster{}, map[[2]string]*Cluster{}, map[manifest.Key]*Cluster{}
+	clusters, byName, byPlane := []*Cluster{}, map[types.NamespacedName]*Cluster{}, map[manifest.Key]*Cluster{}
 	owners := []schema.GroupKind{kinds.MachineDeployment, kinds.MachinePool}
 	for _, object := range objects {
 		cluster := &Cluster{Object: object, Client: client}
-		clusters, byName[[2]string{object.GetNamespace(), object.GetName()}] = append(clusters, cluster), cluster
+		clusters = append(clusters, cluster)
+		byName[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = cluster
 		plane := plan.Referent(object, "spec", "controlPlaneRef")
 		byPlane[plane] = cluster
 		if plane.Name != "" && !slices.Contains(owners, plane.GroupKind) {
 			owners = append(owners, plane.GroupKind)
 		}
 	}
-	// A part of no listed cluster goes to one that is dropped.
+	// For a part of no listed cluster, named returns a throwaway one.
 	named := func(part *manifest.Object, name string) *Cluster {
-		if cluster := byName[[2]string{part.GetNamespace(), name}]; cluster != nil {
+		if cluster := byName[types.NamespacedName{Namespace: part.GetNamespace(), Name: name}]; cluster != nil {
 			return cluster
 		}
 		return &Cluster{}
@@ -106,7 +109,8 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 			return nil, err
 		}
 		for _, part := range parts {
-			if cluster := named(part, part.Text("spec", "clusterName")); plan.IsWorkers(kind) {
+			if plan.IsWorkers(kind) {
+				cluster := named(part, part.Text("spec", "clusterName"))
 				cluster.Workers = append(cluster.Workers, part)
 			} else if cluster := byPlane[part.Key()]; cluster != nil {
 				cluster.ControlPlane = part

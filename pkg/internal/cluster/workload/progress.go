@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -25,7 +23,9 @@ func (c *Cluster) Replicas(groups ...*manifest.Object) (sum Replicas) {
 		}
 		ready, _ := kube.Number(group, "status.readyReplicas")
 		desired, _ := kube.Number(group, "spec.replicas")
-		sum.Ready, sum.Desired, sum.UpToDate = sum.Ready+int(ready), sum.Desired+int(desired), sum.UpToDate+c.upToDate(group)
+		sum.Ready += int(ready)
+		sum.Desired += int(desired)
+		sum.UpToDate += c.upToDate(group)
 	}
 	return sum
 }
@@ -54,12 +54,8 @@ func (c *Cluster) machinesOf(group *manifest.Object) []*manifest.Object {
 }
 
 func belongsTo(machine, group *manifest.Object) bool {
-	return isOwnedBy(machine, group) ||
-		group.GroupKind() == kinds.MachineDeployment && machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name") == group.GetName()
-}
-
-func isOwnedBy(object, owner *manifest.Object) bool {
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
+	deployment := machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name")
+	return kube.HasOwner(machine, group) || group.GroupKind() == kinds.MachineDeployment && deployment == group.GetName()
 }
 
 func (c *Cluster) versionFor(group *manifest.Object) string {
@@ -72,7 +68,8 @@ func (c *Cluster) versionFor(group *manifest.Object) string {
 // isNew reports whether a machine is made from its group's present spec.
 func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 	version := machine.Text("spec", "version")
-	if machine.GetDeletionTimestamp() != nil || kube.Find(machine, "UpToDate").Status == "False" || version != "" && !reaches(version, c.versionFor(group)) {
+	isBehind := version != "" && !reaches(version, c.versionFor(group))
+	if isBehind || machine.GetDeletionTimestamp() != nil || kube.Find(machine, "UpToDate").Status == "False" {
 		return false
 	}
 	if group.GroupKind() != kinds.MachineDeployment {
@@ -80,11 +77,19 @@ func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 	}
 	// A MachineDeployment's counters, and its machines' conditions, lag behind its observedGeneration. Their MachineSet cannot.
 	return slices.ContainsFunc(c.MachineSets, func(set *manifest.Object) bool {
-		return isOwnedBy(machine, set) && !slices.ContainsFunc([]string{"version", "bootstrap", "infrastructureRef", "failureDomain"}, func(name string) bool {
-			path := manifest.Path{"spec", "template", "spec", name}
-			return !reflect.DeepEqual(path.In(set.Object), path.In(group.Object))
-		})
+		return kube.HasOwner(machine, set) && sameMachines(set, group)
 	})
+}
+
+// sameMachines reports whether a MachineSet agrees with its MachineDeployment in the fields that replace machines.
+func sameMachines(set, deployment *manifest.Object) bool {
+	for _, name := range []string{"version", "bootstrap", "infrastructureRef", "failureDomain"} {
+		path := manifest.Path{"spec", "template", "spec", name}
+		if !reflect.DeepEqual(path.In(set.Object), path.In(deployment.Object)) {
+			return false
+		}
+	}
+	return true
 }
 
 // RolloutPending says what a group lacks until it has its number of machines, all new. It is "" for nothing.
@@ -105,10 +110,11 @@ func (c *Cluster) RolloutPending(group *manifest.Object) string {
 	if machines > 0 {
 		all = machines
 	}
+	poolLacksVersions := group.GroupKind() == kinds.MachinePool && len(group.Maps("status", "versions")) == 0
 	switch {
 	case !hasCount:
 		return ""
-	case group.GroupKind() == kinds.MachinePool && machines == 0 && len(group.Maps("status", "versions")) == 0, !hasCounter && machines == 0:
+	case machines == 0 && (poolLacksVersions || !hasCounter):
 		// Such a group does not say which of its machines are new.
 		fresh = all
 	case group == c.ControlPlane && hasCounter:
@@ -214,15 +220,4 @@ func (c *Cluster) Pending() string {
 // Initialized reports whether the cluster's API server has ever answered.
 func (c *Cluster) Initialized() bool {
 	return kube.Find(c.Object, "ControlPlaneInitialized").Status == "True"
-}
-
-// IsPaused reports whether the controllers leave an object alone.
-func IsPaused(object *manifest.Object) bool {
-	_, annotated := object.GetAnnotations()[kinds.CoreGroup+"/paused"]
-	return annotated || manifest.Path{"spec", "paused"}.In(object.Object) == true
-}
-
-// Paused returns the Cluster and those of its groups that are paused.
-func (c *Cluster) Paused() []*manifest.Object {
-	return slices.DeleteFunc(append([]*manifest.Object{c.Object}, c.Groups()...), func(object *manifest.Object) bool { return !IsPaused(object) })
 }

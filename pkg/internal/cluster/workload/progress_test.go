@@ -44,10 +44,12 @@ func TestPending(t *testing.T) {
   spec: {replicas: 1, template: {spec: {infrastructureRef: {name: new}}}},
   status: {observedGeneration: 2, replicas: 1, readyReplicas: 1, upToDateReplicas: 1}`
 	set := func(name string) string {
-		return fmt.Sprintf("kind: MachineSet, metadata: {name: %s, uid: %[1]s}, spec: {template: {spec: {infrastructureRef: {name: %[1]s}}}}", name)
+		return fmt.Sprintf("kind: MachineSet, metadata: {name: %s, uid: %[1]s}, "+
+			"spec: {template: {spec: {infrastructureRef: {name: %[1]s}}}}", name)
 	}
 	machine := func(set, ready string) string {
-		return fmt.Sprintf(`kind: Machine, metadata: {name: %s-1, labels: {cluster.x-k8s.io/deployment-name: md}, ownerReferences: [{uid: %[1]s}]},
+		return fmt.Sprintf(`kind: Machine,
+  metadata: {name: %s-1, labels: {cluster.x-k8s.io/deployment-name: md}, ownerReferences: [{uid: %[1]s}]},
   status: {conditions: [{type: Ready, status: "%s"}]}`, set, ready)
 	}
 	pool := func(running string) string {
@@ -68,7 +70,8 @@ func TestPending(t *testing.T) {
 	}{
 		{"all new", []string{workers, set("new"), machine("new", "True")}, ""},
 		{"counters lag", []string{workers, set("old"), machine("old", "True")}, "0 of 1 machine new"},
-		{"an old machine is left", []string{workers, set("old"), set("new"), machine("old", "True"), machine("new", "True")}, "1 to be deleted"},
+		{"an old machine is left", []string{workers, set("old"), set("new"), machine("old", "True"), machine("new", "True")},
+			"1 to be deleted"},
 		{"a new machine does not boot", []string{workers, set("new"), machine("new", "False")}, "Machine/new-1 to be ready"},
 		{"the controller is behind", []string{strings.Replace(workers, "generation: 2", "generation: 3", 1)}, "to take up the change"},
 		{"a pool has two versions", []string{pool("{version: v1.33.1, replicas: 1}, {version: v1.34.0, replicas: 1}")}, "to reach v1.34.0"},

@@ -91,7 +91,8 @@ func (c *Cluster) CheckUpgrade(version string, chained bool) error {
 		case target.LessThan(from):
 			return fmt.Errorf("cluster %s has %s, so %s would be a downgrade", c.GetName(), current, version)
 		case !chained && (target.Major() != from.Major() || target.Minor() > from.Minor()+1):
-			return fmt.Errorf("an upgrade from %s to %s would skip a minor version; go to v%d.%d first", current, version, from.Major(), from.Minor()+1)
+			return fmt.Errorf("an upgrade from %s to %s would skip a minor version; go to v%d.%d first",
+				current, version, from.Major(), from.Minor()+1)
 		}
 	}
 	return nil

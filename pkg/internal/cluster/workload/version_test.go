@@ -21,7 +21,8 @@ func TestCheckUpgrade(t *testing.T) {
 		{"", "v1.33.1-gke.100", "v1.33.1", false, ""},
 		{"", "v1.33.1", "v1.35.0", false, "skip a minor version"},
 	} {
-		cluster := clusterOf(t, fmt.Sprintf("kind: Plane, metadata: {name: plane}, spec: {version: %q}, status: {version: %q}", c.asked, c.running))
+		const plane = "kind: Plane, metadata: {name: plane}, spec: {version: %q}, status: {version: %q}"
+		cluster := clusterOf(t, fmt.Sprintf(plane, c.asked, c.running))
 		err := cluster.CheckUpgrade(c.target, c.chained)
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)

@@ -27,14 +27,23 @@ func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) e
 	if state == UpToDate {
 		return c.AwaitFunc(ctx, deadline, (*Cluster).Groups, (*Cluster).Pending)
 	}
-	return c.AwaitFunc(ctx, deadline, func(now *Cluster) []*manifest.Object {
-		return map[string][]*manifest.Object{Initialized: {now.ControlPlane}, Available: now.Groups()}[state]
-	}, func(now *Cluster) string { return now.statePending(state) })
+	groups := func(now *Cluster) []*manifest.Object {
+		switch state {
+		case Initialized:
+			return []*manifest.Object{now.ControlPlane}
+		case Available:
+			return now.Groups()
+		}
+		return nil
+	}
+	return c.AwaitFunc(ctx, deadline, groups, func(now *Cluster) string { return now.statePending(state) })
 }
 
 // AwaitFunc waits until pending has nothing to say. It fails at once where waiting cannot help, as
 // when one of the groups on which it depends is paused.
-func (c *Cluster) AwaitFunc(ctx context.Context, deadline time.Time, groups func(*Cluster) []*manifest.Object, pending func(*Cluster) string) error {
+func (c *Cluster) AwaitFunc(
+	ctx context.Context, deadline time.Time, groups func(*Cluster) []*manifest.Object, pending func(*Cluster) string,
+) error {
 	return c.Client.Wait(ctx, deadline, func() (string, error) {
 		now, err := c.Reopen(ctx)
 		if err != nil {
@@ -54,11 +63,6 @@ func (c *Cluster) AwaitFunc(ctx context.Context, deadline time.Time, groups func
 		}
 		return waitingFor, now.CheckAlive()
 	})
-}
-
-// PausedError says that an object is paused, and how to end that.
-func PausedError(object *manifest.Object) error {
-	return fmt.Errorf("%s is paused, so its controllers change nothing; remove its spec.paused, or its annotation cluster.x-k8s.io/paused", object)
 }
 
 func (c *Cluster) statePending(state string) string {
@@ -91,8 +95,11 @@ func (c *Cluster) Watch(ctx context.Context, visit func(now *Cluster) error) err
 		if err == nil {
 			err = visit(now)
 		}
-		if errors.Is(err, ErrNotFound) || kube.Transient(err) {
-			return errors.Is(err, ErrNotFound), nil
+		switch {
+		case errors.Is(err, ErrNotFound):
+			return true, nil
+		case kube.Transient(err):
+			return false, nil
 		}
 		return false, err
 	})

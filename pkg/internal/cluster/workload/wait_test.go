@@ -15,7 +15,8 @@ func TestWaitingNamesAMissingCNI(t *testing.T) {
 		objects, err := manifest.Parse("", []byte(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, status: {
   phase: Provisioned, initialization: {controlPlaneInitialized: true}, conditions: [{type: ControlPlaneInitialized, status: "True"}]}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, status: {conditions: [{type: NodeReady, status: "False", message: "`+reason+`"}]}}`), nil)
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine,
+  status: {conditions: [{type: NodeReady, status: "False", message: "`+reason+`"}]}}`), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
