@@ -7,8 +7,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -95,15 +93,6 @@ func openRendered(ctx context.Context, client *kube.Client, rendered Rendered) (
 }
 
 var errNoCluster = errors.New("the plan holds no Cluster; choose another plan, or apply the output of `lcm cluster generate`")
-
-func clusterIn(objects []*manifest.Object) *manifest.Object {
-	for _, object := range objects {
-		if object.GroupKind() == kinds.Cluster {
-			return object
-		}
-	}
-	return nil
-}
 
 func (c *Change) prepareExact(ctx context.Context, o Options, rendered Rendered) error {
 	if err := c.checkIdentity(rendered); err != nil {

@@ -5,9 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,11 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
-
-// ErrConflict says that a change would overwrite what someone else set, or what other clusters use.
-var ErrConflict = errors.New("the change conflicts with what is on the cluster")
 
 // A Change is a plan for one cluster, with what is needed to carry it out. Making one changes nothing.
 type Change struct {
@@ -45,9 +38,14 @@ type Change struct {
 	late map[manifest.Key]bool
 }
 
+func newChange(client *kube.Client, namespace, name string) *Change {
+	store := &state.Store{Client: client, Namespace: namespace, Cluster: name}
+	return &Change{Namespace: namespace, Name: name, client: client, store: store}
+}
+
 // open finds a cluster and its record. Either may be missing.
 func open(ctx context.Context, client *kube.Client, namespace, name string) (*Change, error) {
-	c := &Change{Namespace: namespace, Name: name, client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
+	c := newChange(client, namespace, name)
 	cluster, err := workload.Open(ctx, client, namespace, name)
 	if err != nil && !errors.Is(err, workload.ErrNotFound) {
 		return nil, err
@@ -65,21 +63,20 @@ func open(ctx context.Context, client *kube.Client, namespace, name string) (*Ch
 
 // forCluster is open for a cluster that was just read.
 func forCluster(ctx context.Context, cluster *workload.Cluster) (*Change, error) {
-	namespace, name, client := cluster.GetNamespace(), cluster.GetName(), cluster.Client
-	c := &Change{Namespace: namespace, Name: name, client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
+	c := newChange(cluster.Client, cluster.GetNamespace(), cluster.GetName())
 	return c, c.attach(ctx, cluster)
 }
 
 func (c *Change) attach(ctx context.Context, cluster *workload.Cluster) (err error) {
 	c.Cluster = cluster
-	if c.Record, err = c.store.Load(ctx); err != nil {
+	c.Record, err = c.store.Load(ctx)
+	if err != nil {
 		return err
 	}
 	if c.Record != nil {
 		// A plan shows the old values of fields.
-		for _, revision := range []*state.Revision{c.Record.Applied, c.Record.Pending} {
-			c.hideSecrets(revision)
-		}
+		c.hideSecrets(c.Record.Applied)
+		c.hideSecrets(c.Record.Pending)
 	}
 	return cluster.CheckAlive()
 }
@@ -140,80 +137,4 @@ func (c *Change) prepare(ctx context.Context) error {
 		c.Refusals = c.dryRun(ctx)
 	}
 	return ctx.Err()
-}
-
-// Warn tells the user of what the plan leaves as it is.
-func (c *Change) Warn() {
-	for _, warning := range c.Warnings {
-		c.client.Notify.Warnf("%s", warning)
-	}
-	if c.Cluster != nil {
-		for _, paused := range c.Cluster.Paused() {
-			c.client.Notify.Warnf("%s is paused, so no change reaches its machines", paused)
-		}
-	}
-}
-
-// Refused returns the reasons for which no flag would let the plan run, or nil.
-func (c *Change) Refused() error {
-	if len(c.Refusals) == 0 {
-		return nil
-	}
-	return errors.New(c.explain(c.Refusals))
-}
-
-// Blocked returns all that keeps the plan from running, or nil.
-func (c *Change) Blocked() error {
-	if len(c.Conflicts) > 0 {
-		return message.Reword(ErrConflict, c.explain(slices.Concat(c.Refusals, c.Conflicts)))
-	}
-	if c.Cluster != nil && len(c.Steps) > 0 && len(c.Refusals) == 0 && workload.IsPaused(c.clusterAfter()) && workload.IsPaused(c.Cluster.Object) {
-		return workload.PausedError(c.Cluster.Object)
-	}
-	return c.Refused()
-}
-
-// clusterAfter returns the Cluster as the plan leaves it.
-func (c *Change) clusterAfter() *manifest.Object {
-	for _, step := range c.Steps {
-		if step.Object.Key() == c.key() {
-			return step.Object
-		}
-	}
-	return c.Cluster.Object
-}
-
-func (c *Change) explain(reasons []string) string {
-	outcome := "changed"
-	if c.Cluster == nil {
-		outcome = "created"
-	}
-	return fmt.Sprintf("this is refused for cluster %s, so nothing was %s:\n  %s", c.Name, outcome, strings.Join(reasons, "\n  "))
-}
-
-// Question returns what to ask before the plan replaces machines or deletes objects. It is "" if it does neither.
-func (c *Change) Question() string {
-	groups := map[plan.Effect][]string{}
-	for _, rollout := range c.Rollouts {
-		groups[rollout.Effect] = append(groups[rollout.Effect], rollout.Group.String())
-	}
-	var deleted, parts []string
-	for _, step := range c.Steps {
-		if step.Action == plan.Delete {
-			deleted = append(deleted, step.Object.String())
-		}
-	}
-	say := func(what string, names []string) {
-		if len(names) > 0 {
-			parts = append(parts, fmt.Sprintf("This %s %s. ", what, message.List(names)))
-		}
-	}
-	say("replaces the machines of", groups[plan.Replace])
-	say("may replace the machines of", groups[plan.MayReplace])
-	say("deletes the machines of", groups[plan.Remove])
-	say("deletes", deleted)
-	if len(parts) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%sChange cluster %s?", strings.Join(parts, ""), c.Name)
 }

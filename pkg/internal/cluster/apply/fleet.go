@@ -41,9 +41,10 @@ func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) erro
 	snapshot := client.Snapshot()
 	shared := &reader{client: snapshot}
 	var done atomic.Int64
-	_, errs := syncx.Each(syncx.Cores(), members, func(m *Member) (_ struct{}, err error) {
+	_, errs := syncx.Each(syncx.Cores(), members, func(m *Member) (struct{}, error) {
 		defer func() { client.Notify.Progress("Planning clusters", int(done.Add(1)), len(members)) }()
-		if err = ctx.Err(); err == nil {
+		err := ctx.Err()
+		if err == nil {
 			m.Change, err = m.plan(ctx, snapshot, shared)
 		}
 		return struct{}{}, err
@@ -83,7 +84,8 @@ func FleetQuestion(members []*Member) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This replaces machines or deletes objects of %s (%s). Change the fleet?", message.Count(len(names), "cluster"), message.List(names))
+	return fmt.Sprintf("This replaces machines or deletes objects of %s (%s). Change the fleet?",
+		message.Count(len(names), "cluster"), message.List(names))
 }
 
 // RunFleet changes the planned members in their order, some at a time, and waits for each. After a failure it starts no more.
@@ -99,7 +101,8 @@ func RunFleet(ctx context.Context, client *kube.Client, members []*Member, paral
 			return nil
 		}
 		m := members[next]
-		m.Started, next = true, next+1
+		m.Started = true
+		next++
 		client.Notify.Stepf("Cluster %d of %d: %s/%s", next, len(members), m.Change.Namespace, m.Change.Name)
 		return m
 	}
@@ -107,7 +110,8 @@ func RunFleet(ctx context.Context, client *kube.Client, members []*Member, paral
 	for range min(parallel, len(members)) {
 		running.Go(func() {
 			for m := take(); m != nil; m = take() {
-				if m.Err = m.run(ctx, client, time.Now().Add(timeout)); m.Err != nil {
+				m.Err = m.run(ctx, client, time.Now().Add(timeout))
+				if m.Err != nil {
 					mu.Lock()
 					faults = append(faults, fmt.Errorf("cluster %s/%s: %w", m.Change.Namespace, m.Change.Name, m.Err))
 					mu.Unlock()

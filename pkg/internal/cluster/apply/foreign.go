@@ -44,7 +44,8 @@ func (c *Change) requestForeign(ctx context.Context, o Options, version string) 
 	if err != nil {
 		return err
 	}
-	c.request.Force, c.request.Overwrite, c.request.Counts.InputsChanged = o.Force, o.Overwrite, true
+	c.request.Force, c.request.Overwrite = o.Force, o.Overwrite
+	c.request.Counts.InputsChanged = true
 	c.request.Stored, c.request.Desired = plan.Normalize(before), plan.Normalize(after)
 	c.markPartial(before...)
 	for _, object := range before {
@@ -83,7 +84,8 @@ func (c *Change) requestImages(o Options, version string) error {
 // topology's variables. Any other difference may come from a value that the user forgot.
 func (c *Change) refuseBeyondImages() {
 	allowed := slices.Concat(plan.VersionPaths, []string{
-		"spec.replicas", "spec.topology.variables", "spec.topology.controlPlane.replicas", "spec.topology.workers.machineDeployments.*.replicas",
+		"spec.replicas", "spec.topology.variables", "spec.topology.controlPlane.replicas",
+		"spec.topology.workers.machineDeployments.*.replicas",
 		"spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef", "spec.template.spec.infrastructureRef",
 	})
 	var others []string
@@ -136,13 +138,17 @@ func dropRepeats(before, after *manifest.Object) {
 	manifest.Walk(before.Object, func(path manifest.Path, content any) {
 		old, _ := content.([]any)
 		longer, _ := path.In(after.Object).([]any)
-		lacks := func(list []any) func(any) bool {
-			return func(item any) bool {
-				return !slices.ContainsFunc(list, func(other any) bool { return reflect.DeepEqual(item, other) })
-			}
-		}
-		if len(old) > 0 && len(longer) > len(old) && !slices.ContainsFunc(longer, lacks(old)) && !slices.ContainsFunc(old, lacks(longer)) {
+		if len(old) > 0 && len(longer) > len(old) && containsAll(old, longer) && containsAll(longer, old) {
 			path.Set(after.Object, old)
 		}
 	})
+}
+
+func containsAll(list, items []any) bool {
+	for _, item := range items {
+		if !slices.ContainsFunc(list, func(other any) bool { return reflect.DeepEqual(item, other) }) {
+			return false
+		}
+	}
+	return true
 }

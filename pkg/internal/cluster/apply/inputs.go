@@ -61,7 +61,8 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 	for _, name := range o.Unset {
 		key := strings.ToUpper(name)
 		if layer[key] == nil {
-			return Inputs{}, fmt.Errorf("--unset %s: the cluster has no such value%s", name, message.DidYouMean(name, slices.Collect(maps.Keys(layer))))
+			hint := message.DidYouMean(name, slices.Collect(maps.Keys(layer)))
+			return Inputs{}, fmt.Errorf("--unset %s: the cluster has no such value%s", name, hint)
 		}
 		if o.Values.Flags[key] != nil {
 			return Inputs{}, fmt.Errorf("%s is both given and unset", name)
@@ -79,11 +80,14 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 
 func isFlag(value *values.Value) bool { return value != nil && strings.HasPrefix(value.Source, "--") }
 
+func isFromSet(value values.Value) bool { return strings.HasPrefix(value.Source, "--set") }
+
 // checkRead refuses a --set that a rendering did not read.
 func checkRead(set *values.Set) error {
 	for _, value := range set.Unused() {
-		if strings.HasPrefix(value.Source, "--set") {
-			return fmt.Errorf("nothing reads %s, so nothing was changed; a misspelt image would leave the machines on the old one", value.Key)
+		if isFromSet(value) {
+			return fmt.Errorf("nothing reads %s, so nothing was changed; "+
+				"a misspelt image would leave the machines on the old one", value.Key)
 		}
 	}
 	return nil
@@ -96,10 +100,12 @@ func (c *Change) setStates(o Options, rendered Rendered) {
 	var applied *state.Revision
 	if c.Record != nil {
 		applied, c.scaled = c.Record.Applied, maps.Clone(c.Record.Scaled)
-		c.request.Stored, c.request.Attempted, c.request.Inventory = applied.Objects(), c.Record.AttemptedObjects(), c.Record.Inventory
+		c.request.Stored, c.request.Attempted = applied.Objects(), c.Record.AttemptedObjects()
+		c.request.Inventory = c.Record.Inventory
 	}
 	if applied != nil && applied.Manifest == nil {
-		// A record of version 1 has no manifest. If a newer bundle refuses its values, the owners of the live fields must do.
+		// A record of version 1 has no manifest, so its inputs are rendered again. If a newer bundle refuses
+		// them, there is no stored state, and the planner goes by the owners of the live fields.
 		c.request.Inferred = true
 		inputs, _ := Options{}.over(applied, c.client.Notify) // nothing is given that could be wrong
 		replayed, _ := o.Replay(inputs)
@@ -113,7 +119,8 @@ func (c *Change) setStates(o Options, rendered Rendered) {
 		if given || applied == nil || applied.Values[name] != rendered.Values[name] {
 			delete(c.scaled, name)
 		}
-		return plan.Count{Set: value != nil, Given: given, Dropped: value == nil && applied != nil && applied.Values[name] != state.Value{}}
+		dropped := value == nil && applied != nil && applied.Values[name] != state.Value{}
+		return plan.Count{Set: value != nil, Given: given, Dropped: dropped}
 	}
 	c.request.Counts = plan.Counts{
 		ControlPlane: count(values.ControlPlaneCount), Workers: count(values.WorkerCount),
@@ -127,9 +134,12 @@ func (c *Change) warnOfAutoscaler() {
 		return
 	}
 	for _, worker := range c.Cluster.Workers {
-		stops := slices.ContainsFunc(c.Steps, func(step plan.Step) bool { return step.Object.Key() == worker.Key() && !plan.IsAutoscaled(step.Object) })
+		stops := slices.ContainsFunc(c.Steps, func(step plan.Step) bool {
+			return step.Object.Key() == worker.Key() && !plan.IsAutoscaled(step.Object)
+		})
 		if plan.IsAutoscaled(worker) && !stops {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("an autoscaler sets the size of %s, so the given count does not apply to it", worker))
+			warning := fmt.Sprintf("an autoscaler sets the size of %s, so the given count does not apply to it", worker)
+			c.Warnings = append(c.Warnings, warning)
 		}
 	}
 }
@@ -150,12 +160,13 @@ func (c *Change) warnOfDropped() {
 func (o Options) restated(inputs Inputs, desired []*manifest.Object) func(manifest.Key, fieldpath.Path) bool {
 	others := sync.OnceValue(func() (manifests [][]*manifest.Object) {
 		for name, value := range o.Values.Flags {
-			if value == nil || !strings.HasPrefix(value.Source, "--set") {
+			if value == nil || !isFromSet(*value) {
 				continue
 			}
-			// A required value cannot be left out, and one that equals its default changes nothing that way.
+			// Leaving the value out shows nothing if it is required or equals its default, so another text is tried too.
 			for _, other := range []*values.Value{nil, {Key: name, Text: value.Text + "0"}} {
-				if rendered, err := o.Replay(Inputs{Values: inputs.Values.Under(values.Layer{name: other}), Overlays: inputs.Overlays}); err == nil {
+				varied := Inputs{Values: inputs.Values.Under(values.Layer{name: other}), Overlays: inputs.Overlays}
+				if rendered, err := o.Replay(varied); err == nil {
 					manifests = append(manifests, rendered.Objects())
 				}
 			}

@@ -22,7 +22,8 @@ func (e *execution) enter(ctx context.Context, stage plan.Stage) error {
 	case stage == plan.Workers && e.makesWorkers():
 		// The change now stands, so that a timeout does not take it back.
 		e.reversible = false
-		if err = e.awaitControlPlane(ctx); err != nil {
+		err = e.awaitControlPlane(ctx)
+		if err != nil {
 			err = fmt.Errorf("%w; the workers are unchanged", err)
 		}
 	case stage == plan.Cleanup && e.movesWorkloads():
@@ -57,7 +58,9 @@ func (e *execution) makesWorkers() bool {
 // for their nodes to be ready, which the change may be meant to bring about.
 func (e *execution) awaitControlPlane(ctx context.Context) error {
 	movesVersion := slices.ContainsFunc(e.Steps, func(step plan.Step) bool { return step.Touches(plan.VersionPaths...) })
-	planeRolls := slices.ContainsFunc(e.first.Rollouts, func(rollout plan.Rollout) bool { return !plan.IsWorkers(rollout.Group.GroupKind()) })
+	planeRolls := slices.ContainsFunc(e.first.Rollouts, func(rollout plan.Rollout) bool {
+		return !plan.IsWorkers(rollout.Group.GroupKind())
+	})
 	plane := func(now *workload.Cluster) []*manifest.Object { return []*manifest.Object{now.ControlPlane} }
 	return e.Cluster.AwaitFunc(ctx, e.deadline, plane, func(now *workload.Cluster) string {
 		switch {
@@ -115,11 +118,4 @@ func (e *execution) awaitClass(ctx context.Context, cluster *manifest.Object) {
 			return "Cluster API to read " + class.String(), nil
 		})
 	}
-}
-
-func find(objects []*manifest.Object, key manifest.Key) *manifest.Object {
-	if index := slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.Key() == key }); index >= 0 {
-		return objects[index]
-	}
-	return nil
 }

@@ -38,7 +38,8 @@ func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit Po
 		return nil, err
 	}
 	top := values.One(values.Namespace, c.Namespace, values.Kept)
-	if top[values.NodePools] = nil; len(list) > 0 {
+	top[values.NodePools] = nil // a nil entry hides the stored value
+	if len(list) > 0 {
 		top[values.NodePools] = &values.Value{Key: values.NodePools, Text: pools.Encode(list), Structured: true, Source: values.Kept}
 	}
 	o.Values = o.Values.Under(top)

@@ -34,8 +34,9 @@ type execution struct {
 	first    *plan.Plan
 	creating bool
 	done     map[manifest.Key]bool
-	// created holds the new objects, until a step has changed an existing one.
-	created    []*manifest.Object
+	// created holds the objects that this run has made.
+	created []*manifest.Object
+	// reversible says that deleting those would take the whole run back.
 	reversible bool
 }
 
@@ -45,7 +46,10 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 	if err := c.Blocked(); err != nil {
 		return err
 	}
-	e := &execution{Change: *c, deadline: deadline, first: c.Plan, creating: c.Cluster == nil, done: map[manifest.Key]bool{}, reversible: true}
+	e := &execution{
+		Change: *c, deadline: deadline, first: c.Plan, creating: c.Cluster == nil,
+		done: map[manifest.Key]bool{}, reversible: true,
+	}
 	defer func() { c.Cluster = e.Cluster }()
 	if err := e.prepareNamespaces(ctx); err != nil {
 		return err
@@ -74,7 +78,8 @@ func (e *execution) prepareNamespaces(ctx context.Context) error {
 		if !isMissing {
 			continue
 		}
-		namespace := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind, "metadata": map[string]any{"name": name}})
+		namespace := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind})
+		namespace.SetName(name)
 		if _, err := e.client.Create(ctx, namespace, kube.Real); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
@@ -101,12 +106,14 @@ func (e *execution) takeSteps(ctx context.Context) error {
 		}
 		var err error
 		if step.Stage > passed {
-			passed, err = step.Stage, e.enter(ctx, step.Stage)
+			passed = step.Stage
+			err = e.enter(ctx, step.Stage)
 		} else {
 			err = e.take(ctx, step)
 		}
 		if errors.Is(err, errOutdated) && replans < maxReplans {
-			replans, err = replans+1, e.replan(ctx)
+			replans++
+			err = e.replan(ctx)
 		}
 		if errors.Is(err, errOutdated) {
 			return fmt.Errorf("%s %w", step.Object, err)
@@ -117,7 +124,8 @@ func (e *execution) takeSteps(ctx context.Context) error {
 	}
 }
 
-// nextStep returns the first that is left. For a new cluster, what the server takes only with a Cluster comes after that.
+// nextStep returns the first step that is left. For a new cluster, the objects that the server takes only once
+// others exist come last, after the Cluster.
 func (e *execution) nextStep() (plan.Step, bool) {
 	for _, late := range []bool{false, true} {
 		for _, step := range e.Steps {
@@ -164,7 +172,8 @@ func (e *execution) take(ctx context.Context, step plan.Step) error {
 // replan plans again, after a wait or after someone else's edit. What is new in that plan was never confirmed, so it stops the run.
 func (e *execution) replan(ctx context.Context) (err error) {
 	if e.Cluster != nil {
-		if e.Cluster, err = e.Cluster.Reopen(ctx); err != nil {
+		e.Cluster, err = e.Cluster.Reopen(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -196,15 +205,18 @@ func (e *execution) save(ctx context.Context, pending bool) error {
 	case e.Next == nil && (e.Record == nil || pending):
 		return nil
 	case e.Next == nil:
+		// A scale changes only Scaled.
 	case pending:
 		record = record.Begin(e.Next, e.Inventory)
 	default:
 		record.Applied, record.Pending, record.Attempted = e.Next, nil, nil
-		record.Inventory = slices.DeleteFunc(slices.Clone(e.Inventory), func(entry plan.Entry) bool {
-			return slices.ContainsFunc(e.Steps, func(step plan.Step) bool { return step.Action == plan.Delete && step.Object.Key() == entry.Key() })
-		})
+		record.Inventory = slices.DeleteFunc(slices.Clone(e.Inventory), e.deletes)
 	}
 	return e.store.Save(ctx, record, e.owner())
+}
+
+func (e *execution) deletes(entry plan.Entry) bool {
+	return slices.ContainsFunc(e.Steps, func(step plan.Step) bool { return step.Action == plan.Delete && step.Object.Key() == entry.Key() })
 }
 
 func (e *execution) owner() *manifest.Object {

@@ -39,7 +39,10 @@ func Scale(ctx context.Context, cluster *workload.Cluster, size Size) (*Change, 
 		return nil, err
 	}
 	asked := plan.Count{Set: true, Given: true}
-	c.request = plan.Request{Stored: c.snapshotGroups(), Desired: c.snapshotGroups(), Counts: plan.Counts{ControlPlane: asked, Workers: asked}}
+	c.request = plan.Request{
+		Stored: c.snapshotGroups(), Desired: c.snapshotGroups(),
+		Counts: plan.Counts{ControlPlane: asked, Workers: asked},
+	}
 	c.markPartial(c.request.Desired...)
 	c.scaled = map[string]int{}
 	if c.Record != nil {
@@ -95,7 +98,8 @@ func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
 		return nil
 	}
 	// The Cluster would take a count that its control plane then refuses.
-	trial := manifest.New(map[string]any{"apiVersion": plane.GetAPIVersion(), "kind": plane.GetKind(), "spec": map[string]any{"replicas": int64(count)}})
+	trial := manifest.New(map[string]any{"apiVersion": plane.GetAPIVersion(), "kind": plane.GetKind()})
+	trial.Put(int64(count), "spec", "replicas")
 	trial.SetNamespace(plane.GetNamespace())
 	trial.SetName(plane.GetName())
 	_, err := c.client.Apply(ctx, trial, kube.DryRun)
@@ -113,16 +117,19 @@ type pool struct {
 }
 
 func (c *Change) pools() (pools []pool) {
+	add := func(name string, group *manifest.Object, fields map[string]any) {
+		pools = append(pools, pool{name: name, fields: fields, autoscaled: plan.IsAutoscaled(group), added: plan.PoolOf(group) != ""})
+	}
 	for _, list := range plan.WorkerLists {
 		for _, fields := range clusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {
 			entry := manifest.New(fields)
-			pools = append(pools, pool{name: entry.Text("name"), fields: fields, autoscaled: plan.IsAutoscaled(entry), added: plan.PoolOf(entry) != ""})
+			add(entry.Text("name"), entry, fields)
 		}
 	}
 	for _, worker := range c.Cluster.OwnWorkers() {
 		fields, _ := find(c.request.Desired, worker.Key()).Object["spec"].(map[string]any)
 		if worker.GetDeletionTimestamp() == nil {
-			pools = append(pools, pool{name: worker.GetName(), fields: fields, autoscaled: plan.IsAutoscaled(worker), added: plan.PoolOf(worker) != ""})
+			add(worker.GetName(), worker, fields)
 		}
 	}
 	return pools
@@ -130,21 +137,26 @@ func (c *Change) pools() (pools []pool) {
 
 func (c *Change) scaleWorkers(count int, name string) error {
 	var all []string
+	var pools []pool
 	planned := 0
-	pools := slices.DeleteFunc(c.pools(), func(p pool) bool {
+	for _, p := range c.pools() {
 		all = append(all, p.name)
 		if !p.added {
 			planned++
 		}
-		return name == "" && p.added || name != "" && p.name != name && p.name != c.Name+"-"+name
-	})
+		isNamed := name != "" && (p.name == name || p.name == c.Name+"-"+name)
+		if isNamed || name == "" && !p.added {
+			pools = append(pools, p)
+		}
+	}
 	switch index := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); {
 	case len(all) == 0:
 		return fmt.Errorf("cluster %s has no workers", c.Name)
 	case len(pools) == 0:
 		return fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s", c.Name, name, message.List(all), message.DidYouMean(name, all))
 	case index >= 0:
-		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name", pools[index].name)
+		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name",
+			pools[index].name)
 	}
 	for i, p := range pools {
 		share := (count + len(pools) - 1 - i) / len(pools)

@@ -12,8 +12,8 @@ import (
 )
 
 // sweep deletes the superseded templates and classes, once the rollout has ended. Until then old machines
-// need them, and taking the change back keeps those machines. After a wait for that end, a machine that is unready
-// for a moment does not count.
+// need them, and taking the change back keeps those machines. hasEnded says that the run has waited for
+// that end, so a machine that has become unready since does not hold the sweep back.
 func (e *execution) sweep(ctx context.Context, hasEnded bool) error {
 	superseded := slices.DeleteFunc(slices.Clone(e.Inventory), func(entry plan.Entry) bool { return !entry.Superseded })
 	if e.Next == nil || len(superseded) == 0 {

@@ -27,7 +27,7 @@ func (c *Change) write(ctx context.Context, step plan.Step, mode kube.Mode) erro
 		return retry.RetryOnConflict(retry.DefaultRetry, func() error { return c.update(ctx, step, mode) })
 	}
 	if step.Inherited != nil {
-		// Without it, a dry run of the body would judge only a part.
+		// A dry run stores nothing, so it ends here: the body alone is only a part of the successor.
 		if _, err := c.client.ApplyAs(ctx, inheritor, step.Inherited, mode); err != nil || mode == kube.DryRun {
 			return err
 		}
@@ -46,7 +46,8 @@ func (c *Change) update(ctx context.Context, step plan.Step, mode kube.Mode) err
 	}
 	if step.Edit {
 		step.Write(latest)
-		if latest, err = c.client.Update(ctx, latest, mode); err != nil || mode == kube.DryRun {
+		latest, err = c.client.Update(ctx, latest, mode)
+		if err != nil || mode == kube.DryRun {
 			return err
 		}
 	}

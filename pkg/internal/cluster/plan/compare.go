@@ -14,7 +14,7 @@ type comparison struct {
 	*planner
 	s      states
 	owners owners
-	// preview is what the server would make of the desired object. It is nil if that is refused, or clear without asking.
+	// preview is what the server would make of the desired object. It is nil if the server refuses that, or was not asked.
 	preview *manifest.Object
 	// inferred says that the stored object does not show what lcm applied.
 	inferred bool
@@ -26,7 +26,7 @@ type comparison struct {
 	needsEdit bool
 }
 
-// A field has a value in each state.
+// A field has a value in each state: was is the stored one, want the desired one, and now the live one.
 type field struct {
 	path           fieldpath.Path
 	was, want, now any
@@ -135,8 +135,11 @@ func (c *comparison) rival(f field) fieldpath.Path {
 }
 
 func (c *comparison) decide(f field) {
-	_, hasFields := f.now.(map[string]any)
-	if same(f.now, f.want) || hasFields && isEmpty(f.want) && c.isGranular(f.path) || c.s.partial && !f.changed {
+	if same(f.now, f.want) || c.s.partial && !f.changed {
+		return
+	}
+	// An empty map asks for nothing where the live one's fields are decided one by one.
+	if _, isMap := f.now.(map[string]any); isMap && isEmpty(f.want) && c.isGranular(f.path) {
 		return
 	}
 	if f.want == nil && c.holdsForeign(f.path) {
@@ -173,10 +176,14 @@ func (c *comparison) holdsForeign(path fieldpath.Path) bool {
 
 // editorOf reports whether someone else gave a field its live value, and names them if the server knows.
 func (c *comparison) editorOf(f field) (manager string, edited bool) {
-	if same(f.now, f.was) && f.was != nil || c.s.attempted != nil && same(f.now, At(c.s.attempted, f.path)) || f.now == nil && f.was == nil {
+	asStored := f.was != nil && same(f.now, f.was)
+	asAttempted := c.s.attempted != nil && same(f.now, At(c.s.attempted, f.path))
+	neverSet := f.now == nil && f.was == nil
+	if asStored || asAttempted || neverSet {
 		return "", false
 	}
-	if manager = c.owners.editor(f.path); manager != "" && f.now != nil {
+	manager = c.owners.editor(f.path)
+	if manager != "" && f.now != nil {
 		return manager, true
 	}
 	// Nobody owns a removed field.

@@ -28,12 +28,14 @@ type Count struct {
 // countAt returns the variable for a field that is a number of machines, or nil.
 func (c *comparison) countAt(path fieldpath.Path) *Count {
 	key, steps := c.s.desired.Key(), names(path).String()
+	isCluster := key.GroupKind == kinds.Cluster
 	switch {
-	case steps == "spec.replicas" && key == c.plane, steps == "spec.topology.controlPlane.replicas" && key.GroupKind == kinds.Cluster:
+	case steps == "spec.replicas" && key == c.plane, steps == "spec.topology.controlPlane.replicas" && isCluster:
 		return &c.Counts.ControlPlane
 	case steps == "spec.replicas" && IsWorkers(key.GroupKind):
 		return c.Counts.ofWorkers(c.s.desired)
-	case key.GroupKind == kinds.Cluster && len(path) == 6 && within(path, "spec.topology.workers") && names(path)[5] == "replicas":
+	case isCluster && len(path) == 6 && within(path, "spec.topology.workers") && names(path)[5] == "replicas":
+		// The path is spec.topology.workers.LIST[ENTRY].replicas.
 		entry, _ := At(c.s.desired, path[:5]).(map[string]any)
 		return c.Counts.ofWorkers(manifest.New(entry))
 	}

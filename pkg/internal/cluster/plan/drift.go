@@ -16,13 +16,14 @@ var VersionPaths = []string{"spec.version", "spec.topology.version", "spec.templ
 // decideDrift decides on a field that someone else has changed.
 func (c *comparison) decideDrift(f field, manager string) {
 	drift := Drift{Object: c.s.live, Change: Change{Path: f.path, From: f.now, To: f.want}, Manager: manager}
-	subject, lost := drift.String(), lostEntries(f)
+	subject, lost := drift.String(), entriesNotIn(f.now, f.want)
 	asked := !c.Exact && c.isAsked(f)
+	addsEntries := len(entriesNotIn(f.want, f.now)) > 0
 	switch {
 	case c.Force:
 	case asked && len(lost) == 0:
 		c.warnf("%s; it gets the value that was asked for", subject)
-	case f.changed || c.Exact || asked && len(lostEntries(field{now: f.want, want: f.now})) > 0:
+	case f.changed || c.Exact || asked && addsEntries:
 		if len(lost) > 0 {
 			subject += ", and would lose " + message.List(lost)
 		}
@@ -51,10 +52,10 @@ func (c *comparison) isAsked(f field) bool {
 	return !f.changed && c.Restated != nil && c.Restated(c.s.origin, f.path)
 }
 
-// lostEntries names the maps in a live list that the desired list lacks.
-func lostEntries(f field) []string {
-	have, _ := f.now.([]any)
-	want, _ := f.want.([]any)
+// entriesNotIn names the maps in one list that another list lacks. Content that is no list has no entries.
+func entriesNotIn(list, otherList any) []string {
+	have, _ := list.([]any)
+	want, _ := otherList.([]any)
 	var lost []string
 	for i, item := range have {
 		fields, isMap := item.(map[string]any)

@@ -12,8 +12,9 @@ func (p *planner) checkFixed(s states, changes []Change) {
 	kind := s.desired.GroupKind()
 	for _, change := range changes {
 		restores := s.stored != nil && same(At(s.stored, change.Path), change.To) && !p.Inferred
-		fixed := within(change.Path, "spec.controlPlaneEndpoint") && !isZero(change.From) ||
-			kind == kinds.Cluster && within(change.Path, "spec.clusterNetwork", "spec.infrastructureRef", "spec.controlPlaneRef") && !movesAPI(change)
+		movesEndpoint := within(change.Path, "spec.controlPlaneEndpoint") && !isZero(change.From)
+		inFixedPart := kind == kinds.Cluster && within(change.Path, "spec.clusterNetwork", "spec.infrastructureRef", "spec.controlPlaneRef")
+		fixed := movesEndpoint || inFixedPart && !movesAPI(change)
 		switch {
 		case fixed && !restores:
 			p.refusef("%s: %s cannot change on a running cluster; keep its value, or make a new cluster", s.live, PathText(change.Path))

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencontainers/go-digest"
-
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -23,14 +21,15 @@ func HashTemplates(objects []*manifest.Object) {
 			if template == nil || !ref.rotates || ref.role == classRole {
 				continue
 			}
-			if list := &others; users[ref.key] == nil {
-				if strings.HasSuffix(ref.role, bootstrapRole) {
-					list = &bootstraps
-				}
-				*list = append(*list, template)
+			switch {
+			case users[ref.key] != nil:
+			case strings.HasSuffix(ref.role, bootstrapRole):
+				bootstraps = append(bootstraps, template)
+			default:
+				others = append(others, template)
 			}
 			users[ref.key] = append(users[ref.key], func(name string) { ref.name.Set(owner.Object, name) })
-			if ref.role == "infrastructure" {
+			if ref.role == infrastructureRole {
 				// A control plane is its own bootstrap config.
 				holder := owner
 				if config := templates[referenceFor(owner, bootstrapRole).key]; config != nil {
@@ -40,10 +39,11 @@ func HashTemplates(objects []*manifest.Object) {
 			}
 		}
 	}
+	// Bootstrap configs come last, since renaming the infrastructure may change their content.
 	for _, template := range slices.Concat(others, bootstraps) {
 		content, _ := json.Marshal(template.Object["spec"]) // it came from YAML
 		key := template.Key()
-		name := stem(key.Name) + "-" + digest.FromBytes(content).Encoded()[:hashLength]
+		name := hashedName(key.Name, content)
 		template.SetName(name)
 		for _, rename := range users[key] {
 			rename(name)
@@ -62,8 +62,9 @@ func derivedSecrets(config *manifest.Object, template string, objects []*manifes
 	manifest.Walk(config.Object["spec"], func(path manifest.Path, value any) {
 		secret, _ := value.(map[string]any)
 		name, _ := secret["name"].(string)
-		if len(path) > 1 && path[len(path)-2] == "contentFrom" && strings.HasPrefix(name, template+"-") && strings.HasSuffix(name, "-json") &&
-			!slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.GetName() == name }) {
+		isSource := len(path) > 1 && path[len(path)-2] == "contentFrom"
+		isDerived := isSource && strings.HasPrefix(name, template+"-") && strings.HasSuffix(name, "-json")
+		if isDerived && !slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.GetName() == name }) {
 			found = append(found, secret)
 		}
 	})

@@ -63,33 +63,63 @@ func TestMake(t *testing.T) {
 	}{
 		{name: "nothing changes"},
 		{name: "a value changes", after: inputs{plane: "ntp: two"}, apply: rolled, upgrade: rolled},
-		{name: "a value goes", before: inputs{plane: "ntp: one, proxy: {http: a}"}, apply: rolled, upgrade: rolled, keeps: plane + " spec.proxy <nil>"},
-		{name: "a field that rolls nothing", after: inputs{plane: "ntp: one, remediation: {maxRetry: 1}"}, apply: "update plane", upgrade: "update plane"},
+		{
+			name: "a value goes", before: inputs{plane: "ntp: one, proxy: {http: a}"},
+			apply: rolled, upgrade: rolled, keeps: plane + " spec.proxy <nil>",
+		},
+		{
+			name: "a field that rolls nothing", after: inputs{plane: "ntp: one, remediation: {maxRetry: 1}"},
+			apply: "update plane", upgrade: "update plane",
+		},
 		{name: "an empty map is a choice", after: inputs{plane: "ntp: one, backend: {}"}, apply: rolled, upgrade: rolled},
-		{name: "a map is emptied", before: inputs{plane: "backend: {a: b}"}, after: inputs{plane: "backend: {}"}, apply: rolled, upgrade: rolled, keeps: plane + " spec.backend map[]"},
+		{
+			name: "a map is emptied", before: inputs{plane: "backend: {a: b}"}, after: inputs{plane: "backend: {}"},
+			apply: rolled, upgrade: rolled, keeps: plane + " spec.backend map[]",
+		},
 		{name: "a template gets a successor", after: inputs{image: "two"}, apply: rotated, upgrade: rotated},
 		{
 			name: "a pool's image comes after the control plane", before: inputs{pool: true}, after: inputs{pool: true, image: "two"},
 			apply:   "rotate machines-HASH, update plane, update a, update pool, (replace plane), (replace a), (may-replace pool)",
 			upgrade: "rotate machines-HASH, update plane, update a, update pool, (replace plane), (replace a), (may-replace pool)",
 		},
-		{name: "someone changed a field", meanwhile: edit(plane, "spec.ntp", "mine"), apply: "conflict", upgrade: "warning", keeps: plane + " spec.ntp mine"},
-		{name: "someone removed a field", meanwhile: edit(plane, "spec.ntp", nil), apply: "conflict", upgrade: "warning", keeps: plane + " spec.ntp <nil>"},
+		{
+			name: "someone changed a field", meanwhile: edit(plane, "spec.ntp", "mine"),
+			apply: "conflict", upgrade: "warning", keeps: plane + " spec.ntp mine",
+		},
+		{
+			name: "someone removed a field", meanwhile: edit(plane, "spec.ntp", nil),
+			apply: "conflict", upgrade: "warning", keeps: plane + " spec.ntp <nil>",
+		},
 		{
 			name: "drift beside a change", meanwhile: edit(plane, "spec.ntp", "mine"), after: inputs{plane: "ntp: one, proxy: a"},
 			apply: "conflict", upgrade: "update plane, (replace plane), warning", keeps: plane + " spec.ntp mine",
 		},
-		{name: "force restores it", meanwhile: edit(plane, "spec.ntp", "mine"), request: Request{Force: true}, apply: rolled, upgrade: rolled},
+		{
+			name: "force restores it", meanwhile: edit(plane, "spec.ntp", "mine"), request: Request{Force: true},
+			apply: rolled, upgrade: rolled,
+		},
 		{
 			name: "the stored value is asked for again", meanwhile: edit(plane, "spec.ntp", "mine"),
 			request: Request{Restated: func(manifest.Key, fieldpath.Path) bool { return true }},
 			apply:   "conflict", upgrade: rolled + ", warning", keeps: plane + " spec.ntp one",
 		},
-		{name: "both changed a field", meanwhile: edit(plane, "spec.ntp", "mine"), after: inputs{plane: "ntp: two"}, apply: "conflict", upgrade: "conflict"},
+		{
+			name: "both changed a field", meanwhile: edit(plane, "spec.ntp", "mine"), after: inputs{plane: "ntp: two"},
+			apply: "conflict", upgrade: "conflict",
+		},
 		{name: "both made the same change", meanwhile: edit(plane, "spec.ntp", "two"), after: inputs{plane: "ntp: two"}},
-		{name: "an entry of an atomic list", before: inputs{plane: oneFile}, meanwhile: addFile, after: inputs{plane: twoFiles}, apply: "conflict", upgrade: "conflict"},
-		{name: "a list that only someone else set", meanwhile: addFile, after: inputs{plane: twoFiles}, apply: "conflict", upgrade: "conflict"},
-		{name: "a list with their entry would go", before: inputs{plane: oneFile}, meanwhile: addFile, apply: "conflict", upgrade: "conflict"},
+		{
+			name: "an entry of an atomic list", before: inputs{plane: oneFile}, meanwhile: addFile, after: inputs{plane: twoFiles},
+			apply: "conflict", upgrade: "conflict",
+		},
+		{
+			name: "a list that only someone else set", meanwhile: addFile, after: inputs{plane: twoFiles},
+			apply: "conflict", upgrade: "conflict",
+		},
+		{
+			name: "a list with their entry would go", before: inputs{plane: oneFile}, meanwhile: addFile,
+			apply: "conflict", upgrade: "conflict",
+		},
 		{
 			name: "a controller fills a list's entry in", before: inputs{plane: oneFile}, after: inputs{plane: oneFile + ", ntp: one"},
 			meanwhile: edit(plane, "spec.files", list(map[string]any{"path": "/a", "id": "1"})),
@@ -100,18 +130,29 @@ func TestMake(t *testing.T) {
 			meanwhile: edit(plane, "spec.host", "here"), apply: rolled, upgrade: rolled, keeps: plane + " spec.host here",
 		},
 		{
-			name: "another value of an argument", before: inputs{plane: "args: [{name: v, value: a}]"}, after: inputs{plane: "args: [{name: v, value: b}]"},
-			meanwhile: edit(plane, "spec.args", list(map[string]any{"name": "v", "value": "mine"})), apply: "conflict", upgrade: "conflict",
+			name: "another value of an argument", before: inputs{plane: "args: [{name: v, value: a}]"},
+			after:     inputs{plane: "args: [{name: v, value: b}]"},
+			meanwhile: edit(plane, "spec.args", list(map[string]any{"name": "v", "value": "mine"})),
+			apply:     "conflict", upgrade: "conflict",
 		},
 		{
 			name: "someone added a field", meanwhile: edit(plane, "spec.mine", "x"), after: inputs{plane: "ntp: two"},
 			apply: rolled, upgrade: rolled, keeps: plane + " spec.mine x",
 		},
 		{name: "a count that no input sets", meanwhile: scaled, keeps: workers + " spec.replicas 6"},
-		{name: "a count whose input goes", before: inputs{replicas: 3}, request: Request{Counts: Counts{Workers: Count{Dropped: true}, InputsChanged: true}}},
-		{name: "a count from an overlay", after: inputs{replicas: 3}, request: Request{Counts: Counts{InputsChanged: true}}, apply: "update a", upgrade: "update a"},
+		{
+			name: "a count whose input goes", before: inputs{replicas: 3},
+			request: Request{Counts: Counts{Workers: Count{Dropped: true}, InputsChanged: true}},
+		},
+		{
+			name: "a count from an overlay", after: inputs{replicas: 3}, request: Request{Counts: Counts{InputsChanged: true}},
+			apply: "update a", upgrade: "update a",
+		},
 		{name: "a count that an input sets", meanwhile: scaled, request: Request{Counts: setCount}, apply: "conflict", upgrade: "warning"},
-		{name: "a count that is asked for", meanwhile: scaled, request: Request{Counts: givenCount}, apply: "conflict", upgrade: "update a, warning"},
+		{
+			name: "a count that is asked for", meanwhile: scaled, request: Request{Counts: givenCount},
+			apply: "conflict", upgrade: "update a, warning",
+		},
 		{
 			name: "a count that the autoscaler owns", request: Request{Counts: givenCount}, keeps: workers + " spec.replicas 6",
 			meanwhile: func(s *server) {
@@ -121,27 +162,43 @@ func TestMake(t *testing.T) {
 		},
 		{name: "an object leaves", before: inputs{note: "x"}, apply: "delete note", upgrade: "warning"},
 		{name: "workers leave", before: inputs{workers: "ab"}, apply: "delete b, (delete b)", upgrade: "warning"},
-		{name: "a shared object leaves", before: inputs{note: "x"}, meanwhile: share("ConfigMap/note"), apply: "warning", upgrade: "warning"},
-		{name: "a shared object changes", before: inputs{note: "x"}, after: inputs{note: "z"}, meanwhile: share("ConfigMap/note"), apply: "conflict", upgrade: "conflict"},
 		{
-			name: "overwriting it", before: inputs{note: "x"}, after: inputs{note: "z"}, meanwhile: share("ConfigMap/note"), request: Request{Overwrite: true},
-			apply: "update note", upgrade: "update note",
+			name: "a shared object leaves", before: inputs{note: "x"}, meanwhile: share("ConfigMap/note"),
+			apply: "warning", upgrade: "warning",
 		},
-		{name: "a shared template", after: inputs{image: "two"}, meanwhile: share("MachineTemplate/machines"), apply: rotated, upgrade: rotated},
+		{
+			name: "a shared object changes", before: inputs{note: "x"}, after: inputs{note: "z"}, meanwhile: share("ConfigMap/note"),
+			apply: "conflict", upgrade: "conflict",
+		},
+		{
+			name: "overwriting it", before: inputs{note: "x"}, after: inputs{note: "z"}, meanwhile: share("ConfigMap/note"),
+			request: Request{Overwrite: true},
+			apply:   "update note", upgrade: "update note",
+		},
+		{
+			name: "a shared template", after: inputs{image: "two"}, meanwhile: share("MachineTemplate/machines"),
+			apply: rotated, upgrade: rotated,
+		},
 		{name: "the pod range", after: inputs{pods: "large"}, request: Request{Force: true}, apply: "refused", upgrade: "refused"},
-		{name: "someone deleted workers", meanwhile: func(s *server) { delete(s.objects, s.find(workers).Key()) }, apply: "create a", upgrade: "warning"},
+		{
+			name: "someone deleted workers", meanwhile: func(s *server) { delete(s.objects, s.find(workers).Key()) },
+			apply: "create a", upgrade: "warning",
+		},
 		{
 			name: "new workers get the present template", after: inputs{image: "two", workers: "ab"},
 			meanwhile: func(s *server) { s.apply(inputs{image: "two"}.render(s.t)) }, apply: "create b", upgrade: "create b",
 		},
 		{
-			name: "a change that is taken back returns to its template", meanwhile: func(s *server) { s.apply(inputs{image: "two"}.render(s.t)) },
-			apply:   "rotate machines, update plane, update a, (replace plane), (replace a)",
-			upgrade: "rotate machines, update plane, update a, (replace plane), (replace a)",
+			name:      "a change that is taken back returns to its template",
+			meanwhile: func(s *server) { s.apply(inputs{image: "two"}.render(s.t)) },
+			apply:     "rotate machines, update plane, update a, (replace plane), (replace a)",
+			upgrade:   "rotate machines, update plane, update a, (replace plane), (replace a)",
 		},
 		{
-			name: "a class gets a successor", before: inputs{class: "a: 1"}, after: inputs{class: "a: 1", image: "two"}, meanwhile: share("ClusterClass/class"),
-			apply: "rotate machines-HASH, rotate class-HASH, update demo", upgrade: "rotate machines-HASH, rotate class-HASH, update demo",
+			name: "a class gets a successor", before: inputs{class: "a: 1"}, after: inputs{class: "a: 1", image: "two"},
+			meanwhile: share("ClusterClass/class"),
+			apply:     "rotate machines-HASH, rotate class-HASH, update demo",
+			upgrade:   "rotate machines-HASH, rotate class-HASH, update demo",
 		},
 		{
 			name: "a class of that name has other content", before: inputs{class: "a: 1"}, after: inputs{class: "a: 1", className: "other"},
@@ -149,7 +206,8 @@ func TestMake(t *testing.T) {
 			apply:     "conflict", upgrade: "conflict",
 		},
 		{
-			name: "a topology's count", before: inputs{class: "a: 1"}, after: inputs{class: "a: 1", entry: "{name: a, replicas: 1}, {name: b}"},
+			name: "a topology's count", before: inputs{class: "a: 1"},
+			after:     inputs{class: "a: 1", entry: "{name: a, replicas: 1}, {name: b}"},
 			meanwhile: edit("Cluster/demo", "spec.topology.workers.machineDeployments.=a.replicas", int64(6)),
 			apply:     "update demo", upgrade: "update demo", keeps: "Cluster/demo spec.topology.workers.machineDeployments.=a.replicas 6",
 		},
@@ -175,7 +233,8 @@ func TestMake(t *testing.T) {
 				if again := s.plan(request); len(again.Steps)+len(again.Conflicts) > 0 {
 					t.Errorf("then there is still: %s %v", outline(again), again.Conflicts)
 				}
-				if parts := strings.SplitN(c.keeps, " ", 3); c.keeps != "" && fmt.Sprint(At(s.find(parts[0]), pathOf(parts[1]))) != parts[2] {
+				parts := strings.SplitN(c.keeps, " ", 3)
+				if c.keeps != "" && fmt.Sprint(At(s.find(parts[0]), pathOf(parts[1]))) != parts[2] {
 					t.Errorf("want %s, got %v", c.keeps, s.find(parts[0]).Object["spec"])
 				}
 			})

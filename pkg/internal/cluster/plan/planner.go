@@ -44,7 +44,7 @@ type planner struct {
 	// inUse has the live name of each template of the manifest.
 	inUse map[manifest.Key]string
 	// resolved has, for a template of the manifest and a live name, the name that its users get.
-	resolved map[[2]manifest.Key]string
+	resolved map[templateUse]string
 	// remaining holds the manifest's objects as they will be.
 	remaining    []*manifest.Object
 	predecessors []*manifest.Object
@@ -54,7 +54,7 @@ func newPlanner(request Request, live Live) *planner {
 	p := &planner{
 		Request: request, live: live, stored: byKey(request.Stored), attempted: byKey(request.Attempted), desired: byKey(request.Desired),
 		templates: map[manifest.Key]bool{}, poolParts: map[manifest.Key]bool{},
-		inUse: map[manifest.Key]string{}, resolved: map[[2]manifest.Key]string{},
+		inUse: map[manifest.Key]string{}, resolved: map[templateUse]string{},
 	}
 	for _, object := range p.Desired {
 		if object.GroupKind() == kinds.Cluster && p.cluster == nil {
@@ -111,7 +111,10 @@ func (p *planner) create(s states) {
 }
 
 func (p *planner) update(s states, c *comparison) {
-	step := Step{Action: Update, Stage: p.stageOf(s.desired), Object: c.result(), Live: s.live, Changes: c.changes, Edit: s.partial || c.needsEdit}
+	step := Step{
+		Action: Update, Stage: p.stageOf(s.desired), Object: c.result(), Live: s.live,
+		Changes: c.changes, Edit: s.partial || c.needsEdit,
+	}
 	if !s.partial {
 		step.Body = c.body()
 	}
@@ -174,7 +177,7 @@ func (p *planner) users(live *manifest.Object) []string {
 	return users
 }
 
-// fields returns those of a desired object. One that its schema does not take is refused.
+// fields returns the fields of a desired object, and refuses the plan if the object does not fit its schema.
 func (p *planner) fields(desired *manifest.Object) *fieldpath.Set {
 	set, err := p.live.Fields(desired)
 	if err != nil {

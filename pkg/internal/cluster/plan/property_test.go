@@ -19,7 +19,8 @@ func randomInputs(random *rand.Rand) inputs {
 	}
 	return inputs{
 		plane: strings.Join(slices.DeleteFunc(fields, func(field string) bool { return field == "" }), ", "),
-		image: pick(random, "one", "two", "three"), note: pick(random, "", "x", "z"), workers: pick(random, "a", "ab"), replicas: 1 + random.IntN(3),
+		image: pick(random, "one", "two", "three"), note: pick(random, "", "x", "z"),
+		workers: pick(random, "a", "ab"), replicas: 1 + random.IntN(3),
 	}
 }
 
@@ -34,7 +35,8 @@ func TestPlansConvergeAndLoseNothing(t *testing.T) {
 			theirs := map[string]any{}
 			for round := range 8 {
 				if random.IntN(2) == 0 {
-					path := pick(random, "spec.ntp", "spec.files", "spec.proxy.http", "spec.proxy.mine", "spec.mine", "metadata.labels.mine")
+					path := pick(random, "spec.ntp", "spec.files", "spec.proxy.http",
+						"spec.proxy.mine", "spec.mine", "metadata.labels.mine")
 					theirs[path] = fmt.Sprint("mine-", round)
 					if path == "spec.files" {
 						theirs[path] = list(map[string]any{"path": theirs[path]})
@@ -52,7 +54,9 @@ func TestPlansConvergeAndLoseNothing(t *testing.T) {
 				steps := pick(random, len(plan.Steps), len(plan.Steps), random.IntN(len(plan.Steps)+1))
 				s.run(plan, request.Desired, steps)
 				for path, content := range theirs {
-					forced := request.Force && slices.ContainsFunc(plan.Drift, func(drift Drift) bool { return strings.HasPrefix(path, PathText(drift.Path)) })
+					forced := request.Force && slices.ContainsFunc(plan.Drift, func(drift Drift) bool {
+						return strings.HasPrefix(path, PathText(drift.Path))
+					})
 					switch now := At(s.find("Plane/plane"), pathOf(path)); {
 					case same(now, content):
 					case forced:
@@ -81,7 +85,8 @@ func (s *server) checkConverged(request Request, theirs map[string]any) {
 				s.t.Fatalf("%s has the image %s, not %s", live, got, want)
 			}
 		}
-		for _, path := range []string{"spec.ntp", "spec.other", "spec.files", "spec.proxy.http", "spec.proxy.https", "spec.replicas", "data"} {
+		paths := []string{"spec.ntp", "spec.other", "spec.files", "spec.proxy.http", "spec.proxy.https", "spec.replicas", "data"}
+		for _, path := range paths {
 			if got, want := At(live, pathOf(path)), At(desired, pathOf(path)); theirs[path] == nil && !same(got, want) {
 				s.t.Fatalf("%s has %s: %v, not %v", live, path, got, want)
 			}

@@ -22,15 +22,16 @@ type reference struct {
 }
 
 const (
-	classRole     = "class"
-	bootstrapRole = "bootstrap"
+	classRole          = "class"
+	bootstrapRole      = "bootstrap"
+	infrastructureRole = "infrastructure"
 )
 
 // machineReferences has the role and the path of each reference of a control plane or of workers.
-var machineReferences = [][2]string{
-	{"infrastructure", "spec.machineTemplate.spec.infrastructureRef"},
-	{"infrastructure", "spec.machineTemplate.infrastructureRef"},
-	{"infrastructure", "spec.template.spec.infrastructureRef"},
+var machineReferences = []struct{ role, path string }{
+	{infrastructureRole, "spec.machineTemplate.spec.infrastructureRef"},
+	{infrastructureRole, "spec.machineTemplate.infrastructureRef"},
+	{infrastructureRole, "spec.template.spec.infrastructureRef"},
 	{bootstrapRole, "spec.template.spec.bootstrap.configRef"},
 	// These two are of control planes from before the contract named the field.
 	{"infrastructureRef", "spec.infrastructureRef"},
@@ -48,7 +49,7 @@ func references(object *manifest.Object) []reference {
 	}
 	var found []reference
 	for _, at := range machineReferences {
-		found = appendReference(found, object, at[0], strings.Split(at[1], "."))
+		found = appendReference(found, object, at.role, strings.Split(at.path, "."))
 	}
 	return found
 }
@@ -84,7 +85,7 @@ func classTemplates(class *manifest.Object) []reference {
 			found = appendReference(found, class, role, holder.With(name))
 		}
 	}
-	add("infrastructure", manifest.Path{"spec", "infrastructure"})
+	add(infrastructureRole, manifest.Path{"spec", "infrastructure"})
 	add("controlPlane/", manifest.Path{"spec", "controlPlane"})
 	add("controlPlane/machines", manifest.Path{"spec", "controlPlane", "machineInfrastructure"})
 	for _, list := range WorkerLists {
@@ -93,7 +94,7 @@ func classTemplates(class *manifest.Object) []reference {
 			if entry["template"] != nil {
 				holder = holder.With("template")
 			}
-			for _, part := range []string{bootstrapRole, "infrastructure"} {
+			for _, part := range []string{bootstrapRole, infrastructureRole} {
 				add(list+"/"+manifest.New(entry).Text("class")+"/"+part, holder.With(part))
 			}
 		}
@@ -154,10 +155,11 @@ func Mentions(object *manifest.Object, key manifest.Key) (found bool) {
 		fields := manifest.New(holder)
 		kind, namespace, own := fields.Text("kind"), fields.Text("namespace"), object.GetNamespace()
 		field := strings.ToLower(path[max(len(path)-2, 0):].String())
-		named := kind == key.Kind && path[len(path)-1] == "name" ||
-			kind == "" && (key.GroupKind == kinds.Secret || key.GroupKind == kinds.ConfigMap) &&
-				(strings.Contains(field, strings.ToLower(key.Kind)) || strings.HasSuffix(field, "ref.name"))
-		found = found || named && (key.Namespace == "" || own == "" || key.Namespace == cmp.Or(namespace, own))
+		byKind := kind == key.Kind && path[len(path)-1] == "name"
+		fieldFits := strings.Contains(field, strings.ToLower(key.Kind)) || strings.HasSuffix(field, "ref.name")
+		byField := kind == "" && fieldFits && (key.GroupKind == kinds.Secret || key.GroupKind == kinds.ConfigMap)
+		inNamespace := key.Namespace == "" || own == "" || key.Namespace == cmp.Or(namespace, own)
+		found = found || inNamespace && (byKind || byField)
 	})
 	return found
 }

@@ -60,12 +60,12 @@ func (p *planner) findRollouts() {
 }
 
 func (p *planner) effectOn(group *manifest.Object, step Step) Effect {
-	key, isWorkers := step.Object.Key(), IsWorkers(group.GroupKind())
+	key := step.Object.Key()
 	_, inTopology := group.GetLabels()[TopologyOwnedLabel]
 	switch {
 	case key == group.Key() && step.Action == Delete:
 		return Remove
-	case key == group.Key() && isWorkers && step.ReplacesWorkers(), key == group.Key() && !isWorkers && !step.OnlyTouches(inPlace...):
+	case key == group.Key() && step.replacesMachines():
 		return Replace
 	case step.Action == Update && !step.OnlyTouches("metadata") && slices.Contains(Templates(group), key):
 		return MayReplace
@@ -133,6 +133,14 @@ func (p *planner) classEffect(group *manifest.Object, step Step) Effect {
 		return MayReplace
 	}
 	return none
+}
+
+// replacesMachines reports whether a step on a control plane or on a group of workers replaces its machines.
+func (s Step) replacesMachines() bool {
+	if IsWorkers(s.Object.GroupKind()) {
+		return s.ReplacesWorkers()
+	}
+	return !s.OnlyTouches(inPlace...)
 }
 
 // ReplacesWorkers reports whether a step on a group of workers replaces its machines.

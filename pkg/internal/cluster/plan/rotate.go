@@ -3,17 +3,11 @@ package plan
 import (
 	"encoding/json"
 	"slices"
-	"strings"
-
-	"github.com/opencontainers/go-digest"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
-
-const hashLength = 8
 
 // noteTemplatesInUse learns the live names of the templates that an object of the manifest names.
 func (p *planner) noteTemplatesInUse(owner *manifest.Object) {
@@ -23,7 +17,8 @@ func (p *planner) noteTemplatesInUse(owner *manifest.Object) {
 	}
 	live := p.get(owner, owner.GetName())
 	for _, ref := range refs {
-		if current := referenceFor(live, ref.role); current.key.GroupKind == ref.key.GroupKind && p.inUse[ref.key] == "" && ref.role != classRole {
+		current := referenceFor(live, ref.role)
+		if ref.role != classRole && current.key.GroupKind == ref.key.GroupKind && p.inUse[ref.key] == "" {
 			p.inUse[ref.key] = current.key.Name
 		}
 	}
@@ -69,11 +64,14 @@ func (p *planner) withLiveNames(s states) states {
 	return named
 }
 
+// A templateUse is a template of the manifest, with the live object that stands for it, if there is one.
+type templateUse struct{ desired, live manifest.Key }
+
 // resolve plans a template or a class, once for all that use it, and returns the name that they get.
 func (p *planner) resolve(s states, inUse bool) string {
-	key := [2]manifest.Key{s.desired.Key()}
+	key := templateUse{desired: s.desired.Key()}
 	if s.live != nil {
-		key[1] = s.live.Key()
+		key.live = s.live.Key()
 	}
 	if p.resolved[key] == "" {
 		p.resolved[key] = p.placeTemplate(p.withLiveNames(s), inUse)
@@ -176,7 +174,7 @@ func (p *planner) successorName(c *comparison, successor *manifest.Object) (name
 	}
 	content, _ := json.Marshal([]any{successor.Object["spec"], successor.GetLabels(), successor.GetAnnotations()}) // it came from JSON
 	for {
-		name = stem(origin.Name) + "-" + digest.FromBytes(content).Encoded()[:hashLength]
+		name = hashedName(origin.Name, content)
 		live := p.get(successor, name)
 		if live == nil || name != c.s.live.GetName() && c.isSuccessor(live, successor) {
 			return name, live != nil
@@ -187,7 +185,9 @@ func (p *planner) successorName(c *comparison, successor *manifest.Object) (name
 
 // isSuccessor reports whether a live object has the content that a successor needs.
 func (c *comparison) isSuccessor(live, successor *manifest.Object) bool {
-	holdsRemoved := slices.ContainsFunc(c.changes, func(change Change) bool { return change.To == nil && same(At(live, change.Path), change.From) })
+	holdsRemoved := slices.ContainsFunc(c.changes, func(change Change) bool {
+		return change.To == nil && same(At(live, change.Path), change.From)
+	})
 	if holdsRemoved || live.GetDeletionTimestamp() != nil {
 		return false
 	}
@@ -195,15 +195,4 @@ func (c *comparison) isSuccessor(live, successor *manifest.Object) bool {
 	named.SetName(live.GetName())
 	preview := c.live.Preview(named)
 	return preview != nil && kube.Same(preview, live)
-}
-
-// stem leaves room for a hash in a name that may become a label's value.
-func stem(name string) string {
-	return strings.TrimRight(name[:min(len(name), validation.LabelValueMaxLength-hashLength-1)], "-.")
-}
-
-// isNamedAfter reports whether a name is that of a template of the manifest, or of a successor that lcm made for it.
-func isNamedAfter(name, origin string) bool {
-	hash, isSuccessor := strings.CutPrefix(name, stem(origin)+"-")
-	return name == origin || isSuccessor && len(hash) >= 6 && strings.Trim(hash, "0123456789abcdef") == ""
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -227,30 +228,36 @@ type inputs struct {
 
 func (in inputs) render(t *testing.T) []*manifest.Object {
 	const core, acme = "cluster.x-k8s.io/v1beta2", "acme.example/v1"
-	or := func(given, fallback string) string { return map[bool]string{true: fallback, false: given}[given == ""] }
 	var text strings.Builder
 	add := func(apiVersion, kind, name, format string, args ...any) {
-		fmt.Fprintf(&text, "---\n{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: ns}, %s}\n", apiVersion, kind, name, fmt.Sprintf(format, args...))
+		fmt.Fprintf(&text, "---\n{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: ns}, %s}\n",
+			apiVersion, kind, name, fmt.Sprintf(format, args...))
 	}
 	const ref = "{apiGroup: acme.example, kind: MachineTemplate, name: machines}"
-	add(acme, "MachineTemplate", "machines", "spec: {image: %s}", or(in.image, "one"))
+	add(acme, "MachineTemplate", "machines", "spec: {image: %s}", cmp.Or(in.image, "one"))
 	if in.note != "" {
 		add("v1", "ConfigMap", "note", "data: {text: %s}", in.note)
 	}
 	if in.class != "" {
-		name := or(in.className, "class")
+		name := cmp.Or(in.className, "class")
 		add(core, "ClusterClass", name, "spec: {controlPlane: {machineInfrastructure: {templateRef: %s}}, %s}", ref, in.class)
-		add(core, "Cluster", "demo", "spec: {topology: {classRef: {name: %s}, workers: {machineDeployments: [%s]}}}", name, or(in.entry, "{name: a, replicas: 1}"))
+		add(core, "Cluster", "demo", "spec: {topology: {classRef: {name: %s}, workers: {machineDeployments: [%s]}}}",
+			name, cmp.Or(in.entry, "{name: a, replicas: 1}"))
 	} else {
-		add(core, "Cluster", "demo", "spec: {clusterNetwork: {pods: %s}, controlPlaneRef: {apiGroup: acme.example, kind: Plane, name: plane}}", or(in.pods, "small"))
-		add(acme, "Plane", "plane", "spec: {replicas: 1, machineTemplate: {spec: {infrastructureRef: %s}}, %s}", ref, or(in.plane, "ntp: one"))
-		for _, name := range or(in.workers, "a") {
-			add(core, "MachineDeployment", string(name), "spec: {replicas: %d, template: {spec: {infrastructureRef: %s}}}", max(in.replicas, 1), ref)
+		add(core, "Cluster", "demo",
+			"spec: {clusterNetwork: {pods: %s}, controlPlaneRef: {apiGroup: acme.example, kind: Plane, name: plane}}",
+			cmp.Or(in.pods, "small"))
+		add(acme, "Plane", "plane", "spec: {replicas: 1, machineTemplate: {spec: {infrastructureRef: %s}}, %s}",
+			ref, cmp.Or(in.plane, "ntp: one"))
+		for _, name := range cmp.Or(in.workers, "a") {
+			add(core, "MachineDeployment", string(name), "spec: {replicas: %d, template: {spec: {infrastructureRef: %s}}}",
+				max(in.replicas, 1), ref)
 		}
 	}
 	if in.pool {
-		add(acme, "Pool", "pool", "spec: {image: %s}", or(in.image, "one"))
-		add(core, "MachinePool", "pool", "spec: {replicas: 1, template: {spec: {infrastructureRef: {apiGroup: acme.example, kind: Pool, name: pool}}}}")
+		add(acme, "Pool", "pool", "spec: {image: %s}", cmp.Or(in.image, "one"))
+		add(core, "MachinePool", "pool",
+			"spec: {replicas: 1, template: {spec: {infrastructureRef: {apiGroup: acme.example, kind: Pool, name: pool}}}}")
 	}
 	objects, err := manifest.Parse("inputs", []byte(text.String()), nil)
 	if err != nil {

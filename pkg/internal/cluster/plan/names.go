@@ -1,0 +1,26 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// hashLength is that of the hash in a new name. Clusters with a record of version 1 have names with minHashLength digits.
+const hashLength, minHashLength = 8, 6
+
+func hashedName(name string, content []byte) string {
+	return stem(name) + "-" + digest.FromBytes(content).Encoded()[:hashLength]
+}
+
+// stem leaves room for a hash in a name that may become a label's value.
+func stem(name string) string {
+	return strings.TrimRight(name[:min(len(name), validation.LabelValueMaxLength-hashLength-1)], "-.")
+}
+
+// isNamedAfter reports whether a name is that of a template of the manifest, or of a successor that lcm made for it.
+func isNamedAfter(name, origin string) bool {
+	hash, isSuccessor := strings.CutPrefix(name, stem(origin)+"-")
+	return name == origin || isSuccessor && len(hash) >= minHashLength && strings.Trim(hash, "0123456789abcdef") == ""
+}
