@@ -18,17 +18,27 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
+// What a Change does to a provider. An update changes objects within one version.
+const (
+	actionInstall = "install"
+	actionUpgrade = "upgrade"
+	actionUpdate  = "update"
+	actionNone    = "none"
+)
+
+var progressWords = map[string]string{actionInstall: "Installing", actionUpgrade: "Upgrading", actionUpdate: "Updating"}
+
 // Action returns install, upgrade, update or none.
 func (c Change) Action() string {
 	switch {
 	case c.From == "":
-		return "install"
+		return actionInstall
 	case compareVersions(c.From, c.To) != 0:
-		return "upgrade"
+		return actionUpgrade
 	case slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep }):
-		return "update"
+		return actionUpdate
 	}
-	return "none"
+	return actionNone
 }
 
 // Run carries a plan out. Every step can be repeated, so the next run finishes an interrupted one.
@@ -39,27 +49,33 @@ func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error
 		}
 	}
 	for _, change := range plan.Changes {
-		if action := change.Action(); action != "none" {
-			doing := map[string]string{"install": "Installing", "upgrade": "Upgrading", "update": "Updating"}[action]
-			c.Notify.Stepf("%s %s %s", doing, change.Name, change.To)
+		if action := change.Action(); action != actionNone {
+			c.Notify.Stepf("%s %s %s", progressWords[action], change.Name, change.To)
 		}
-		if err := c.stopOldControllers(ctx, change, deadline); err != nil {
+		if err := c.runChange(ctx, change, deadline); err != nil {
 			return fmt.Errorf("%s: %w; run the command again to go on", change.Name, err)
 		}
-		// The objects of one stage do not depend on each other.
-		for rest := change.Steps; len(rest) > 0; {
-			end := slices.IndexFunc(rest, func(step Step) bool { return stage(step) != stage(rest[0]) })
-			if end < 0 {
-				end = len(rest)
-			}
-			_, err := syncx.Map(kube.Requests, rest[:end], func(step Step) (Verb, error) {
-				return step.Verb, c.runStep(ctx, step, deadline)
-			})
-			if err != nil {
-				return fmt.Errorf("%s: %w; run the command again to go on", change.Name, err)
-			}
-			rest = rest[end:]
+	}
+	return nil
+}
+
+func (c *Cluster) runChange(ctx context.Context, change Change, deadline time.Time) error {
+	if err := c.stopOldControllers(ctx, change, deadline); err != nil {
+		return err
+	}
+	// The objects of one stage do not depend on each other.
+	for rest := change.Steps; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(step Step) bool { return stage(step) != stage(rest[0]) })
+		if end < 0 {
+			end = len(rest)
 		}
+		_, err := syncx.Map(kube.Requests, rest[:end], func(step Step) (struct{}, error) {
+			return struct{}{}, c.runStep(ctx, step, deadline)
+		})
+		if err != nil {
+			return err
+		}
+		rest = rest[end:]
 	}
 	return nil
 }
@@ -99,14 +115,14 @@ func (c *Cluster) runStep(ctx context.Context, step Step, deadline time.Time) er
 			return "the server to take " + err.Error(), c.Rediscover()
 		}
 		if err == nil && applied.GroupKind() == kinds.CRD {
-			return c.awaitEstablished(ctx, applied, deadline)
+			return "", c.awaitEstablished(ctx, applied, deadline)
 		}
 		return "", err
 	})
 }
 
-func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, deadline time.Time) (string, error) {
-	return "", c.Wait(ctx, deadline, func() (string, error) {
+func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, deadline time.Time) error {
+	return c.Wait(ctx, deadline, func() (string, error) {
 		live, err := c.Live(ctx, crd)
 		if live != nil && kube.Find(live, "Established").Status == "True" {
 			return "", nil

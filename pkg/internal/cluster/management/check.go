@@ -54,8 +54,8 @@ func (c *Cluster) checkVersion(bundle *resolve.Bundle) error {
 	}
 	from, fromErr := label.ParseVersion(present.Version)
 	to, toErr := label.ParseVersion(bundle.Version)
-	if (bundle.Type() == label.Core || label.Short(bundle.Name) == "kubeadm") &&
-		fromErr == nil && toErr == nil && to.Minor() > from.Minor()+maxMinorUpgrade {
+	isLimited := bundle.Type() == label.Core || label.Short(bundle.Name) == "kubeadm"
+	if isLimited && fromErr == nil && toErr == nil && to.Minor() > from.Minor()+maxMinorUpgrade {
 		return fmt.Errorf("an upgrade from %s to %s spans more than %d minor versions; go through one between",
 			present.Version, bundle.Version, maxMinorUpgrade)
 	}

@@ -134,14 +134,7 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 			return err
 		}
 		for _, object := range objects {
-			// An object with a finalizer could never be deleted without its controller.
-			uses := defined[kind] && (running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 ||
-				kind.Group == certManagerGroup && ownerOf(object) == "")
-			manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
-				reference, _ := value.(map[string]any)
-				uses = uses || !defined[kind] && defined[kinds.Referent(reference)]
-			})
-			if uses {
+			if needsProvider(object, kind, defined) {
 				users = append(users, kind.Kind+" "+path.Join(object.GetNamespace(), object.GetName()))
 			}
 		}
@@ -150,6 +143,20 @@ func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*m
 		}
 	}
 	return nil
+}
+
+// needsProvider reports whether an object of a kind depends on the provider that defines some kinds.
+func needsProvider(object *manifest.Object, kind schema.GroupKind, defined map[schema.GroupKind]bool) (needs bool) {
+	if defined[kind] {
+		isUsersCertificate := kind.Group == certManagerGroup && ownerOf(object) == ""
+		// An object with a finalizer could never be deleted without its controller.
+		return running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 || isUsersCertificate
+	}
+	manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
+		reference, _ := value.(map[string]any)
+		needs = needs || defined[kinds.Referent(reference)]
+	})
+	return needs
 }
 
 // storageVersion is the version in which objects can be listed while a conversion webhook is down.

@@ -37,10 +37,10 @@ func drift(live, wanted *manifest.Object, sameVersion bool) []string {
 
 // settings returns a Secret's entries, or the flags, feature gates and environment of a workload.
 func settings(object *manifest.Object) map[string]string {
-	found := map[string]string{}
 	if object.GroupKind() == kinds.Secret {
 		return kinds.SecretData(object)
 	}
+	found := map[string]string{}
 	for _, container := range object.Maps("spec", "template", "spec", "containers") {
 		arguments, _ := container["args"].([]any)
 		for i := 0; i < len(arguments); i++ {

@@ -115,7 +115,8 @@ func (c *Cluster) warnOfOutdated(request Request) {
 			continue
 		}
 		if compareVersions(installed.Version, entry.Version) < 0 {
-			c.Notify.Warnf("%s %s is installed, and the BOM has %s; it is not selected, so it stays as it is", installed.Name, installed.Version, entry.Version)
+			c.Notify.Warnf("%s %s is installed, and the BOM has %s; it is not selected, so it stays as it is",
+				installed.Name, installed.Version, entry.Version)
 		}
 	}
 }

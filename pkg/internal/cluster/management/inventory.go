@@ -2,11 +2,9 @@
 package management
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -41,14 +39,15 @@ type Cluster struct {
 
 // Read finds out what a cluster has.
 func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
-	c := &Cluster{Client: client}
 	entries, err := client.List(ctx, kube.Any(inventoryKind), "", "")
 	if err != nil {
 		return nil, err
 	}
-	if c.crds, err = client.List(ctx, kube.Any(kinds.CRD), "", ""); err != nil {
+	crds, err := client.List(ctx, kube.Any(kinds.CRD), "", "")
+	if err != nil {
 		return nil, err
 	}
+	c := &Cluster{Client: client, crds: crds}
 	index := slices.IndexFunc(c.crds, func(crd *manifest.Object) bool { return kinds.DefinedBy(crd).Group == certManagerGroup })
 	if index >= 0 {
 		crd := c.crds[index]
@@ -143,16 +142,9 @@ func ownerOf(object *manifest.Object) string {
 	return labels[label.ProviderKey]
 }
 
-// owned returns, by provider, the objects that an installer put there, CRDs and inventory aside. It
-// looks among Kubernetes' and cert-manager's kinds, and those that wanted has.
+// owned returns, by provider, the objects that an installer put there, CRDs and inventory aside.
 func (c *Cluster) owned(ctx context.Context, wanted []*manifest.Object) (map[string][]*manifest.Object, error) {
-	candidates := slices.DeleteFunc(c.Kinds(), func(kind schema.GroupKind) bool {
-		// Controllers copy a Service's or Deployment's labels to some of these.
-		return slices.Contains([]string{kinds.CRD.Kind, "Endpoints", "EndpointSlice", "Event", "Pod", "ReplicaSet"}, kind.Kind) ||
-			kind == inventoryKind ||
-			!kinds.IsBuiltin(kind.Group) && kind.Group != certManagerGroup && kind.Group != "monitoring.coreos.com" &&
-				!slices.ContainsFunc(wanted, func(object *manifest.Object) bool { return object.GroupKind() == kind })
-	})
+	candidates := slices.DeleteFunc(c.Kinds(), func(kind schema.GroupKind) bool { return !mayBeInstalled(kind, wanted) })
 	lists, err := syncx.Map(kube.Requests, candidates, func(kind schema.GroupKind) ([]*manifest.Object, error) {
 		return c.List(ctx, kube.Any(kind), "", label.ClusterctlKey)
 	})
@@ -167,34 +159,15 @@ func (c *Cluster) owned(ctx context.Context, wanted []*manifest.Object) (map[str
 	return byProvider, err
 }
 
-// Health returns, by provider, what keeps its controllers from being ready. A provider without any is absent.
-func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
-	deployments, err := c.List(ctx, kube.Any(kinds.Deployment), "", "")
-	health := map[string]string{}
-	for _, deployment := range deployments {
-		owner := ownerOf(deployment)
-		if deployment.GetLabels()["app.kubernetes.io/instance"] == label.CertManagerName ||
-			strings.HasPrefix(deployment.GetName(), label.CertManagerName) {
-			owner = cmp.Or(owner, label.CertManagerName)
-		}
-		if health[owner] == "" {
-			health[owner] = unready(deployment)
-		}
-	}
-	return health, err
-}
-
-// unready says why a Deployment does not yet run its latest spec, or returns "".
-func unready(deployment *manifest.Object) string {
-	name := fmt.Sprintf("Deployment %s/%s", deployment.GetNamespace(), deployment.GetName())
-	available, progress := kube.Find(deployment, "Available"), kube.Find(deployment, "Progressing")
+// mayBeInstalled reports whether owned looks at a kind: Kubernetes', cert-manager's, Prometheus', and those that wanted has.
+func mayBeInstalled(kind schema.GroupKind, wanted []*manifest.Object) bool {
+	// Controllers copy a Service's or Deployment's labels to these.
+	isDerived := slices.Contains([]string{"Endpoints", "EndpointSlice", "Event", "Pod", "ReplicaSet"}, kind.Kind)
 	switch {
-	case available.Status != "True":
-		return name + " to become available" + available.Why()
-	// During an update, the old pods keep it available.
-	case kube.Stale(deployment),
-		progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
-		return name + " to roll out" + progress.Why()
+	case isDerived, kind.Kind == kinds.CRD.Kind, kind == inventoryKind:
+		return false
+	case kinds.IsBuiltin(kind.Group), kind.Group == certManagerGroup, kind.Group == "monitoring.coreos.com":
+		return true
 	}
-	return ""
+	return slices.ContainsFunc(wanted, func(object *manifest.Object) bool { return object.GroupKind() == kind })
 }

@@ -18,12 +18,14 @@ const (
 )
 
 // selection returns what to render for a request, and puts the request's overlays into the record.
-func (c *Cluster) selection(request Request, kept *state.Record) (selection component.Selection, err error) {
+func (c *Cluster) selection(request Request, kept *state.Record) (component.Selection, error) {
 	selected, earlier := resolve.Names(request.Providers), kept.Overlays
-	if kept.Overlays, err = kept.Merge(request.Overlays); err != nil {
-		return selection, err
+	merged, err := kept.Merge(request.Overlays)
+	if err != nil {
+		return component.Selection{}, err
 	}
-	selection = component.Selection{Providers: request.Providers, Namespaces: map[string]string{}}
+	kept.Overlays = merged
+	selection := component.Selection{Providers: request.Providers, Namespaces: map[string]string{}}
 	for i, stored := range kept.Overlays {
 		overlay := stored.Open()
 		switch {

@@ -16,7 +16,7 @@ import (
 func (c *Change) restartControllers() {
 	changesCRDs := slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep && step.Object.GroupKind() == kinds.CRD })
 	// cert-manager converts nothing, and every provider's certificates depend on it.
-	if c.Action() != "upgrade" || c.Name == label.CertManagerName {
+	if c.Action() != actionUpgrade || c.Name == label.CertManagerName {
 		return
 	}
 	for i, step := range c.Steps {
