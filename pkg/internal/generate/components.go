@@ -100,3 +100,22 @@ func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, compo
 	}
 	return validate.NewReport(findings, mode, g.Notify).Enforce(g.Notify)
 }
+
+// withPrerequisites adds what some providers need installed first.
+func (g *Generator) withPrerequisites(ctx context.Context, providers []*resolve.Provider) []*resolve.Provider {
+	for i := 0; i < len(providers); i++ {
+		bundle, err := providers[i].Open(ctx)
+		if err != nil {
+			continue // rendering reports it
+		}
+		for _, name := range bundle.Spec.Prerequisites {
+			switch needed := g.BOM.Get(name); {
+			case needed == nil:
+				g.Notify.Warnf("%s needs %s, which the BOM lacks, so the management cluster must have that already", bundle.Name, name)
+			case !slices.Contains(providers, needed):
+				providers = append(providers, needed)
+			}
+		}
+	}
+	return providers
+}

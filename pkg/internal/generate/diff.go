@@ -11,7 +11,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
-
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
@@ -40,7 +40,8 @@ func (g *Generator) Diff(ctx context.Context, next *Generator) ([]Change, error)
 		}
 		return compare(name, sides[0], sides[1]), nil
 	})
-	return slices.Concat(append(changes, compare("", distributionFacts(g.BOM), distributionFacts(next.BOM)))...), err
+	changes = append(changes, compare("", distributionFacts(g.BOM), distributionFacts(next.BOM)))
+	return slices.Concat(changes...), err
 }
 
 // distributionFacts describes what a BOM says beside its providers.
@@ -48,10 +49,14 @@ func distributionFacts(bom *resolve.BOM) facts {
 	found := facts{}
 	found.addValues("", bom.Values)
 	for _, image := range bom.Images {
-		found[[2]string{"image", image}] = ""
+		found[fact{"image", image}] = ""
 	}
 	for _, release := range bom.Releases {
-		found[[2]string{"kubernetes-release", release.Version}] = map[bool]string{true: "default", false: "offered"}[release.Default]
+		state := "offered"
+		if release.Default {
+			state = "default"
+		}
+		found[fact{"kubernetes-release", release.Version}] = state
 		for name, given := range release.Values {
 			found.addValues(" of "+name+" at "+release.Version, given)
 		}
@@ -59,10 +64,11 @@ func distributionFacts(bom *resolve.BOM) facts {
 	return found
 }
 
-// addValues describes a long or secret value by its size and hash, or not at all.
+// addValues describes each value by its text, a long one by its size and hash, and a secret one as hidden.
 func (f facts) addValues(suffix string, given lcmbom.Values) {
 	for key, value := range resolve.Layer(given) {
-		switch name := [2]string{"value", key + suffix}; {
+		name := fact{"value", key + suffix}
+		switch {
 		case value == nil:
 		case value.HoldsSecret():
 			f[name] = message.Hidden
@@ -74,9 +80,13 @@ func (f facts) addValues(suffix string, given lcmbom.Values) {
 	}
 }
 
-// facts maps a subject and a name to a description.
-type facts map[[2]string]string
+// A fact is one thing that a BOM or a provider has. Its name is "" for a subject of which there is only one.
+type fact struct{ subject, name string }
 
+// facts holds the description of each fact.
+type facts map[fact]string
+
+// subjects are in the order of the output.
 var subjects = []string{
 	"provider", "version", "source", "content", "contract", "plan", "variable", "image", "crd", "crd-version",
 	"kubernetes-release", "value",
@@ -100,43 +110,50 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 	}
 	contract, _ := layout.Contract(inspection.Files, provider.Version) // not every bundle has one
 	found := facts{
-		{"provider"}: "", {"version"}: provider.Version, {"source"}: provider.Source,
-		{"content"}: hash.String(), {"contract"}: contract,
+		{subject: "provider"}: "", {subject: "version"}: provider.Version, {subject: "source"}: provider.Source,
+		{subject: "content"}: hash.String(), {subject: "contract"}: contract,
 	}
 	found.addValues("", provider.Values)
 	variables, objects := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), inspection.Components
 	for _, template := range inspection.Templates {
 		variables, objects = append(variables, template.Variables...), slices.Concat(objects, template.Objects)
 		if template.Plan != "" {
-			found[[2]string{"plan", template.Plan}] = ""
+			found[fact{"plan", template.Plan}] = ""
 		}
 	}
 	for _, variable := range values.Merge(variables) {
-		found[[2]string{"variable", variable.Name}] = describeVariable(variable)
+		found[fact{"variable", variable.Name}] = describeVariable(variable)
 	}
 	for _, template := range inspection.Templates {
 		for _, variable := range values.Merge(template.Variables) {
-			if own := describeVariable(variable); own != found[[2]string{"variable", variable.Name}] {
-				found[[2]string{"variable", fmt.Sprintf("%s in %s", variable.Name, template.File)}] = own
+			if own := describeVariable(variable); own != found[fact{"variable", variable.Name}] {
+				found[fact{"variable", fmt.Sprintf("%s in %s", variable.Name, template.File)}] = own
 			}
 		}
 	}
 	for _, image := range g.Inspector.ImagesIn(ctx, inspection, nil) {
-		found[[2]string{"image", image}] = ""
+		found[fact{"image", image}] = ""
 	}
 	for _, object := range objects {
 		if object.GroupKind() == kinds.CRD {
-			found[[2]string{"crd", object.GetName()}] = ""
-			for _, version := range object.Maps("spec", "versions") {
-				state := map[bool]string{true: "served", false: "not served"}[version["served"] == true]
-				if version["storage"] == true {
-					state += ", stored"
-				}
-				found[[2]string{"crd-version", fmt.Sprint(object.GetName(), "/", version["name"])}] = state
-			}
+			found.addCRD(object)
 		}
 	}
 	return found, nil
+}
+
+func (f facts) addCRD(crd *manifest.Object) {
+	f[fact{"crd", crd.GetName()}] = ""
+	for _, version := range crd.Maps("spec", "versions") {
+		state := "not served"
+		if version["served"] == true {
+			state = "served"
+		}
+		if version["storage"] == true {
+			state += ", stored"
+		}
+		f[fact{"crd-version", fmt.Sprint(crd.GetName(), "/", version["name"])}] = state
+	}
 }
 
 func describeVariable(variable values.Variable) string {
@@ -148,17 +165,17 @@ func describeVariable(variable values.Variable) string {
 
 func compare(provider string, before, after facts) []Change {
 	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
-	slices.SortFunc(keys, func(a, b [2]string) int {
-		if a[0] != b[0] {
-			return slices.Index(subjects, a[0]) - slices.Index(subjects, b[0])
+	slices.SortFunc(keys, func(a, b fact) int {
+		if a.subject != b.subject {
+			return slices.Index(subjects, a.subject) - slices.Index(subjects, b.subject)
 		}
-		return cmp.Compare(a[1], b[1])
+		return cmp.Compare(a.name, b.name)
 	})
 	var changes []Change
 	for _, key := range slices.Compact(keys) {
 		old, had := before[key]
 		current, has := after[key]
-		change := Change{Provider: provider, Subject: key[0], Name: key[1], Change: "changed", From: old, To: current}
+		change := Change{Provider: provider, Subject: key.subject, Name: key.name, Change: "changed", From: old, To: current}
 		switch {
 		case !had:
 			change.Change = "added"

@@ -12,9 +12,9 @@ func TestCompare(t *testing.T) {
 		before, after facts
 		want          []Change
 	}{
-		{"equal", facts{{"version"}: "v1"}, facts{{"version"}: "v1"}, nil},
-		{"changed", facts{{"version"}: "v1"}, facts{{"version"}: "v2"}, []Change{{"acme", "version", "changed", "", "v1", "v2"}}},
-		{"added without a description", nil, facts{{"provider"}: ""}, []Change{{"acme", "provider", "added", "", "", ""}}},
+		{"equal", facts{{"version", ""}: "v1"}, facts{{"version", ""}: "v1"}, nil},
+		{"changed", facts{{"version", ""}: "v1"}, facts{{"version", ""}: "v2"}, []Change{{"acme", "version", "changed", "", "v1", "v2"}}},
+		{"added without a description", nil, facts{{"provider", ""}: ""}, []Change{{"acme", "provider", "added", "", "", ""}}},
 		{"dropped", facts{{"variable", "A"}: "required"}, nil, []Change{{"acme", "variable", "dropped", "A", "required", ""}}},
 		{"ordered by subject, then name", facts{{"crd", "a"}: "", {"plan", "prod"}: ""}, facts{{"plan", "dev"}: ""}, []Change{
 			{"acme", "plan", "added", "dev", "", ""}, {"acme", "plan", "dropped", "prod", "", ""}, {"acme", "crd", "dropped", "a", "", ""},

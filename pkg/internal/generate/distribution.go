@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -24,11 +23,11 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
 		version.Text = byDefault.Version
 	}
 	release, err := g.BOM.Release(version.Text)
-	if err == nil && release == nil {
-		release = &g.BOM.Releases[len(g.BOM.Releases)-1]
-	}
 	if err != nil {
 		return err
+	}
+	if release == nil {
+		release = &g.BOM.Releases[len(g.BOM.Releases)-1]
 	}
 	set.SetDefaults(g.BOM.ValuesFor(release, providers...))
 	// The cluster stores this, so that a new default does not upgrade it.
@@ -36,7 +35,8 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
 	own, given := resolve.Layer(release.Values[provider.Name]), set.All()
 	for _, key := range slices.Sorted(maps.Keys(own)) {
 		if stored := given[key]; stored != nil && stored.Source == values.Kept && own[key] != nil && stored.Text != own[key].Text {
-			g.Notify.Warnf("the cluster's stored %s hides the one of the release %s; pass --unset %[1]s to take the release's", key, release.Version)
+			g.Notify.Warnf("the cluster's stored %s hides the one of the release %s; pass --unset %[1]s to take the release's",
+				key, release.Version)
 		}
 	}
 	return nil
@@ -62,23 +62,4 @@ func (g *Generator) FullVersion(version string) (string, error) {
 		return version, err
 	}
 	return release.Version, nil
-}
-
-// withPrerequisites adds what some providers need installed first.
-func (g *Generator) withPrerequisites(ctx context.Context, providers []*resolve.Provider) []*resolve.Provider {
-	for i := 0; i < len(providers); i++ {
-		bundle, err := providers[i].Open(ctx)
-		if err != nil {
-			continue // rendering reports it
-		}
-		for _, name := range bundle.Spec.Prerequisites {
-			switch needed := g.BOM.Get(name); {
-			case needed == nil:
-				g.Notify.Warnf("%s needs %s, which the BOM lacks, so the management cluster must have that already", bundle.Name, name)
-			case !slices.Contains(providers, needed):
-				providers = append(providers, needed)
-			}
-		}
-	}
-	return providers
 }

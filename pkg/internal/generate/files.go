@@ -20,7 +20,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// manifestFiles puts the YAML and JSON files of each folder in its place, without hidden ones.
+// manifestFiles replaces each folder among some paths by its YAML and JSON files that are not hidden. It drops kustomizations.
 func manifestFiles(paths []string) (files []string, err error) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
@@ -28,12 +28,15 @@ func manifestFiles(paths []string) (files []string, err error) {
 			continue
 		}
 		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), "."); {
-			case err != nil:
+			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
+			}
+			hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+			switch {
 			case hidden && entry.IsDir():
 				return fs.SkipDir
-			case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			case !hidden && !entry.IsDir() && isManifest:
 				files = append(files, filepath.Join(path, name))
 			}
 			return nil
@@ -62,7 +65,9 @@ func readDocuments(ctx context.Context, file string, stdin io.Reader) (string, [
 }
 
 // readManifests returns the objects of files and folders. An object that an earlier file has in the same form is left out.
-func readManifests(ctx context.Context, paths []string, stdin io.Reader) (objects []*manifest.Object, findings []validate.Finding, err error) {
+func readManifests(
+	ctx context.Context, paths []string, stdin io.Reader,
+) (objects []*manifest.Object, findings []validate.Finding, err error) {
 	files, err := manifestFiles(paths)
 	if err != nil {
 		return nil, nil, err
@@ -88,7 +93,8 @@ func readManifests(ctx context.Context, paths []string, stdin io.Reader) (object
 		}
 		if slices.ContainsFunc(found, validate.IsEncrypted) {
 			findings = append(findings, validate.Finding{
-				Level: validate.Note, Rule: validate.RuleUnchecked, Place: file, Message: "the file is encrypted with SOPS, so it was not checked",
+				Level: validate.Note, Rule: validate.RuleUnchecked, Place: file,
+				Message: "the file is encrypted with SOPS, so it was not checked",
 			})
 		}
 		for _, object := range found {

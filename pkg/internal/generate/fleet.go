@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -74,10 +76,11 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 	name, _ := set.Lookup(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
 	result := generated{name: name.Text, namespace: cmp.Or(namespace.Text, "default")}
+	_, hasNameKey := member.Values[values.ClusterName]
 	switch {
 	case err != nil:
 		return result, err
-	case result.name == "" && slices.Contains(slices.Collect(maps.Keys(member.Values)), values.ClusterName):
+	case result.name == "" && hasNameKey:
 		return result, fmt.Errorf("its %s is empty", values.ClusterName)
 	case result.name == "" && member.Values != nil:
 		return result, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
@@ -118,13 +121,16 @@ func (r *fleetRun) noteUnused(ctx context.Context, member values.Member, request
 // fleetError reports every cluster that failed, is a duplicate or contradicts another, or returns nil.
 func fleetError(members []values.Member, results []generated, errs []error) error {
 	var faults []error
-	first, told, definitions := map[[2]string]string{}, map[string]string{}, manifest.Definitions{}
+	first, told, definitions := map[types.NamespacedName]string{}, map[string]string{}, manifest.Definitions{}
 	for i, result := range results {
-		err, key := errs[i], [2]string{result.namespace, result.name}
+		err, key := errs[i], types.NamespacedName{Namespace: result.namespace, Name: result.name}
 		if earlier, repeated := first[key]; repeated && result.name != "" {
 			err = errors.Join(fmt.Errorf("duplicate of the cluster at %s", earlier), err)
-		} else if first[key] = members[i].Place; err == nil {
-			err = definitions.Add(result.namespace+"/"+result.name, result.sums)
+		} else {
+			first[key] = members[i].Place
+			if err == nil {
+				err = definitions.Add(key.String(), result.sums)
+			}
 		}
 		switch {
 		case err == nil:

@@ -73,7 +73,8 @@ func (g *Generator) DiffObjects(old, current []*manifest.Object) (changes []Obje
 				change.Fields = append(change.Fields, apply.NewField(object, path.String(), from, to, g.Notify))
 			})
 		}
-		if delete(before, object.Key()); change.Action == plan.Create || len(change.Fields) > 0 {
+		delete(before, object.Key())
+		if change.Action == plan.Create || len(change.Fields) > 0 {
 			changes = append(changes, change)
 		}
 	}

@@ -45,11 +45,3 @@ func (g *Generator) WithBOM(bom *resolve.BOM) *Generator {
 
 // With returns a Generator that skips the same rules as g.
 func (g *Generator) With(options render.Options) *Generator { return New(options, g.validator.Skip) }
-
-// crdPolicy returns the fetch policy for the CRDs in a base, given the policy that rendering used.
-func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPolicy {
-	if mode == validate.Strict {
-		return resolve.Remote
-	}
-	return max(rendered, resolve.Cached)
-}

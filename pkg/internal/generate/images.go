@@ -73,7 +73,7 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 	return found, nil
 }
 
-// chooseReleases returns those of some versions, or else the BOM's. Where there are none it returns one nil.
+// chooseReleases returns the releases of some versions, or else the BOM's. Where there are none it returns one nil.
 func (g *Generator) chooseReleases(versions []string) (releases []*bom.KubernetesRelease, err error) {
 	for _, version := range versions {
 		release, err := g.BOM.Release(version)
@@ -86,8 +86,10 @@ func (g *Generator) chooseReleases(versions []string) (releases []*bom.Kubernete
 		}
 		releases = append(releases, release)
 	}
-	for i := 0; len(versions) == 0 && i < len(g.BOM.Releases); i++ {
-		releases = append(releases, &g.BOM.Releases[i])
+	if len(versions) == 0 {
+		for i := range g.BOM.Releases {
+			releases = append(releases, &g.BOM.Releases[i])
+		}
 	}
 	if len(releases) == 0 {
 		return []*bom.KubernetesRelease{nil}, nil

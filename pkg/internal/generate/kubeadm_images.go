@@ -11,6 +11,12 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
 )
 
+// clusterConfigurations says where each kind has kubeadm's ClusterConfiguration.
+var clusterConfigurations = map[string]manifest.Path{
+	"KubeadmControlPlane":         {"spec", "kubeadmConfigSpec", "clusterConfiguration"},
+	"KubeadmControlPlaneTemplate": {"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration"},
+}
+
 // pullFromCopy points kubeadm at a copy of the BOM that holds its images, unless the plan names a repository itself. It also names
 // the tags of etcd and CoreDNS, since another patch of kubeadm may want others than the copy has.
 func (g *Generator) pullFromCopy(objects []*manifest.Object) {
@@ -22,10 +28,7 @@ func (g *Generator) pullFromCopy(objects []*manifest.Object) {
 		classVersion = cmp.Or(classVersion, object.Text("spec", "topology", "version"))
 	}
 	for _, object := range objects {
-		at := map[string]manifest.Path{
-			"KubeadmControlPlane":         {"spec", "kubeadmConfigSpec", "clusterConfiguration"},
-			"KubeadmControlPlaneTemplate": {"spec", "template", "spec", "kubeadmConfigSpec", "clusterConfiguration"},
-		}[object.GetKind()]
+		at := clusterConfigurations[object.GetKind()]
 		repository := object.Text(at.With("imageRepository")...)
 		if at == nil || object.GroupKind().Group != kinds.ControlPlaneGroup || repository != "" && repository != boot.Repository {
 			continue
@@ -38,7 +41,8 @@ func (g *Generator) pullFromCopy(objects []*manifest.Object) {
 			continue
 		}
 		setDefault := func(value string, path ...string) {
-			if path = slices.Concat(at, path); object.Text(path...) == "" {
+			path = slices.Concat(at, path)
+			if object.Text(path...) == "" {
 				object.Put(value, path...)
 			}
 		}

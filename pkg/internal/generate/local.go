@@ -27,7 +27,8 @@ func (g *Generator) WithFolder(ctx context.Context, dir string) (*Generator, str
 	}
 	bundle.Name, bundle.Version = cmp.Or(bundle.Name, localName), cmp.Or(bundle.Version, localVersion)
 	if bundle.Type() != label.Infrastructure {
-		return nil, "", fmt.Errorf("%s holds %s, which is no infrastructure provider; an overlay bundle goes with --overlay", dir, bundle.Name)
+		return nil, "", fmt.Errorf("%s holds %s, which is no infrastructure provider; an overlay bundle goes with --overlay",
+			dir, bundle.Name)
 	}
 	if listed := g.BOM.Get(bundle.Name); listed != nil {
 		bundle.Values = listed.Values

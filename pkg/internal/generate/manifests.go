@@ -16,7 +16,8 @@ import (
 
 // ValidateFiles checks files and folders as one manifest, and as an update of those in against. "-" stands for stdin, if
 // that is not nil.
-func (g *Generator) ValidateFiles(ctx context.Context, files, against []string, stdin io.Reader, set *values.Set, mode validate.Mode,
+func (g *Generator) ValidateFiles(
+	ctx context.Context, files, against []string, stdin io.Reader, set *values.Set, mode validate.Mode,
 ) (*validate.Report, error) {
 	if err := mode.Check(); err != nil {
 		return nil, err

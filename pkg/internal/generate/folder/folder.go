@@ -147,7 +147,7 @@ func (f *Folder) put(file File, relative string, data []byte, private bool) (Fil
 	taken := f.given[relative]
 	f.given[relative] = true
 	f.mu.Unlock()
-	// Two clusters of one name are reported as that.
+	// A cluster NAME.secrets collides with the Secrets of NAME. The caller reports two clusters of one name.
 	if taken && f.SeparateSecrets {
 		return file, fmt.Errorf("two clusters would write %s; rename one", file.Path)
 	}
@@ -212,7 +212,7 @@ func (f *Folder) Commit(clusters []*Cluster) (files []File, err error) {
 		}
 		files = append(files, lists...)
 	}
-	// A kustomization may have been given since.
+	// A stale kustomization that was just written again stays.
 	removed = slices.DeleteFunc(removed, func(relative string) bool { return f.given[relative] })
 	for _, relative := range removed {
 		files = append(files, File{Namespace: namespaceOf(relative), Path: filepath.Join(f.Dir, relative), Changed: true, Removed: true})

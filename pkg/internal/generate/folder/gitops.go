@@ -105,21 +105,23 @@ func (f *Folder) keepShared(shared map[string][]document, namespaces map[string]
 			return err
 		}
 		objects, err := manifest.Parse(path, data, nil)
+		if err != nil {
+			return err
+		}
 		for _, object := range objects {
 			if given[object.Key()] != nil {
 				continue
 			}
 			if isEncrypted(data) {
-				return fmt.Errorf("a cluster that left the fleet may need %s in the encrypted %s; decrypt that, or pass --prune", object, path)
+				return fmt.Errorf("a cluster that left the fleet may need %s in the encrypted %s; decrypt that, or pass --prune",
+					object, path)
 			}
 			text, err := manifest.Encode([]*manifest.Object{object})
 			if err != nil {
 				return err
 			}
-			shared[namespace] = append(shared[namespace], document{key: object.Key(), text: text, private: object.GroupKind() == kinds.Secret})
-		}
-		if err != nil {
-			return err
+			kept := document{key: object.Key(), text: text, private: object.GroupKind() == kinds.Secret}
+			shared[namespace] = append(shared[namespace], kept)
 		}
 	}
 	return nil
@@ -155,8 +157,9 @@ func (f *Folder) putKustomizations(kept []string) (files []File, err error) {
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(resources)) {
 		relative := filepath.Join(namespace, kustomization)
-		if present, err := os.ReadFile(filepath.Join(f.Dir, relative)); err == nil && !bytes.HasPrefix(unixLines(present), []byte(header)) {
-			return nil, fmt.Errorf("%s is not lcm's; move it away, and let a kustomization of your own name this folder", filepath.Join(f.Dir, relative))
+		path := filepath.Join(f.Dir, relative)
+		if present, err := os.ReadFile(path); err == nil && !bytes.HasPrefix(unixLines(present), []byte(header)) {
+			return nil, fmt.Errorf("%s is not lcm's; move it away, and let a kustomization of your own name this folder", path)
 		}
 		text := "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
 		for _, name := range slices.Sorted(slices.Values(resources[namespace])) {

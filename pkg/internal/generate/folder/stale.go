@@ -36,22 +36,29 @@ func (f *Folder) stale() (found []string, err error) {
 // names, exactly as lcm writes YAML. A file of Secrets may be encrypted, so it goes by the file beside it.
 func (f *Folder) isOwn(relative string) bool {
 	if stem, isSecrets := strings.CutSuffix(relative, secretsSuffix); isSecrets {
-		if filepath.Base(stem) == sharedStem || (f.GitOps || f.SeparateSecrets || f.OmitSecrets) && f.given[stem+plainSuffix] ||
-			!f.given[stem+plainSuffix] && f.isOwn(stem+plainSuffix) {
+		plain := stem + plainSuffix
+		handlesSecrets := f.GitOps || f.SeparateSecrets || f.OmitSecrets
+		if filepath.Base(stem) == sharedStem || f.given[plain] && handlesSecrets || !f.given[plain] && f.isOwn(plain) {
 			return true
 		}
 	}
 	data, err := fileset.ReadFile(filepath.Join(f.Dir, relative))
-	if data = unixLines(data); err != nil || bytes.HasPrefix(data, []byte(header)) {
-		return err == nil
+	if err != nil {
+		return false
+	}
+	data = unixLines(data)
+	if bytes.HasPrefix(data, []byte(header)) {
+		return true
 	}
 	objects, err := manifest.Parse(relative, data, nil)
 	if err != nil {
 		return false
 	}
-	key := manifest.Key{GroupKind: kinds.Cluster, Namespace: namespaceOf(relative), Name: strings.TrimSuffix(filepath.Base(relative), plainSuffix)}
+	name := strings.TrimSuffix(filepath.Base(relative), plainSuffix)
+	key := manifest.Key{GroupKind: kinds.Cluster, Namespace: namespaceOf(relative), Name: name}
+	holdsCluster := slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Key() == key })
 	again, err := manifest.Encode(objects)
-	return err == nil && bytes.Equal(again, data) && slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Key() == key })
+	return holdsCluster && err == nil && bytes.Equal(again, data)
 }
 
 // remove deletes files, and the namespaces' folders that this empties.
