@@ -124,7 +124,9 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 		}
 		if first, repeated := lines[entry.Name]; repeated {
 			problems = append(problems, fmt.Errorf("%s:%d: duplicate provider %s, first listed on line %d", file, line, entry.Name, first))
-		} else if err := entry.check(); err != nil {
+			continue
+		}
+		if err := entry.check(); err != nil {
 			problems = append(problems, fmt.Errorf("%s:%d: %w", file, line, err))
 		}
 		lines[entry.Name] = line

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/distribution/reference"
 	"go.yaml.in/yaml/v3"
@@ -74,7 +76,7 @@ func (s Spec) checkDistribution() error {
 				err = errors.Join(err, errors.New("only one can be the default"))
 			}
 		}
-		for name := range release.Values {
+		for _, name := range slices.Sorted(maps.Keys(release.Values)) {
 			err = errors.Join(err, label.Check(name))
 		}
 		if err != nil {

@@ -4,6 +4,7 @@ package bundle
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -101,8 +102,8 @@ func (p *Provider) check() error {
 		}
 	}
 	roles := []string{"InfraCluster", "InfraMachine", "InfraMachinePool", "BootstrapConfig", "ControlPlane", "None"}
-	for kind, role := range p.Spec.Roles {
-		if !slices.Contains(roles, role) {
+	for _, kind := range slices.Sorted(maps.Keys(p.Spec.Roles)) {
+		if role := p.Spec.Roles[kind]; !slices.Contains(roles, role) {
 			problems = append(problems, fmt.Errorf("roles.%s: %q is none of %s", kind, role, strings.Join(roles, ", ")))
 		}
 	}
@@ -116,7 +117,8 @@ func (p *Provider) check() error {
 			problems = append(problems, fmt.Errorf("prerequisites: %w", err))
 		}
 	}
-	for name, versions := range p.Spec.Requires {
+	for _, name := range slices.Sorted(maps.Keys(p.Spec.Requires)) {
+		versions := p.Spec.Requires[name]
 		if err := label.Check(name); err != nil {
 			problems = append(problems, fmt.Errorf("requires: %w", err))
 		}

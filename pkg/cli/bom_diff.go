@@ -38,7 +38,7 @@ func (o *bomDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []stri
 	if o.fleet != "" {
 		return o.runFleet(cmd, client, from, to)
 	}
-	if err := onlyWith(cmd, "--fleet", "file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
+	if err := onlyWith(cmd, "--fleet", "file", "env-file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
 		"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag); err != nil {
 		return err
 	}

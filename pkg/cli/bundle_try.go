@@ -49,6 +49,8 @@ func (o *bundleTestOptions) run(cmd *cobra.Command, client *lcm.Client, args []s
 	o.test.Source, o.test.Overlays, o.test.NoWait = args[0], o.overlays, !o.wait
 	if o.provision {
 		o.test.Provision = lcm.ClusterState(o.state)
+	} else if err := onlyWith(cmd, "--provision", "wait-for", "plan"); err != nil {
+		return err
 	}
 	report, err := client.TestBundle(cmd.Context(), o.test)
 	if err != nil {

@@ -37,11 +37,8 @@ type NodePool struct {
 func (c *Client) ListNodePools(ctx context.Context, ref ClusterRef) (list []NodePool, err error) {
 	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
 		list = convertAll(cluster.Workers, func(group *manifest.Object) NodePool {
-			// A group that is made from a topology has one of these labels.
-			labels := group.GetLabels()
-			topologyName := labels["topology.cluster.x-k8s.io/deployment-name"] + labels["topology.cluster.x-k8s.io/pool-name"]
 			return NodePool{
-				Name: cmp.Or(plan.PoolOf(group), topologyName, strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
+				Name: cmp.Or(plan.PoolOf(group), plan.TopologyName(group), strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
 				Kind: group.GetKind(), Object: group.GetName(), Added: plan.PoolOf(group) != "",
 				Machines: Replicas(cluster.Replicas(group)), Autoscaled: plan.IsAutoscaled(group),
 				Version: group.Text("spec", "template", "spec", "version"),

@@ -22,6 +22,14 @@ type Object struct {
 	Before  *Object
 }
 
+// Copy returns a deep copy of the object's content, without its origin. That of nil is nil.
+func (o *Object) Copy() *Object {
+	if o == nil {
+		return nil
+	}
+	return New(o.DeepCopy().Object)
+}
+
 // A Part is a field, and the FILE:LINE where it was written.
 type Part struct {
 	Path  Path

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apimachinery/pkg/runtime"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -131,7 +130,7 @@ func (v *Validator) Keep(findings []Finding) []Finding {
 // checkEach takes every object through what the API server does with it.
 func (v *Validator) checkEach(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, origin *expansion) ([]*check, error) {
 	return syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (*check, error) {
-		c := &check{object: object, stored: manifest.New(runtime.DeepCopyJSON(object.Object)), origin: origin}
+		c := &check{object: object, stored: object.Copy(), origin: origin}
 		if IsEncrypted(object) {
 			return c, nil
 		}

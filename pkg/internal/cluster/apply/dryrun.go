@@ -80,7 +80,7 @@ func (c *Change) missingNamespaces(ctx context.Context) map[string]bool {
 // tryElsewhere has the server judge an object's content in the default namespace, since its own does not exist yet.
 // Policies and permissions differ there, so only a fault in the content counts.
 func (c *Change) tryElsewhere(ctx context.Context, object *manifest.Object) error {
-	moved := manifest.New(object.DeepCopy().Object)
+	moved := object.Copy()
 	manifest.Walk(moved.Object, func(_ manifest.Path, content any) {
 		if fields, isMap := content.(map[string]any); isMap && fields["namespace"] == object.GetNamespace() {
 			fields["namespace"] = metav1.NamespaceDefault

@@ -135,28 +135,41 @@ func (c *Change) pools() (pools []pool) {
 	return pools
 }
 
-func (c *Change) scaleWorkers(count int, name string) error {
-	var all []string
-	var pools []pool
-	planned := 0
-	for _, p := range c.pools() {
-		all = append(all, p.name)
+// choosePools returns the pool with a name, which may lack the cluster's prefix. For "" it returns those of the plan itself.
+func choosePools(all []pool, cluster, name string) ([]pool, error) {
+	var names []string
+	var planned []pool
+	for _, p := range all {
+		names = append(names, p.name)
 		if !p.added {
-			planned++
-		}
-		isNamed := name != "" && (p.name == name || p.name == c.Name+"-"+name)
-		if isNamed || name == "" && !p.added {
-			pools = append(pools, p)
+			planned = append(planned, p)
 		}
 	}
-	switch index := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); {
+	switch {
 	case len(all) == 0:
-		return fmt.Errorf("cluster %s has no workers", c.Name)
-	case len(pools) == 0:
-		return fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s", c.Name, name, message.List(all), message.DidYouMean(name, all))
-	case index >= 0:
-		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name",
-			pools[index].name)
+		return nil, fmt.Errorf("cluster %s has no workers", cluster)
+	case name == "" && len(planned) == 0:
+		return nil, fmt.Errorf("cluster %s has only node pools; name one with --node-pool-name (it has: %s)", cluster, message.List(names))
+	case name == "":
+		return planned, nil
+	}
+	for _, candidate := range []string{name, cluster + "-" + name} {
+		if i := slices.Index(names, candidate); i >= 0 {
+			return all[i : i+1], nil
+		}
+	}
+	return nil, fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s",
+		cluster, name, message.List(names), message.DidYouMean(name, names))
+}
+
+func (c *Change) scaleWorkers(count int, name string) error {
+	all := c.pools()
+	pools, err := choosePools(all, c.Name, name)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); i >= 0 {
+		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name", pools[i].name)
 	}
 	for i, p := range pools {
 		share := (count + len(pools) - 1 - i) / len(pools)
@@ -166,7 +179,8 @@ func (c *Change) scaleWorkers(count int, name string) error {
 		p.fields["replicas"] = int64(share)
 	}
 	// A plan with several pools may give the variable's number to each, or spread it.
-	if planned == 1 && !pools[0].added {
+	planned := slices.DeleteFunc(slices.Clone(all), func(p pool) bool { return p.added })
+	if len(planned) == 1 && !pools[0].added {
 		c.scaled[values.WorkerCount] = count
 	}
 	return nil

@@ -61,7 +61,7 @@ func (c *Change) applyBody(ctx context.Context, step plan.Step, resourceVersion 
 	if step.Body == nil {
 		return nil
 	}
-	body := manifest.New(step.Body.DeepCopy().Object)
+	body := step.Body.Copy()
 	body.SetResourceVersion(resourceVersion)
 	_, err := c.client.Apply(ctx, body, mode)
 	return err

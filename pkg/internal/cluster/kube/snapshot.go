@@ -74,7 +74,7 @@ func (s *snapshot) get(ctx context.Context, gvk schema.GroupVersionKind, namespa
 		return s.live.Get(ctx, gvk, namespace, name)
 	}
 	if object := found.byName[types.NamespacedName{Namespace: under, Name: name}]; object != nil {
-		return manifest.New(object.DeepCopy().Object), nil
+		return object.Copy(), nil
 	}
 	return nil, err
 }

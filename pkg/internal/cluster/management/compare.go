@@ -47,7 +47,7 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 	result, err := c.Apply(ctx, step.Object, kube.DryRun)
 	if apierrors.IsNotFound(err) && object.GetNamespace() != "" {
 		// Its namespace comes with this plan. The server can still judge its content in another.
-		probe := manifest.New(step.Object.DeepCopy().Object)
+		probe := step.Object.Copy()
 		probe.SetNamespace("default")
 		_, err = c.Apply(ctx, probe, kube.DryRun)
 		if apierrors.IsForbidden(err) {
@@ -75,7 +75,7 @@ func isReplaceable(object *manifest.Object) bool {
 // forApply drops the fields of a release that only hold the place of what a controller fills in.
 // Applying them would undo that controller's work each time.
 func forApply(original *manifest.Object) *manifest.Object {
-	object := manifest.New(original.DeepCopy().Object)
+	object := original.Copy()
 	delete(object.Object, "status")
 	unstructured.RemoveNestedField(object.Object, "metadata", "creationTimestamp")
 	if object.Object["aggregationRule"] != nil {

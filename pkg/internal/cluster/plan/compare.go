@@ -224,7 +224,7 @@ func (c *comparison) change(f field) {
 
 // result returns the live object with the changes.
 func (c *comparison) result() *manifest.Object {
-	result := clone(c.s.live)
+	result := c.s.live.Copy()
 	applyChanges(result, c.changes, c.s.desired)
 	return result
 }
@@ -232,7 +232,7 @@ func (c *comparison) result() *manifest.Object {
 // body returns what to apply: the desired object without the fields that stay. Those that lcm
 // owns would go if they were left out, so they have their live value.
 func (c *comparison) body() *manifest.Object {
-	body := clone(c.s.desired)
+	body := c.s.desired.Copy()
 	for _, path := range c.kept {
 		var content any
 		if c.owners.applied.Has(path) {

@@ -14,7 +14,7 @@ import (
 func Normalize(objects []*manifest.Object) []*manifest.Object {
 	normalized := make([]*manifest.Object, len(objects))
 	for i, object := range objects {
-		copied := clone(object)
+		copied := object.Copy()
 		manifest.Walk(copied.Object, func(_ manifest.Path, content any) {
 			if fields, isMap := content.(map[string]any); isMap {
 				maps.DeleteFunc(fields, func(_ string, item any) bool { return item == nil })
@@ -37,7 +37,7 @@ func Normalize(objects []*manifest.Object) []*manifest.Object {
 
 // Snapshot returns a live object as a manifest would have it, without what the server and the controllers keep in it.
 func Snapshot(live *manifest.Object) *manifest.Object {
-	copied := clone(live)
+	copied := live.Copy()
 	delete(copied.Object, "status")
 	copied.Object["metadata"] = map[string]any{"name": live.GetName(), "namespace": live.GetNamespace()}
 	copied.SetLabels(live.GetLabels())

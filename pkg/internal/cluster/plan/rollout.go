@@ -80,18 +80,26 @@ func (p *planner) effectOn(group *manifest.Object, step Step) Effect {
 // TopologyOwnedLabel marks the objects that core makes from a topology.
 const TopologyOwnedLabel = "topology." + kinds.CoreGroup + "/owned"
 
+// TopologyName returns the name of the topology's entry from which core made a group of workers, or "".
+func TopologyName(group *manifest.Object) string {
+	if group.GroupKind() == kinds.MachinePool {
+		return group.GetLabels()["topology."+kinds.CoreGroup+"/pool-name"]
+	}
+	return group.GetLabels()["topology."+kinds.CoreGroup+"/deployment-name"]
+}
+
 // topologyEntry returns the list and the entry that a group has in a Cluster's topology. The entry may be nil.
 func topologyEntry(cluster, group *manifest.Object) (list string, entry map[string]any) {
-	list, label := "machineDeployments", "deployment-name"
+	list = "machineDeployments"
 	switch {
 	case !IsWorkers(group.GroupKind()):
 		entry, _ = manifest.Path{"spec", "topology", "controlPlane"}.In(cluster.Object).(map[string]any)
 		return "controlPlane", entry
 	case group.GroupKind() == kinds.MachinePool:
-		list, label = "machinePools", "pool-name"
+		list = "machinePools"
 	}
 	for _, entry := range cluster.Maps("spec", "topology", "workers", list) {
-		if entry["name"] == group.GetLabels()["topology."+kinds.CoreGroup+"/"+label] {
+		if entry["name"] == TopologyName(group) {
 			return list, entry
 		}
 	}

@@ -28,7 +28,7 @@ func (p *planner) noteTemplatesInUse(owner *manifest.Object) {
 // A manifest always has a template's first name, so the live object says which successor is in use.
 func (p *planner) withLiveNames(s states) states {
 	named := s
-	named.stored, named.attempted, named.desired = clone(s.stored), clone(s.attempted), clone(s.desired)
+	named.stored, named.attempted, named.desired = s.stored.Copy(), s.attempted.Copy(), s.desired.Copy()
 	for _, ref := range references(s.desired) {
 		template := p.desired[ref.key]
 		if template == nil || !ref.rotates {
@@ -133,7 +133,7 @@ func (p *planner) rotate(c *comparison) string {
 
 // successor returns the desired object with all that others set in its predecessor.
 func (c *comparison) successor() *manifest.Object {
-	successor, result := clone(c.s.desired), c.result()
+	successor, result := c.s.desired.Copy(), c.result()
 	for _, path := range c.kept {
 		put(successor.Object, path, At(c.s.live, path), nil)
 	}
@@ -191,7 +191,7 @@ func (c *comparison) isSuccessor(live, successor *manifest.Object) bool {
 	if holdsRemoved || live.GetDeletionTimestamp() != nil {
 		return false
 	}
-	named := clone(successor)
+	named := successor.Copy()
 	named.SetName(live.GetName())
 	preview := c.live.Preview(named)
 	return preview != nil && kube.Same(preview, live)

@@ -193,7 +193,7 @@ func (s *server) run(plan *Plan, desired []*manifest.Object, steps int) {
 			s.write(step.Inherited, "lcm-inherited", true)
 		}
 		if step.Edit {
-			edited := clone(s.objects[step.Object.Key()])
+			edited := s.objects[step.Object.Key()].Copy()
 			step.Write(edited)
 			s.write(edited, kube.Manager, false)
 		}

@@ -6,8 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
-
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
 func same(a, b any) bool {
@@ -48,11 +46,4 @@ func covers(have, want any) bool {
 func groupOf(apiVersion any) string {
 	text, _ := apiVersion.(string)
 	return schema.FromAPIVersionAndKind(text, "").Group
-}
-
-func clone(object *manifest.Object) *manifest.Object {
-	if object == nil {
-		return nil
-	}
-	return manifest.New(object.DeepCopy().Object)
 }

@@ -109,7 +109,7 @@ func withoutSecrets(objects []*manifest.Object) (content []byte, variables map[s
 			continue
 		}
 		data := kinds.SecretData(object)
-		objects[i] = manifest.New(object.DeepCopy().Object)
+		objects[i] = object.Copy()
 		delete(objects[i].Object, "stringData")
 		for _, key := range slices.Sorted(maps.Keys(data)) {
 			if data[key] != "" {

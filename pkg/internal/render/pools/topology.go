@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -127,7 +125,7 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 // so it takes the cluster's name.
 func addClass(w workers, name string, cluster *manifest.Object, objects []*manifest.Object) (templates []*manifest.Object) {
 	class := classOf(cluster, objects)
-	definition := manifest.New(runtime.DeepCopyJSON(workerClass(class, w).Object))
+	definition := workerClass(class, w).Copy()
 	definition.Object["class"] = name
 	addTemplate := func(part string, template *manifest.Object) {
 		if template != nil {
