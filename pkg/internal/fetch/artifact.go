@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +11,11 @@ import (
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/signature"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 )
@@ -89,4 +93,32 @@ func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Cop
 		artifacts[0].Tag = cmp.Or(strings.TrimPrefix(version, ":"), "latest")
 	}
 	return artifacts, nil
+}
+
+// artifacts returns a manifest, followed by those attached to it: signatures, attestations and the like.
+func (im *image) artifacts(ctx context.Context, reference string) ([]Artifact, error) {
+	store, err := im.store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root, err := store.Resolve(ctx, reference)
+	if err != nil {
+		return nil, im.explain(err)
+	}
+	from := cachedStore{ReadOnlyStorage: store, cache: im.Cache}
+	artifacts := []Artifact{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
+	// No filter on the type: without the referrers API, cosign labels its bundles as empty.
+	referrers, err := registry.Referrers(ctx, store, root, "")
+	if err != nil {
+		return nil, im.explain(err)
+	}
+	for _, referrer := range referrers {
+		artifacts = append(artifacts, Artifact{Name: im.String(), From: from, Root: referrer})
+	}
+	tag := signature.LegacyTag(root.Digest)
+	legacy, err := store.Resolve(ctx, tag)
+	if errors.Is(err, errdef.ErrNotFound) {
+		return artifacts, nil
+	}
+	return append(artifacts, Artifact{Name: im.String(), From: from, Root: legacy, Tag: tag}), im.explain(err)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"sync"
 
 	"github.com/opencontainers/go-digest"
@@ -28,7 +29,9 @@ func download(limit int64, open opener) (data []byte, err error) {
 	for range transfers {
 		data, err = readOnce(limit, open)
 		// A request that got no answer was already retried by the transport.
-		if _, unanswered := errors.AsType[*url.Error](err); unanswered || !transport.Dropped(err) && !errors.Is(err, errAltered) {
+		_, unanswered := errors.AsType[*url.Error](err)
+		mayRetry := transport.Dropped(err) || errors.Is(err, errAltered)
+		if unanswered || !mayRetry {
 			break
 		}
 	}
@@ -86,4 +89,26 @@ func (f *Fetcher) pull(files []fileset.File) error {
 	}
 	_, err := syncx.Map(syncx.Network, missing, func(file fileset.File) ([]byte, error) { return file.Read() })
 	return err
+}
+
+// latest asks a server what an unpinned name stands for now, and falls back to the last answer
+// when the server is unavailable.
+func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error)) (digest.Digest, []byte, error) {
+	known, isKnown := f.Cache.Get(name)
+	if cachedOnly {
+		if !isKnown {
+			return "", nil, notCached(name)
+		}
+		return digest.FromBytes(known), known, nil
+	}
+	data, err := ask()
+	switch {
+	case err == nil && isKnown && slices.Equal(data, known):
+	case err == nil:
+		err = f.stored(f.Cache.Put(name, data))
+	case isKnown && isUnavailable(err) && !f.strict:
+		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
+		data, err = known, nil
+	}
+	return digest.FromBytes(data), data, err
 }

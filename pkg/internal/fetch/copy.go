@@ -54,8 +54,8 @@ func ReadCopy(content *Content, files fileset.Set) (*Copy, error) {
 	return found, nil
 }
 
-// WithoutBuiltins returns the copy without what lcm embeds. The signer of a BOM that names those
-// means lcm's own, and no signature covers the copy's.
+// WithoutBuiltins returns the copy without its built-in BOM and bundles. A signed BOM that names one
+// means what lcm embeds, and no signature covers what the copy holds under that name.
 func (c *Copy) WithoutBuiltins() *Copy {
 	clone := *c
 	clone.Sources = maps.Clone(c.Sources)
@@ -93,7 +93,7 @@ func (f *Fetcher) openCopied(ctx context.Context, request Request) (*Content, er
 	if err != nil || source.Scheme(request.Source) == source.OCI {
 		return content, err
 	}
-	return local(request)(content.Files())
+	return content.unpacked(request)
 }
 
 // imagePath returns the repository of an image's copy, below that of the BOM.

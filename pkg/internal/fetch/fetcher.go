@@ -39,7 +39,7 @@ type Fetcher struct {
 	Options
 	// strict refuses a stale answer from the cache, and a cache that cannot be written.
 	strict bool
-	// updating asks a server with a low rate limit also what it has answered within the hour.
+	// updating asks github.com again even within the hour for which its answer to an anonymous request otherwise stands.
 	updating bool
 
 	pool     *transport.Pool
@@ -71,11 +71,11 @@ func New(options Options) *Fetcher {
 // Close drops the connections that the Fetcher, and those made from it, left open.
 func (f *Fetcher) Close() { f.pool.Close() }
 
-// Strict returns a Fetcher for pinning and for filling the cache: it takes only what servers say now,
-// verifies all that the cache has, and fails where it cannot write there.
+// Strict returns a Fetcher for pinning and for filling the cache: it does not fall back to the cache when a
+// server is unavailable, verifies all that the cache has, and fails where it cannot write there.
 func (f *Fetcher) Strict() *Fetcher { return f.derive(f.Config, true) }
 
-// Updating returns a Strict Fetcher for moving pins.
+// Updating returns a Strict Fetcher for moving pins, which does not reuse a recent answer of github.com either.
 func (f *Fetcher) Updating() *Fetcher {
 	derived := f.Strict()
 	derived.updating = true
@@ -94,8 +94,11 @@ func (f *Fetcher) Trusting(host string, trust config.TLS) *Fetcher {
 }
 
 func (f *Fetcher) derive(settings *config.Config, strict bool) *Fetcher {
-	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool, http: f.pool.Client(settings), registry: new(*f.registry)}
-	derived.Config, derived.registry.Client = settings, derived.http
+	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool}
+	derived.Config = settings
+	derived.http = f.pool.Client(settings)
+	derived.registry = new(*f.registry)
+	derived.registry.Client = derived.http
 	return derived
 }
 

@@ -114,28 +114,6 @@ func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest,
 	return im.latest(im.String(), im.cachedOnly, func() ([]byte, error) { return im.pullManifest(ctx, im.ref.Reference) })
 }
 
-// latest asks a server what an unpinned name stands for now, and falls back to the last answer
-// when the server is unavailable.
-func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error)) (digest.Digest, []byte, error) {
-	known, isKnown := f.Cache.Get(name)
-	if cachedOnly {
-		if !isKnown {
-			return "", nil, notCached(name)
-		}
-		return digest.FromBytes(known), known, nil
-	}
-	data, err := ask()
-	switch {
-	case err == nil && isKnown && slices.Equal(data, known):
-	case err == nil:
-		err = f.stored(f.Cache.Put(name, data))
-	case isKnown && isUnavailable(err) && !f.strict:
-		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
-		data, err = known, nil
-	}
-	return digest.FromBytes(data), data, err
-}
-
 func (im *image) manifest(ctx context.Context, d digest.Digest) ([]byte, error) {
 	if err := d.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: digest %q: %w", im, d, err)

@@ -40,7 +40,8 @@ func Inventory(files []cache.File) []Held {
 			entry := Held{Source: name, Digest: top.Blob, Complete: true, Used: top.Touched}
 			for _, part := range parts(blobs, top.Blob, maxIndexDepth) {
 				blob, ok := blobs[part]
-				entry.Size, entry.Complete = entry.Size+blob.Size, entry.Complete && ok
+				entry.Size += blob.Size
+				entry.Complete = entry.Complete && ok
 			}
 			held = append(held, entry)
 		}

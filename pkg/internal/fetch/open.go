@@ -46,7 +46,8 @@ type Content struct {
 	IsCopy bool
 	// Names is what to keep beside the pin of a release, for Request.Names.
 	Names string
-	// Incomplete, if not nil, says why Files has only those of the usual names. Seek then gets those of others that exist.
+	// Incomplete, if not nil, says why a release could not be listed. Files then has only the files with the usual
+	// names, and Seek downloads others by name, leaving out those that do not exist.
 	Incomplete error
 	Seek       func(names ...string) (fileset.Set, error)
 
@@ -81,28 +82,39 @@ func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 
 func (f *Fetcher) openOriginal(ctx context.Context, request Request) (*Content, error) {
 	place := f.Config.Mirror(request.Source)
-	switch scheme, rest := source.Split(place); {
+	switch scheme := source.Scheme(place); {
 	case scheme == source.OCI && source.IsRelease(request.Source):
 		return f.openMirroredRelease(ctx, place, request)
 	case scheme == source.OCI:
 		return f.openImage(ctx, place, request)
 	case source.IsRelease(place):
 		return f.openRelease(ctx, place, request)
-	case place == source.BuiltinBOM:
-		return local(request)(fileset.Set{"bom.yaml": fileset.Bytes(embedded.Builtin)}, nil)
-	case scheme == source.Builtin:
-		return local(request)(builtin(rest))
 	case source.IsArchive(place):
 		at := location{archive: place, ref: registry.Reference{Reference: ArchiveTag}}
 		return (&image{Fetcher: f, location: at}).open(ctx, "")
+	}
+	files, err := f.listFiles(ctx, place, request)
+	if err != nil {
+		return nil, err
+	}
+	return InMemory(request, files)
+}
+
+// listFiles returns the files of a place that does not go through the cache.
+func (f *Fetcher) listFiles(ctx context.Context, place string, request Request) (fileset.Set, error) {
+	switch scheme, rest := source.Split(place); {
+	case place == source.BuiltinBOM:
+		return fileset.Set{"bom.yaml": fileset.Bytes(embedded.Builtin)}, nil
+	case scheme == source.Builtin:
+		return builtin(rest)
 	case scheme == "":
 		files, err := fileset.FromFolder(place)
 		if err != nil && place != request.Source {
 			err = fmt.Errorf("the mirror of %s: %w", request.Source, err)
 		}
-		return local(request)(files, err)
+		return files, err
 	case f.Loaders[scheme] != nil:
-		return local(request)(loadFS(ctx, f.Loaders[scheme], place))
+		return loadFS(ctx, f.Loaders[scheme], place)
 	default:
 		return nil, fmt.Errorf("%s: unknown scheme %s://; a source is oci://REF, a release's URL, builtin://NAME or a folder",
 			place, scheme)
@@ -118,7 +130,7 @@ func (f *Fetcher) Files(ctx context.Context, request Request) (fileset.Set, erro
 	return content.WholeFiles()
 }
 
-// WholeFiles is Files for a caller that cannot do with some of them.
+// WholeFiles is Files, but fails if the content is incomplete.
 func (c *Content) WholeFiles() (fileset.Set, error) {
 	if c.Incomplete != nil {
 		return nil, c.Incomplete
@@ -128,29 +140,31 @@ func (c *Content) WholeFiles() (fileset.Set, error) {
 
 // InMemory returns files that need no fetching as content, checked against a request's pin.
 func InMemory(request Request, files fileset.Set) (*Content, error) {
-	return local(request)(files, nil)
+	isRelease := source.IsRelease(request.Source)
+	if isRelease {
+		// A release has the same files and the same pin wherever a mirror keeps it.
+		files = maps.Clone(files)
+		maps.DeleteFunc(files, func(name string, _ fileset.File) bool { return !release.IsYAML(name) })
+	}
+	content := &Content{Files: func() (fileset.Set, error) { return files, nil }}
+	if !isRelease && request.Digest == "" {
+		return content, nil
+	}
+	hash, err := files.Hash()
+	if err != nil {
+		return nil, err
+	}
+	content.Digest = hash
+	return content, checkPin(request, hash)
 }
 
-// local checks files that need no download against a request's pin.
-func local(request Request) func(fileset.Set, error) (*Content, error) {
-	return func(files fileset.Set, err error) (*Content, error) {
-		if err != nil {
-			return nil, err
-		}
-		content := &Content{Files: func() (fileset.Set, error) { return files, nil }}
-		// A release has the same files and the same pin wherever a mirror keeps it.
-		if source.IsRelease(request.Source) {
-			files = maps.Clone(files)
-			maps.DeleteFunc(files, func(name string, _ fileset.File) bool { return !release.IsYAML(name) })
-		} else if request.Digest == "" {
-			return content, nil
-		}
-		content.Digest, err = files.Hash()
-		if err != nil {
-			return nil, err
-		}
-		return content, checkPin(request, content.Digest)
+// unpacked returns an image's files as the content of a source that is no image, so that the pin is that of the files.
+func (c *Content) unpacked(request Request) (*Content, error) {
+	files, err := c.Files()
+	if err != nil {
+		return nil, err
 	}
+	return InMemory(request, files)
 }
 
 func checkPin(request Request, hash digest.Digest) error {

@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
-	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // openRelease reads a release. The cache holds its files, and their listing, whose digest is the
@@ -44,8 +42,10 @@ func (f *Fetcher) openRelease(ctx context.Context, place string, request Request
 	content := &Content{Digest: pin, Files: sync.OnceValues(func() (fileset.Set, error) {
 		return files, f.pull(slices.Collect(maps.Values(files)))
 	})}
-	if names := strings.Join(files.Names(), " "); found.ServesByName() && strings.Count(names, " ") == len(files)-1 {
-		content.Names = names
+	// Spaces separate the names, so a name with a space cannot be kept.
+	hasSpace := func(name string) bool { return strings.Contains(name, " ") }
+	if names := files.Names(); found.ServesByName() && !slices.ContainsFunc(names, hasSpace) {
+		content.Names = strings.Join(names, " ")
 	}
 	return content, nil
 }
@@ -71,7 +71,7 @@ func (r *remoteRelease) listing(ctx context.Context) (digest.Digest, []byte, err
 		return files.Listing()
 	}
 	if pin := r.request.Digest; pin != "" {
-		listing, err := r.pinnedListing(r.place, r.request, func() ([]byte, error) {
+		listing, err := r.pinnedListing(func() ([]byte, error) {
 			if listing := r.listingByName(ctx); listing != nil {
 				return listing, nil
 			}
@@ -120,7 +120,8 @@ func (r *remoteRelease) restore(ctx context.Context, name string, sum digest.Dig
 	}
 	current, err := r.fresh(ctx)
 	if err == nil && current[name].Digest != sum {
-		err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the earlier one; run `lcm bom lock --update`", r.place, name)
+		err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the earlier one; run `lcm bom lock --update`",
+			r.place, name)
 	}
 	if err != nil {
 		return nil, err
@@ -130,96 +131,40 @@ func (r *remoteRelease) restore(ctx context.Context, name string, sum digest.Dig
 
 // pinnedListing returns the listing that a pin names. The server is asked unless the cache saw that
 // pin at this very place: a pin left over from another version must not stand in for the new one.
-func (f *Fetcher) pinnedListing(place string, request Request, ask func() ([]byte, error)) ([]byte, error) {
-	name := place + "@" + request.Digest.String()
-	cached, isCached := f.Cache.Blob(request.Digest)
-	_, seen := f.Cache.Resolve(name)
-	if last, _ := f.Cache.Resolve(place); !isCached || !seen && last != request.Digest {
-		listing, err := ask()
-		if err != nil {
-			return nil, err
-		}
-		if err := checkPin(request, digest.FromBytes(listing)); err != nil {
-			return nil, err
-		}
-		return listing, f.stored(f.Cache.Put(name, listing))
+func (r *remoteRelease) pinnedListing(ask func() ([]byte, error)) ([]byte, error) {
+	pin := r.request.Digest
+	name := r.place + "@" + pin.String()
+	cached, isCached := r.Cache.Blob(pin)
+	_, wasPinned := r.Cache.Resolve(name)
+	last, _ := r.Cache.Resolve(r.place)
+	if isCached && (wasPinned || last == pin) {
+		_ = r.Cache.PutRef(name, pin) // a read-only cache still serves
+		return cached, nil
 	}
-	_ = f.Cache.PutRef(name, request.Digest) // a read-only cache still serves
-	return cached, nil
+	listing, err := ask()
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPin(r.request, digest.FromBytes(listing)); err != nil {
+		return nil, err
+	}
+	return listing, r.stored(r.Cache.Put(name, listing))
 }
-
-// download returns some of the release's files, and gets those that the cache lacks.
-func (r *remoteRelease) download(ctx context.Context, assets []release.Asset) (fileset.Set, error) {
-	var mu sync.Mutex
-	var budget fileset.Budget
-	files := fileset.Set{}
-	_, err := syncx.Map(releaseDownloads, assets, func(asset release.Asset) (struct{}, error) {
-		file, err := r.asset(r.place, asset, func() (digest.Digest, io.ReadCloser, error) {
-			body, err := r.Release.Open(ctx, r.http, asset)
-			return asset.Digest, body, err
-		})
-		if err != nil {
-			return struct{}{}, fmt.Errorf("%s: %w", asset.Name, err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		files[asset.Name] = file
-		return struct{}{}, budget.Spend(asset.Name, file.Size)
-	})
-	return files, err
-}
-
-// releaseDownloads is low because GitHub limits clients that make many requests at once.
-const releaseDownloads = 6
-
-func (f *Fetcher) asset(place string, asset release.Asset, open opener) (fileset.File, error) {
-	get := func() ([]byte, error) {
-		data, err := download(fileset.MaxFileSize, open)
-		if err == nil && asset.Size != 0 && int64(len(data)) != asset.Size {
-			err = fmt.Errorf("got %d bytes, but the release states %d", len(data), asset.Size)
-		}
-		return data, err
-	}
-	name := strings.Join([]string{assetPrefix + place, asset.Name, asset.Revision}, " ")
-	sum := asset.Digest
-	if sum == "" && asset.Revision != "" {
-		sum, _ = f.Cache.Resolve(name)
-	}
-	data, known := f.Cache.Blob(sum)
-	if !known {
-		var err error
-		data, err = f.withProgress(get)
-		if err != nil {
-			return fileset.File{}, err
-		}
-		if err := f.stored(f.Cache.Put(name, data)); err != nil {
-			return fileset.File{}, err
-		}
-	}
-	file := fileset.Bytes(data)
-	file.Digest = digest.FromBytes(data)
-	return file, nil
-}
-
-// assetPrefix starts the cache's name for one revision of a release's file.
-const assetPrefix = "asset/"
 
 // openMirroredRelease reads a release that a mirror keeps as an image. The pin stays the release's.
 func (f *Fetcher) openMirroredRelease(ctx context.Context, place string, request Request) (*Content, error) {
-	image := Request{Source: place, Version: request.Version, CachedOnly: request.CachedOnly}
-	open := func() (*Content, error) {
-		content, err := f.openImage(ctx, place, image)
+	open := func(cachedOnly bool) (*Content, error) {
+		content, err := f.openImage(ctx, place, Request{Source: place, Version: request.Version, CachedOnly: cachedOnly})
 		if err != nil {
 			return nil, err
 		}
-		return local(request)(content.Files())
+		return content.unpacked(request)
 	}
-	if request.Digest != "" && !image.CachedOnly {
-		image.CachedOnly = true
-		if content, err := open(); err == nil {
+	// Cached files that match the pin are right wherever the mirror's tag points now.
+	if request.Digest != "" && !request.CachedOnly {
+		if content, err := open(true); err == nil {
 			return content, nil
 		}
-		image.CachedOnly = false
 	}
-	return open()
+	return open(request.CachedOnly)
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/signature"
 )
@@ -42,8 +40,9 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 		return unsignable("its mirror")
 	}
 	name := fmt.Sprintf("%s%s %s", signaturePrefix, content.Digest, key.ID)
+	isValid := func(proof signature.Proof) bool { return key.Signed(content.Digest, proof) }
 	var kept signature.Proof
-	if data, ok := f.Cache.Get(name); ok && json.Unmarshal(data, &kept) == nil && key.Signed(content.Digest, kept) {
+	if data, ok := f.Cache.Get(name); ok && json.Unmarshal(data, &kept) == nil && isValid(kept) {
 		return nil
 	}
 	artifacts, err := im.artifacts(ctx, content.Digest.String())
@@ -55,7 +54,7 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, publicKey string
 	for _, artifact := range artifacts[1:] {
 		proofs, err := im.proofs(ctx, artifact.Root)
 		unread = cmp.Or(unread, err)
-		if index := slices.IndexFunc(proofs, func(proof signature.Proof) bool { return key.Signed(content.Digest, proof) }); index >= 0 {
+		if index := slices.IndexFunc(proofs, isValid); index >= 0 {
 			data, err := json.Marshal(proofs[index])
 			if err != nil {
 				return err
@@ -83,36 +82,9 @@ func (im *image) proofs(ctx context.Context, attached ocispec.Descriptor) (proof
 	for _, layer := range manifest.Layers {
 		if signature.IsSignature(layer) {
 			data, readErr := im.blob(ctx, layer).Read()
-			proofs, err = append(proofs, signature.NewProof(layer, data)), cmp.Or(err, readErr)
+			proofs = append(proofs, signature.NewProof(layer, data))
+			err = cmp.Or(err, readErr)
 		}
 	}
 	return proofs, err
-}
-
-// artifacts returns a manifest, followed by those attached to it: signatures, attestations and the like.
-func (im *image) artifacts(ctx context.Context, reference string) ([]Artifact, error) {
-	store, err := im.store(ctx)
-	if err != nil {
-		return nil, err
-	}
-	root, err := store.Resolve(ctx, reference)
-	if err != nil {
-		return nil, im.explain(err)
-	}
-	from := cachedStore{ReadOnlyStorage: store, cache: im.Cache}
-	artifacts := []Artifact{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
-	// No filter on the type: without the referrers API, cosign labels its bundles as empty.
-	referrers, err := registry.Referrers(ctx, store, root, "")
-	if err != nil {
-		return nil, im.explain(err)
-	}
-	for _, referrer := range referrers {
-		artifacts = append(artifacts, Artifact{Name: im.String(), From: from, Root: referrer})
-	}
-	tag := signature.LegacyTag(root.Digest)
-	legacy, err := store.Resolve(ctx, tag)
-	if errors.Is(err, errdef.ErrNotFound) {
-		return artifacts, nil
-	}
-	return append(artifacts, Artifact{Name: im.String(), From: from, Root: legacy, Tag: tag}), im.explain(err)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 )
 
-// ReleaseTags returns those of the project that a release belongs to.
+// ReleaseTags returns the tags of all published releases of the project that a release belongs to.
 func (f *Fetcher) ReleaseTags(ctx context.Context, address string) ([]string, error) {
 	if f.Offline {
 		return nil, errors.New("releases cannot be listed with --offline; name a version")
@@ -23,7 +23,7 @@ func (f *Fetcher) ReleaseTags(ctx context.Context, address string) ([]string, er
 	return found.Tags(ctx, f.http)
 }
 
-// Tags lists those of an image's repository, or of a release's project.
+// Tags lists the tags of an image's repository, or of a release's project.
 func (f *Fetcher) Tags(ctx context.Context, place string) (tags []string, err error) {
 	place, _ = source.Unpin(place)
 	mirrored := f.Config.Mirror(place)
@@ -57,7 +57,7 @@ const maxTags = 100_000
 func WithTag(place, tag string) (string, error) {
 	if source.Scheme(place) == source.OCI {
 		ref, err := source.Reference(place, "latest")
-		return fmt.Sprintf("oci://%s/%s:%s", ref.Registry, ref.Repository, strings.ReplaceAll(tag, "+", "_")), err
+		return fmt.Sprintf("oci://%s/%s:%s", ref.Registry, ref.Repository, source.Tag(tag)), err
 	}
 	found, err := release.Parse(place)
 	if err != nil {

@@ -83,7 +83,8 @@ func Stale(files []File, keep func(File) bool) []File {
 		kept[file.Blob] = file.Blob != "" && keep(file)
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(file File) bool {
-		return kept[file.Blob] || kept[file.Ref.Digest] || file.isTemporary() && time.Since(file.Touched) < abandonedAfter
+		isBeingWritten := file.isTemporary() && time.Since(file.Touched) < abandonedAfter
+		return kept[file.Blob] || kept[file.Ref.Digest] || isBeingWritten
 	})
 }
 

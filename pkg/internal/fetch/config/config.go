@@ -110,7 +110,7 @@ func (c *Config) complete(dir string) error {
 		if err := source.CheckSecretless(mirror.To); err != nil {
 			return fmt.Errorf("mirrors[%d]: %w", i, err)
 		}
-		// A folder of sources can only map to another; a tag's prefix ends in a colon.
+		// What follows a slash in From needs a separator in To as well: a slash, unless To ends in one such as a tag's colon.
 		if strings.HasSuffix(mirror.From, "/") && !strings.ContainsAny(mirror.To[len(mirror.To)-1:], `/\:-_`) {
 			mirror.To += "/"
 			c.Mirrors[i].To = mirror.To
@@ -145,7 +145,8 @@ func (c *Config) Mirror(from string) string {
 
 // ImageMirror returns the name that a container image has behind a mirror written without schemes, or "".
 func (c *Config) ImageMirror(image string) string {
-	bare := Config{Mirrors: slices.DeleteFunc(slices.Clone(c.Mirrors), func(mirror Mirror) bool { return !source.IsPath(mirror.From) })}
+	hasScheme := func(mirror Mirror) bool { return !source.IsPath(mirror.From) }
+	bare := Config{Mirrors: slices.DeleteFunc(slices.Clone(c.Mirrors), hasScheme)}
 	if scheme, mirrored := source.Split(bare.Mirror("oci://" + image)); scheme == source.OCI && mirrored != image {
 		return mirrored
 	}

@@ -112,15 +112,13 @@ func Files(manifest ocispec.Manifest, layers []fileset.File) (fileset.Set, error
 
 // unwrap strips the enclosing folders of a bundle that was packed from a parent folder.
 func unwrap(files fileset.Set) fileset.Set {
-	for inner := files; !layout.IsBundle(inner); {
+	inner := files
+	for !layout.IsBundle(inner) {
 		top, _, isDir := strings.Cut(inner.Names()[0], "/")
 		if !isDir || len(inner.Under(top+"/")) != len(inner) {
 			return files
 		}
 		inner = inner.Sub(top + "/")
-		if layout.IsBundle(inner) {
-			return inner
-		}
 	}
-	return files
+	return inner
 }

@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// gitLabPageSize is GitLab's default page size; a list of that many links may be cut short.
+const gitLabPageSize = 20
+
 type gitLabLink struct {
 	Name      string `json:"name"`
 	URL       string `json:"url"`
@@ -30,8 +33,8 @@ func (r *Release) gitLabAssets(ctx context.Context, client *http.Client) ([]Asse
 	address := r.gitLabReleases() + url.PathEscape(r.Tag)
 	_, err := getJSON(ctx, r, client, address, &found)
 	links := found.Assets.Links
-	// A page of GitLab's lists holds 20, and only the paged list is documented to be whole.
-	if err == nil && len(links) >= 20 {
+	// Only the paged list is documented to be whole.
+	if err == nil && len(links) >= gitLabPageSize {
 		links, err = getAll[gitLabLink](ctx, r, client, address+"/assets/links?per_page=100")
 	}
 	assets := make([]Asset, len(links))

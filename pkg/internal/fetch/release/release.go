@@ -4,7 +4,6 @@ package release
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +24,6 @@ var (
 	gitLabPath = regexp.MustCompile(`^/(.+)/-/releases/([^/]+)/?$`)
 	// gitHubPath matches a release's page, the address of one of its files, and clusterctl's form of that address.
 	gitHubPath = regexp.MustCompile(`^/([^/]+/[^/]+)/releases/(?:tag/(.+?)|(?:download/)?([^/]+)(?:/[^/]+\.ya?ml)?)/?$`)
-	nextLink   = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 )
 
 // A Release is one tag of one project.
@@ -102,7 +100,8 @@ func (r *Release) IsAnonymous() bool { return r.token() == "" }
 
 // Named returns the asset of a name, which may not exist.
 func (r *Release) Named(name string) Asset {
-	return Asset{Name: name, URL: fmt.Sprintf("%s/%s/releases/download/%s/%s", r.site, r.Project, url.PathEscape(r.Tag), url.PathEscape(name))}
+	address := fmt.Sprintf("%s/%s/releases/download/%s/%s", r.site, r.Project, url.PathEscape(r.Tag), url.PathEscape(name))
+	return Asset{Name: name, URL: address}
 }
 
 // Assets lists the release's YAML files.
@@ -134,43 +133,6 @@ func (r *Release) Assets(ctx context.Context, client *http.Client) ([]Asset, err
 		return nil, errors.New("the release has no YAML files")
 	}
 	return assets, nil
-}
-
-// getJSON reads an answer of the API, and returns the address of its next page, or "".
-func getJSON[T any](ctx context.Context, r *Release, client *http.Client, address string, target *T) (next string, err error) {
-	accept := "application/vnd.github+json"
-	if r.isGitLab {
-		accept = "application/json"
-	}
-	response, err := r.get(ctx, client, address, accept)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if err := json.NewDecoder(io.LimitReader(response.Body, fileset.MaxFileSize)).Decode(target); err != nil {
-		return "", fmt.Errorf("the server's answer is not a release: %w", err)
-	}
-	if match := nextLink.FindStringSubmatch(strings.Join(response.Header.Values("Link"), ",")); match != nil {
-		if link, err := response.Request.URL.Parse(match[1]); err == nil {
-			next = link.String()
-		}
-	}
-	return next, nil
-}
-
-// getAll reads every page of a list.
-func getAll[T any](ctx context.Context, r *Release, client *http.Client, address string) ([]T, error) {
-	var all []T
-	for address != "" && len(all) <= fileset.MaxFiles {
-		var page []T
-		var err error
-		address, err = getJSON(ctx, r, client, address, &page)
-		if err != nil || len(page) == 0 {
-			return all, err
-		}
-		all = append(all, page...)
-	}
-	return all, nil
 }
 
 // Open starts the download of an asset.

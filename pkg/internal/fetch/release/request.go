@@ -1,61 +1,20 @@
 package release
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"strconv"
+	"regexp"
 	"strings"
-	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
-	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 )
 
-// A StatusError is a server's refusal.
-type StatusError struct {
-	message string
-	// Temporary says that the server is busy or has limited the rate.
-	Temporary bool
-	Status    int
-}
-
-func (e *StatusError) Error() string { return e.message }
-
-// token returns the token that is meant for the release's host. A BOM can name any host, so a token
-// for the public service goes to another only where the user has named that host, as for the gh and
-// glab programs, or where it is this machine.
-func (r *Release) token() string {
-	isHostIn := func(variable, public string) bool {
-		named := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(os.Getenv(variable), "https://"), "http://"), "/")
-		return strings.EqualFold(r.site.Host, cmp.Or(named, public))
-	}
-	switch local := config.IsLoopback(r.site.Host); {
-	case r.api.Scheme != "https" && !local, r.tokenRefused.Load():
-	case r.isGitLab && (local || isHostIn("GITLAB_HOST", "gitlab.com")):
-		return firstEnv("GITLAB_ACCESS_TOKEN", "GITLAB_TOKEN")
-	case r.isGitLab:
-	case isHostIn("GH_HOST", "") && r.api.Host == r.site.Host:
-		return firstEnv("GH_ENTERPRISE_TOKEN", "GITHUB_TOKEN")
-	case local || r.api.Host != r.site.Host:
-		return firstEnv("GITHUB_TOKEN", "GH_TOKEN")
-	}
-	return ""
-}
-
-// firstEnv returns the value of the first of the variables that is not empty.
-func firstEnv(variables ...string) string {
-	for _, variable := range variables {
-		if value := os.Getenv(variable); value != "" {
-			return value
-		}
-	}
-	return ""
-}
+var nextLink = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 
 func (r *Release) isAPI(address *url.URL) bool {
 	return address.Scheme == r.api.Scheme && address.Host == r.api.Host
@@ -107,46 +66,39 @@ func (r *Release) get(ctx context.Context, client *http.Client, address, accept 
 	return response, nil
 }
 
-func (r *Release) tokenVariable() string {
+// getJSON reads an answer of the API, and returns the address of its next page, or "".
+func getJSON[T any](ctx context.Context, r *Release, client *http.Client, address string, target *T) (next string, err error) {
+	accept := "application/vnd.github+json"
 	if r.isGitLab {
-		return "GITLAB_ACCESS_TOKEN"
+		accept = "application/json"
 	}
-	return "GITHUB_TOKEN"
-}
-
-func (r *Release) refusal(response *http.Response) error {
-	variable, header := r.tokenVariable(), response.Header
-	refusal := &StatusError{Status: response.StatusCode}
-	rateLimited := header.Get("X-RateLimit-Remaining") == "0" || header.Get("Retry-After") != ""
-	switch status := response.StatusCode; {
-	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited:
-		until, resetHeader := "", header.Get("X-RateLimit-Reset")
-		if resetHeader == "" {
-			resetHeader = header.Get("RateLimit-Reset")
-		}
-		if reset, err := strconv.ParseInt(resetHeader, 10, 64); err == nil {
-			until = " until " + time.Unix(reset, 0).UTC().Format(time.RFC3339)
-		}
-		refusal.Temporary = true
-		refusal.message = fmt.Sprintf("the server's rate limit is used up%s; set %s for a higher one", until, variable)
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		refusal.message = fmt.Sprintf("the server denied access (%s); check %s", response.Status, variable)
-	case status == http.StatusNotFound:
-		refusal.message = fmt.Sprintf("not found; check the project and the tag, and set %s if it is private", variable)
-	default:
-		refusal.Temporary, refusal.message = transport.Busy(status), "the server answered "+response.Status
+	response, err := r.get(ctx, client, address, accept)
+	if err != nil {
+		return "", err
 	}
-	return refusal
+	defer response.Body.Close()
+	if err := json.NewDecoder(io.LimitReader(response.Body, fileset.MaxFileSize)).Decode(target); err != nil {
+		return "", fmt.Errorf("the server's answer is not a release: %w", err)
+	}
+	if match := nextLink.FindStringSubmatch(strings.Join(response.Header.Values("Link"), ",")); match != nil {
+		if link, err := response.Request.URL.Parse(match[1]); err == nil {
+			next = link.String()
+		}
+	}
+	return next, nil
 }
 
-// IsNotFound reports whether the server has nothing at an address.
-func IsNotFound(err error) bool {
-	refusal, answered := errors.AsType[*StatusError](err)
-	return answered && refusal.Status == http.StatusNotFound
-}
-
-// IsRateLimit reports whether the server has limited the rate.
-func IsRateLimit(err error) bool {
-	refusal, answered := errors.AsType[*StatusError](err)
-	return answered && refusal.Temporary && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusTooManyRequests)
+// getAll reads every page of a list.
+func getAll[T any](ctx context.Context, r *Release, client *http.Client, address string) ([]T, error) {
+	var all []T
+	for address != "" && len(all) <= fileset.MaxFiles {
+		var page []T
+		var err error
+		address, err = getJSON(ctx, r, client, address, &page)
+		if err != nil || len(page) == 0 {
+			return all, err
+		}
+		all = append(all, page...)
+	}
+	return all, nil
 }

@@ -18,13 +18,14 @@ type listed struct {
 // maxTagPages keeps a project with a long history from using up the rate limit. The newest releases come first.
 const maxTagPages = 3
 
-// Tags returns those of the project's published releases.
+// Tags returns the tags of the project's published releases.
 func (r *Release) Tags(ctx context.Context, client *http.Client) (tags []string, err error) {
 	releases, latest := fmt.Sprintf("%s/repos/%s/releases", r.api, r.Project), "/latest"
 	if r.isGitLab {
 		releases, latest = strings.TrimSuffix(r.gitLabReleases(), "/"), "/permalink/latest"
 	}
-	for page, address := 0, releases+"?per_page=100"; address != "" && page < maxTagPages && err == nil; page++ {
+	address := releases + "?per_page=100"
+	for page := 0; page < maxTagPages && address != "" && err == nil; page++ {
 		var found []listed
 		address, err = getJSON(ctx, r, client, address, &found)
 		for _, release := range found {

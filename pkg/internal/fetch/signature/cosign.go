@@ -3,7 +3,6 @@ package signature
 
 import (
 	"bytes"
-	"cmp"
 	"crypto"
 	"encoding/base64"
 	"encoding/json"
@@ -67,10 +66,16 @@ func ParseKey(text string) (*Key, error) {
 		return nil, errors.New("the public key is not one in PEM, such as cosign.pub")
 	}
 	// cosign hashes by the key's size, and its older releases always with SHA-256.
-	bySize, sizeErr := signature.LoadDefaultVerifier(public)
-	fixed, fixedErr := signature.LoadVerifier(public, crypto.SHA256)
+	bySize, err := signature.LoadDefaultVerifier(public)
+	if err != nil {
+		return nil, fmt.Errorf("public key: %w", err)
+	}
+	fixed, err := signature.LoadVerifier(public, crypto.SHA256)
+	if err != nil {
+		return nil, fmt.Errorf("public key: %w", err)
+	}
 	encoded, err := cryptoutils.MarshalPublicKeyToDER(public)
-	if err = cmp.Or(sizeErr, fixedErr, err); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("public key: %w", err)
 	}
 	return &Key{ID: digest.FromBytes(encoded), verifiers: []signature.Verifier{bySize, fixed}}, nil
@@ -105,10 +110,19 @@ func checkBundle(verifier signature.Verifier, subject digest.Digest, proof Proof
 	var bundle struct {
 		Envelope json.RawMessage `json:"dsseEnvelope"`
 	}
+	if json.Unmarshal(proof.Layer, &bundle) != nil {
+		return false
+	}
+	// VerifySignature puts the envelope's payload here.
 	var signed []byte
-	var claim statement
 	envelopes := dsse.WrapVerifier(verifier, dsse.WithExpectedPayloadType(statementType), dsse.WithDecodedPayload(&signed))
-	return json.Unmarshal(proof.Layer, &bundle) == nil && envelopes.VerifySignature(bytes.NewReader(bundle.Envelope), nil) == nil &&
-		json.Unmarshal(signed, &claim) == nil && claim.PredicateType == signPredicate &&
-		slices.ContainsFunc(claim.Subjects, func(s statementSubject) bool { return s.Digests[subject.Algorithm()] == subject.Encoded() })
+	if envelopes.VerifySignature(bytes.NewReader(bundle.Envelope), nil) != nil {
+		return false
+	}
+	var claim statement
+	if json.Unmarshal(signed, &claim) != nil || claim.PredicateType != signPredicate {
+		return false
+	}
+	isSubject := func(s statementSubject) bool { return s.Digests[subject.Algorithm()] == subject.Encoded() }
+	return slices.ContainsFunc(claim.Subjects, isSubject)
 }

@@ -57,7 +57,8 @@ func Relative(dir, path string) string {
 	if err != nil {
 		return path
 	}
-	if relative = filepath.ToSlash(relative); !strings.HasPrefix(relative, ".") {
+	relative = filepath.ToSlash(relative)
+	if !strings.HasPrefix(relative, ".") {
 		return "./" + relative
 	}
 	return relative

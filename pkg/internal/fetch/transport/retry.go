@@ -24,7 +24,8 @@ var backoff = &retry.GenericPolicy{
 		}
 		wait, asked := retryAfter(response)
 		// GitHub answers 403 with Retry-After when a client is too fast.
-		return wait <= longestWait && (Busy(response.StatusCode) || asked && response.StatusCode == http.StatusForbidden), nil
+		isThrottled := asked && response.StatusCode == http.StatusForbidden
+		return wait <= longestWait && (Busy(response.StatusCode) || isThrottled), nil
 	},
 	Backoff: func(attempt int, response *http.Response) time.Duration {
 		if wait, asked := retryAfter(response); asked {
