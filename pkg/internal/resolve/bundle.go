@@ -32,7 +32,8 @@ type Bundle struct {
 	// BaseRequest names the base; it is nil without one.
 	BaseRequest *fetch.Request
 
-	content  *fetch.Content
+	content *fetch.Content
+	// stated is provider.yaml's metadata.
 	stated   bom.Metadata
 	merged   syncx.Memo[FetchPolicy, fileset.Set]
 	unlisted syncx.Memo[struct{}, []*fetch.Content]
@@ -63,21 +64,21 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Stored BOMs name the built-in cert-manager at the version that an earlier lcm had.
+	// The built-in cert-manager follows the entry's version, so a stored BOM stays valid when lcm embeds a newer one.
 	if p.Name == label.CertManagerName && source.IsBuiltin(p.Source) && base != nil && p.Version != "" {
-		version := "v" + strings.TrimPrefix(p.Version, "v")
-		base.Source, metadata.Spec.Version = strings.ReplaceAll(base.Source, metadata.Spec.Version, version), version
+		version := withV(p.Version)
+		base.Source = strings.ReplaceAll(base.Source, metadata.Spec.Version, version)
+		metadata.Spec.Version = version
 	}
 	if err := p.checkIdentity(metadata.Metadata.Name, metadata.Spec.Version); err != nil {
 		return nil, err
 	}
-	if p.Base != nil {
-		switch {
-		case p.Base.Source != "":
-			base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest), Names: p.Base.Files}
-		case base != nil:
-			base.Digest, base.Names = cmp.Or(digest.Digest(p.Base.Digest), base.Digest), cmp.Or(p.Base.Files, base.Names)
-		}
+	switch {
+	case replacesBase(p.Entry):
+		base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest), Names: p.Base.Files}
+	case p.Base != nil && base != nil:
+		base.Digest = cmp.Or(digest.Digest(p.Base.Digest), base.Digest)
+		base.Names = cmp.Or(p.Base.Files, base.Names)
 	}
 	if base != nil {
 		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
@@ -164,16 +165,22 @@ func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.S
 // FindComponents returns the name of the components file, or "", and files that hold it.
 func (b *Bundle) FindComponents(ctx context.Context, policy FetchPolicy) (fileset.Set, string, error) {
 	declared := cmp.Or(b.Components, b.Spec.Components)
+	conventional := string(b.Type()) + "-components.yaml"
 	// No file of the base could take precedence over this one.
-	if first := cmp.Or(declared, string(b.Type())+"-components.yaml"); b.Own.Has(first) {
+	if first := cmp.Or(declared, conventional); b.Own.Has(first) {
 		return b.Own, first, nil
 	}
 	files, err := b.Files(ctx, policy)
-	if err != nil || policy == Local && b.BaseRequest != nil && declared != "" && !files.Has(declared) {
+	if err != nil {
 		return nil, "", err
 	}
+	// The declared file may be in a base that was left out.
+	if policy == Local && b.BaseRequest != nil && declared != "" && !files.Has(declared) {
+		return nil, "", nil
+	}
 	if policy == Remote {
-		if files, err = b.Seek(ctx, declared, string(b.Type())+"-components.yaml", "components.yaml"); err != nil {
+		files, err = b.Seek(ctx, declared, conventional, "components.yaml")
+		if err != nil {
 			return nil, "", err
 		}
 	}

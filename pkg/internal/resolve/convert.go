@@ -33,7 +33,8 @@ func (l *loading) convert(ctx context.Context, doc Document) (*Converted, error)
 			return nil, err
 		}
 		if converted != nil {
-			l.Fetcher, l.reads = converted.Fetcher, append(l.reads, converted.Reads...)
+			l.Fetcher = converted.Fetcher
+			l.reads = append(l.reads, converted.Reads...)
 			return converted, nil
 		}
 	}

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -44,7 +43,8 @@ func over(top, base bom.Values) bom.Values {
 		root, _ := yamldoc.One(values.FromBOM, []byte(given)) // they were checked when the BOM was read
 		for i := 0; i < len(root.Content); i += 2 {
 			key := yamldoc.Quote(root.Content[i].Value) + ": "
-			if !slices.ContainsFunc(pairs, func(pair string) bool { return len(pair) >= len(key) && strings.EqualFold(pair[:len(key)], key) }) {
+			hasKey := func(pair string) bool { return len(pair) >= len(key) && strings.EqualFold(pair[:len(key)], key) }
+			if !slices.ContainsFunc(pairs, hasKey) {
 				pairs = append(pairs, key+values.Flow(root.Content[i+1]))
 			}
 		}
@@ -60,16 +60,17 @@ func (d *Distribution) add(top Distribution) {
 	d.Values = over(top.Values, d.Values)
 	d.Images = slices.Compact(slices.Sorted(slices.Values(append(d.Images, top.Images...))))
 	for _, release := range top.Releases {
-		version := "v" + strings.TrimPrefix(release.Version, "v")
+		version := withV(release.Version)
 		index := slices.IndexFunc(d.Releases, func(other bom.KubernetesRelease) bool { return other.Version == version })
 		if index < 0 {
-			index, d.Releases = len(d.Releases), append(d.Releases, bom.KubernetesRelease{Version: version, Values: map[string]bom.Values{}})
+			index = len(d.Releases)
+			d.Releases = append(d.Releases, bom.KubernetesRelease{Version: version, Values: map[string]bom.Values{}})
 		}
-		for name := range maps.Keys(release.Values) {
+		for name := range release.Values {
 			d.Releases[index].Values[name] = over(release.Values[name], d.Releases[index].Values[name])
 		}
-		for i := range d.Releases {
-			if release.Default {
+		if release.Default {
+			for i := range d.Releases {
 				d.Releases[i].Default = i == index
 			}
 		}
@@ -84,7 +85,7 @@ func (d *Distribution) add(top Distribution) {
 // Release returns the release that a version means: that one, the newest of a minor such as v1.34, or for "" the default.
 // It is nil if the BOM has no releases, or no default.
 func (d *Distribution) Release(version string) (*bom.KubernetesRelease, error) {
-	wanted := "v" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(version)), "v")
+	wanted := withV(strings.ToLower(strings.TrimSpace(version)))
 	var names []string
 	for i, release := range slices.Backward(d.Releases) {
 		known := strings.ToLower(release.Version)
@@ -107,8 +108,8 @@ func (b *BOM) ValuesFor(release *bom.KubernetesRelease, providers ...*Provider) 
 	for _, provider := range providers {
 		layer = Layer(provider.Values).Over(layer)
 	}
-	for _, provider := range providers {
-		if release != nil {
+	if release != nil {
+		for _, provider := range providers {
 			layer = Layer(release.Values[provider.Name]).Over(layer)
 		}
 	}

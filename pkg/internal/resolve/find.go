@@ -101,6 +101,7 @@ func (b *BOM) Without(kind label.Type) *BOM {
 // Before returns the BOM without an overlay bundle and those that run after it.
 func (b *BOM) Before(overlay *Provider) *BOM {
 	reduced, at := *b, slices.Index(b.Providers, overlay)
-	reduced.Providers = append(slices.Clone(b.Providers[:at]), (&BOM{Providers: b.Providers[at:]}).Without(label.Overlay).Providers...)
+	rest := &BOM{Providers: b.Providers[at:]}
+	reduced.Providers = append(slices.Clone(b.Providers[:at]), rest.Without(label.Overlay).Providers...)
 	return &reduced
 }

@@ -77,7 +77,8 @@ func baseVersion(ctx context.Context, bundle *Bundle) (string, error) {
 	_, implied := guess(ctx, request.Source, files)
 	version := cmp.Or(stated.Spec.Version, content.Annotations[oci.VersionAnnotation], implied)
 	if version == "" {
-		bundle.Fetcher.Notify.Warnf("the base %s does not state its version, so the bundle's own is recorded; pass --version for another", request.Source)
+		bundle.Fetcher.Notify.Warnf("the base %s does not state its version, so the bundle's own is recorded; pass --version for another",
+			request.Source)
 	}
 	return version, nil
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencontainers/go-digest"
-
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -36,7 +34,7 @@ type BOM struct {
 	// Reads lists the BOMs that went into this one, other than local files, and Copies the copies among them.
 	Reads  []fetch.Request
 	Copies []*fetch.Copy
-	// Paths lists those that are on this machine.
+	// Paths lists the BOM files and archives on this machine that went into this one.
 	Paths fileset.Inputs
 	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
 	Copy      *fetch.Copy
@@ -67,14 +65,7 @@ func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
 		return nil, err
 	}
 	if key != "" {
-		unpinned := Names(slices.DeleteFunc(slices.Clone(resolved.Providers), func(p *Provider) bool {
-			return p.PublicKey != "" || !isUnpinned(fetch.Request{Source: p.Source, Digest: digest.Digest(p.Digest)})
-		}))
-		unpinned = append(unpinned, l.unpinned...)
-		if len(unpinned) > 0 {
-			l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; "+
-				"its author should run `lcm bom lock`", message.List(unpinned))
-		}
+		l.warnOfUnpinned(resolved)
 	}
 	resolved.Reads, resolved.Copies, resolved.Paths, resolved.Fetcher = l.reads, l.copies, l.paths, l.Fetcher
 	return resolved, nil
@@ -101,9 +92,25 @@ type loading struct {
 	unpinned []string
 }
 
+// warnOfUnpinned names the providers and includes of a signed BOM that can change without breaking a signature.
+func (l *loading) warnOfUnpinned(resolved *BOM) {
+	var unpinned []string
+	for _, provider := range resolved.Providers {
+		if provider.PublicKey == "" && isUnpinned(provider.Request()) {
+			unpinned = append(unpinned, provider.Name)
+		}
+	}
+	unpinned = append(unpinned, l.unpinned...)
+	if len(unpinned) > 0 {
+		l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; "+
+			"its author should run `lcm bom lock`", message.List(unpinned))
+	}
+}
+
 func (l *loading) load(ctx context.Context, request fetch.Request, chain []string) (*BOM, error) {
 	from, key := request.Source, request.Source
-	if source.IsPath(from) && from != source.BuiltinBOM {
+	isLocal := source.IsPath(from) && from != source.BuiltinBOM
+	if isLocal {
 		key, _ = filepath.Abs(from)
 	}
 	if slices.Contains(chain, key) {
@@ -121,7 +128,7 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	if err != nil {
 		return nil, err
 	}
-	if source.IsPath(from) && from != source.BuiltinBOM {
+	if isLocal {
 		l.paths = append(l.paths, doc.Name)
 	}
 	resolved, err = l.resolve(ctx, doc, append(chain, key))
@@ -166,7 +173,10 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 			resolved.Included[provider.Name] = !slices.Contains(parsed.Spec.Exclude, provider.Name)
 		}
 	}
-	resolved.add(Distribution{Values: parsed.Spec.Values, Images: parsed.Spec.Images, Releases: parsed.Spec.KubernetesReleases, Foreign: converted.Releases})
+	resolved.add(Distribution{
+		Values: parsed.Spec.Values, Images: parsed.Spec.Images,
+		Releases: parsed.Spec.KubernetesReleases, Foreign: converted.Releases,
+	})
 	for _, name := range parsed.Spec.Exclude {
 		if at, ok := positions[name]; ok {
 			resolved.Providers[at] = nil

@@ -21,8 +21,8 @@ func (b *Bundle) incomplete(ctx context.Context) ([]*fetch.Content, error) {
 	})
 }
 
-// Seek returns the bundle's files with its bases'. Those of some names are among them if they exist, also
-// where a server has limited the rate at which it lists files.
+// Seek returns the files of the bundle and its bases. Where a rate limit kept a release from being listed,
+// it asks for the named files one by one, so that they are among the result if they exist.
 func (b *Bundle) Seek(ctx context.Context, names ...string) (fileset.Set, error) {
 	files, err := b.Files(ctx, Remote)
 	if err != nil {

@@ -52,7 +52,7 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	}
 	entry.Base = &bom.Base{Digest: content.Digest.String(), Files: cmp.Or(content.Names, request.Names)}
 	// A later lcm may have another base in its built-in bundle; naming this one keeps the entry valid.
-	if p.Base != nil && p.Base.Source != "" || source.Scheme(entry.Source) == source.Builtin {
+	if replacesBase(p.Entry) || source.Scheme(entry.Source) == source.Builtin {
 		entry.Base.Source = request.Source
 	}
 	return entry, nil
@@ -83,7 +83,8 @@ func OpenAsBase(ctx context.Context, fetcher *fetch.Fetcher, given bom.Entry, di
 		return nil, bundle.Spec{}, err
 	}
 	provider := &Provider{Entry: entry, Fetcher: fetcher}
-	if entry, err = provider.Pinned(ctx); err != nil {
+	entry, err = provider.Pinned(ctx)
+	if err != nil {
 		return nil, bundle.Spec{}, err
 	}
 	if source.IsPath(entry.Source) && !filepath.IsAbs(entry.Source) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -40,7 +41,7 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 	if err != nil {
 		return nil, err
 	}
-	if entry.Base != nil && entry.Base.Source != "" {
+	if replacesBase(entry) {
 		base := *entry.Base
 		base.Source, err = source.Resolve(dir, base.Source)
 		if err != nil {
@@ -56,6 +57,12 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 	}
 	return &Provider{Entry: entry, Fetcher: fetcher}, nil
 }
+
+// replacesBase reports whether an entry names a base of its own, and does not just pin its bundle's.
+func replacesBase(entry bom.Entry) bool { return entry.Base != nil && entry.Base.Source != "" }
+
+// withV returns a version with a leading v.
+func withV(version string) string { return "v" + strings.TrimPrefix(version, "v") }
 
 // InMemory returns the provider of some files.
 func InMemory(fetcher *fetch.Fetcher, entry bom.Entry, files fileset.Set) *Provider {
@@ -84,7 +91,9 @@ func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 
 // Request returns what to ask of the fetcher for the provider's own files.
 func (p *Provider) Request() fetch.Request {
-	return fetch.Request{Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Names: p.Files, Key: p.PublicKey, Via: p.via}
+	return fetch.Request{
+		Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Names: p.Files, Key: p.PublicKey, Via: p.via,
+	}
 }
 
 // Content resolves the provider's source, and downloads at most a manifest of an image.
@@ -120,7 +129,9 @@ func (p *Provider) Through(fetcher *fetch.Fetcher) *Provider {
 
 // SameAs reports whether two entries stand for the same files. Two copies may hold different ones under one name.
 func (p *Provider) SameAs(other *Provider) bool {
-	return reflect.DeepEqual(p.Entry, other.Entry) && (p.via == nil && other.via == nil || p.Digest != "" && p.Base == nil)
+	neitherIsCopied := p.via == nil && other.via == nil
+	isPinned := p.Digest != "" && p.Base == nil
+	return reflect.DeepEqual(p.Entry, other.Entry) && (neitherIsCopied || isPinned)
 }
 
 // checkIdentity refuses a bundle whose stated name or version differs from its entry's.
@@ -129,8 +140,7 @@ func (p *Provider) checkIdentity(name, version string) error {
 		return fmt.Errorf("the bundle at %s is named %s; correct the name or the source", p.Source, name)
 	}
 	// An entry that replaces the base has the version of that base, not the bundle's.
-	rebased := p.Base != nil && p.Base.Source != ""
-	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !rebased {
+	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !replacesBase(p.Entry) {
 		next := "correct the version or the source"
 		if p.Digest != "" {
 			next += ", or move the pin with `lcm bom lock --update`"
@@ -169,8 +179,9 @@ func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*
 		return nil, err
 	}
 	name, version := guess(ctx, entry.Source, opened.Own)
-	if entry.Version == "" && entry.Base != nil && entry.Base.Source != "" {
-		if entry.Version, err = baseVersion(ctx, opened); err != nil {
+	if entry.Version == "" && replacesBase(entry) {
+		entry.Version, err = baseVersion(ctx, opened)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -91,7 +91,8 @@ func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, e
 		if err != nil {
 			return Document{}, err
 		}
-		doc.copy, l.copies = doc.Via, append(l.copies, doc.Via)
+		doc.copy = doc.Via
+		l.copies = append(l.copies, doc.Via)
 	} else if source.Scheme(doc.Name) == source.OCI {
 		doc.reference = doc.Name
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -43,7 +42,7 @@ func (p *Provider) upstream(ctx context.Context) (place string, isBase bool, err
 	return bundle.BaseRequest.Source, true, nil
 }
 
-// At returns the provider at another version, without pins. A bundle with a base of that version stays, on the new base.
+// At returns the provider at another version, without that version's pin. If the version comes from the base, only the base moves.
 func (p *Provider) At(ctx context.Context, tag string) (*Provider, error) {
 	place, isBase, err := p.upstream(ctx)
 	if err == nil {
@@ -53,7 +52,7 @@ func (p *Provider) At(ctx context.Context, tag string) (*Provider, error) {
 		return nil, err
 	}
 	moved := p.Through(p.Fetcher.Strict())
-	moved.Version = "v" + strings.TrimPrefix(tag, "v")
+	moved.Version = withV(tag)
 	switch {
 	case isBase:
 		moved.Base = &bom.Base{Source: place}
@@ -98,12 +97,12 @@ func (b *BOM) Updates(ctx context.Context, p *Provider) (update Update, err erro
 	current, _ := label.ParseVersion(p.Version) // it was checked when the BOM was read
 	var candidates []*semver.Version
 	for _, version := range slices.Backward(versions) {
-		isOf := func(other *semver.Version) bool {
+		sameMinor := func(other *semver.Version) bool {
 			return other.Major() == version.Major() && other.Minor() == version.Minor()
 		}
-		if version.GreaterThan(current) && !slices.ContainsFunc(candidates, isOf) {
+		if version.GreaterThan(current) && !slices.ContainsFunc(candidates, sameMinor) {
 			candidates = append(candidates, version)
-			if isOf(current) {
+			if sameMinor(current) {
 				update.Patch = version.Original()
 			}
 		}
@@ -115,7 +114,8 @@ func (b *BOM) Updates(ctx context.Context, p *Provider) (update Update, err erro
 	for _, version := range candidates {
 		fits := version.Original() == update.Patch
 		if !fits {
-			if fits, err = b.fits(ctx, p, version.Original()); err != nil {
+			fits, err = b.fits(ctx, p, version.Original())
+			if err != nil {
 				return update, fmt.Errorf("%s: %w", version.Original(), err)
 			}
 		}

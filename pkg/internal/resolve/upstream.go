@@ -67,28 +67,38 @@ func upstreamName(ctx context.Context, project string) string {
 	return names[0]
 }
 
+// fromCatalogue points an entry whose source is NAME or NAME:VERSION at that release, by default the newest.
+func fromCatalogue(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom.Entry, error) {
+	name, version, _ := strings.Cut(entry.Source, ":")
+	name, project, err := FindUpstream(ctx, name)
+	if err != nil {
+		return entry, err
+	}
+	version = cmp.Or(version, entry.Version)
+	if version == "" {
+		tags, err := fetcher.ReleaseTags(ctx, project.Page("latest"))
+		if err != nil {
+			return entry, fmt.Errorf("%s: %w", name, err)
+		}
+		versions := label.Releases(tags)
+		if len(versions) == 0 {
+			return entry, fmt.Errorf("%s has only prereleases, or none; name one as NAME:VERSION", name)
+		}
+		version = versions[len(versions)-1].Original()
+	}
+	version = withV(version)
+	entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
+	return entry, nil
+}
+
 // Identify returns an unpinned entry for a source or a name in the catalogue.
 func Identify(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (bom.Entry, error) {
-	if _, err := os.Stat(entry.Source); err != nil && source.IsPath(entry.Source) && !strings.ContainsAny(entry.Source, `/\`) {
-		name, version, _ := strings.Cut(entry.Source, ":")
-		name, project, err := FindUpstream(ctx, name)
+	isBareName := source.IsPath(entry.Source) && !strings.ContainsAny(entry.Source, `/\`)
+	if _, err := os.Stat(entry.Source); err != nil && isBareName {
+		entry, err = fromCatalogue(ctx, fetcher, entry)
 		if err != nil {
 			return entry, err
 		}
-		version = cmp.Or(version, entry.Version)
-		if version == "" {
-			tags, err := fetcher.ReleaseTags(ctx, project.Page("latest"))
-			if err != nil {
-				return entry, fmt.Errorf("%s: %w", name, err)
-			}
-			versions := label.Releases(tags)
-			if len(versions) == 0 {
-				return entry, fmt.Errorf("%s has only prereleases, or none; name one as NAME:VERSION", name)
-			}
-			version = versions[len(versions)-1].Original()
-		}
-		version = "v" + strings.TrimPrefix(version, "v")
-		entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
 	}
 	if tagged, pin := source.Unpin(entry.Source); pin != "" {
 		entry.Source, entry.Digest = tagged, pin

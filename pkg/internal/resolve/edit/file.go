@@ -86,6 +86,7 @@ func Parse(path string, data []byte) (file *File, err error) {
 func markBlankLines(node *yaml.Node, lines []string) {
 	for i, child := range node.Content {
 		startsLine := node.Style != yaml.FlowStyle && i > 0 && (node.Kind == yaml.SequenceNode || i%2 == 0)
+		// above is the index of the line before the child and its comment. Line counts from 1.
 		above := child.Line - 2
 		if child.HeadComment != "" {
 			above -= 1 + strings.Count(child.HeadComment, "\n")

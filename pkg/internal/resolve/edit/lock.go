@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +30,11 @@ func (e Editor) Lock(ctx context.Context, update bool) (changed []*resolve.Provi
 			return err
 		}
 		_, resolved, err := strict.load(ctx, file)
-		if err == nil {
-			changed, failure = lockEntries(ctx, file, resolved, update)
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, ctx.Err())
+		changed, failure = lockEntries(ctx, file, resolved, update)
+		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
@@ -78,7 +78,8 @@ func withPins(written, pinned bom.Entry) bom.Entry {
 	if source.IsRemote(written.Source) {
 		written.Source = pinned.Source
 	}
-	if pinned.Base != nil && (written.Base == nil || !source.IsPath(written.Base.Source) || written.Base.Source == "") {
+	hasLocalBase := written.Base != nil && written.Base.Source != "" && source.IsPath(written.Base.Source)
+	if pinned.Base != nil && !hasLocalBase {
 		written.Base = pinned.Base
 	}
 	return written

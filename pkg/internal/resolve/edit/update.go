@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -34,7 +31,8 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 				failures = append(failures, errs[i])
 			case provider != nil:
 				file.Put(asWritten(file, relativeTo(file, provider.Entry, e.Chosen == "")))
-				provider.Origin, moved = file.Path, append(moved, provider)
+				provider.Origin = file.Path
+				moved = append(moved, provider)
 			}
 		}
 		return ctx.Err()
@@ -51,7 +49,8 @@ func asWritten(file *File, entry bom.Entry) bom.Entry {
 		if written.Name != entry.Name {
 			continue
 		}
-		if entry.PublicKey = written.PublicKey; source.IsPath(written.Source) {
+		entry.PublicKey = written.PublicKey
+		if source.IsPath(written.Source) {
 			entry.Source = written.Source
 		}
 	}
@@ -65,19 +64,9 @@ func update(ctx context.Context, resolved *resolve.BOM, selector string) (*resol
 	if err != nil {
 		return nil, err
 	}
-	if tag == "" {
-		found, err := resolved.Updates(ctx, provider)
-		if tag = found.Newest; err != nil || tag == "" {
-			return nil, err
-		}
-	} else if _, err := label.ParseVersion(tag); err != nil {
-		return nil, fmt.Errorf("%s: %w", provider.Name, err)
-	} else {
-		// The server's tag may differ by its v. A prerelease is not listed, and a server may list nothing.
-		versions, _ := provider.Versions(ctx)
-		if index := slices.IndexFunc(versions, func(v *semver.Version) bool { return label.SameVersion(v.Original(), tag) }); index >= 0 {
-			tag = versions[index].Original()
-		}
+	tag, err = targetTag(ctx, resolved, provider, tag)
+	if err != nil || tag == "" {
+		return nil, err
 	}
 	if label.SameVersion(tag, provider.Version) {
 		return nil, nil
@@ -86,8 +75,28 @@ func update(ctx context.Context, resolved *resolve.BOM, selector string) (*resol
 	if err != nil {
 		return nil, err
 	}
-	if moved.Entry, err = moved.Pinned(ctx); err != nil {
+	moved.Entry, err = moved.Pinned(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return moved, nil
+}
+
+// targetTag returns the server's tag for a version. Without a version it is that of the newest that fits core, or "" if none is newer.
+func targetTag(ctx context.Context, resolved *resolve.BOM, provider *resolve.Provider, version string) (string, error) {
+	if version == "" {
+		found, err := resolved.Updates(ctx, provider)
+		return found.Newest, err
+	}
+	if _, err := label.ParseVersion(version); err != nil {
+		return "", fmt.Errorf("%s: %w", provider.Name, err)
+	}
+	// The server's tag may differ by its v. A prerelease is not listed, and a server may list nothing.
+	listed, _ := provider.Versions(ctx)
+	for _, tag := range listed {
+		if label.SameVersion(tag.Original(), version) {
+			return tag.Original(), nil
+		}
+	}
+	return version, nil
 }
