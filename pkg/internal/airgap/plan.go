@@ -52,10 +52,16 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 	slices.Sort(images)
 	_, errs := syncx.Each(syncx.Network, slices.Compact(images), func(name string) (struct{}, error) {
 		artifacts, err := fetcher.ImageArtifacts(ctx, name, resolved.Copies)
-		return struct{}{}, p.add(p.index.Images, name, artifacts, err)
+		if err == nil {
+			p.add(p.index.Images, name, artifacts)
+		}
+		return struct{}{}, err
 	})
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
 	index, err := json.Marshal(p.index)
-	if err := errors.Join(append(errs, err)...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	packed, err := oci.Pack(oci.BOMType, fileset.Set{resolve.BOMFile: fileset.Bytes(text), fetch.IndexFile: fileset.Bytes(index)}, nil)
@@ -70,15 +76,13 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 	return p, err
 }
 
-func (p *CopyPlan) add(index map[string]digest.Digest, name string, artifacts []fetch.Artifact, err error) error {
-	if err != nil {
-		return err
-	}
+// add records a group of artifacts, under a name in one of the index's maps.
+func (p *CopyPlan) add(index map[string]digest.Digest, name string, artifacts []fetch.Artifact) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	first := artifacts[0]
-	index[name], p.groups[fmt.Sprint(first.Path, " ", first.Tag)] = first.Root.Digest, artifacts
-	return nil
+	index[name] = first.Root.Digest
+	p.groups[first.Path+" "+first.Tag] = artifacts
 }
 
 // gatherCopy takes a copy as it is.
@@ -87,7 +91,10 @@ func (p *CopyPlan) gatherCopy(ctx context.Context, resolved *resolve.BOM) ([]byt
 	p.index.Origin = from.Origin
 	_, err := syncx.Map(syncx.Network, slices.Sorted(maps.Keys(from.Sources)), func(name string) (struct{}, error) {
 		artifacts, err := p.fetcher.CopiedArtifacts(ctx, from, from.Sources[name])
-		return struct{}{}, p.add(p.index.Sources, name, artifacts, err)
+		if err == nil {
+			p.add(p.index.Sources, name, artifacts)
+		}
+		return struct{}{}, err
 	})
 	if err != nil {
 		return nil, err
@@ -187,13 +194,16 @@ func (p *CopyPlan) addSource(ctx context.Context, request fetch.Request) error {
 		return err
 	}
 	artifacts, err := content.Artifacts(ctx, request.Source)
-	if fetch.Unavailable(err) {
+	switch {
+	case fetch.Unavailable(err):
 		return fmt.Errorf("%s: a copy needs the registry itself, which may have signatures that the cache lacks", request.Source)
+	case err != nil:
+		return err
+	case request.Key != "" && len(artifacts) == 1:
+		return fmt.Errorf("%s: only the cache still has its signature, so the copy could not be verified; sign it again", request.Source)
 	}
-	if err == nil && request.Key != "" && len(artifacts) == 1 {
-		err = fmt.Errorf("%s: only the cache still has its signature, so the copy could not be verified; sign it again", request.Source)
-	}
-	return p.add(p.index.Sources, request.Name(), artifacts, err)
+	p.add(p.index.Sources, request.Name(), artifacts)
+	return nil
 }
 
 func (p *CopyPlan) addFiles(name string, files fileset.Set) error {
@@ -201,5 +211,6 @@ func (p *CopyPlan) addFiles(name string, files fileset.Set) error {
 	if err != nil {
 		return err
 	}
-	return p.add(p.index.Sources, name, []fetch.Artifact{fetch.Packed(name, packed)}, nil)
+	p.add(p.index.Sources, name, []fetch.Artifact{fetch.Packed(name, packed)})
+	return nil
 }

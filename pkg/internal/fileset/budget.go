@@ -3,11 +3,7 @@ package fileset
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path"
-	"strings"
-	"unicode"
 )
 
 // A Budget counts what a bundle takes in, so that a limit is enforced before the bytes are read.
@@ -52,15 +48,4 @@ func ReadFile(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	return ReadAll(name, file)
-}
-
-// Clean returns a path from an archive or a manifest in its plain form. It refuses one that
-// would lead outside the bundle on any operating system.
-func Clean(name string) (string, error) {
-	cleaned := path.Clean(name)
-	drive := len(cleaned) > 1 && cleaned[1] == ':'
-	if !fs.ValidPath(cleaned) || drive || strings.Contains(cleaned, `\`) || strings.ContainsFunc(cleaned, unicode.IsControl) {
-		return "", fmt.Errorf("path %q leads outside the bundle", name)
-	}
-	return cleaned, nil
 }

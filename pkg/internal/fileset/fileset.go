@@ -3,13 +3,15 @@ package fileset
 
 import (
 	"bytes"
-	_ "crypto/sha256"
+	_ "crypto/sha256" // go-digest needs the algorithm linked in
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/opencontainers/go-digest"
@@ -28,7 +30,7 @@ type File struct {
 	// Digest is set where the source states it, which saves reading the file to identify it.
 	Digest digest.Digest
 	Read   func() ([]byte, error)
-	// local is set for a file in a folder of this machine.
+	// local and name locate a file in a folder of this machine. For any other, local is nil.
 	local fs.FS
 	name  string
 }
@@ -47,8 +49,8 @@ func (f File) Sum() (digest.Digest, error) {
 	return digest.FromBytes(data), err
 }
 
-// Fingerprint identifies the file's content for the cache. That of a file in the user's own folder need not withstand
-// an attacker, and is ten times as quick as SHA-256.
+// Fingerprint identifies the file's content for the cache. For a file in the user's own folder it need not withstand
+// an attacker, so it is an xxHash, which is ten times as quick as SHA-256.
 func (f File) Fingerprint() (string, error) {
 	if f.local == nil {
 		sum, err := f.Sum()
@@ -157,4 +159,15 @@ func ParseListing(listing []byte) map[string]digest.Digest {
 func (s Set) Hash() (digest.Digest, error) {
 	listing, err := s.Listing()
 	return digest.FromBytes(listing), err
+}
+
+// Clean returns a path from an archive or a manifest in its plain form. It refuses one that
+// would lead outside the bundle on any operating system.
+func Clean(name string) (string, error) {
+	cleaned := path.Clean(name)
+	drive := len(cleaned) > 1 && cleaned[1] == ':'
+	if !fs.ValidPath(cleaned) || drive || strings.Contains(cleaned, `\`) || strings.ContainsFunc(cleaned, unicode.IsControl) {
+		return "", fmt.Errorf("path %q leads outside the bundle", name)
+	}
+	return cleaned, nil
 }

@@ -60,10 +60,13 @@ func (o *Output) Close() {
 	}
 }
 
+// maxLinks is the longest chain of links that Linux follows.
+const maxLinks = 40
+
 // Follow returns the file to which a name leads through links. That file need not exist.
 func Follow(name string) (string, error) {
 	path := name
-	for range 40 {
+	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
 			return path, nil //nolint:nilerr // it is no link
@@ -103,8 +106,11 @@ func (in Inputs) CheckOutput(name string) error {
 	}
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		written, statErr := os.Stat(path)
+		if statErr != nil {
+			continue
+		}
 		for _, input := range in {
-			if read, err := os.Stat(input); err == nil && statErr == nil && os.SameFile(read, written) {
+			if read, err := os.Stat(input); err == nil && os.SameFile(read, written) {
 				return fmt.Errorf("writing %s would change the input %s; choose another place", name, input)
 			}
 		}

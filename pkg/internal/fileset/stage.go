@@ -21,7 +21,7 @@ type Stage struct {
 	dir, temp string
 	lock      *Lock
 	inputs    Inputs
-	// names has the name under which each file is written.
+	// names maps each file, with links resolved, to the name under which it was put.
 	names sync.Map
 
 	mu      sync.Mutex
@@ -41,12 +41,13 @@ func NewStage(ctx context.Context, dir string, inputs Inputs) (*Stage, error) {
 		return nil, err
 	}
 	s := &Stage{dir: dir, inputs: inputs}
-	if s.lock, err = LockFolder(ctx, dir); err != nil {
+	s.lock, err = LockFolder(ctx, dir)
+	if err != nil {
 		return nil, err
 	}
 	s.temp, err = os.MkdirTemp(dir, TempPrefix)
 	if err == nil {
-		// What a killed run leaves until the next may hold Secrets, and the folder is often in Git.
+		// A killed run leaves its staged files behind. They may hold Secrets, and the folder is often in Git.
 		err = os.WriteFile(filepath.Join(s.temp, ".gitignore"), []byte("*\n"), privateMode)
 	}
 	if err != nil {
@@ -60,7 +61,7 @@ func NewStage(ctx context.Context, dir string, inputs Inputs) (*Stage, error) {
 func (s *Stage) Put(name string, data []byte, private bool) (changed bool, err error) {
 	name = filepath.Join(s.dir, name)
 	target, err := Follow(name)
-	if err = errors.Join(err, s.inputs.CheckOutput(name)); err != nil {
+	if err := errors.Join(err, s.inputs.CheckOutput(name)); err != nil {
 		return false, err
 	}
 	if err := s.claim(name, target); err != nil {
@@ -109,14 +110,14 @@ func (s *Stage) Commit() error {
 		}
 	}
 	for _, next := range s.changes {
-		if err := next.make(); err != nil {
+		if err := next.apply(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c change) make() error {
+func (c change) apply() error {
 	if c.staged == "" {
 		return os.Chmod(c.target, c.mode)
 	}

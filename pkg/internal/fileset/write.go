@@ -61,7 +61,7 @@ func (s Set) write(ctx context.Context, dir string) error {
 	}
 	for _, name := range s.Names() {
 		data, err := s.Read(name)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		target := filepath.Join(dir, filepath.FromSlash(name))

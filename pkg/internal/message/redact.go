@@ -69,8 +69,8 @@ func (n *Notifier) RedactError(err error) error {
 // A masker hides a set of texts.
 type masker struct {
 	texts map[string]bool
-	// lengths holds those of the texts with each beginning, so that masking takes no longer with
-	// the secrets of 10,000 clusters than with one.
+	// lengths maps the first bytes of a text to the lengths of all texts that start so. Masking then takes
+	// no longer with the secrets of 10,000 clusters than with one.
 	lengths map[string][]int
 }
 
@@ -83,7 +83,7 @@ func (m *masker) add(secret string) {
 		m.texts, m.lengths = map[string]bool{}, map[string][]int{}
 	}
 	quoted := strconv.Quote(trimmed)
-	inJSON, _ := json.Marshal(trimmed) // text always has a form
+	inJSON, _ := json.Marshal(trimmed) // a string always encodes
 	for _, form := range []string{
 		trimmed, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), strings.ReplaceAll(trimmed, "'", "''"),
 		base64.StdEncoding.EncodeToString([]byte(trimmed)), base64.StdEncoding.EncodeToString([]byte(secret)),
@@ -98,8 +98,10 @@ func (m *masker) add(secret string) {
 func (m *masker) mask(message string) string {
 	var out strings.Builder
 	// Secrets that overlap are hidden as one, so that none is left half visible.
-	for at, hiddenTo := 0, 0; at < len(message); at++ {
-		for _, length := range m.lengths[message[at:min(at+shortestSecret, len(message))]] {
+	hiddenTo := 0
+	for at := range len(message) {
+		start := message[at:min(at+shortestSecret, len(message))]
+		for _, length := range m.lengths[start] {
 			if at+length <= len(message) && m.texts[message[at:at+length]] {
 				if at >= hiddenTo {
 					out.WriteString(Hidden)

@@ -27,11 +27,13 @@ func typos(typed, meant string) (count int, isNear bool) {
 	for same < min(len(typed), len(meant)) && typed[same] == meant[same] {
 		same++
 	}
-	limit := 2 + (len(typed)-strings.LastIndexByte(typed[:same], '_')-1)/4
+	sharedWordsEnd := strings.LastIndexByte(typed[:same], '_') + 1
+	limit := 2 + (len(typed)-sharedWordsEnd)/4
 	typed, meant = typed[same:], meant[same:]
 	if gap := len(typed) - len(meant); gap > limit || -gap > limit {
 		return 0, false
 	}
+	// Two swapped letters are one typo, though two edits.
 	if len(typed) > 1 && len(meant) > 1 && typed[0] == meant[1] && typed[1] == meant[0] && typed[2:] == meant[2:] {
 		return 1, true
 	}
