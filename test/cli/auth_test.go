@@ -35,7 +35,8 @@ func TestTokensAndHelpers(t *testing.T) {
 
 	p.Write("docker/config.json", `{"credsStore": "test"}`)
 	harness.Contains(t, p.Refused("unauthorized", generate...).Stderr, "docker-credential-test is not installed")
-	helper := p.Write("bin/docker-credential-test", "#!/bin/sh\necho call >> calls\necho '{\"Username\": \"me\", \"Secret\": \"s3cret-word\"}'\n")
+	helper := p.Write("bin/docker-credential-test",
+		"#!/bin/sh\necho call >> calls\necho '{\"Username\": \"me\", \"Secret\": \"s3cret-word\"}'\n")
 	harness.Check(t, os.Chmod(helper, 0o755))
 	p.With("PATH="+p.Path("bin")+string(os.PathListSeparator)+os.Getenv("PATH")).LCM("provider", "pull")
 	if calls := p.Read("calls"); calls != "call\n" || tokens.Load() != 2 {
@@ -50,7 +51,8 @@ func TestTokensAndHelpers(t *testing.T) {
 func TestCredentialsStayWithTheirHost(t *testing.T) {
 	t.Parallel()
 	p := publish(t)
-	p.Write("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, p.registry.Host, base64.StdEncoding.EncodeToString([]byte("me:s3cret-word"))))
+	auth := base64.StdEncoding.EncodeToString([]byte("me:s3cret-word"))
+	p.Write("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, p.registry.Host, auth))
 	var blobs sync.Map
 	var challenge atomic.Bool
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -63,9 +63,12 @@ func kindWith(kind, role, contract, group string, fields ...string) breach {
 	}
 	schema, _ := json.Marshal(root)
 	plural := strings.ToLower(kind) + "s"
-	return both(replacing("acme/provider.yaml", "spec:\n", fmt.Sprintf("spec:\n  roles: {%s: %s}\n", strings.TrimSuffix(kind, "Template"), role)),
-		adding(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s, labels: {cluster.x-k8s.io/%s: v1}},
-  spec: {group: %[2]s, scope: Namespaced, names: {kind: %[4]s, plural: %[1]s}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: %[5]s}}]}}`,
+	roles := fmt.Sprintf("spec:\n  roles: {%s: %s}\n", strings.TrimSuffix(kind, "Template"), role)
+	return both(replacing("acme/provider.yaml", "spec:\n", roles),
+		adding(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: %s.%s, labels: {cluster.x-k8s.io/%s: v1}},
+  spec: {group: %[2]s, scope: Namespaced, names: {kind: %[4]s, plural: %[1]s},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: %[5]s}}]}}`,
 			plural, group, contract, kind, schema)))
 }
 
@@ -83,8 +86,10 @@ func retyped(kind string) breach {
 const (
 	configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: %s}}\n"
 	namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: other}}\n"
-	class     = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: a}, spec: {infrastructure: {templateRef: {kind: AcmeCluster, name: a}}}}\n"
-	readOnly  = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, labels: {cluster.x-k8s.io/aggregate-to-manager: "true"}},
+	class     = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: a}, " +
+		"spec: {infrastructure: {templateRef: {kind: AcmeCluster, name: a}}}}\n"
+	readOnly = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
+  metadata: {name: a, labels: {cluster.x-k8s.io/aggregate-to-manager: "true"}},
   rules: [{apiGroups: [acme.example], resources: ["*"], verbs: [get]}]}`
 )
 
@@ -97,17 +102,19 @@ var breaches = map[string]breach{
 	"warning:crd-label-metadata":                           replacing("acme/metadata.yaml", "v1beta2", "v1beta1"),
 	"error:bundle-layout":                                  writing("overlay/cluster/a.yaml", namespace),
 	"error:ytt-slot":                                       writing("plans/dev/more.yaml", fmt.Sprintf(configMap, "'${NAMESPACE}'")),
-	"warning:var-unread":                                   both(func(user *harness.User) { harness.Check(user.T, os.RemoveAll(user.Path("acme/plans"))) }, writing("cluster-template.yaml", fmt.Sprintf(configMap, "'${NAMESPACE}'"))),
-	"error:test":                                           writing("tests/a/values.yaml", ""),
+	"warning:var-unread": both(func(user *harness.User) { harness.Check(user.T, os.RemoveAll(user.Path("acme/plans"))) },
+		writing("cluster-template.yaml", fmt.Sprintf(configMap, "'${NAMESPACE}'"))),
+	"error:test": writing("tests/a/values.yaml", ""),
 	"error:overlay-run": both(replacing("acme/provider.yaml", "infrastructure-acme", "overlay-acme"),
 		writing("overlays/cluster/a.yaml", "#@ fail(\"always\")\n---\n")),
 	"error:var-syntax":  writing("cluster-template.yaml", "a: ${A$B}"),
 	"error:bundle-plan": replacing("acme/provider.yaml", "Plan: dev", "Plan: other"),
 	"warning:var-prefix warning:co-same-namespace warning:co-label": adding(fmt.Sprintf(configMap, "'${PLACE}'")),
-	"error:co-namespace-max":           adding(namespace),
-	"warning:co-manager":               replacing(components, "- name: manager", "- name: other"),
-	"warning:co-image":                 replacing(components, "registry.example/", ""),
-	"error:co-inject-ca":               replacing(components, "  name: acmeclusters", "  annotations: {cert-manager.io/inject-ca-from: a}\n  name: acmeclusters"),
+	"error:co-namespace-max": adding(namespace),
+	"warning:co-manager":     replacing(components, "- name: manager", "- name: other"),
+	"warning:co-image":       replacing(components, "registry.example/", ""),
+	"error:co-inject-ca": replacing(components, "  name: acmeclusters",
+		"  annotations: {cert-manager.io/inject-ca-from: a}\n  name: acmeclusters"),
 	"error:crd-name error:co-crd-name": replacing(components, "name: acmeclusters.", "name: acmeclusterz."),
 	"error:crd-scope":                  replacing(components, "scope: Namespaced", "scope: Cluster"),
 	"error:crd-list":                   replacing(components, "AcmeClusterList", "AcmeClusters"),
@@ -124,31 +131,45 @@ var breaches = map[string]breach{
 	"warning:ipam-conditions": retyped("ipam"),
 	"error:ipam-pool":         both(writing("infrastructure-components.yaml", namespace), retyped("ipam")),
 
-	"warning:crd-meta warning:crd-kind-name warning:crd-status warning:crd-conditions warning:ic-endpoint warning:ic-template error:ic-failure-domains": playing("InfraCluster", "status.failureDomains:object"),
-	"error:im-provider-id error:im-provisioned error:im-addresses error:im-failure-domain error:im-template":                                            playing("InfraMachine", "status.ready:boolean", "status.addresses:string", "status.failureDomain:integer"),
-	"error:mp-provider-id-list error:mp-ready warning:mp-provisioned error:mp-replicas error:mp-provider-id error:mp-instances error:mp-machine-kind warning:mp-template": playing("InfraMachinePool",
+	"warning:crd-meta warning:crd-kind-name warning:crd-status warning:crd-conditions warning:ic-endpoint " +
+		"warning:ic-template error:ic-failure-domains": playing("InfraCluster", "status.failureDomains:object"),
+	"error:im-provider-id error:im-provisioned error:im-addresses error:im-failure-domain error:im-template": playing("InfraMachine",
+		"status.ready:boolean", "status.addresses:string", "status.failureDomain:integer"),
+	"error:mp-provider-id-list error:mp-ready warning:mp-provisioned error:mp-replicas error:mp-provider-id " +
+		"error:mp-instances error:mp-machine-kind warning:mp-template": playing("InfraMachinePool",
 		"spec.providerID:integer", "status.instances:string", "status.infrastructureMachineKind:integer"),
 	"error:bc-secret-name error:bc-secret-created error:bc-template": playing("BootstrapConfig"),
-	"error:cp-initialized warning:cp-replicas warning:cp-counters warning:cp-scale warning:cp-status-version error:cp-infra-ref warning:cp-machine-metadata warning:cp-timeouts warning:cp-template": playing("ControlPlane",
+	"error:cp-initialized warning:cp-replicas warning:cp-counters warning:cp-scale warning:cp-status-version " +
+		"error:cp-infra-ref warning:cp-machine-metadata warning:cp-timeouts warning:cp-template": playing("ControlPlane",
 		"spec.replicas:integer", "spec.version:string", "spec.machineTemplate.other:string"),
-	"error:cp-endpoint error:cp-version error:cp-readiness-gates error:cp-taints error:cp-external error:cp-rollout-after": playing("ControlPlane", "spec.controlPlaneEndpoint.port:string",
-		"spec.version:integer", "spec.machineTemplate.spec.readinessGates:string", "spec.machineTemplate.spec.taints:string", "status.externalManagedControlPlane:string", "spec.rollout.after:integer"),
-	"error:crd-failure error:ic-failure-domains":                                                    kindWith("Widget", "InfraCluster", "v1beta1", "infrastructure.cluster.x-k8s.io", "status.failureReason:integer", "status.failureDomains:array"),
-	"error:tpl-spec warning:im-capacity warning:im-node-info error:rbac-aggregate warning:rbac-kcp": kindWith("WidgetTemplate", "InfraMachine", "v1beta2", "acme.example", "status.capacity:string", "status.nodeInfo.architecture:integer"),
-	"error:tpl-metadata error:rbac-verbs-template":                                                  both(adding(readOnly), kindWith("WidgetTemplate", "InfraCluster", "v1beta2", "acme.example", "spec.template.metadata:string")),
+	"error:cp-endpoint error:cp-version error:cp-readiness-gates error:cp-taints " +
+		"error:cp-external error:cp-rollout-after": playing("ControlPlane", "spec.controlPlaneEndpoint.port:string",
+		"spec.version:integer", "spec.machineTemplate.spec.readinessGates:string", "spec.machineTemplate.spec.taints:string",
+		"status.externalManagedControlPlane:string", "spec.rollout.after:integer"),
+	"error:crd-failure error:ic-failure-domains": kindWith("Widget", "InfraCluster", "v1beta1", "infrastructure.cluster.x-k8s.io",
+		"status.failureReason:integer", "status.failureDomains:array"),
+	"error:tpl-spec warning:im-capacity warning:im-node-info error:rbac-aggregate warning:rbac-kcp": kindWith(
+		"WidgetTemplate", "InfraMachine", "v1beta2", "acme.example",
+		"status.capacity:string", "status.nodeInfo.architecture:integer"),
+	"error:tpl-metadata error:rbac-verbs-template": both(adding(readOnly),
+		kindWith("WidgetTemplate", "InfraCluster", "v1beta2", "acme.example", "spec.template.metadata:string")),
 	"error:rbac-verbs": both(adding(readOnly), kindWith("Widget", "InfraCluster", "v1beta2", "acme.example")),
 
 	"warning:tp-present": func(user *harness.User) { harness.Check(user.T, os.RemoveAll(user.Path("acme/plans"))) },
 	"warning:tp-name":    writing("cluster-template-a.yml", namespace),
-	"warning:tp-no-namespace warning:tp-one-namespace": writing("cluster-template.yaml", namespace+"---\n"+fmt.Sprintf(configMap, "a")+"---\n"+fmt.Sprintf(configMap, "b")),
+	"warning:tp-no-namespace warning:tp-one-namespace": writing("cluster-template.yaml",
+		namespace+"---\n"+fmt.Sprintf(configMap, "a")+"---\n"+fmt.Sprintf(configMap, "b")),
 	"warning:tp-variables warning:tp-complete warning:cc-name": writing("cluster-template.yaml",
-		"{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: a}, spec: {topology: {classRef: {name: b}}, controlPlaneRef: {kind: Other, name: a}}}"),
+		"{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: a}, "+
+			"spec: {topology: {classRef: {name: b}}, controlPlaneRef: {kind: Other, name: a}}}"),
 	"warning:cc-no-namespace-object warning:cc-no-namespace warning:cc-no-variables warning:cc-unshared error:cc-template-kinds": both(
-		writing("clusterclass-a.yaml", class+"---\n"+namespace+"---\n"+fmt.Sprintf(configMap, "a")), writing("clusterclass-b.yaml", class+"---\n"+fmt.Sprintf(configMap, "'${A}'"))),
+		writing("clusterclass-a.yaml", class+"---\n"+namespace+"---\n"+fmt.Sprintf(configMap, "a")),
+		writing("clusterclass-b.yaml", class+"---\n"+fmt.Sprintf(configMap, "'${A}'"))),
 	"error:plan-render": writing("plans/other/a.yaml", "#@ fail('no')\n"),
 	"error:plan-valid":  replacing("acme/plans/dev/cluster.yaml", "  region:", "  regoin:"),
 	"waived:crd-scope warning:waiver": both(replacing(components, "scope: Namespaced", "scope: Cluster"),
-		replacing("acme/provider.yaml", "spec:\n", "spec:\n  waivers: [{rule: crd-scope, reason: a test}, {rule: crd-scop, reason: a typo}]\n")),
+		replacing("acme/provider.yaml", "spec:\n",
+			"spec:\n  waivers: [{rule: crd-scope, reason: a test}, {rule: crd-scop, reason: a typo}]\n")),
 }
 
 // checked returns the findings for a copy of a bundle with a breach.

@@ -37,10 +37,14 @@ func TestCopy(t *testing.T) {
   {name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"},
   {name: infrastructure-local, version: v1.0.0, source: plans},
   {name: infrastructure-released, version: v1.0.0, source: %q},
-  {name: infrastructure-docker, version: v9.0.0, source: "builtin://infrastructure-docker", base: {source: fixtures/infrastructure-acme/v1.0.0}},
+  {name: infrastructure-docker, version: v9.0.0, source: "builtin://infrastructure-docker",
+   base: {source: fixtures/infrastructure-acme/v1.0.0}},
   {name: infrastructure-gcp, version: v9.0.0, source: "builtin://infrastructure-gcp", base: {source: %[1]q}}]}}`, release))
 	output := func(user *harness.User, more ...string) (all string) {
-		for _, args := range [][]string{{"acme"}, {"local"}, {"released"}, {"docker", "--set", "ENABLE_MHC=true"}, {"docker", "-p", "default"}, {"gcp", "-p", "default"}} {
+		for _, args := range [][]string{
+			{"acme"}, {"local"}, {"released"}, {"docker", "--set", "ENABLE_MHC=true"},
+			{"docker", "-p", "default"}, {"gcp", "-p", "default"},
+		} {
 			all += user.LCM(slices.Concat([]string{"cluster", "generate", "demo", "--validate", "off", "-i"}, args, more)...).Stdout
 		}
 		return all
@@ -61,7 +65,8 @@ func TestCopy(t *testing.T) {
 	if p.Read("first.tar") != p.Read("second.tar") {
 		t.Error("the archive changed on its way through a registry")
 	}
-	for _, args := range [][]string{{"--bom", "first.tar", "--offline"}, {"--bom", far}, {"--bom", p.Write("outer.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: [first.tar]}}")}} {
+	outer := p.Write("outer.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: [first.tar]}}")
+	for _, args := range [][]string{{"--bom", "first.tar", "--offline"}, {"--bom", far}, {"--bom", outer}} {
 		if got := output(p.Cold(), args...); got != want {
 			t.Errorf("%v gives other manifests", args)
 		}
@@ -73,7 +78,8 @@ func TestCopy(t *testing.T) {
 	whole := p.Read("first.tar")
 	p.Refused("must end in .tar", append(generate, "--bom", p.Write("first.tgz", string(harness.Gzip(t, []byte(whole)))))...)
 	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("short.tar", whole[:len(whole)/2]))...)
-	p.Cold().Refused("is damaged", append(generate, "--bom", p.Write("altered.tar", strings.ReplaceAll(whole, "ACME_REGION", "ACME_LEGION")))...)
+	altered := p.Write("altered.tar", strings.ReplaceAll(whole, "ACME_REGION", "ACME_LEGION"))
+	p.Cold().Refused("is damaged", append(generate, "--bom", altered)...)
 }
 
 func TestCopyResumes(t *testing.T) {
@@ -156,23 +162,29 @@ func TestImages(t *testing.T) {
 	template := "fixtures/infrastructure-acme/v1.0.0/cluster-template.yaml"
 	user.Write(template, user.Read(template)+addonTemplate)
 	listed := strings.Join(strings.Fields(user.LCM("bom", "images", "--offline").Stdout), " ")
-	harness.Contains(t, listed, "busybox:1.36 infrastructure-acme", "registry.example/acme/helper:v2", "registry.example/acme/manager:v1.0.0",
+	harness.Contains(t, listed, "busybox:1.36 infrastructure-acme", "registry.example/acme/helper:v2",
+		"registry.example/acme/manager:v1.0.0",
 		"registry.example/node:${KUBERNETES_VERSION} infrastructure-acme KUBERNETES_VERSION")
 
 	harness.Contains(t, user.With("KUBERNETES_VERSION=v1.2.3+corp.1").LCM("bom", "images").Stdout, "registry.example/node:v1.2.3+corp.1 ")
 
 	digests := map[string]string{}
-	for _, image := range []string{"example/acme/manager:v1.0.0", "example/acme/helper:v2", "example/core/manager:v1.14.0", "example/node:v1.34.0", "hub/library/busybox:1.36"} {
+	for _, image := range []string{
+		"example/acme/manager:v1.0.0", "example/acme/helper:v2", "example/core/manager:v1.14.0",
+		"example/node:v1.34.0", "hub/library/busybox:1.36",
+	} {
 		platform := harness.PushImage(t, origin.Host+"/"+image, harness.Layer{MediaType: "application/octet-stream", Data: []byte(image)})
 		digests[image] = harness.PushIndex(t, origin.Host+"/"+image, platform).Digest.String()
 	}
-	user.Write("config/config.yaml", fmt.Sprintf("mirrors: [{from: registry.example/, to: %s/example}, {from: docker.io, to: %[1]s/hub/}]", origin.Host))
+	user.Write("config/config.yaml",
+		fmt.Sprintf("mirrors: [{from: registry.example/, to: %s/example}, {from: docker.io, to: %[1]s/hub/}]", origin.Host))
 	manifests := func(more ...string) string {
 		return user.LCM(slices.Concat(generate, []string{"--kubernetes-version", "v1.34.0"}, more)...).Stdout +
 			user.LCM(append([]string{"management-cluster", "generate", "-i", "acme"}, more...)...).Stdout
 	}
 	mirrored := manifests()
-	harness.Contains(t, mirrored, origin.Host+"/hub/library/busybox:1.36", origin.Host+"/example/node:v1.34.0", "--helper-image="+origin.Host+"/example/acme/helper:v2")
+	harness.Contains(t, mirrored, origin.Host+"/hub/library/busybox:1.36", origin.Host+"/example/node:v1.34.0",
+		"--helper-image="+origin.Host+"/example/acme/helper:v2")
 
 	harness.Contains(t, user.LCM("bom", "copy", "some.tar", "--images").Stderr, "give KUBERNETES_VERSION a value")
 	user.Refused("node:v1.0.0", "bom", "copy", "none.tar", "--images", "--set", "KUBERNETES_VERSION=v1.0.0")
@@ -181,15 +193,21 @@ func TestImages(t *testing.T) {
 	user.Write("config/config.yaml", "")
 	to := "oci://" + far.Host + "/inside:v1"
 	user.LCM("bom", "copy", to, "--bom", "all.tar")
-	want := strings.NewReplacer(origin.Host+"/hub", far.Host+"/inside/docker.io", origin.Host+"/example", far.Host+"/inside/registry.example").Replace(mirrored)
+	moved := strings.NewReplacer(origin.Host+"/hub", far.Host+"/inside/docker.io",
+		origin.Host+"/example", far.Host+"/inside/registry.example")
+	want := moved.Replace(mirrored)
 	if got := manifests("--bom", to); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if copied := harness.Must(harness.Repository(t, far.Host+"/inside/registry.example/node").Resolve(t.Context(), "v1.34.0"))(t); copied.Digest.String() != digests["example/node:v1.34.0"] {
+	copied := harness.Must(harness.Repository(t, far.Host+"/inside/registry.example/node").Resolve(t.Context(), "v1.34.0"))(t)
+	if copied.Digest.String() != digests["example/node:v1.34.0"] {
 		t.Errorf("the image's digest is now %s", copied.Digest)
 	}
-	harness.PushImage(t, far.Host+"/inside/registry.example/node:v1.34.0", harness.Layer{MediaType: "application/octet-stream", Data: []byte("other")})
+	harness.PushImage(t, far.Host+"/inside/registry.example/node:v1.34.0",
+		harness.Layer{MediaType: "application/octet-stream", Data: []byte("other")})
 	harness.Contains(t, user.LCM("bom", "copy", to, "--bom", "all.tar").Stderr, "node:v1.34.0 moves from")
-	harness.Contains(t, user.LCM(append(generate, "--bom", to, "--kubernetes-version", "v1.35.0")...).Stderr, "does not hold the image registry.example/node:v1.35.0")
-	harness.Contains(t, user.LCM(append(generate, "--bom", "all.tar", "--kubernetes-version", "v1.34.0")...).Stderr, "nodes cannot pull from all.tar")
+	harness.Contains(t, user.LCM(append(generate, "--bom", to, "--kubernetes-version", "v1.35.0")...).Stderr,
+		"does not hold the image registry.example/node:v1.35.0")
+	harness.Contains(t, user.LCM(append(generate, "--bom", "all.tar", "--kubernetes-version", "v1.34.0")...).Stderr,
+		"nodes cannot pull from all.tar")
 }

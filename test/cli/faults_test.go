@@ -28,7 +28,8 @@ func TestRacingRuns(t *testing.T) {
 			if i >= 16 {
 				args, want = []string{"cache", "prune", "--all"}, "Removed"
 			}
-			if result := p.Try("lcm", args...); result.Code != 0 || !strings.HasPrefix(result.Stdout, want) || strings.Contains(result.Stderr, "Warning") {
+			result := p.Try("lcm", args...)
+			if result.Code != 0 || !strings.HasPrefix(result.Stdout, want) || strings.Contains(result.Stderr, "Warning") {
 				t.Errorf("%v: %+v", args, result)
 			}
 		})
@@ -109,7 +110,9 @@ func TestFullDisk(t *testing.T) {
 			t.Errorf("generate: %+v", result)
 		}
 		before := p.Read("bom.yaml")
-		for _, args := range [][]string{{"provider", "pull"}, {"bom", "lock"}, {"bom", "copy", "full.tar"}, {"bundle", "pull", p.acme, "pulled"}} {
+		for _, args := range [][]string{
+			{"provider", "pull"}, {"bom", "lock"}, {"bom", "copy", "full.tar"}, {"bundle", "pull", p.acme, "pulled"},
+		} {
 			if result := limited(args...); result.Code != 1 || !strings.Contains(result.Stderr, "file too large") {
 				t.Errorf("%v: %+v", args, result)
 			}

@@ -24,7 +24,8 @@ func TestConcurrentEditsAreAllSaved(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range 8 {
 		all.Go(func() {
-			user.Try("lcm", "provider", "add", "fixtures/infrastructure-acme/v1.0.0", "--name", fmt.Sprint("infrastructure-p", i), "--bom", "new/bom.yaml")
+			user.Try("lcm", "provider", "add", "fixtures/infrastructure-acme/v1.0.0",
+				"--name", fmt.Sprint("infrastructure-p", i), "--bom", "new/bom.yaml")
 		})
 	}
 	all.Wait()
@@ -60,7 +61,10 @@ func startReading(t *testing.T, user *harness.User, pipe string, args ...string)
 
 func TestInterruptEndsAWaitForInput(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"validate", "pipe"}, {"generate", "demo", "-f", "pipe"}, {"generate", "--fleet", "pipe", "--skip-rule", "boot", "--output-dir", "out"}} {
+	for _, args := range [][]string{
+		{"validate", "pipe"}, {"generate", "demo", "-f", "pipe"},
+		{"generate", "--fleet", "pipe", "--skip-rule", "boot", "--output-dir", "out"},
+	} {
 		process := startReading(t, newUser(t), "pipe", append([]string{"cluster"}, args...)...)
 		harness.Check(t, process.Signal(os.Interrupt))
 		if state := harness.Must(process.Wait())(t); state.ExitCode() != 1 {
@@ -97,12 +101,14 @@ func TestModesFollowTheContent(t *testing.T) {
 	t.Parallel()
 	user := harness.NewUser(t)
 	for set, want := range map[string]fs.FileMode{
-		"NODE_HTTP_PROXY=http://proxy:3128": 0o044, "NODE_HTTP_PROXY=me:hunter2@proxy:3128": 0, "REGISTRY_MIRROR=https://me:hunter2@mirror": 0,
+		"NODE_HTTP_PROXY=http://proxy:3128": 0o044, "NODE_HTTP_PROXY=me:hunter2@proxy:3128": 0,
+		"REGISTRY_MIRROR=https://me:hunter2@mirror":  0,
 		"APISERVER_EXTRA_ARGS=client-secret=hunter2": 0,
 	} {
 		file := filepath.Join(t.TempDir(), "default", "demo.yaml")
 		harness.Check(t, errors.Join(os.Mkdir(filepath.Dir(file), 0o755), os.WriteFile(file, nil, 0o644), os.Chmod(file, 0o644)))
-		user.LCM("cluster", "generate", "demo", "-i", "docker", "--set", set, "--skip-rule", "boot", "--output-dir", filepath.Dir(filepath.Dir(file)))
+		user.LCM("cluster", "generate", "demo", "-i", "docker", "--set", set, "--skip-rule", "boot",
+			"--output-dir", filepath.Dir(filepath.Dir(file)))
 		if got := harness.Must(os.Stat(file))(t).Mode().Perm() &^ 0o600; got&want != got || (got == 0) != (want == 0) {
 			t.Errorf("%s: others have the rights %o", set, got)
 		}

@@ -43,15 +43,19 @@ func TestReadsWhatOthersPublish(t *testing.T) {
 		"no-files":         {layers: []harness.Layer{{MediaType: "application/x-zstd", Data: []byte("x")}}, refusal: "application/x-zstd"},
 		"escaping-entry":   {layers: []harness.Layer{tar(name, right, "../x", "x")}, refusal: "outside the bundle"},
 		"absolute-entry":   {layers: []harness.Layer{tar(name, right, "/etc/x", "x")}, refusal: "outside the bundle"},
-		"escaping-title":   {layers: []harness.Layer{{MediaType: "text/plain", Title: `..\x`, Data: []byte("x")}}, refusal: "outside the bundle"},
-		"link":             {layers: []harness.Layer{tar(name, "-> /etc/passwd")}, refusal: "is a link"},
+		"escaping-title": {
+			layers: []harness.Layer{{MediaType: "text/plain", Title: `..\x`, Data: []byte("x")}}, refusal: "outside the bundle",
+		},
+		"link": {layers: []harness.Layer{tar(name, "-> /etc/passwd")}, refusal: "is a link"},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
 			reference := registry.Host + "/" + title
 			image := harness.PushImage(t, reference+":image", test.layers...)
-			attestation := harness.PushImage(t, reference+":attestation", harness.Layer{MediaType: "application/vnd.in-toto+json", Data: []byte("{}")})
-			image.Platform, attestation.Platform = &ocispec.Platform{OS: "linux", Architecture: "s390x"}, &ocispec.Platform{OS: "unknown", Architecture: "unknown"}
+			attestation := harness.PushImage(t, reference+":attestation",
+				harness.Layer{MediaType: "application/vnd.in-toto+json", Data: []byte("{}")})
+			image.Platform = &ocispec.Platform{OS: "linux", Architecture: "s390x"}
+			attestation.Platform = &ocispec.Platform{OS: "unknown", Architecture: "unknown"}
 			harness.PushIndex(t, reference+":index", attestation, image)
 			user := harness.NewUser(t)
 			for _, tag := range []string{":image", ":index"} {
@@ -88,7 +92,8 @@ func TestPins(t *testing.T) {
 	}
 
 	wrong := fmt.Sprintf("sha256:%064d", 1)
-	user.Refused("the pinned digest "+wrong+" is not found", "cluster", "generate", "demo", "--bom", user.Write("wrong.yaml", bomOf(source, "digest: "+wrong)))
+	wrongBOM := user.Write("wrong.yaml", bomOf(source, "digest: "+wrong))
+	user.Refused("the pinned digest "+wrong+" is not found", "cluster", "generate", "demo", "--bom", wrongBOM)
 }
 
 func TestRemoteBOMNamesNoPaths(t *testing.T) {
@@ -103,7 +108,8 @@ func TestLockWarnsOfTheBaseOfABase(t *testing.T) {
 	p := publish(t)
 	tagged, _, _ := strings.Cut(p.acme, "@")
 	for dir, base := range map[string]string{"top": "../middle", "middle": tagged} {
-		p.Write(dir+"/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: infrastructure-acme}, spec: {version: v1.0.0, base: {source: '"+base+"'}}}")
+		p.Write(dir+"/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: infrastructure-acme}, "+
+			"spec: {version: v1.0.0, base: {source: '"+base+"'}}}")
 	}
 	harness.Contains(t, p.LCM("bom", "lock", "--bom", p.Write("nested.yaml", bomOf("./top"))).Stderr, "cannot pin "+tagged)
 }

@@ -42,7 +42,8 @@ func TestOperatorFormat(t *testing.T) {
 			printed := harness.Objects(t, user.LCM(append(args, "--format", "operator")...).Stdout)
 
 			provider, config := harness.OfKind(printed, "InfrastructureProvider")[0], harness.OfKind(printed, "ConfigMap")[1]
-			if diff := cmp.Diff(harness.At(config.Object, "metadata.labels"), harness.At(provider.Object, "spec.fetchConfig.selector.matchLabels")); diff != "" {
+			selector := harness.At(provider.Object, "spec.fetchConfig.selector.matchLabels")
+			if diff := cmp.Diff(harness.At(config.Object, "metadata.labels"), selector); diff != "" {
 				t.Errorf("the provider does not select its ConfigMap:\n%s", diff)
 			}
 			components, isPlain := harness.At(config.Object, "data.components").(string)
@@ -50,17 +51,20 @@ func TestOperatorFormat(t *testing.T) {
 				t.Fatalf("annotations: %v", config.GetAnnotations())
 			}
 			if !isPlain {
-				packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(harness.At(config.Object, "binaryData.components").(string)))
+				encoded := harness.At(config.Object, "binaryData.components").(string)
+				packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))
 				components = string(harness.Must(io.ReadAll(harness.Must(gzip.NewReader(packed))(t)))(t))
 			}
 			token := base64.StdEncoding.EncodeToString([]byte("hunter2-$x"))
 			if strings.Contains(components, token) || strings.Contains(components, "hunter2") {
 				t.Error("the ConfigMap shows the secret")
 			}
-			got := harness.Objects(t, string(harness.Must(yamlprocessor.NewSimpleProcessor().Process([]byte(components), func(variable string) (string, error) {
+			fromSecret := func(variable string) (string, error) {
 				value, _, err := unstructured.NestedString(harness.OfKind(printed, "Secret")[0].Object, "stringData", variable)
 				return value, err
-			}))(t)))
+			}
+			processed := harness.Must(yamlprocessor.NewSimpleProcessor().Process([]byte(components), fromSecret))(t)
+			got := harness.Objects(t, string(processed))
 			if harness.At(harness.OfKind(got, "Secret")[0].Object, "data.token") != token {
 				t.Errorf("the Secret is %v", harness.OfKind(got, "Secret")[0])
 			}

@@ -34,7 +34,8 @@ func (p *published) push(folder, repository string) string {
 func (p *published) bom(name, more string) string {
 	tagged, _, _ := strings.Cut(p.acme, "@")
 	return p.Write(name, fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {providers: [
-  {name: cluster-api, version: v1.14.0, source: %q}, {name: infrastructure-acme, version: v1.0.0, source: %q, %s}]}}`, p.core, tagged, more))
+  {name: cluster-api, version: v1.14.0, source: %q},
+  {name: infrastructure-acme, version: v1.0.0, source: %q, %s}]}}`, p.core, tagged, more))
 }
 
 // generates checks that a user gets the right cluster.
@@ -49,7 +50,8 @@ func (p *published) generates(user *harness.User, more ...string) {
 func (p *published) rightOrRefused(result harness.Result) {
 	p.T.Helper()
 	right := result.Code == 0 && result.Stdout == p.want
-	refused := result.Code == 1 && result.Stdout == "" && strings.Contains(result.Stderr, "Error: ") && !strings.Contains(result.Stderr, "goroutine ")
+	refused := result.Code == 1 && result.Stdout == "" &&
+		strings.Contains(result.Stderr, "Error: ") && !strings.Contains(result.Stderr, "goroutine ")
 	if !right && !refused {
 		p.T.Errorf("neither right nor refused: %+v", result)
 	}

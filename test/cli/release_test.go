@@ -37,7 +37,10 @@ func releasePin() string {
 
 func TestReleases(t *testing.T) {
 	t.Parallel()
-	for token, page := range map[string]string{"GITHUB_TOKEN": "/acme/cluster-api-provider-acme/releases/tag/v1.0.0", "GITLAB_ACCESS_TOKEN": "/acme/cluster-api-provider-acme/-/releases/v1.0.0"} {
+	for token, page := range map[string]string{
+		"GITHUB_TOKEN":        "/acme/cluster-api-provider-acme/releases/tag/v1.0.0",
+		"GITLAB_ACCESS_TOKEN": "/acme/cluster-api-provider-acme/-/releases/v1.0.0",
+	} {
 		t.Run(token, func(t *testing.T) {
 			t.Parallel()
 			const key = "acme/cluster-api-provider-acme/v1.0.0"
@@ -97,8 +100,10 @@ func TestCatalogueAndMirrors(t *testing.T) {
 func TestReleaseWithTwoFilesOfOneName(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"assets": {"links": [{"name": "A", "url": "http://%s/a/components.yaml"}, {"name": "B", "url": "http://%[1]s/b/components.yaml"}]}}`, r.Host)
+		fmt.Fprintf(w, `{"assets": {"links": [{"name": "A", "url": "http://%s/a/components.yaml"}, `+
+			`{"name": "B", "url": "http://%[1]s/b/components.yaml"}]}}`, r.Host)
 	}))
 	defer server.Close()
-	harness.NewUser(t).Refused("two files named components.yaml", "provider", "add", server.URL+"/acme/cluster-api-provider-acme/-/releases/v1.0.0")
+	harness.NewUser(t).Refused("two files named components.yaml",
+		"provider", "add", server.URL+"/acme/cluster-api-provider-acme/-/releases/v1.0.0")
 }

@@ -51,7 +51,10 @@ func TestScripts(t *testing.T) {
 			env.Defer(registry.Close)
 			env.Values["registry"] = registry
 			env.Vars = append(append(env.Vars, harness.Isolation(env.WorkDir)...), "REGISTRY="+registry.Host, "FEATURES="+features)
-			return errors.Join(os.CopyFS(filepath.Join(env.WorkDir, "fixtures"), os.DirFS(fixtures)), os.CopyFS(filepath.Join(env.WorkDir, "tkg"), os.DirFS("testdata/tkg")))
+			return errors.Join(
+				os.CopyFS(filepath.Join(env.WorkDir, "fixtures"), os.DirFS(fixtures)),
+				os.CopyFS(filepath.Join(env.WorkDir, "tkg"), os.DirFS("testdata/tkg")),
+			)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    exits,

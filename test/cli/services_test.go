@@ -69,7 +69,8 @@ func TestVersionsOfAnAddedProvider(t *testing.T) {
 	}
 	user.LCM("provider", "add", "gcp")
 	harness.Contains(t, user.Read("bom.yaml"), "version: v1.10.1")
-	user.LCM("provider", "add", "builtin://infrastructure-gcp", "--base", "https://github.com/kubernetes-sigs/cluster-api-provider-gcp/releases/tag/v1.9.7")
+	user.LCM("provider", "add", "builtin://infrastructure-gcp",
+		"--base", "https://github.com/kubernetes-sigs/cluster-api-provider-gcp/releases/tag/v1.9.7")
 	harness.Contains(t, user.Read("bom.yaml"), "version: v1.9.7")
 }
 
@@ -88,7 +89,8 @@ func TestGitLabUploads(t *testing.T) {
 		}))
 		defer server.Close()
 		user := harness.NewUser(t)
-		user = user.With("LCM_BOM=" + user.Write("bom.yaml", bomOf(server.URL+"/"+acmeProject+"/-/releases/v1.0.0?private_token=in-the-query")))
+		address := server.URL + "/" + acmeProject + "/-/releases/v1.0.0?private_token=in-the-query"
+		user = user.With("LCM_BOM=" + user.Write("bom.yaml", bomOf(address)))
 		refused := user.Refused("the server sent a web page", "bom", "lock")
 		if shown := refused.Stderr + user.LCM("provider", "list").Stdout; strings.Contains(shown, "in-the-query") {
 			t.Errorf("the token is shown:\n%s", shown)

@@ -20,7 +20,11 @@ func TestSignedBundle(t *testing.T) {
 	p.generates(p.User)
 	user.Refused("is not signed", generate...)
 	user.Refused("cannot check the signature", append(generate, "--offline")...)
-	for _, command := range [][]string{{"provider", "pull"}, {"provider", "get", "acme"}, {"management-cluster", "generate", "-i", "acme"}, {"bom", "copy", "a.tar"}, {"bom", "images"}} {
+	for _, command := range [][]string{
+		{"provider", "pull"}, {"provider", "get", "acme"},
+		{"management-cluster", "generate", "-i", "acme"}, {"bom", "copy", "a.tar"},
+		{"bom", "images"},
+	} {
 		user.Refused("no valid signature", command...)
 	}
 	other.Sign(t, p.acme)
@@ -35,7 +39,8 @@ func TestSignedBundle(t *testing.T) {
 	user.Refused("publicKey is empty", append(generate, "--bom", p.bom("empty.yaml", "publicKey: ''"))...)
 	user.Refused("no such file", append(generate, "--bom", p.bom("lost.yaml", "publicKey: lost.pub"))...)
 	user.Refused("only an image in a registry can be signed", append(generate, "--bom", p.Write("folder.yaml",
-		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, source: fixtures/infrastructure-acme/v1.0.0, publicKey: vendor.pub}]}}"))...)
+		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, "+
+			"source: fixtures/infrastructure-acme/v1.0.0, publicKey: vendor.pub}]}}"))...)
 
 	user.LCM("bom", "lock")
 	p.registry.Requests()
@@ -68,7 +73,8 @@ func TestCachedProofIsChecked(t *testing.T) {
 		}
 	}
 	for i, ref := range refs {
-		harness.Check(t, os.WriteFile(ref, []byte(strings.Replace(string(harness.Must(os.ReadFile(ref))(t)), digests[i], digests[1-i], 1)), 0o644))
+		swapped := strings.Replace(string(harness.Must(os.ReadFile(ref))(t)), digests[i], digests[1-i], 1)
+		harness.Check(t, os.WriteFile(ref, []byte(swapped), 0o644))
 	}
 	user.Refused("cannot check the signature", append(generate, "--offline", "--bom", "first.yaml")...)
 }
@@ -79,8 +85,9 @@ func TestSignedBOM(t *testing.T) {
 	key, insideKey := p.Write("author.pub", author.Public), p.Write("inside.pub", inside.Public)
 	base := p.LCM("bom", "push", "oci://"+p.registry.Host+"/base:v1").Stdout
 	bom := "oci://" + p.registry.Host + "/bom:v1"
-	pushed := p.LCM("bom", "push", bom, "--bom", p.Write("top.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: ['"+strings.TrimSpace(base)+
-		"'], providers: [{name: overlay-features, version: v1.0.0, source: 'builtin://overlay-features'}]}}")).Stdout
+	pushed := p.LCM("bom", "push", bom, "--bom", p.Write("top.yaml",
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: ['"+strings.TrimSpace(base)+
+			"'], providers: [{name: overlay-features, version: v1.0.0, source: 'builtin://overlay-features'}]}}")).Stdout
 
 	p.Refused("has no signature", "provider", "list", "--bom-key", key)
 	p.Refused("has no signature", "provider", "list", "--bom-key", key, "--bom", "builtin")
@@ -90,12 +97,14 @@ func TestSignedBOM(t *testing.T) {
 	author.Sign(t, pushed)
 	p.generates(p.User, "--bom-key", key, "--bom", bom)
 	p.generates(p.With("LCM_BOM_KEY="+key), "--bom", bom, "--offline")
-	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", bom).Stderr, "does not cover the content of infrastructure-acme,")
+	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", bom).Stderr,
+		"does not cover the content of infrastructure-acme,")
 	harness.Contains(t, p.Try("lcm", "provider", "list", "--bom-key", "").Stderr, "--bom-key is empty")
 	harness.Contains(t, p.LCM("bom", "diff", bom, "top.yaml", "--bom-key", key).Stdout, "No changes.")
 	p.Refused("has no signature", "bom", "diff", "bom.yaml", "top.yaml", "--bom-key", key)
 	tagged, _, _ := strings.Cut(base, "@")
-	loose := p.LCM("bom", "push", "oci://"+p.registry.Host+"/loose:v1", "--bom", p.Write("loose.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: ['"+tagged+"']}}")).Stdout
+	looseBOM := p.Write("loose.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {include: ['"+tagged+"']}}")
+	loose := p.LCM("bom", "push", "oci://"+p.registry.Host+"/loose:v1", "--bom", looseBOM).Stdout
 	author.Sign(t, loose)
 	harness.Contains(t, p.LCM("provider", "list", "--bom-key", key, "--bom", strings.TrimSpace(loose)).Stderr, tagged+", for want of a pin")
 

@@ -37,7 +37,8 @@ func TestTanzuFromARegistry(t *testing.T) {
 	args := []string{"cluster", "generate", "demo", "-i", "docker", "-f",
 		user.Write("config.yaml", "TKG_CUSTOM_IMAGE_REPOSITORY: "+repository+"\nTKG_CUSTOM_IMAGE_REPOSITORY_CA_CERTIFICATE: "+ca)}
 	want := user.LCM(append(args, "--bom", "tkg/bom/tkg-bom.yaml")...).Stdout
-	if requests := plain.Requests(); !strings.Contains(want, repository+"/kind/node") || strings.Contains(strings.Join(requests, " "), "GET") {
+	requests := plain.Requests()
+	if !strings.Contains(want, repository+"/kind/node") || strings.Contains(strings.Join(requests, " "), "GET") {
 		t.Errorf("the folder gave these requests and this output: %v\n%s", requests, want)
 	}
 	user = user.With("LCM_BOM=" + user.Write("tkg-bom.yaml", user.Read("tkg/bom/tkg-bom.yaml")))

@@ -44,7 +44,8 @@ func TestLimitsOfAFolder(t *testing.T) {
 		user, registry := harness.NewUser(t), harness.StartRegistry(t)
 		user.Write("bundle/metadata.yaml", "releaseSeries: []")
 		fill(user)
-		user.Refused(want, "bundle", "push", "bundle", "oci://"+registry.Host+"/bundle", "--name", "infrastructure-acme", "--version", "v1.0.0")
+		user.Refused(want, "bundle", "push", "bundle", "oci://"+registry.Host+"/bundle",
+			"--name", "infrastructure-acme", "--version", "v1.0.0")
 		if requests := registry.Requests(); len(requests) > 0 {
 			t.Errorf("%s: %v", want, requests)
 		}
@@ -69,5 +70,6 @@ func TestLimitsOfABOM(t *testing.T) {
 		fmt.Fprintf(&entries, "{name: addon-a%d, version: v1.0.0, source: a},\n", i)
 	}
 	user.LCM("provider", "list", "--bom", bom("full.yaml", "providers: ["+entries.String()+"]"))
-	user.Refused("limit of 10000", "provider", "list", "--bom", bom("over.yaml", "include: [full.yaml], providers: [{name: addon-b, version: v1.0.0, source: a}]"))
+	over := bom("over.yaml", "include: [full.yaml], providers: [{name: addon-b, version: v1.0.0, source: a}]")
+	user.Refused("limit of 10000", "provider", "list", "--bom", over)
 }

@@ -14,7 +14,8 @@ func TestOutdatedAndUpdate(t *testing.T) {
 	t.Parallel()
 	user, registry, releases := harness.NewUser(t), harness.StartRegistry(t), harness.StartReleaseServer(t, "")
 	user.Write("config/config.yaml", releases.Mirror())
-	const metadata = "releaseSeries: [{major: 1, minor: 0, contract: v1beta1}, {major: 1, minor: 1, contract: v1beta2}, {major: 2, minor: 0, contract: v1}]"
+	const metadata = "releaseSeries: [{major: 1, minor: 0, contract: v1beta1}, {major: 1, minor: 1, contract: v1beta2}, " +
+		"{major: 2, minor: 0, contract: v1}]"
 	user.Write("core/metadata.yaml", "releaseSeries: [{major: 1, minor: 14, contract: v1beta2}]")
 	user.Write("acme/metadata.yaml", metadata)
 	user.Write("own/plans/dev/cluster.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}}")
@@ -34,7 +35,8 @@ spec:
 	outdated := user.Try("lcm", "bom", "outdated")
 	harness.Contains(t, strings.Join(strings.Fields(outdated.Stdout), " "), "infrastructure-away v1.0.0 unknown",
 		"infrastructure-acme v1.0.0 v1.0.2 v1.1.0 v2.0.0", "infrastructure-own v1.0.0 v1.0.2 v1.1.0 v2.0.0")
-	if locked := user.Refused("infrastructure-away", "bom", "lock"); outdated.Code != 1 || strings.Count(user.Read("bom.yaml"), "sha256:") != 2 {
+	locked := user.Refused("infrastructure-away", "bom", "lock")
+	if outdated.Code != 1 || strings.Count(user.Read("bom.yaml"), "sha256:") != 2 {
 		t.Errorf("outdated exits with %d; lock says %s, and leaves\n%s", outdated.Code, locked.Stderr, user.Read("bom.yaml"))
 	}
 	user.LCM("provider", "update", "acme:1.0.2")
@@ -60,7 +62,8 @@ func TestOutdatedReadsEveryPageOfTags(t *testing.T) {
 	user := harness.NewUser(t)
 	bom := user.Write("bom.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {providers: [
   {name: addon-acme, version: v1.0.0, source: "oci://%s/acme:v1.0.0"}]}}`, server.Listener.Addr()))
-	if result := user.Try("lcm", "bom", "outdated", "--bom", bom, "--exit-code"); result.Code != 3 || !strings.Contains(result.Stdout, "v1.0.7") {
+	result := user.Try("lcm", "bom", "outdated", "--bom", bom, "--exit-code")
+	if result.Code != 3 || !strings.Contains(result.Stdout, "v1.0.7") {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -21,9 +21,11 @@ const acme = "fixtures/infrastructure-acme/v1.0.0/"
 func slots(t *testing.T, lines, values string, args ...string) (any, string) {
 	t.Helper()
 	user := newUser(t)
-	user.Write(acme+"cluster-template.yaml", "apiVersion: infrastructure.cluster.x-k8s.io/v1\nkind: AcmeCluster\nmetadata: {name: a}\nspec:\n  "+
-		strings.ReplaceAll(strings.ReplaceAll(lines, "\n", "\n  "), "  ^", "")+"\n")
-	result := user.LCM(append([]string{"cluster", "generate", "demo", "--validate", "off", "-f", user.Write("values.yaml", values)}, args...)...)
+	user.Write(acme+"cluster-template.yaml",
+		"apiVersion: infrastructure.cluster.x-k8s.io/v1\nkind: AcmeCluster\nmetadata: {name: a}\nspec:\n  "+
+			strings.ReplaceAll(strings.ReplaceAll(lines, "\n", "\n  "), "  ^", "")+"\n")
+	file := user.Write("values.yaml", values)
+	result := user.LCM(append([]string{"cluster", "generate", "demo", "--validate", "off", "-f", file}, args...)...)
 	return harness.Objects(t, result.Stdout)[0].Object["spec"], result.Stderr
 }
 
@@ -64,12 +66,16 @@ func TestSlots(t *testing.T) {
 		{template: "tags:\n  a: b\n  ${P}", values: `P: "c: d\ne: f"`, want: `{"tags": {"a": "b", "c": "d", "e": "f"}}`},
 		{template: "tags:\n  ${P}\n  ${Q}", values: `{P: "a: b", Q: {c: d}}`, want: `{"tags": {"a": "b", "c": "d"}}`},
 		{template: "region: a\n^${P}", values: `P: "  size: 2\n  limit: 3"`, want: `{"region": "a", "size": 2, "limit": 3}`},
-		{template: "extra:\n  a: ${A}\n  b: ${B}\n  c: ${C}\n  d: ${D}\n  e: ${E}", values: `{A: 12, B: 012, C: "true", D: "[1]", E: "x: y"}`,
-			want: `{"extra": {"a": 12, "b": "012", "c": true, "d": [1], "e": "x: y"}}`},
-		{template: "region: |\n  x=\"${P}\"", values: `P: 'a"b'`, want: `{"region": "x=\"a\"b\"\n"}`, warning: "goes unescaped between quotes"},
+		{template: "extra:\n  a: ${A}\n  b: ${B}\n  c: ${C}\n  d: ${D}\n  e: ${E}",
+			values: `{A: 12, B: 012, C: "true", D: "[1]", E: "x: y"}`,
+			want:   `{"extra": {"a": 12, "b": "012", "c": true, "d": [1], "e": "x: y"}}`},
+		{template: "region: |\n  x=\"${P}\"", values: `P: 'a"b'`, want: `{"region": "x=\"a\"b\"\n"}`,
+			warning: "goes unescaped between quotes"},
 		{template: "region: a\nregion: b", want: `{"region": "b"}`, warning: `cluster-template.yaml:6: duplicate key "region"`},
-		{template: `region: ${REGION:=a}`, values: `REGOIN: b`, want: `{"region": "a"}`, warning: `REGOIN is not used by anything; did you mean "REGION"?`},
-		{template: `region: ${LANG}`, values: "LANG: a\nproviders: [{name: x}]", want: `{"region": "a"}`, warning: "providers is a setting of clusterctl"},
+		{template: `region: ${REGION:=a}`, values: `REGOIN: b`, want: `{"region": "a"}`,
+			warning: `REGOIN is not used by anything; did you mean "REGION"?`},
+		{template: `region: ${LANG}`, values: "LANG: a\nproviders: [{name: x}]", want: `{"region": "a"}`,
+			warning: "providers is a setting of clusterctl"},
 	} {
 		t.Run(test.template, func(t *testing.T) {
 			t.Parallel()
@@ -102,8 +108,10 @@ func TestRefusedValues(t *testing.T) {
 		{`tier: "${PASSWORD}"`, "PASSWORD: hunter2", "unsupported value"},
 	} {
 		user := newUser(t)
-		user.Write(acme+"cluster-template.yaml", "spec: {"+test.slot+" }\napiVersion: infrastructure.cluster.x-k8s.io/v1\nkind: AcmeCluster\nmetadata: {name: a}\n")
-		if result := user.Refused(test.want, "cluster", "generate", "demo", "-f", user.Write("values.yaml", test.values)); strings.Contains(result.Stderr, "hunter2") {
+		user.Write(acme+"cluster-template.yaml",
+			"spec: {"+test.slot+" }\napiVersion: infrastructure.cluster.x-k8s.io/v1\nkind: AcmeCluster\nmetadata: {name: a}\n")
+		result := user.Refused(test.want, "cluster", "generate", "demo", "-f", user.Write("values.yaml", test.values))
+		if strings.Contains(result.Stderr, "hunter2") {
 			t.Errorf("the message holds the value: %s", result.Stderr)
 		}
 	}
@@ -112,7 +120,8 @@ func TestRefusedValues(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	t.Parallel()
 	user := newUser(t).With("HTTP_PROXY=http://127.0.0.1:1", "acme_region=lower", "NAMESPACE=ambient")
-	user.Write(acme+"cluster-template.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: ${HTTP_PROXY}\n  b: ${ACME_REGION:=exact}\n")
+	user.Write(acme+"cluster-template.yaml",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: ${HTTP_PROXY}\n  b: ${ACME_REGION:=exact}\n")
 	result := user.LCM("cluster", "generate", "demo")
 	harness.Contains(t, result.Stdout, "a: http://127.0.0.1:1", "b: exact", "namespace: default")
 	harness.Contains(t, result.Stderr, "HTTP_PROXY is taken from this machine's environment")
@@ -120,9 +129,14 @@ func TestEnvironment(t *testing.T) {
 
 // awkward returns seeded strings made of all that YAML, envsubst and ytt give a meaning.
 func awkward(count int) []string {
-	pieces := []string{`"`, `'`, `\`, `\n`, "\n", "\r", "\r\n", "\t", " ", "  ", ": ", ":", " #", "#", "#@ ", "- ", "-", "---", "...", "? ", "[", "]", "{", "}", ",",
-		"&a", "*a", "!", "!!int ", "|", ">", "%", "@", "`", "$", "$$", "${P}", "(@= 1 @)", "<<", "=", "~", "null", "true", "no", "y", "0123", "1.30", "1e3", "0x1F",
-		"1_000", "12:30", "2001-01-01", ".inf", "a", "word", "é", "😀", "\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\ufffd"}
+	pieces := []string{
+		`"`, `'`, `\`, `\n`, "\n", "\r", "\r\n", "\t", " ", "  ", ": ", ":", " #", "#", "#@ ",
+		"- ", "-", "---", "...", "? ", "[", "]", "{", "}", ",",
+		"&a", "*a", "!", "!!int ", "|", ">", "%", "@", "`", "$", "$$", "${P}", "(@= 1 @)",
+		"<<", "=", "~", "null", "true", "no", "y", "0123", "1.30", "1e3", "0x1F",
+		"1_000", "12:30", "2001-01-01", ".inf", "a", "word", "é", "😀",
+		"\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\ufffd",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	all := append([]string{}, pieces...)
 	for len(all) < count {
@@ -171,7 +185,8 @@ spec:
 	}
 	user.Write(acme+"cluster-template.yaml", template.String())
 	user.Write(acme+"schema.yaml", "#@data/values-schema\n---\n"+schema.String())
-	user.Write(acme+"plans/ytt/a.yaml", "#@ load(\"@ytt:data\", \"data\")\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+plan.String())
+	user.Write(acme+"plans/ytt/a.yaml",
+		"#@ load(\"@ytt:data\", \"data\")\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+plan.String())
 	generate := []string{"cluster", "generate", "demo", "-f", user.Write("values.json", string(harness.Must(json.Marshal(given))(t))),
 		"--overlay", user.Write("nothing.yaml", "#@ x = 1\n")}
 
@@ -203,23 +218,31 @@ spec:
 func TestSchemaTypesValues(t *testing.T) {
 	t.Parallel()
 	user := newUser(t).With("FLAG=false", "TEXT=0123")
-	user.Write(acme+"schema.yaml", "#@data/values-schema\n---\nFLAG: true\nTEXT: ''\nCOUNT: 1\nRATIO: 0.5\nNAMES: ['']\nZONES: [{name: '', size: 0}]\n")
-	user.Write(acme+"plans/ytt/a.yaml", "#@ load(\"@ytt:data\", \"data\")\napiVersion: example.com/v1\nkind: Echo\nmetadata: {name: a, namespace: a}\nspec: #@ data.values\n")
-	generate := []string{"cluster", "generate", "demo", "-p", "ytt", "-f", user.Write("values.yaml", "COUNT: '08'\nzones:\n- {Name: 1.30, size: '2'}\n")}
+	user.Write(acme+"schema.yaml",
+		"#@data/values-schema\n---\nFLAG: true\nTEXT: ''\nCOUNT: 1\nRATIO: 0.5\nNAMES: ['']\nZONES: [{name: '', size: 0}]\n")
+	user.Write(acme+"plans/ytt/a.yaml", "#@ load(\"@ytt:data\", \"data\")\n"+
+		"apiVersion: example.com/v1\nkind: Echo\nmetadata: {name: a, namespace: a}\nspec: #@ data.values\n")
+	file := user.Write("values.yaml", "COUNT: '08'\nzones:\n- {Name: 1.30, size: '2'}\n")
+	generate := []string{"cluster", "generate", "demo", "-p", "ytt", "-f", file}
 	spec := harness.Objects(t, user.LCM(append(generate, "--set", "NAMES=a, no", "--set", "RATIO=1.25")...).Stdout)[0].Object["spec"]
-	for name, want := range map[string]any{"FLAG": false, "TEXT": "0123", "COUNT": int64(8), "RATIO": 1.25, "NAMES.1": "no", "ZONES.0.name": "1.30", "ZONES.0.size": int64(2)} {
+	for name, want := range map[string]any{
+		"FLAG": false, "TEXT": "0123", "COUNT": int64(8), "RATIO": 1.25, "NAMES.1": "no",
+		"ZONES.0.name": "1.30", "ZONES.0.size": int64(2),
+	} {
 		if got := harness.At(spec, name); got != want {
 			t.Errorf("%s: got %#v, want %#v", name, got, want)
 		}
 	}
-	harness.Contains(t, user.Refused("COUNT must be an integer", append(generate, "--set", "COUNT=many", "--set", "ZONES=[{nam: a}]")...).Stderr, `did you mean "name"`)
+	refused := user.Refused("COUNT must be an integer", append(generate, "--set", "COUNT=many", "--set", "ZONES=[{nam: a}]")...)
+	harness.Contains(t, refused.Stderr, `did you mean "name"`)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	user := newUser(t)
 	user.Write("values.yaml", "ACME_REGION: |\n  é\n  two\n")
-	user.Write("overlay.yaml", "#@ load(\"@ytt:overlay\", \"overlay\")\n#@overlay/match by=overlay.subset({\"kind\": \"AcmeCluster\"})\n---\nspec:\n  size: 4\n")
+	user.Write("overlay.yaml", "#@ load(\"@ytt:overlay\", \"overlay\")\n"+
+		"#@overlay/match by=overlay.subset({\"kind\": \"AcmeCluster\"})\n---\nspec:\n  size: 4\n")
 	user.Write("config/config.yaml", "mirrors:\n- {from: 'oci://a.example', to: 'oci://b.example'}\n")
 	generate := func() harness.Result {
 		return user.LCM("cluster", "generate", "demo", "-f", "values.yaml", "--overlay", "overlay.yaml")
@@ -232,7 +255,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"joined":    func(text string) string { return "\ufeff# another file\n\ufeff" + text },
 		"stray ---": func(text string) string { return "---\n\n---\n" + text + "---\n" },
 		"UTF-16": func(text string) string {
-			return string(harness.Must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))))(t))
+			units := utf16.Encode([]rune("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")))
+			return string(harness.Must(binary.Append(nil, binary.LittleEndian, units))(t))
 		},
 	}
 	clean := map[string]string{}
@@ -252,7 +276,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		user.Write(file, text)
 	}
 	user.Write("values.yaml", "{\n\t\"acme_region\": \"\\u00e9\\ntwo\\n\"\n}")
-	user.Write("fixtures/bom.yaml", strings.ReplaceAll(string(harness.Must(yaml.YAMLToJSON([]byte(user.Read("fixtures/bom.yaml"))))(t)), `"source":".`, `"Source":".\/.`))
+	asJSON := string(harness.Must(yaml.YAMLToJSON([]byte(user.Read("fixtures/bom.yaml"))))(t))
+	user.Write("fixtures/bom.yaml", strings.ReplaceAll(asJSON, `"source":".`, `"Source":".\/.`))
 	if generate() != want {
 		t.Error("JSON gives another result")
 	}
@@ -263,7 +288,8 @@ func TestComponentsThatBreakOutsideTheirCRDs(t *testing.T) {
 	t.Parallel()
 	user, dir := newUser(t), "fixtures/infrastructure-acme/v1.0.0/"
 	manifest := user.Write("demo.yaml", user.LCM(generate...).Stdout)
-	user.Write(dir+"infrastructure-components.yaml", user.Read(dir+"infrastructure-components.yaml")+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: '${'}}\n")
+	user.Write(dir+"infrastructure-components.yaml",
+		user.Read(dir+"infrastructure-components.yaml")+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: '${'}}\n")
 	user.Write(dir+"overlays/components/crds.yaml", "#! For each CustomResourceDefinition.\n")
 	harness.Contains(t, user.LCM("cluster", "validate", manifest).Stderr, "without their component overlays")
 }

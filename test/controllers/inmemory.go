@@ -41,8 +41,9 @@ func addInMemory(ctx context.Context, manager ctrl.Manager, workloads clustercac
 	return errors.Join(
 		(&controllers.DevClusterReconciler{Client: c, ContainerRuntime: containers, InMemoryManager: backend, APIServerMux: mux}).
 			SetupWithManager(ctx, manager, sideBySide()),
-		(&controllers.DevMachineReconciler{Client: c, ContainerRuntime: containers, ClusterCache: workloads, InMemoryManager: backend, APIServerMux: mux}).
-			SetupWithManager(ctx, manager, sideBySide()),
+		(&controllers.DevMachineReconciler{
+			Client: c, ContainerRuntime: containers, ClusterCache: workloads, InMemoryManager: backend, APIServerMux: mux,
+		}).SetupWithManager(ctx, manager, sideBySide()),
 
 		new(webhooks.DevCluster).SetupWebhookWithManager(manager),
 		new(webhooks.DevClusterTemplate).SetupWebhookWithManager(manager),

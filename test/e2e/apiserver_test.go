@@ -33,8 +33,12 @@ type apiServer struct {
 func startAPIServer(t testing.TB, flags ...string) *apiServer {
 	needTools(t, "kube-apiserver", "etcd", "kubectl")
 	log.SetLogger(logr.Discard())
-	environment := &envtest.Environment{UseExistingCluster: new(false), BinaryAssetsDirectory: filepath.Dir(harness.Must(exec.LookPath("kube-apiserver"))(t)),
-		ControlPlaneStartTimeout: time.Minute, ControlPlaneStopTimeout: time.Second}
+	environment := &envtest.Environment{
+		UseExistingCluster:       new(false),
+		BinaryAssetsDirectory:    filepath.Dir(harness.Must(exec.LookPath("kube-apiserver"))(t)),
+		ControlPlaneStartTimeout: time.Minute,
+		ControlPlaneStopTimeout:  time.Second,
+	}
 	// With these the server dials no service's address for a webhook.
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("enable-aggregator-routing", "true")
@@ -59,7 +63,9 @@ func (s *apiServer) installCRDs(user *harness.User, selection ...string) {
 	}
 	for _, crd := range crds {
 		eventually(t, func() error {
-			kind := schema.GroupKind{Group: harness.At(crd.Object, "spec.group").(string), Kind: harness.At(crd.Object, "spec.names.kind").(string)}
+			kind := schema.GroupKind{
+				Group: harness.At(crd.Object, "spec.group").(string), Kind: harness.At(crd.Object, "spec.names.kind").(string),
+			}
 			_, err := s.RESTMapper().RESTMapping(kind)
 			if err != nil {
 				// A client does not look for new versions of a group that it knows.

@@ -33,9 +33,12 @@ func (s *story) guardConfigMaps(judge func(*admission.AdmissionRequest) error) {
 	}))
 	s.t.Cleanup(server.Close)
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	s.kubectl("create", "-f", s.Write("webhook.yaml", fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
-  metadata: {name: %[1]s}, webhooks: [{name: guard.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}, rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}]}`,
+	s.kubectl("create", "-f", s.Write("webhook.yaml", fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1,
+  kind: ValidatingWebhookConfiguration,
+  metadata: {name: %[1]s}, webhooks: [{name: guard.example.com, sideEffects: None, admissionReviewVersions: [v1],
+  clientConfig: {url: %q, caBundle: %s},
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}]}`,
 		s.namespace, server.URL, base64.StdEncoding.EncodeToString(ca))))
 }
 
@@ -45,23 +48,27 @@ func (s *story) createAwkward() {
 			return fmt.Errorf("out of quota")
 		}
 		if request.Name == "looks-up" {
-			return s.m.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "demo"}, object("cluster.x-k8s.io/v1beta2", "Cluster"))
+			key := client.ObjectKey{Namespace: s.namespace, Name: "demo"}
+			return s.m.Get(s.t.Context(), key, object("cluster.x-k8s.io/v1beta2", "Cluster"))
 		}
 		return nil
 	})
-	s.Refused("nothing was created", s.with("create", "-c", "2", "--validate", "off", "-i", "aws", "-p", "default", "-f", corpus(s.t, "values", "infrastructure-aws.yaml"))...)
+	awsValues := corpus(s.t, "values", "infrastructure-aws.yaml")
+	s.Refused("nothing was created", s.with("create", "-c", "2", "--validate", "off", "-i", "aws", "-p", "default", "-f", awsValues)...)
 	if s.Try("kubectl", "get", "namespace", s.namespace).Code == 0 {
 		s.t.Error("a refused cluster left its namespace")
 	}
 
 	// A failure in a new namespace takes back the cluster's own objects, and leaves the namespace to others.
-	s.Refused("out of quota", s.with("create", "--overlay", s.Write("fails.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: fails}}"))...)
+	fails := s.Write("fails.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: fails}}")
+	s.Refused("out of quota", s.with("create", "--overlay", fails)...)
 	if left := s.kubectl("get", "clusters,devclusters,devmachinetemplates,secrets", "-o", "name"); left != "" {
 		s.t.Errorf("a failed creation left %s", left)
 	}
 	harness.Contains(s.t, s.kubectl("get", "namespace", s.namespace, "-o", "jsonpath={.status.phase}"), "Active")
 
-	s.LCM(s.with("create", "-w", "0", "--overlay", s.Write("looks-up.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: looks-up}}"))...)
+	looksUp := s.Write("looks-up.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: looks-up}}")
+	s.LCM(s.with("create", "-w", "0", "--overlay", looksUp)...)
 	s.kubectl("get", "configmap", "looks-up")
 	s.Refused("already exists", s.with("create")...)
 
@@ -73,7 +80,8 @@ func (s *story) createAwkward() {
 }
 
 func (s *story) createOnAWS(plan string, more ...string) {
-	s.LCM(s.with("create", append([]string{"-i", "aws", "-p", plan, "-f", corpus(s.t, "values", "infrastructure-aws.yaml")}, more...)...)...)
+	values := corpus(s.t, "values", "infrastructure-aws.yaml")
+	s.LCM(s.with("create", append([]string{"-i", "aws", "-p", plan, "-f", values}, more...)...)...)
 }
 
 func (s *story) setStatus(object, status string) {
@@ -84,7 +92,8 @@ func (s *story) setStatus(object, status string) {
 func (s *story) upgradePools() {
 	s.createOnAWS("machinepool")
 	s.wantNoDiff(s.on("diff", "--reuse-values")...)
-	upgrade := s.on("upgrade", "--kubernetes-version", "v1.34.0", "--set", "AWS_NODE_MACHINE_TYPE=new-type", "--set", "NTP_SERVERS=[time.test]")
+	upgrade := s.on("upgrade", "--kubernetes-version", "v1.34.0",
+		"--set", "AWS_NODE_MACHINE_TYPE=new-type", "--set", "NTP_SERVERS=[time.test]")
 	s.Refused("the workers are unchanged", append(upgrade, "--timeout", "2s")...)
 	s.wantField(plane, "spec.version", `"v1.34.0"`)
 	if pool := s.field("infrastructure/AWSMachinePool", "spec"); strings.Contains(pool, "new-type") {
@@ -106,7 +115,8 @@ func (s *story) upgradePools() {
 // upgradeManaged has a control plane that leaves its version to the service.
 func (s *story) upgradeManaged() {
 	const managed = "controlplane/AWSManagedControlPlane"
-	s.createOnAWS("eks", "--overlay", s.Write("versionless.yaml", overlayOf("AWSManagedControlPlane", "spec:\n  #@overlay/remove\n  version:")))
+	versionless := s.Write("versionless.yaml", overlayOf("AWSManagedControlPlane", "spec:\n  #@overlay/remove\n  version:"))
+	s.createOnAWS("eks", "--overlay", versionless)
 	s.wantField(managed, "spec.version", "null")
 	s.setStatus("awsmanagedcontrolplane/demo-control-plane", `{"ready": true, "version": "v1.33.1"}`)
 	s.Refused("skip a minor version", s.on("upgrade", "--kubernetes-version", "v1.35.0")...)

@@ -38,14 +38,16 @@ var kubeadmValues = map[string]string{
 	"network.pods.cidrBlocks[]": "10.244.0.0/25 10.244.0.0/24 10.0.0.0/8 8.0.0.0/7 fd00::/48 fd00::/47 fd00::/65 10.1.0.0/16,fd00::/56",
 	"network.serviceDomain":     "cluster.local Cluster.Local cluster.local. a_b corp",
 
-	"clusterConfiguration.imageRepository":            "mirror.example/k8s https://mirror.example mirror.example/ mirror.example/K8s a:5000/b a/b:v1",
+	"clusterConfiguration.imageRepository": "mirror.example/k8s https://mirror.example mirror.example/ " +
+		"mirror.example/K8s a:5000/b a/b:v1",
 	"clusterConfiguration.dns.imageRepository":        "mirror.example/dns mirror.example//dns",
 	"clusterConfiguration.etcd.local.imageRepository": "mirror.example mirror.example/a@b",
 	"clusterConfiguration.etcd.local.dataDir":         "/var/lib/etcd var/lib/etcd",
 	"clusterConfiguration.etcd.local.peerCertSANs[]":  "etcd.example etcd_0",
 	"clusterConfiguration.apiServer.certSANs[]":       "*.example a.example:6443 API.example ::1 10.0.0.0/8 https://a.example",
 	"clusterConfiguration.certificatesDir":            "/etc/pki pki",
-	"clusterConfiguration.controlPlaneEndpoint":       "a.example:6443 https://a.example:6443 a.example:70000 a.example [::1]:6443 A.example",
+	"clusterConfiguration.controlPlaneEndpoint": "a.example:6443 https://a.example:6443 a.example:70000 a.example " +
+		"[::1]:6443 A.example",
 	"clusterConfiguration.featureGates": "EtcdLearnerMode ControlPlaneKubeletLocalMode RootlessControlPlane PublicKeysECDSA " +
 		"NodeLocalCRISocket IPv6DualStack UpgradeAddonsBeforeControlPlane WaitForAllControlPlaneComponents",
 	"initConfiguration.nodeRegistration.name":             "node-1 Node-1 node_1 -node",
@@ -78,10 +80,12 @@ func drawChanges(user *harness.User, dirs []string, count int, seed uint64) (cha
 				if good == "" {
 					good = "5"
 				}
-				flags = append(flags, change{program, match[1], good}, change{program, match[1], "5x"}, change{program, match[1] + "s", good})
+				flags = append(flags,
+					change{program, match[1], good}, change{program, match[1], "5x"}, change{program, match[1] + "s", good})
 			}
 			for _, match := range regexp.MustCompile(`(\w+)=true\|false`).FindAllStringSubmatch(help, -1) {
-				gates = append(gates, change{program, "feature-gates", match[1] + "=true"}, change{program, "feature-gates", match[1] + "=false"})
+				gates = append(gates,
+					change{program, "feature-gates", match[1] + "=true"}, change{program, "feature-gates", match[1] + "=false"})
 			}
 		}
 	}

@@ -57,7 +57,9 @@ func TestBuiltinPlans(t *testing.T) {
 	for _, provider := range []string{"docker", "gcp", "vcd"} {
 		harness.Contains(t, user.LCM("bundle", "check", "builtin://infrastructure-"+provider).Stdout, "Passed with 0 errors")
 		for plan, healthChecks := range map[string]int{"dev": 0, "prod": 2} {
-			args := []string{"cluster", "generate", "demo", "-i", provider, "-p", plan, "-f", exampleValues(t, provider), "--validate", "strict"}
+			args := []string{
+				"cluster", "generate", "demo", "-i", provider, "-p", plan, "-f", exampleValues(t, provider), "--validate", "strict",
+			}
 			if got := len(harness.OfKind(server.accepts(t, user.LCM(args...).Stdout), "MachineHealthCheck")); got != healthChecks {
 				t.Errorf("%s %s has %d health checks, want %d", provider, plan, got, healthChecks)
 			}
@@ -70,14 +72,17 @@ func TestBuiltinPlansWithZones(t *testing.T) {
 	t.Parallel()
 	const zones = "VCD_ZONES=[{name: a, ovdc: b, network: c}, {name: d, ovdc: e, network: f}]"
 	user := builtinUser(t)
-	user.Refused("VCD_ZONES needs the VCDCluster field", "cluster", "generate", "demo", "-i", "vcd", "-f", exampleValues(t, "vcd"), "--set", zones)
+	user.Refused("VCD_ZONES needs the VCDCluster field",
+		"cluster", "generate", "demo", "-i", "vcd", "-f", exampleValues(t, "vcd"), "--set", zones)
 	// No release has that field, so the refusal is all that a corpus of releases can show.
 	if !hasRelease(t, unreleasedVCD) {
 		return
 	}
 	server := startAPIServer(t)
-	user = user.With("LCM_BOM=" + user.Write("zones.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin], providers: [
-  {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`, corpus(t, "providers", unreleasedVCD))))
+	user = user.With("LCM_BOM=" + user.Write("zones.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM,
+  spec: {include: [builtin], providers: [
+  {name: infrastructure-vcd, version: v1.4.0-main, source: "builtin://infrastructure-vcd", base: {source: %q}}]}}`,
+		corpus(t, "providers", unreleasedVCD))))
 	server.installCRDs(user, "-i", "vcd")
 	for _, plan := range []string{"dev", "prod"} {
 		args := []string{"cluster", "generate", "demo", "-i", "vcd", "-p", plan, "-f", exampleValues(t, "vcd"), "--validate", "strict"}
@@ -99,9 +104,11 @@ func TestFeaturesOnEveryTemplate(t *testing.T) {
 	for _, older := range [][]string{nil, supersededReleases(t)} {
 		server, entries := startAPIServer(t), corpusBOM(t, fromFolder, older...)
 		bom := user.Write("bom.yaml", entries+"  - {name: overlay-features, version: v1.0.0, source: \"builtin://overlay-features\"}\n")
-		server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--addon", "helm", "--ipam", "in-cluster", "--bootstrap", "rke2", "--control-plane", "rke2")
+		server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere",
+			"--addon", "helm", "--ipam", "in-cluster", "--bootstrap", "rke2", "--control-plane", "rke2")
 		for _, r := range rows(t) {
-			if !r.accepted || strings.Contains(r.plan, "supervisor") || !strings.Contains(entries, r.provider+", version: "+r.version) || older != nil && !slices.Contains(older, r.release()) {
+			if !r.accepted || strings.Contains(r.plan, "supervisor") || !strings.Contains(entries, r.provider+", version: "+r.version) ||
+				older != nil && !slices.Contains(older, r.release()) {
 				continue
 			}
 			t.Run(r.String(), func(t *testing.T) {
@@ -178,7 +185,10 @@ func checkKept(t *testing.T, plain, featured []*unstructured.Unstructured) {
 func checkFeatures(t *testing.T, objects []*unstructured.Unstructured, warnings string) {
 	t.Helper()
 	autoscaled := []string{`node-group-min-size":"2"`, `node-group-max-size":"9"`}
-	onNodes := []string{"HTTP_PROXY=http://proxy.test:3128", "HTTPS_PROXY=http://secure.test:3128", "NO_PROXY=.corp.test,", "mirror.test", "BEGIN CERTIFICATE", "restart containerd", `"time.test"`}
+	onNodes := []string{
+		"HTTP_PROXY=http://proxy.test:3128", "HTTPS_PROXY=http://secure.test:3128", "NO_PROXY=.corp.test,",
+		"mirror.test", "BEGIN CERTIFICATE", "restart containerd", `"time.test"`,
+	}
 	for _, cluster := range harness.OfKind(objects, "Cluster") {
 		if pods, ok := harness.At(cluster.Object, "spec.clusterNetwork.pods.cidrBlocks.0").(string); ok {
 			onNodes = append(onNodes, ","+pods+",")

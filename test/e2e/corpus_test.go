@@ -117,9 +117,13 @@ func TestOras(t *testing.T) {
 func clusterctlUser(t testing.TB) *harness.User {
 	needTools(t, "clusterctl")
 	user := harness.NewUser(t)
-	types := map[string]string{"bootstrap-": "Bootstrap", "control-plane-": "ControlPlane", "infrastructure-": "Infrastructure", "ipam-": "IPAM", "addon-": "Addon"}
+	types := map[string]string{
+		"bootstrap-": "Bootstrap", "control-plane-": "ControlPlane",
+		"infrastructure-": "Infrastructure", "ipam-": "IPAM", "addon-": "Addon",
+	}
 	newest := newestReleases(t)
-	config := fmt.Sprintf("cert-manager: {url: %q, version: %s}\nproviders:\n", filepath.Join(newest["cert-manager"].dir, "cert-manager.yaml"), newest["cert-manager"].version)
+	config := fmt.Sprintf("cert-manager: {url: %q, version: %s}\nproviders:\n",
+		filepath.Join(newest["cert-manager"].dir, "cert-manager.yaml"), newest["cert-manager"].version)
 	delete(newest, "cert-manager")
 	for _, r := range newest {
 		name, kind := r.name, "Core"
@@ -131,11 +135,15 @@ func clusterctlUser(t testing.TB) *harness.User {
 		files := harness.Must(filepath.Glob(filepath.Join(r.dir, "*components*.yaml")))(t)
 		config += fmt.Sprintf("- {name: %s, type: %sProvider, url: %q}\n", name, kind, files[len(files)-1])
 	}
-	return user.With("CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", "CLUSTERCTL_CONFIG="+user.Write("home/.config/cluster-api/clusterctl.yaml", config))
+	configFile := user.Write("home/.config/cluster-api/clusterctl.yaml", config)
+	return user.With("CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", "CLUSTERCTL_CONFIG="+configFile)
 }
 
 // credentials gives the components of the corpus their required values.
-var credentials = []string{"GCP_B64ENCODED_CREDENTIALS=ZmFrZQ==", "AWS_B64ENCODED_CREDENTIALS=ZmFrZQ==", "VSPHERE_USERNAME=user", "VSPHERE_PASSWORD=fake-password"}
+var credentials = []string{
+	"GCP_B64ENCODED_CREDENTIALS=ZmFrZQ==", "AWS_B64ENCODED_CREDENTIALS=ZmFrZQ==",
+	"VSPHERE_USERNAME=user", "VSPHERE_PASSWORD=fake-password",
+}
 
 // withoutEmpty undoes clusterctl's round trip through Go types, which adds and removes empty fields
 // and rewrites quantities.
@@ -174,7 +182,8 @@ func TestComponentsMatchClusterctl(t *testing.T) {
 	t.Parallel()
 	user := clusterctlUser(t).With(credentials...)
 	got := byName(harness.Objects(t, user.LCM("management-cluster", "generate", "--bom", user.Write("bom.yaml", corpusBOM(t, fromFolder)),
-		"-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--bootstrap", "rke2", "--control-plane", "rke2", "--ipam", "in-cluster", "--addon", "helm").Stdout))
+		"-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere",
+		"--bootstrap", "rke2", "--control-plane", "rke2", "--ipam", "in-cluster", "--addon", "helm").Stdout))
 	for _, provider := range []string{
 		"--core=cluster-api", "-b=kubeadm", "-c=kubeadm", "-b=rke2", "-c=rke2", "--ipam=in-cluster", "--addon=helm",
 		"-i=aws", "-i=azure", "-i=docker", "-i=gcp", "-i=hetzner", "-i=openstack", "-i=vsphere",
@@ -198,7 +207,8 @@ func TestOneFolderOfSeveralProviders(t *testing.T) {
 			user.Write("release/"+entry.Name(), read(t, corpus(t, "providers", name, "v1.14.0", entry.Name())))
 		}
 	}
-	user.Write("release/cluster-api-components.yaml", user.Read("release/core-components.yaml")+"---\n"+user.Read("release/bootstrap-components.yaml"))
+	user.Write("release/cluster-api-components.yaml",
+		user.Read("release/core-components.yaml")+"---\n"+user.Read("release/bootstrap-components.yaml"))
 	together := user.Write("together.yaml", corpusBOM(t, func(r release) string {
 		if slices.Contains(names, r.name) {
 			return "./release"

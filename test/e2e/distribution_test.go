@@ -38,7 +38,8 @@ func TestGuideBuildADistribution(t *testing.T) {
 			host, _, _ := strings.Cut(image.Image, "/")
 			name, _, _ := strings.Cut(image.Image, "@")
 			harness.PushImage(t, registry+"/upstream/"+name)
-			if line := fmt.Sprintf("- {from: \"oci://%s/\", to: \"oci://%s/upstream/%[1]s/\"}\n", host, registry); !strings.Contains(mirrors, line) {
+			line := fmt.Sprintf("- {from: \"oci://%s/\", to: \"oci://%s/upstream/%[1]s/\"}\n", host, registry)
+			if !strings.Contains(mirrors, line) {
 				mirrors += line
 			}
 		}
@@ -110,7 +111,8 @@ func (s *story) followRelease() {
 	}
 	delivered := func(other string) (hash string) {
 		eventually(s.t, func() error {
-			hash = s.kubectl("get", "clusterresourcesetbindings", "-o", "jsonpath={.items[*].spec.bindings[*].resources[?(@.applied==true)].hash}")
+			hash = s.kubectl("get", "clusterresourcesetbindings",
+				"-o", "jsonpath={.items[*].spec.bindings[*].resources[?(@.applied==true)].hash}")
 			if hash == "" || hash == other {
 				return fmt.Errorf("the CNI is not applied: %s", s.kubectl("get", "clusterresourcesets", "-o", "yaml"))
 			}

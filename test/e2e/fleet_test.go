@@ -20,7 +20,8 @@ func (s *story) editNodePool() {
 	s.create()
 	before := s.machines()
 	pool := func(command string, more ...string) []string {
-		s.LCM(append([]string{"cluster", "node-pool", command, "demo", "gpu", "-n", s.namespace, "-y", "--wait", "--timeout", "15m"}, more...)...)
+		args := []string{"cluster", "node-pool", command, "demo", "gpu", "-n", s.namespace, "-y", "--wait", "--timeout", "15m"}
+		s.LCM(append(args, more...)...)
 		all := s.machines()
 		added := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(before, name) })
 		if len(all)-len(added) != len(before) {
@@ -32,7 +33,8 @@ func (s *story) editNodePool() {
 	if second := pool("set", "--replicas", "2"); len(first) != 1 || len(second) != 2 || !slices.Contains(second, first[0]) {
 		s.t.Fatalf("the pool had %v, and then %v", first, second)
 	}
-	if tainted := pool("set", "--replicas", "1", "--label", "team=ml", "--taint", "gpu=true:NoSchedule"); len(tainted) != 1 || tainted[0] == first[0] {
+	tainted := pool("set", "--replicas", "1", "--label", "team=ml", "--taint", "gpu=true:NoSchedule")
+	if len(tainted) != 1 || tainted[0] == first[0] {
 		s.t.Fatalf("the pool had %v, and with a taint %v", first, tainted)
 	}
 	harness.Contains(s.t, s.kubectl("get", "kubeadmconfigs", "-o", "yaml"), "team=ml", "key: gpu")
@@ -62,7 +64,8 @@ func (s *story) stopFleet() {
 		var outcomes []lcm.ClusterOutcome
 		harness.Check(s.t, json.Unmarshal([]byte(result.Stdout), &outcomes))
 		templates := s.kubectl("get", "devmachinetemplates", "-o", "yaml")
-		if result.Code != 1 || outcomes[0].Outcome != "failed" || outcomes[9].Outcome != "not-started" || strings.Count(templates, "startupDuration: 10h") != 1 {
+		if result.Code != 1 || outcomes[0].Outcome != "failed" || outcomes[9].Outcome != "not-started" ||
+			strings.Count(templates, "startupDuration: 10h") != 1 {
 			s.t.Fatalf("outcomes: %s\ntemplates: %s", result.Stdout, templates)
 		}
 	}
@@ -102,7 +105,8 @@ func TestEveryTemplateTakesAPool(t *testing.T) {
 	for _, r := range rows(t) {
 		args := r.args(t, "--bom", r.bom(user, fromFolder), "--validate", "off")
 		plain := read(t, corpus(t, "expected", r.String()+".yaml"))
-		result := user.Try("lcm", append(args, "--set", "NODE_POOLS=[{name: extra, replicas: 4, labels: {node-role.kubernetes.io/a: b}}]")...)
+		pools := "NODE_POOLS=[{name: extra, replicas: 4, labels: {node-role.kubernetes.io/a: b}}]"
+		result := user.Try("lcm", append(args, "--set", pools)...)
 		if hasWorkers := strings.Contains(plain, "\nkind: MachineDeployment\n") || strings.Contains(plain, "\nkind: MachinePool\n") ||
 			strings.Contains(plain, "\n    workers:\n"); !hasWorkers {
 			harness.Contains(t, result.Stderr, "the plan has no")

@@ -87,7 +87,8 @@ func BenchmarkGrowth(b *testing.B) {
 		}},
 		"overlays": {300, func(size int) (args []string) {
 			for i := range size {
-				args = append(args, "--overlay", user.Write(fmt.Sprint(i, ".yaml"), fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d}}", i)))
+				overlay := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d}}", i)
+				args = append(args, "--overlay", user.Write(fmt.Sprint(i, ".yaml"), overlay))
 			}
 			return generate(args...)
 		}},
@@ -97,7 +98,8 @@ func BenchmarkGrowth(b *testing.B) {
 			return generate("--overlay", "site", "-f", user.Write("values.yaml", lines(size, "UNREAD_%d: a\n")))
 		}},
 		"findings": {20000, func(size int) []string {
-			return []string{"cluster", "validate", user.Write("in.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+lines(size, "  k%d: 1\n"))}
+			manifest := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n" + lines(size, "  k%d: 1\n")
+			return []string{"cluster", "validate", user.Write("in.yaml", manifest)}
 		}},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -35,7 +35,8 @@ func TestInstall(t *testing.T) {
 	user = user.With("PATH=" + user.Path("gobin"))
 	want := user.LCM("cluster", "generate", "demo", "-i", "docker").Stdout
 	for _, call := range [][]string{{plugin}, {user.Path("gobin/lcm")}, {"kubectl", "lcm"}, {"clusterctl", "lcm"}} {
-		if got := user.Run(harness.Must(exec.LookPath(call[0]))(t), append(call[1:], "cluster", "generate", "demo", "-i", "docker")...).Stdout; got != want {
+		program := harness.Must(exec.LookPath(call[0]))(t)
+		if got := user.Run(program, append(call[1:], "cluster", "generate", "demo", "-i", "docker")...).Stdout; got != want {
 			t.Errorf("%v prints:\n%s", call, got)
 		}
 	}

@@ -66,7 +66,9 @@ spec:
 func (m *management) playInfrastructure(t testing.TB) {
 	const group = "infrastructure.cluster.x-k8s.io/"
 	m.play(t, group+"v1beta1", "GCPCluster", func(*unstructured.Unstructured) string { return `{"ready": true}` })
-	m.play(t, group+"v1beta2", "VSphereCluster", func(*unstructured.Unstructured) string { return `{"initialization": {"provisioned": true}}` })
+	m.play(t, group+"v1beta2", "VSphereCluster", func(*unstructured.Unstructured) string {
+		return `{"initialization": {"provisioned": true}}`
+	})
 }
 
 // shows waits until kubectl's output holds want.
@@ -75,7 +77,8 @@ func shows(user *harness.User, want string, args ...string) {
 	eventually(user.T, func() error {
 		if got := user.Try("kubectl", args...); !strings.Contains(got.Stdout, want) {
 			return fmt.Errorf("kubectl %s: want %q, got %s%s\n%s", args, want, got.Stdout, got.Stderr,
-				user.Try("kubectl", "get", "clusters", "-A", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="TopologyReconciled")].message}`).Stdout)
+				user.Try("kubectl", "get", "clusters", "-A",
+					"-o", `jsonpath={.items[*].status.conditions[?(@.type=="TopologyReconciled")].message}`).Stdout)
 		}
 		return nil
 	})
@@ -87,7 +90,8 @@ func runsVersion(user *harness.User, namespace, version string) {
 	plane := strings.TrimSpace(user.Run("kubectl", "-n", namespace, "get", "kcp", "-o", "name").Stdout)
 	user.Run("kubectl", "-n", namespace, "annotate", "--overwrite", plane, "cluster.x-k8s.io/paused=true")
 	shows(user, "True", "-n", namespace, "get", plane, "-o", `jsonpath={.status.conditions[?(@.type=="Paused")].status}`)
-	user.Run("kubectl", "-n", namespace, "patch", plane, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"version": %q, "versions": null}}`, version))
+	user.Run("kubectl", "-n", namespace, "patch", plane, "--subresource=status", "--type=merge",
+		"-p", fmt.Sprintf(`{"status": {"version": %q, "versions": null}}`, version))
 	// Core ignores the events of a paused object, and looks at it again only when its Cluster changes.
 	user.Run("kubectl", "-n", namespace, "annotate", "--overwrite", "clusters", "--all", "test/runs="+version)
 }
@@ -103,7 +107,8 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	create := []string{"cluster", "create", "plain", "-n", "one", "-i", "gcp", "-f", corpus(t, "values", "infrastructure-gcp.yaml"),
 		"--kubernetes-version", "v1.33.1", "--overlay", user.Write("endpoint.yaml", endpointOverlay),
 		"--overlay", user.Write("in-tree.yaml", inTreeOverlay)}
-	user.Refused("infrastructure-docker is not installed", "cluster", "create", "other", "-i", "docker", "-p", "development", "--kubernetes-version", "v1.33.1")
+	user.Refused("infrastructure-docker is not installed",
+		"cluster", "create", "other", "-i", "docker", "-p", "development", "--kubernetes-version", "v1.33.1")
 	user.Refused("nothing was created", append(create, "-c", "2", "--validate", "off")...)
 	if left := user.Run("kubectl", "get", "clusters,gcpclusters,gcpmachinetemplates", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("a refused cluster left %s", left)
@@ -120,19 +125,22 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	user.LCM("cluster", "scale", "plain", "-n", "one", "-c", "3", "-w", "2")
 	shows(user, "3 2", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
 	shows(user, "plain-md-0-", "-n", "one", "get", "machines")
-	harness.Contains(t, user.LCM("cluster", "get", "plain", "-n", "one").Stdout, "GCPCluster/plain", "KubeadmControlPlane/plain-control-plane", "Machine/plain-md-0-")
+	harness.Contains(t, user.LCM("cluster", "get", "plain", "-n", "one").Stdout,
+		"GCPCluster/plain", "KubeadmControlPlane/plain-control-plane", "Machine/plain-md-0-")
 
 	upgrade := []string{"cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE_ID=new-image", "--kubernetes-version"}
 	user.Refused("skip a minor version", append(upgrade, "v1.35.0")...)
 	runsVersion(user, "one", "v1.33.1")
 	user.Refused("the workers are unchanged", append(upgrade, "v1.34.0", "--timeout", "1s")...)
-	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
+	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md",
+		"-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
 	// The unfinished upgrade can be taken back to the first image, and on again.
 	planeImage := func() string {
 		template := user.Run("kubectl", "-n", "one", "get", "kcp", "-o", "jsonpath={..infrastructureRef.name}").Stdout
 		return user.Run("kubectl", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}").Stdout
 	}
-	first := user.Run("kubectl", "-n", "one", "get", "gcpmachinetemplate", "plain-control-plane", "-o", "jsonpath={.spec.template.spec.image}").Stdout
+	first := user.Run("kubectl", "-n", "one", "get", "gcpmachinetemplate", "plain-control-plane",
+		"-o", "jsonpath={.spec.template.spec.image}").Stdout
 	for _, image := range []string{first, "new-image"} {
 		user.Refused("the workers are unchanged", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE_ID="+image, "--timeout", "1s")
 		if got := planeImage(); got != image {
@@ -143,7 +151,8 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 	user.Refused("nothing reads IMAGE", "cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE=misspelt")
 	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--kubernetes-version", "v1.34.0")
 	shows(user, "v1.34.0 2", "-n", "one", "get", "md", "plain-md-0", "-o", "jsonpath={.spec.template.spec.version} {.spec.replicas}")
-	for _, template := range strings.Fields(user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout) {
+	referenced := user.Run("kubectl", "-n", "one", "get", "kcp,md", "-o", "jsonpath={..infrastructureRef.name}").Stdout
+	for _, template := range strings.Fields(referenced) {
 		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
 	}
 
@@ -152,11 +161,14 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 		`{"status": {"version": null, "versions": [{"version": "v1.34.0", "replicas": 1}, {"version": "v1.33.1", "replicas": 2}]}}`)
 	user.Refused("from v1.33.1 to v1.35.0 would skip", append(upgrade, "v1.35.0")...)
 	runsVersion(user, "one", "v1.34.0")
-	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}"))
-	harness.Contains(t, user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("note.yaml", "#! nothing")).Stderr, "lacks ConfigMap/note")
+	note := user.Write("note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}")
+	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", note)
+	emptied := user.Write("note.yaml", "#! nothing")
+	harness.Contains(t, user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", emptied).Stderr, "lacks ConfigMap/note")
 	user.Run("kubectl", "-n", "one", "get", "configmap", "note")
 
-	unknown := []string{"cluster", "upgrade", "plain", "-n", "one", "--overlay", user.Write("unknown.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: odd}, dta: {}}")}
+	misspelt := user.Write("unknown.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: odd}, dta: {}}")
+	unknown := []string{"cluster", "upgrade", "plain", "-n", "one", "--overlay", misspelt}
 	user.Refused("validation failed", unknown...)
 	user.Refused("the server refuses", append(unknown, "--validate", "off")...)
 
@@ -165,9 +177,13 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 }
 
 func (m *management) liveTopology(t *testing.T, user *harness.User) {
-	user.LCM("cluster", "create", "classy", "-n", "two", "-i", "vsphere", "-p", "topology", "-f", corpus(t, "values", "infrastructure-vsphere.yaml"),
-		"--overlay", user.Write("class.yaml", classOverlay), "--set", "CONTROL_PLANE_ENDPOINT_IP=127.0.0.1", "--set", "CONTROL_PLANE_ENDPOINT_PORT=1", "--kubernetes-version", "v1.33.1", "--wait-for", "provisioned", "--timeout", "2m")
-	harness.Contains(t, user.LCM("cluster", "list", "-n", "two", "-o", "json").Stdout, `"phase": "Provisioned"`, `"class": "template"`, `"infrastructure": "VSphereCluster"`)
+	user.LCM("cluster", "create", "classy", "-n", "two", "-i", "vsphere", "-p", "topology",
+		"-f", corpus(t, "values", "infrastructure-vsphere.yaml"),
+		"--overlay", user.Write("class.yaml", classOverlay),
+		"--set", "CONTROL_PLANE_ENDPOINT_IP=127.0.0.1", "--set", "CONTROL_PLANE_ENDPOINT_PORT=1",
+		"--kubernetes-version", "v1.33.1", "--wait-for", "provisioned", "--timeout", "2m")
+	harness.Contains(t, user.LCM("cluster", "list", "-n", "two", "-o", "json").Stdout,
+		`"phase": "Provisioned"`, `"class": "template"`, `"infrastructure": "VSphereCluster"`)
 
 	user.Refused("even number", "cluster", "scale", "classy", "-n", "two", "-c", "2")
 	user.LCM("cluster", "scale", "classy", "-n", "two", "-c", "3", "-w", "4")
@@ -176,10 +192,12 @@ func (m *management) liveTopology(t *testing.T, user *harness.User) {
 	shows(user, "3 4", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[*].spec.replicas}")
 
 	upgrade := []string{"cluster", "upgrade", "classy", "-n", "two", "--kubernetes-version", "v1.34.0"}
-	harness.Contains(t, user.LCM(append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image", "--dry-run")...).Stdout, "(succeeds template)", "-> new-image")
+	harness.Contains(t, user.LCM(append(upgrade, "--set", "VSPHERE_TEMPLATE=new-image", "--dry-run")...).Stdout,
+		"(succeeds template)", "-> new-image")
 	user.LCM(append(upgrade, "--set", "VIP_NETWORK_INTERFACE=new-interface")...)
 	shows(user, "new-interface", "-n", "two", "get", "cluster", "classy", "-o", "jsonpath={.spec.topology.variables}")
-	shows(user, "v1.34.0 v1.33.1", "-n", "two", "get", "kcp,md", "-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
+	shows(user, "v1.34.0 v1.33.1", "-n", "two", "get", "kcp,md",
+		"-o", "jsonpath={.items[0].spec.version} {.items[1].spec.template.spec.version}")
 	runsVersion(user, "two", "v1.34.0")
 	shows(user, "v1.34.0", "-n", "two", "get", "md", "-o", "jsonpath={.items[0].spec.template.spec.version}")
 	remove(user, "two", "classy")
@@ -187,27 +205,33 @@ func (m *management) liveTopology(t *testing.T, user *harness.User) {
 
 func (m *management) testBundles(t *testing.T, user *harness.User) {
 	user.LCM("bundle", "init", "acme", "--name", "infrastructure-acme")
-	m.play(t, "infrastructure.cluster.x-k8s.io/v1alpha1", "AcmeCluster", func(*unstructured.Unstructured) string { return `{"initialization": {"provisioned": true}}` })
+	m.play(t, "infrastructure.cluster.x-k8s.io/v1alpha1", "AcmeCluster", func(*unstructured.Unstructured) string {
+		return `{"initialization": {"provisioned": true}}`
+	})
 	user.Write("acme/overlays/cluster/endpoint.yaml", endpointOverlay)
 	passed := user.LCM("bundle", "test", "acme", "--provision", "--wait-for", "provisioned", "--timeout", "2m", "-o", "json")
 	harness.Contains(t, passed.Stdout, `"passed": true`, `"install"`, `"core-access"`, `"dry-run"`, `"provision"`)
 	if left := user.Run("kubectl", "get", "clusters", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("the test left %s", left)
 	}
-	if failed := user.With("WORKER_MACHINE_COUNT=many").Try("lcm", "bundle", "test", "acme"); failed.Code != 1 || !strings.Contains(failed.Stdout, "WORKER_MACHINE_COUNT") {
+	failed := user.With("WORKER_MACHINE_COUNT=many").Try("lcm", "bundle", "test", "acme")
+	if failed.Code != 1 || !strings.Contains(failed.Stdout, "WORKER_MACHINE_COUNT") {
 		t.Errorf("the environment does not reach the plans: %+v", failed)
 	}
 
-	harness.Contains(t, user.LCM("bundle", "test", corpus(t, "providers", "infrastructure-vsphere", "v1.16.1"), "-f", corpus(t, "values", "infrastructure-vsphere.yaml")).Stdout,
-		"not tried: it needs the CRDs of infrastructure-components-supervisor.yaml")
+	tested := user.LCM("bundle", "test", corpus(t, "providers", "infrastructure-vsphere", "v1.16.1"),
+		"-f", corpus(t, "values", "infrastructure-vsphere.yaml"))
+	harness.Contains(t, tested.Stdout, "not tried: it needs the CRDs of infrastructure-components-supervisor.yaml")
 
 	// Core may manage the kinds of the usual groups anyway, and those of another only by aggregation.
 	user.LCM("bundle", "init", "closed", "--name", "infrastructure-closed")
 	for _, file := range []string{"infrastructure-components.yaml", filepath.Join("plans", "dev", "cluster.yaml")} {
 		file = filepath.Join("closed", file)
-		user.Write(file, strings.NewReplacer("infrastructure.cluster.x-k8s.io", "closed.example", "aggregate-to-manager", "other").Replace(user.Read(file)))
+		closing := strings.NewReplacer("infrastructure.cluster.x-k8s.io", "closed.example", "aggregate-to-manager", "other")
+		user.Write(file, closing.Replace(user.Read(file)))
 	}
-	if failed := user.Try("lcm", "bundle", "test", "closed"); failed.Code != 1 || !strings.Contains(failed.Stdout, "capi-system/capi-manager may not") {
+	failed = user.Try("lcm", "bundle", "test", "closed")
+	if failed.Code != 1 || !strings.Contains(failed.Stdout, "capi-system/capi-manager may not") {
 		t.Errorf("a provider that core cannot manage: %+v", failed)
 	}
 }

@@ -122,7 +122,9 @@ func rows(t testing.TB) []row {
 	reader.Comma = '\t'
 	var all []row
 	for _, fields := range harness.Must(reader.ReadAll())(t)[1:] {
-		all = append(all, row{provider: fields[0], version: fields[1], plan: fields[2], exact: fields[3] == "exact", accepted: fields[4] == "accepts"})
+		all = append(all, row{
+			provider: fields[0], version: fields[1], plan: fields[2], exact: fields[3] == "exact", accepted: fields[4] == "accepts",
+		})
 	}
 	return all
 }
@@ -132,7 +134,8 @@ func (r row) String() string  { return r.release() + "/" + r.plan }
 
 // args returns the call that the corpus's expected output belongs to.
 func (r row) args(t testing.TB, more ...string) []string {
-	return append([]string{"cluster", "generate", "demo", "-i", r.provider + ":" + r.version, "-p", r.plan, "-f", corpus(t, "values", r.provider+".yaml"),
+	return append([]string{"cluster", "generate", "demo", "-i", r.provider + ":" + r.version, "-p", r.plan,
+		"-f", corpus(t, "values", r.provider+".yaml"),
 		"--kubernetes-version", "v1.33.1", "--control-plane-machine-count", "3", "--worker-machine-count", "2"}, more...)
 }
 
@@ -174,7 +177,8 @@ func background(t testing.TB, cmd *exec.Cmd) {
 func dockerRegistry(t testing.TB, env ...string) string {
 	needTools(t, "docker-registry")
 	user, address := harness.NewUser(t).With(env...), freeAddress(t)
-	config := user.Write("config.yml", fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", user.Path("data"), address))
+	config := user.Write("config.yml",
+		fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", user.Path("data"), address))
 	background(t, user.Command("docker-registry", "serve", config))
 	eventually(t, func() error {
 		conn, err := net.Dial("tcp", address)

@@ -34,7 +34,8 @@ func startManagement(t testing.TB, user *harness.User) *management {
 	kubeconfig := m.kubeconfig(t, "admin", "system:masters")
 	background(t, user.Command("kube-controller-manager", "--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--controllers=namespace-controller,garbage-collector-controller,clusterrole-aggregation-controller"))
-	m.user = user.With("KUBECONFIG="+kubeconfig, "WEBHOOK_ADDRESS="+m.webhooks, "WEBHOOK_CA="+base64.StdEncoding.EncodeToString([]byte(user.Certify("tls"))))
+	ca := base64.StdEncoding.EncodeToString([]byte(user.Certify("tls")))
+	m.user = user.With("KUBECONFIG="+kubeconfig, "WEBHOOK_ADDRESS="+m.webhooks, "WEBHOOK_CA="+ca)
 	return m
 }
 
@@ -46,7 +47,8 @@ func (m *management) kubeconfig(t testing.TB, name string, groups ...string) str
 // bom writes a BOM of the corpus, with the chosen releases and with the webhooks on loopback.
 func (m *management) bom(name string, chosen ...string) string {
 	overlay := harness.Must(filepath.Abs("testdata/overlay-loopback"))(m.user.T)
-	return m.user.Write(name, corpusBOM(m.user.T, fromFolder, chosen...)+fmt.Sprintf("  - {name: overlay-loopback, version: v1.0.0, source: %q}\n", overlay))
+	entry := fmt.Sprintf("  - {name: overlay-loopback, version: v1.0.0, source: %q}\n", overlay)
+	return m.user.Write(name, corpusBOM(m.user.T, fromFolder, chosen...)+entry)
 }
 
 func (m *management) kubectl(args ...string) string {
@@ -80,13 +82,15 @@ func (m *management) playDeployments(t testing.TB) {
 		if harness.At(deployment.Object, "status.observedGeneration") == deployment.GetGeneration() {
 			return ""
 		}
-		return fmt.Sprintf(`{"observedGeneration": %d, "conditions": [{"type": "Available", "status": "True"}]}`, deployment.GetGeneration())
+		return fmt.Sprintf(`{"observedGeneration": %d, "conditions": [{"type": "Available", "status": "True"}]}`,
+			deployment.GetGeneration())
 	})
 }
 
 // state returns text that changes whenever an installer writes.
 func (m *management) state() string {
-	return m.kubectl("get", "namespaces,crds,secrets,deployments,serviceaccounts,clusterrolebindings", "-A", "-o", "jsonpath={range .items[*]}{.metadata.name} {.metadata.generation} {.data}{end}")
+	return m.kubectl("get", "namespaces,crds,secrets,deployments,serviceaccounts,clusterrolebindings", "-A",
+		"-o", "jsonpath={range .items[*]}{.metadata.name} {.metadata.generation} {.data}{end}")
 }
 
 // hasRows reports each row that a table lacks, whatever the width of its columns.
@@ -95,7 +99,9 @@ func hasRows(t testing.TB, table string, rows ...string) {
 	harness.Contains(t, strings.Join(strings.Fields(table), " "), rows...)
 }
 
-var olderReleases = []string{"cluster-api/v1.13.5", "bootstrap-kubeadm/v1.13.5", "control-plane-kubeadm/v1.13.5", "infrastructure-gcp/v1.11.2"}
+var olderReleases = []string{
+	"cluster-api/v1.13.5", "bootstrap-kubeadm/v1.13.5", "control-plane-kubeadm/v1.13.5", "infrastructure-gcp/v1.11.2",
+}
 
 const scaleOverlay = `#@ load("@ytt:overlay", "overlay")
 #@overlay/match by=overlay.subset({"kind": "Deployment", "metadata": {"name": "capg-controller-manager"}})
@@ -140,7 +146,8 @@ func TestManagementCluster(t *testing.T) {
 	// The upgrade needs neither the values nor the overlay again, and prunes what no version has.
 	m.kubectl("-n", "capg-system", "create", "configmap", "dropped")
 	m.kubectl("-n", "capg-system", "create", "configmap", "mine")
-	m.kubectl("-n", "capg-system", "label", "configmap", "dropped", "clusterctl.cluster.x-k8s.io=", "cluster.x-k8s.io/provider=infrastructure-gcp")
+	m.kubectl("-n", "capg-system", "label", "configmap", "dropped",
+		"clusterctl.cluster.x-k8s.io=", "cluster.x-k8s.io/provider=infrastructure-gcp")
 	hasRows(t, user.LCM(apply(current, "-i", "gcp", "--dry-run")...).Stdout, "prune ConfigMap capg-system/dropped")
 	harness.Contains(t, user.LCM(apply(current, "--dry-run")...).Stderr, "infrastructure-gcp v1.11.2 is installed, and the BOM has v1.12.0")
 	m.stopsOldPods(t, apply(current, "-i", "gcp"))
@@ -149,7 +156,8 @@ func TestManagementCluster(t *testing.T) {
 	if got := m.kubectl("-n", "capg-system", "get", "configmaps", "-o", "name"); got != "configmap/mine\n" {
 		t.Errorf("after pruning: %s", got)
 	}
-	hasRows(t, user.LCM("management-cluster", "get", "--bom", old).Stdout, "v1.12.0 v1.11.2", "infrastructure-hetzner", "bootstrap-kubeadm", "control-plane-kubeadm")
+	hasRows(t, user.LCM("management-cluster", "get", "--bom", old).Stdout,
+		"v1.12.0 v1.11.2", "infrastructure-hetzner", "bootstrap-kubeadm", "control-plane-kubeadm")
 
 	before := m.state()
 	user.Refused("would be a downgrade", apply(old, "-i", "gcp")...)
@@ -168,7 +176,9 @@ func TestManagementCluster(t *testing.T) {
 	t.Run("bundle test", func(t *testing.T) { m.testBundles(t, user.For(t)) })
 
 	user.LCM("management-cluster", "delete", "hetzner")
-	if left := m.kubectl("get", "deployments,clusterroles,providers", "-A", "-l", "cluster.x-k8s.io/provider=infrastructure-hetzner", "-o", "name"); left != "" {
+	left := m.kubectl("get", "deployments,clusterroles,providers", "-A",
+		"-l", "cluster.x-k8s.io/provider=infrastructure-hetzner", "-o", "name")
+	if left != "" {
 		t.Errorf("the provider left %s", left)
 	}
 	m.kubectl("get", "crd", "hetznerclusters.infrastructure.cluster.x-k8s.io")
@@ -178,7 +188,8 @@ func TestManagementCluster(t *testing.T) {
 func (m *management) stopsOldPods(t *testing.T, upgrade []string) {
 	const deployment = "deployment/capg-controller-manager"
 	setPods := func(count string) {
-		m.kubectl("-n", "capg-system", "patch", deployment, "--subresource=status", "--type=merge", "-p", `{"status": {"replicas": `+count+`}}`)
+		m.kubectl("-n", "capg-system", "patch", deployment, "--subresource=status", "--type=merge",
+			"-p", `{"status": {"replicas": `+count+`}}`)
 	}
 	crds := func() string {
 		return m.kubectl("get", "crds", "-l", "cluster.x-k8s.io/provider=infrastructure-gcp", "-o", "jsonpath={..generation}")
@@ -197,26 +208,33 @@ func (m *management) refusesBadReleases(t *testing.T, bom string) {
 	release := corpus(t, "providers", "infrastructure-gcp", "v1.12.0")
 	components := read(t, filepath.Join(release, "infrastructure-components.yaml"))
 	for want, files := range map[string][2]string{
-		"no release series 1.13":   {"[{major: 1, minor: 12, contract: v1beta1}]", components},
-		"does not take v1alpha4":   {"[{major: 1, minor: 13, contract: v1alpha4}]", components},
-		"drops the stored version": {"[{major: 1, minor: 13, contract: v1beta1}]", strings.ReplaceAll(components, "name: v1beta1\n", "name: v2\n")},
+		"no release series 1.13": {"[{major: 1, minor: 12, contract: v1beta1}]", components},
+		"does not take v1alpha4": {"[{major: 1, minor: 13, contract: v1alpha4}]", components},
+		"drops the stored version": {
+			"[{major: 1, minor: 13, contract: v1beta1}]", strings.ReplaceAll(components, "name: v1beta1\n", "name: v2\n"),
+		},
 	} {
 		m.user.Write("bad/metadata.yaml", "releaseSeries: "+files[0])
 		m.user.Write("bad/infrastructure-components.yaml", files[1])
 		m.user.Refused(want, "management-cluster", "apply", "-i", "gcp", "--bom", m.user.Write("bad.yaml",
-			fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], providers: [{name: infrastructure-gcp, version: v1.13.0, source: ./bad}]}}", bom)))
+			fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], "+
+				"providers: [{name: infrastructure-gcp, version: v1.13.0, source: ./bad}]}}", bom)))
 	}
 }
 
 // keepsAndConfirms follows a Deployment that was made by hand, with an overlay that a value turns on.
 func (m *management) keepsAndConfirms(t *testing.T, user *harness.User) {
-	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: proxy, namespace: capg-system}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i, args: [%s], env: [{name: PROXY, value: "http://u:%s@proxy"}]}]}}}}`
+	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: proxy, namespace: capg-system},
+  spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}},
+  spec: {containers: [{name: c, image: i, args: [%s], env: [{name: PROXY, value: "http://u:%s@proxy"}]}]}}}}`
 	m.kubectl("create", "-f", user.Write("live.yaml", fmt.Sprintf(deployment, "--kept, --by-hand", "old-password")))
 	user.Write("proxy/overlays/components/proxy.yaml", fmt.Sprintf(deployment, "--kept", "new-password"))
-	user.Write("proxy/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: overlay-proxy}, spec: {version: v1.0.0, activatedBy: [WITH_PROXY]}}")
+	user.Write("proxy/provider.yaml",
+		"{apiVersion: lcm/v1, kind: Provider, metadata: {name: overlay-proxy}, spec: {version: v1.0.0, activatedBy: [WITH_PROXY]}}")
 	apply := []string{"management-cluster", "apply", "-i", "gcp", "--bom", user.Write("proxy.yaml",
-		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [./bom.yaml], providers: [{name: overlay-proxy, version: v1.0.0, source: ./proxy}]}}")}
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [./bom.yaml], "+
+			"providers: [{name: overlay-proxy, version: v1.0.0, source: ./proxy}]}}")}
 	plan := user.LCM(append(apply, "--set", "WITH_PROXY=1", "--dry-run", "-o", "json")...).Stdout
 	if harness.Contains(t, plan, "--by-hand is removed", "PROXY changes"); strings.Contains(plan, "-password") {
 		t.Errorf("the plan holds a password: %s", plan)
@@ -232,21 +250,26 @@ func TestTakeOver(t *testing.T) {
 	t.Parallel()
 	m := startManagement(t, clusterctlUser(t))
 	user := m.user.With(credentials...).With("LCM_BOM=" + m.user.Write("bom.yaml", corpusBOM(t, fromFolder, "infrastructure-gcp/v1.11.2")))
-	for _, crd := range harness.OfKind(harness.Objects(t, read(t, corpus(t, "providers", "cert-manager", "v1.18.0", "cert-manager.yaml"))), "CustomResourceDefinition") {
+	certManager := read(t, corpus(t, "providers", "cert-manager", "v1.18.0", "cert-manager.yaml"))
+	for _, crd := range harness.OfKind(harness.Objects(t, certManager), "CustomResourceDefinition") {
 		harness.Check(t, m.Create(t.Context(), crd))
 	}
 	m.playDeployments(t)
-	user.With("CLUSTER_TOPOLOGY=true").Run("clusterctl", "init", "--core", "cluster-api:v1.13.5", "-b", "kubeadm:v1.13.5", "-c", "kubeadm:v1.13.5")
+	user.With("CLUSTER_TOPOLOGY=true").Run("clusterctl", "init", "--core", "cluster-api:v1.13.5",
+		"-b", "kubeadm:v1.13.5", "-c", "kubeadm:v1.13.5")
 
 	refused := user.Refused("not confirmed", "management-cluster", "apply", "-i", "gcp")
-	harness.Contains(t, refused.Stderr, "feature gate ClusterTopology changes from true to false", "Using the cluster's own cert-manager", "has CRDs but no Deployment")
-	hasRows(t, user.LCM("management-cluster", "apply", "-i", "gcp", "--set", "CLUSTER_TOPOLOGY=true", "-y").Stdout, "cluster-api upgrade v1.13.5 v1.14.0")
+	harness.Contains(t, refused.Stderr, "feature gate ClusterTopology changes from true to false",
+		"Using the cluster's own cert-manager", "has CRDs but no Deployment")
+	hasRows(t, user.LCM("management-cluster", "apply", "-i", "gcp", "--set", "CLUSTER_TOPOLOGY=true", "-y").Stdout,
+		"cluster-api upgrade v1.13.5 v1.14.0")
 	if labels := m.kubectl("get", "crd", "issuers.cert-manager.io", "--show-labels"); strings.Contains(labels, "clusterctl") {
 		t.Errorf("cert-manager was taken over: %s", labels)
 	}
 	user.Refused("left alone", "management-cluster", "delete", "cert-manager")
 
-	alone := user.Write("alone.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: cert-manager, version: v1.18.0, source: %q}]}}",
+	alone := user.Write("alone.yaml", fmt.Sprintf(
+		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: cert-manager, version: v1.18.0, source: %q}]}}",
 		corpus(t, "providers", "cert-manager", "v1.18.0")))
 	before := m.state()
 	if user.LCM("management-cluster", "apply", "--bom", alone); m.state() != before {

@@ -31,7 +31,8 @@ func newNode(t *testing.T, values ...string) *node {
 	for _, value := range values {
 		args = append(args, "--set", value)
 	}
-	n.config = harness.At(harness.OfKind(harness.Objects(t, n.LCM(args...).Stdout), "KubeadmControlPlane")[0].Object, "spec.kubeadmConfigSpec")
+	plane := harness.OfKind(harness.Objects(t, n.LCM(args...).Stdout), "KubeadmControlPlane")[0]
+	n.config = harness.At(plane.Object, "spec.kubeadmConfigSpec")
 	for _, file := range harness.At(n.config, "files").([]any) {
 		mode := harness.Must(strconv.ParseUint(harness.At(file, "permissions").(string), 8, 32))(t)
 		harness.Check(t, os.Chmod(n.Write(harness.At(file, "path").(string), harness.At(file, "content").(string)), os.FileMode(mode)))
@@ -46,7 +47,8 @@ func newNode(t *testing.T, values ...string) *node {
 
 // run runs a script in which /etc/containerd is the node's.
 func (n *node) run(script string) harness.Result {
-	return n.Try("unshare", "--map-root-user", "--mount", "sh", "-c", "mount --bind etc/containerd /etc/containerd || exit 9\nPATH=$PWD/bin:$PATH\n"+script)
+	return n.Try("unshare", "--map-root-user", "--mount", "sh", "-c",
+		"mount --bind etc/containerd /etc/containerd || exit 9\nPATH=$PWD/bin:$PATH\n"+script)
 }
 
 func (n *node) boot() {
@@ -70,16 +72,21 @@ func TestContainerdReadsTheHostsFiles(t *testing.T) {
 	defaults := harness.NewUser(t).Run("containerd", "config", "default").Stdout
 	own := strings.Replace(defaults, ` config_path = ""`, ` config_path = "/etc/containerd/own"`, 1)
 	for name, c := range map[string]struct{ config, plugin, want string }{
-		"no file":     {"", first, certs},
-		"defaults":    {defaults, first, certs},
-		"no table":    {"version = 2\n[plugins.\"" + first + "\"]\n  sandbox_image = \"pause\"\n", first, certs},
-		"no field":    {"version = 2\r\n[plugins.\"" + first + "\".registry] # ours\r\n[timeouts]\r\n", first, certs},
-		"old mirrors": {"version = 2\n[plugins.\"" + first + "\".registry.mirrors.\"docker.io\"]\n  endpoint = [\n\"https://a.test\"]\n", first, certs},
-		"own folder":  {own, first, "/etc/containerd/own"},
-		"no version":  {"root = \"/var/lib/containerd\"\n", "cri", certs},
-		"2.0":         {third + "  [plugins.'" + second + "'.registry]\n    config_path = ''\n", second, certs},
-		"2.2":         {third + "  [plugins.'" + second + "'.registry]\n    config_path = '" + certs + ":/etc/docker/certs.d'\n", second, certs},
-		"2 no table":  {third, second, certs},
+		"no file":  {"", first, certs},
+		"defaults": {defaults, first, certs},
+		"no table": {"version = 2\n[plugins.\"" + first + "\"]\n  sandbox_image = \"pause\"\n", first, certs},
+		"no field": {"version = 2\r\n[plugins.\"" + first + "\".registry] # ours\r\n[timeouts]\r\n", first, certs},
+		"old mirrors": {
+			"version = 2\n[plugins.\"" + first + "\".registry.mirrors.\"docker.io\"]\n  endpoint = [\n\"https://a.test\"]\n",
+			first, certs,
+		},
+		"own folder": {own, first, "/etc/containerd/own"},
+		"no version": {"root = \"/var/lib/containerd\"\n", "cri", certs},
+		"2.0":        {third + "  [plugins.'" + second + "'.registry]\n    config_path = ''\n", second, certs},
+		"2.2": {
+			third + "  [plugins.'" + second + "'.registry]\n    config_path = '" + certs + ":/etc/docker/certs.d'\n", second, certs,
+		},
+		"2 no table": {third, second, certs},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newNode(t, "REGISTRY_MIRROR=mirror.test")
@@ -117,7 +124,8 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 	t.Parallel()
 	needTools(t, "containerd", "ctr")
 	registry := harness.StartRegistry(t)
-	harness.PushImage(t, registry.Host+"/app:v1", harness.Layer{MediaType: "application/vnd.oci.image.layer.v1.tar", Data: harness.Tar(t, "a", "b")})
+	harness.PushImage(t, registry.Host+"/app:v1",
+		harness.Layer{MediaType: "application/vnd.oci.image.layer.v1.tar", Data: harness.Tar(t, "a", "b")})
 	mirror := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "me" || password != "p@ss" {
 			w.WriteHeader(http.StatusForbidden)
@@ -137,7 +145,8 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 		n.Write("daemon.toml", "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\", \"io.containerd.internal.v1.opt\"]\n")))
 	// Nothing listens at the image's own registry. containerd 1.6 knows _default only under that registry's name.
 	harness.Check(t, os.Symlink("_default", n.Path("etc/containerd/certs.d/127.0.0.1:1")))
-	if result := n.run("ctr --address " + socket + " content fetch --hosts-dir /etc/containerd/certs.d 127.0.0.1:1/app:v1"); result.Code != 0 {
+	result := n.run("ctr --address " + socket + " content fetch --hosts-dir /etc/containerd/certs.d 127.0.0.1:1/app:v1")
+	if result.Code != 0 {
 		t.Errorf("%+v", result)
 	}
 }
@@ -171,7 +180,8 @@ func TestAPIServerWritesTheAuditLog(t *testing.T) {
 	secret.Object["stringData"] = map[string]any{"word": "never-logged"}
 	harness.Check(t, startAPIServer(t, flags...).Create(t.Context(), secret))
 	eventually(t, func() error {
-		if log := n.Read("var/log/kubernetes/audit/audit.log"); !strings.Contains(log, `"name":"audited"`) || strings.Contains(log, "never-logged") {
+		log := n.Read("var/log/kubernetes/audit/audit.log")
+		if !strings.Contains(log, `"name":"audited"`) || strings.Contains(log, "never-logged") {
 			return fmt.Errorf("the log lacks the request, or holds its body: %.500s", log)
 		}
 		return nil

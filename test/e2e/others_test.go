@@ -18,10 +18,12 @@ func (s *story) keepHandEdits() {
 	const ntp, servers = "NTP_SERVERS=[ours.test]", "spec.kubeadmConfigSpec.ntp.servers"
 	s.create("--set", ntp, "-w", "0")
 	editServers := func() {
-		s.patch("kcp/demo-control-plane", `{"metadata": {"labels": {"mine": "x"}}, "spec": {"kubeadmConfigSpec": {"ntp": {"servers": ["mine.test"]}}}}`)
+		s.patch("kcp/demo-control-plane",
+			`{"metadata": {"labels": {"mine": "x"}}, "spec": {"kubeadmConfigSpec": {"ntp": {"servers": ["mine.test"]}}}}`)
 	}
 	editServers()
-	if drift := s.Try("lcm", s.on("diff", "--reuse-values", "--exit-code")...); drift.Code != 3 || !strings.Contains(drift.Stdout, servers+" (by kubectl-patch") {
+	drift := s.Try("lcm", s.on("diff", "--reuse-values", "--exit-code")...)
+	if drift.Code != 3 || !strings.Contains(drift.Stdout, servers+" (by kubectl-patch") {
 		s.t.Errorf("the diff does not show the drift: %+v", drift)
 	}
 	s.Refused(servers+" was set by kubectl-patch", s.on("apply", "--reuse-values", "-y")...)
@@ -53,7 +55,8 @@ func (s *story) keepCounts() {
 	if s.plan == classPlan {
 		kind, path = "Cluster", "spec.topology.workers.machineDeployments.0.replicas"
 		scaleByHand = func(count int) {
-			s.kubectl("patch", "cluster/demo", "--type=json", "-p", fmt.Sprintf(`[{"op": "add", "path": "/%s", "value": %d}]`, strings.ReplaceAll(path, ".", "/"), count))
+			patch := fmt.Sprintf(`[{"op": "add", "path": "/%s", "value": %d}]`, strings.ReplaceAll(path, ".", "/"), count)
+			s.kubectl("patch", "cluster/demo", "--type=json", "-p", patch)
 		}
 	}
 	s.LCM(s.on("scale", "-w", "3", "--wait")...)
@@ -109,13 +112,16 @@ func (s *story) prune() {
 	current := s.field("MachineDeployment", "spec.template.spec.infrastructureRef.name")
 	harness.Contains(s.t, asJSON(s.t, s.list("MachineDeployment")[1].Object["spec"]), current, "v1.32.0")
 
-	harness.Contains(s.t, s.LCM(s.on("upgrade", "--remove-overlay", "note.yaml", "--remove-overlay", "pool.yaml")...).Stderr, "lacks ConfigMap/note", "lacks MachineDeployment/demo-second")
+	harness.Contains(s.t, s.LCM(s.on("upgrade", "--remove-overlay", "note.yaml", "--remove-overlay", "pool.yaml")...).Stderr,
+		"lacks ConfigMap/note", "lacks MachineDeployment/demo-second")
 	harness.Contains(s.t, asJSON(s.t, s.list("MachineDeployment")[1].Object["spec"]), "v1.32.0")
-	harness.Contains(s.t, s.LCM(s.on("diff", "--reuse-values")...).Stdout, "- ConfigMap/note", "MachineDeployment/demo-second: 1 machine deleted")
+	harness.Contains(s.t, s.LCM(s.on("diff", "--reuse-values")...).Stdout,
+		"- ConfigMap/note", "MachineDeployment/demo-second: 1 machine deleted")
 	s.wantQuestion(s.on("apply", "--reuse-values")...)
 	s.kubectl("get", "configmap", "note")
 	s.LCM(s.on("apply", "--reuse-values", "-y", "--wait")...)
-	if left := s.kubectl("get", "configmaps,md", "-o", "name"); left != "machinedeployment.cluster.x-k8s.io/demo-md-0\n" || len(s.machines()) != 2 {
+	left := s.kubectl("get", "configmaps,md", "-o", "name")
+	if left != "machinedeployment.cluster.x-k8s.io/demo-md-0\n" || len(s.machines()) != 2 {
 		s.t.Errorf("there are still %s and %v", left, s.machines())
 	}
 }
@@ -125,14 +131,16 @@ func addons(payload string) string {
 {apiVersion: addons.cluster.x-k8s.io/v1beta2, kind: ClusterResourceSet, metadata: {name: addons},
  spec: {strategy: Reconcile, clusterSelector: {matchLabels: {addons: shared}}, resources: [{kind: ConfigMap, name: payload}]}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: payload}, data: {a: "{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + payload + `, namespace: default}}"}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: payload},
+  data: {a: "{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + payload + `, namespace: default}}"}}
 `
 }
 
 func (s *story) share() {
 	s.LCM(s.with("create", "-w", "0", "--overlay", s.Write("addons.yaml", addons("first")))...)
 	// The other cluster is not lcm's, and only its label ties it to the payload.
-	s.kubectl("create", "-f", s.Write("other.yaml", `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: other, labels: {addons: shared, only: other}},
+	s.kubectl("create", "-f", s.Write("other.yaml", `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster,
+  metadata: {name: other, labels: {addons: shared, only: other}},
   spec: {paused: true, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: DevCluster, name: other}}}`))
 	payload := func() string { return s.kubectl("get", "configmap", "payload", "-o", "yaml") }
 	s.Write("addons.yaml", addons("second"))
@@ -226,7 +234,8 @@ func (s *story) upgradeForeign() {
 	s.Refused("the workers are unchanged", append(upgrade, "--timeout", "1s")...)
 	s.LCM(append(upgrade, "--wait")...)
 	s.wantOnEveryMachine(`"postKubeadmCommands":["echo once"]`, true)
-	s.LCM(s.on("upgrade", "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.34.0", "--set", "PLANE_IMAGE=2s", "--set", "WORKER_IMAGE=2s", "--wait")...)
+	s.LCM(s.on("upgrade", "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.34.0",
+		"--set", "PLANE_IMAGE=2s", "--set", "WORKER_IMAGE=2s", "--wait")...)
 	for _, text := range []string{"v1.34.0", `"startupDuration":"2s"`, "echo once"} {
 		s.wantOnEveryMachine(text, true)
 	}

@@ -115,7 +115,8 @@ func TestPoliciesAgreeWithTheServer(t *testing.T) {
 		var report lcm.Report
 		file := user.Write("object.json", string(harness.Must(json.Marshal(object))(t)))
 		harness.Check(t, json.Unmarshal([]byte(user.Try("lcm", "cluster", "validate", "-o", "json", file).Stdout), &report))
-		if denied := slices.ContainsFunc(report.Findings, func(f lcm.Finding) bool { return f.Rule == "policy" && f.Level == "error" }); denied != test.denied {
+		isDenial := func(f lcm.Finding) bool { return f.Rule == "policy" && f.Level == "error" }
+		if denied := slices.ContainsFunc(report.Findings, isDenial); denied != test.denied {
 			t.Errorf("%v: lcm finds %v", test, report.Findings)
 		}
 		eventually(t, func() error {

@@ -27,12 +27,14 @@ import (
 // workers' image and a scale: applied objects, a successor, fields that it updated, and a record without a manifest.
 func (s *story) migrate() {
 	s.install("--server-side", "--field-manager=lcm")
-	template := harness.OfKind(harness.Objects(s.t, s.LCM(s.with("generate", "--set", "WORKER_IMAGE=2s")...).Stdout), "DevMachineTemplate")[1]
+	generated := harness.Objects(s.t, s.LCM(s.with("generate", "--set", "WORKER_IMAGE=2s")...).Stdout)
+	template := harness.OfKind(generated, "DevMachineTemplate")[1]
 	template.SetName("demo-md-0-1a2b3c")
 	s.kubectl("apply", "--server-side", "--field-manager=lcm", "-f", s.Write("successor.json", asJSON(s.t, template.Object)))
 	s.kubectl("patch", "md/demo-md-0", "--field-manager=lcm", "--type=merge", "-p",
 		`{"spec": {"replicas": 2, "template": {"spec": {"infrastructureRef": {"name": "demo-md-0-1a2b3c"}}}}}`)
-	s.kubectl("create", "secret", "generic", "demo-lcm", "--from-literal", fmt.Sprintf(`record.v1.json={"values": {"CLUSTER_NAME": {"text": "demo"},
+	s.kubectl("create", "secret", "generic", "demo-lcm", "--from-literal",
+		fmt.Sprintf(`record.v1.json={"values": {"CLUSTER_NAME": {"text": "demo"},
   "NAMESPACE": {"text": %q}, "INFRASTRUCTURE_PROVIDER": {"text": "infrastructure-docker"}, "CLUSTER_PLAN": {"text": "dev"},
   "KUBERNETES_VERSION": {"text": "v1.33.1"}, "WORKER_MACHINE_COUNT": {"text": "1"}, "WORKER_IMAGE": {"text": "2s"}}}`, s.namespace))
 	s.patch("md/demo-md-0", `{"metadata": {"labels": {"mine": "x"}}}`)
@@ -42,7 +44,8 @@ func (s *story) migrate() {
 	s.wantNoDiff(s.on("diff", "--reuse-values")...)
 	s.LCM(s.on("upgrade", "--set", "ENABLE_MHC=true")...)
 	s.wantMachines(before)
-	if secret := s.kubectl("get", "secret", "demo-lcm", "-o", "yaml"); !strings.Contains(secret, "record.v2.json.gz") || strings.Contains(secret, "record.v1.json") {
+	secret := s.kubectl("get", "secret", "demo-lcm", "-o", "yaml")
+	if !strings.Contains(secret, "record.v2.json.gz") || strings.Contains(secret, "record.v1.json") {
 		s.t.Errorf("the record is not of version 2:\n%s", secret)
 	}
 	s.LCM(s.on("upgrade", "--unset", "WORKER_IMAGE", "--wait")...)
@@ -77,7 +80,9 @@ func (s *story) startKiller() (k *killer, kubeconfig string) {
 	server := httptest.NewServer(proxy)
 	s.t.Cleanup(server.Close)
 	return k, s.Write("proxy.kubeconfig", fmt.Sprintf(
-		"{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}", server.URL))
+		"{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: a}}], "+
+			"clusters: [{name: a, cluster: {server: %q}}]}",
+		server.URL))
 }
 
 // surviveKills repeats each command, and kills it after a seeded number of writes, until it ends by itself.
@@ -103,7 +108,8 @@ func (s *story) surviveKills() {
 		}
 	}
 	repeat(s.with("apply", "--overlay", s.Write("note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}"), "--wait")...)
-	change := []string{"--overlay", s.Write("command.yaml", commandOverlay("echo once")), "--set", "WORKER_IMAGE=2s", "--set", "PLANE_IMAGE=2s", "--kubernetes-version", "v1.34.0"}
+	change := []string{"--overlay", s.Write("command.yaml", commandOverlay("echo once")),
+		"--set", "WORKER_IMAGE=2s", "--set", "PLANE_IMAGE=2s", "--kubernetes-version", "v1.34.0"}
 	repeat(s.with("apply", append(change, "-y", "--wait")...)...)
 	for _, text := range []string{`"postKubeadmCommands":["echo once"]`, "v1.34.0", `"startupDuration":"2s"`} {
 		s.wantOnEveryMachine(text, true)
@@ -112,7 +118,9 @@ func (s *story) surviveKills() {
 	repeat(s.on("upgrade", "--overlay", s.Write("edited/command.yaml", commandOverlay("echo edited")), "--wait")...)
 	s.wantOnEveryMachine(`"postKubeadmCommands":["echo edited"]`, true)
 	s.wantNoDiff(s.on("diff", "--reuse-values")...)
-	if left := s.kubectl("get", "configmaps", "-o", "name"); left != "" || len(s.names("ClusterClass")) > 1 || s.plan == plainPlan && len(s.names("bootstrap/KubeadmConfigTemplate")) > 1 {
+	left := s.kubectl("get", "configmaps", "-o", "name")
+	if left != "" || len(s.names("ClusterClass")) > 1 ||
+		s.plan == plainPlan && len(s.names("bootstrap/KubeadmConfigTemplate")) > 1 {
 		s.t.Errorf("there are still %s %v %v", left, s.names("ClusterClass"), s.names("bootstrap/KubeadmConfigTemplate"))
 	}
 }
@@ -148,8 +156,10 @@ func (s *story) keepRecord() {
 	s.wantNoDiff(s.on("diff", "--reuse-values")...)
 
 	diff := s.LCM(s.on("diff", "--reuse-values", "--set", "LOGIN_PASSWORD=second-password")...).Stdout
-	shown := diff + s.LCM(s.on("values")...).Stdout + s.LCM(s.on("diff", "--reuse-values", "--set", "LOGIN_PASSWORD=second-password", "-o", "json")...).Stdout
-	harness.Contains(s.t, shown, "~ Secret/login", "# LOGIN_PASSWORD: (hidden)", `# Overlay: "site"`, "# Bundle: infrastructure-docker v1.14.0 sha256:")
+	shown := diff + s.LCM(s.on("values")...).Stdout +
+		s.LCM(s.on("diff", "--reuse-values", "--set", "LOGIN_PASSWORD=second-password", "-o", "json")...).Stdout
+	harness.Contains(s.t, shown, "~ Secret/login", "# LOGIN_PASSWORD: (hidden)", `# Overlay: "site"`,
+		"# Bundle: infrastructure-docker v1.14.0 sha256:")
 	for _, secret := range []string{"-password", base64.StdEncoding.EncodeToString([]byte("first-password"))} {
 		if strings.Contains(shown, secret) {
 			s.t.Errorf("%s is shown:\n%s", secret, shown)

@@ -22,13 +22,15 @@ func TestRunningClusters(t *testing.T) {
 		"never-boots": (*story).neverBoots, "class-alone": (*story).changeClassAlone, "class-chained": (*story).chainUpgrades,
 		"hand-edits": (*story).keepHandEdits, "plain-counts": (*story).keepCounts, "class-counts": (*story).keepCounts,
 		"pruning": (*story).prune, "sharing": (*story).share, "paused": (*story).pause,
-		"plain-adopted": (*story).adopt, "class-adopted": (*story).adopt, "foreign": (*story).upgradeForeign, "first-format": (*story).migrate,
+		"plain-adopted": (*story).adopt, "class-adopted": (*story).adopt,
+		"foreign": (*story).upgradeForeign, "first-format": (*story).migrate,
 		"plain-killed": (*story).surviveKills, "class-killed": (*story).surviveKills,
 		"class-expanded": (*story).expand, "class-failing": (*story).failingPatch,
 		"plain-node-pool": (*story).editNodePool, "class-node-pool": (*story).editNodePool, "fleet": (*story).stopFleet,
 		"plain-gitops": (*story).applyFolder, "class-gitops": (*story).applyFolder,
 		"plain-release": (*story).followRelease, "class-release": (*story).followRelease,
-		"record": (*story).keepRecord, "creating": (*story).createAwkward, "pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
+		"record": (*story).keepRecord, "creating": (*story).createAwkward,
+		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 	})
 }
 
@@ -62,7 +64,8 @@ func (s *story) followValues() {
 	// A class has templates of its own, beside those that core makes from them.
 	want := map[string]int{plainPlan: 1, classPlan: 2}[s.plan]
 	eventually(s.t, func() error {
-		if templates, classes := s.names("bootstrap/KubeadmConfigTemplate"), s.names("ClusterClass"); len(templates) != want || len(classes) != want-1 {
+		templates, classes := s.names("bootstrap/KubeadmConfigTemplate"), s.names("ClusterClass")
+		if len(templates) != want || len(classes) != want-1 {
 			return fmt.Errorf("what was superseded is still there: %v %v", templates, classes)
 		}
 		return nil
@@ -73,13 +76,16 @@ func (s *story) followBOM() {
 	s.create()
 	s.Write("site/overlays/cluster/command.yaml", commandOverlay("echo from-the-bom"))
 	s.User = s.With("LCM_BOM=" + s.Write("next.yaml", fmt.Sprintf(
-		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], providers: [{name: overlay-site, version: v1.0.0, source: ./site}]}}", s.m.user.Path("in-memory.yaml"))))
-	harness.Contains(s.t, s.LCM(s.on("upgrade", "--dry-run")...).Stdout, "Bundle overlay-site: none -> v1.0.0", "+ - echo from-the-bom", "2 machines to replace")
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], providers: [{name: overlay-site, version: v1.0.0, source: ./site}]}}",
+		s.m.user.Path("in-memory.yaml"))))
+	harness.Contains(s.t, s.LCM(s.on("upgrade", "--dry-run")...).Stdout,
+		"Bundle overlay-site: none -> v1.0.0", "+ - echo from-the-bom", "2 machines to replace")
 	s.roll(s.on("diff", "--reuse-values"), s.on("upgrade", "--wait"), "from-the-bom", true)
 
 	// The next version of the bundle needs a value that the stored inputs lack.
 	s.Write("site/schema.yaml", "#@data/values-schema\n---\n#@schema/validation min_len=1\nSITE: \"\"\n")
-	s.Write("site/overlays/cluster/site.yaml", "#@ load(\"@ytt:data\", \"data\")\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: site}\ndata:\n  name: #@ data.values.SITE\n")
+	s.Write("site/overlays/cluster/site.yaml", "#@ load(\"@ytt:data\", \"data\")\n---\n"+
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: site}\ndata:\n  name: #@ data.values.SITE\n")
 	s.Refused("SITE", s.on("upgrade")...)
 	s.Refused("skip a minor version", s.on("upgrade", "--set", "SITE=north", "--kubernetes-version", "v1.35.0")...)
 	upgrade := []string{"--set", "SITE=north", "--kubernetes-version", "v1.34.0"}
@@ -91,12 +97,14 @@ func (s *story) followBOM() {
 func (s *story) neverBoots() {
 	s.create()
 	before := s.machines()
-	s.Refused("timed out waiting for MachineDeployment/demo-md-0", s.on("upgrade", "--set", "WORKER_IMAGE=10h", "--wait", "--timeout", "20s")...)
+	s.Refused("timed out waiting for MachineDeployment/demo-md-0",
+		s.on("upgrade", "--set", "WORKER_IMAGE=10h", "--wait", "--timeout", "20s")...)
 	s.LCM(s.on("upgrade", "--unset", "WORKER_IMAGE", "--wait")...)
 	s.wantMachines(before)
 
 	// The workers wait for the control plane, and the cluster shows that they do.
-	s.Refused("the workers are unchanged", s.on("upgrade", "--set", "PLANE_IMAGE=10h", "--set", "WORKER_IMAGE=2s", "--kubernetes-version", "v1.34.0", "--timeout", "20s")...)
+	s.Refused("the workers are unchanged",
+		s.on("upgrade", "--set", "PLANE_IMAGE=10h", "--set", "WORKER_IMAGE=2s", "--kubernetes-version", "v1.34.0", "--timeout", "20s")...)
 	s.wantField("MachineDeployment", "spec.template.spec.version", `"v1.33.1"`)
 	s.wantField("MachineDeployment", "spec.template.spec.infrastructureRef.name", `"demo-md-0"`)
 	hasRows(s.t, s.LCM("cluster", "list", "-n", s.namespace).Stdout, "v1.34.0 DevCluster", "v1.33.1", "unfinished")
@@ -107,7 +115,8 @@ func (s *story) changeClassAlone() {
 	s.LCM("cluster", "create", "other", "-n", s.namespace, "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.33.1")
 	s.create()
 	s.LCM("cluster", "wait", "other", "-n", s.namespace)
-	class, others := s.field("ClusterClass", "spec"), slices.DeleteFunc(s.names("Machine"), func(name string) bool { return strings.HasPrefix(name, "demo-") })
+	class := s.field("ClusterClass", "spec")
+	others := slices.DeleteFunc(s.names("Machine"), func(name string) bool { return strings.HasPrefix(name, "demo-") })
 	s.LCM(s.on("upgrade", "--set", "WORKER_IMAGE=2s", "--wait")...)
 	s.wantField("ClusterClass", "spec", class)
 	harness.Contains(s.t, s.field("Cluster", "spec.topology.classRef.name"), `"in-memory-`)
@@ -116,9 +125,13 @@ func (s *story) changeClassAlone() {
 	s.wantNoDiff("cluster", "diff", "other", "-n", s.namespace, "--reuse-values")
 
 	// A new cluster does not change the class of the first, and no cluster moves to a class of other content.
-	s.Refused("cluster "+s.namespace+"/other uses it too", "cluster", "create", "third", "-n", s.namespace, "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.33.1", "--set", "PLANE_IMAGE=3s")
-	rename := overlayOf("ClusterClass", "metadata: {name: taken}") + strings.SplitN(overlayOf("Cluster", "spec: {topology: {classRef: {name: taken}}}"), "\n", 2)[1]
-	s.LCM("cluster", "create", "third", "-n", s.namespace, "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.33.1", "-w", "0", "--overlay", s.Write("rename.yaml", rename))
+	s.Refused("cluster "+s.namespace+"/other uses it too",
+		"cluster", "create", "third", "-n", s.namespace, "-i", "docker", "-p", s.plan,
+		"--kubernetes-version", "v1.33.1", "--set", "PLANE_IMAGE=3s")
+	rename := overlayOf("ClusterClass", "metadata: {name: taken}") +
+		strings.SplitN(overlayOf("Cluster", "spec: {topology: {classRef: {name: taken}}}"), "\n", 2)[1]
+	s.LCM("cluster", "create", "third", "-n", s.namespace, "-i", "docker", "-p", s.plan, "--kubernetes-version", "v1.33.1",
+		"-w", "0", "--overlay", s.Write("rename.yaml", rename))
 	s.Refused("ClusterClass/taken exists with other content", s.on("upgrade", "--overlay", "rename.yaml")...)
 }
 

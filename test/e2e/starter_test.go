@@ -42,7 +42,8 @@ func TestStarterFiles(t *testing.T) {
 			}
 		})
 	}
-	result := user.LCM("cluster", "generate", "demo", "-i", "azure", "-f", corpus(t, "values", "infrastructure-azure.yaml"), "--kubernetes-version", "v1.34.1")
+	result := user.LCM("cluster", "generate", "demo", "-i", "azure",
+		"-f", corpus(t, "values", "infrastructure-azure.yaml"), "--kubernetes-version", "v1.34.1")
 	harness.Contains(t, result.Stderr, `CI_RG has its default, "capz-ci"`)
 }
 

@@ -42,10 +42,12 @@ func startInMemory(t *testing.T) *management {
 	}
 	m := startManagement(t, clusterctlUser(t))
 	inMemory := harness.Must(filepath.Abs("testdata/overlay-in-memory"))(t)
-	m.user = m.user.With("LCM_BOM=" + m.user.Write("in-memory.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], providers: [
+	m.user = m.user.With("LCM_BOM=" + m.user.Write("in-memory.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM,
+  spec: {include: [%q], providers: [
   {name: infrastructure-docker, version: v1.14.0, source: "builtin://infrastructure-docker", base: {source: %q}},
   {name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"},
-  {name: overlay-in-memory, version: v1.0.0, source: %q}]}}`, m.bom("corpus.yaml"), corpus(t, "providers", "infrastructure-docker", "v1.14.0"), inMemory)))
+  {name: overlay-in-memory, version: v1.0.0, source: %q}]}}`,
+		m.bom("corpus.yaml"), corpus(t, "providers", "infrastructure-docker", "v1.14.0"), inMemory)))
 	m.playDeployments(t)
 	m.user.With(credentials...).With("CLUSTER_TOPOLOGY=true").LCM("management-cluster", "apply", "-i", "docker,aws,openstack")
 	m.Client = harness.Must(client.New(m.config, client.Options{}))(t)
@@ -164,7 +166,8 @@ func (s *story) wantMachines(want []string) {
 // wantQuestion wants a command to show its plan and to stop, since nobody confirms it.
 func (s *story) wantQuestion(args ...string) {
 	s.t.Helper()
-	if result := s.Try("lcm", args...); result.Code != 1 || !strings.Contains(result.Stdout, "Plan: ") || !strings.Contains(result.Stderr, "--yes") {
+	result := s.Try("lcm", args...)
+	if result.Code != 1 || !strings.Contains(result.Stdout, "Plan: ") || !strings.Contains(result.Stderr, "--yes") {
 		s.t.Fatalf("%v: %+v", args, result)
 	}
 }
@@ -201,7 +204,9 @@ func (s *story) wantOnEveryMachine(text string, want bool) {
 func commandOverlay(command string) string {
 	text := "#@ load(\"@ytt:overlay\", \"overlay\")\n"
 	for kind, path := range map[string]string{
-		"KubeadmControlPlane": "spec kubeadmConfigSpec", "KubeadmControlPlaneTemplate": "spec template spec kubeadmConfigSpec", "KubeadmConfigTemplate": "spec template spec",
+		"KubeadmControlPlane":         "spec kubeadmConfigSpec",
+		"KubeadmControlPlaneTemplate": "spec template spec kubeadmConfigSpec",
+		"KubeadmConfigTemplate":       "spec template spec",
 	} {
 		text += fmt.Sprintf("#@overlay/match by=overlay.subset({\"kind\": %q}), expects=\"0+\"\n---\n", kind)
 		indent := ""
@@ -215,5 +220,6 @@ func commandOverlay(command string) string {
 
 // overlayOf returns an overlay on the one object of a kind, whose fields need not exist.
 func overlayOf(kind, content string) string {
-	return fmt.Sprintf("#@ load(\"@ytt:overlay\", \"overlay\")\n#@overlay/match by=overlay.subset({\"kind\": %q})\n#@overlay/match-child-defaults missing_ok=True\n---\n%s\n", kind, content)
+	return fmt.Sprintf("#@ load(\"@ytt:overlay\", \"overlay\")\n#@overlay/match by=overlay.subset({\"kind\": %q})\n"+
+		"#@overlay/match-child-defaults missing_ok=True\n---\n%s\n", kind, content)
 }

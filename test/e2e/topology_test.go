@@ -31,7 +31,8 @@ func (s *story) expand() {
 	for _, object := range expanded[1:] {
 		kind, live := object.GetKind(), &unstructured.UnstructuredList{}
 		live.SetGroupVersionKind(object.GroupVersionKind())
-		harness.Check(s.t, s.m.List(s.t.Context(), live, client.InNamespace(s.namespace), client.HasLabels{"topology.cluster.x-k8s.io/owned"}))
+		owned := client.HasLabels{"topology.cluster.x-k8s.io/owned"}
+		harness.Check(s.t, s.m.List(s.t.Context(), live, client.InNamespace(s.namespace), owned))
 		want[kind] = nil
 		for _, item := range live.Items {
 			// The provider writes the endpoint.

@@ -25,18 +25,21 @@ func TestRegistryWithTLSAndPassword(t *testing.T) {
 	const password = "s3cret: word"
 	user := harness.NewUser(t)
 	user.Certify("tls", "registry.example")
+	hash := harness.Must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))(t)
 	host := dockerRegistry(t, "REGISTRY_HTTP_TLS_CERTIFICATE="+user.Path("tls/tls.crt"), "REGISTRY_HTTP_TLS_KEY="+user.Path("tls/tls.key"),
 		"REGISTRY_AUTH=htpasswd", "REGISTRY_AUTH_HTPASSWD_REALM=test",
-		"REGISTRY_AUTH_HTPASSWD_PATH="+user.Write("htpasswd", "me:"+string(harness.Must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))(t))))
+		"REGISTRY_AUTH_HTPASSWD_PATH="+user.Write("htpasswd", "me:"+string(hash)))
 	login := func(host, password string) {
-		user.Write("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:"+password))))
+		auth := base64.StdEncoding.EncodeToString([]byte("me:" + password))
+		user.Write("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, auth))
 	}
 	push := []string{"bundle", "push", corpus(t, "providers", "infrastructure-gcp", "v1.12.0"), "oci://" + host + "/gcp"}
 
 	user.Refused("caFile", push...)
 	user.Write("config/config.yaml", fmt.Sprintf("registries: [{host: %q, plainHTTP: false}]", host))
 	user.Refused("give the host a caFile", push...)
-	user.Write("config/config.yaml", fmt.Sprintf("registries: [{host: %q, caFile: ../tls/tls.crt}, {host: registry.example, caFile: ../tls/tls.crt}]", host))
+	user.Write("config/config.yaml",
+		fmt.Sprintf("registries: [{host: %q, caFile: ../tls/tls.crt}, {host: registry.example, caFile: ../tls/tls.crt}]", host))
 	user.Refused("docker login", push...)
 	login(host, "wrong-word")
 	if said := user.Refused("unauthorized", push...).Stderr; strings.Contains(said, "wrong-word") {
@@ -66,7 +69,8 @@ func TestRegistryWithTLSAndPassword(t *testing.T) {
 	}))
 	defer proxy.Close()
 	login("registry.example", password)
-	if user.Cold().With("https_proxy="+proxy.URL).LCM("bundle", "pull", "oci://registry.example/gcp:v1.12.0", "pulled"); tunnels.Load() == 0 {
+	user.Cold().With("https_proxy="+proxy.URL).LCM("bundle", "pull", "oci://registry.example/gcp:v1.12.0", "pulled")
+	if tunnels.Load() == 0 {
 		t.Error("the proxy was not used")
 	}
 }
@@ -81,19 +85,23 @@ func TestCosign(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			user, host, far := harness.NewUser(t).With("COSIGN_PASSWORD="), dockerRegistry(t), dockerRegistry(t)
 			user.Write("tr.json", `{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}`)
-			user.Write("sc.json", `{"mediaType":"application/vnd.dev.sigstore.signingconfig.v0.2+json","rekorTlogConfig":{},"tsaConfig":{}}`)
+			user.Write("sc.json",
+				`{"mediaType":"application/vnd.dev.sigstore.signingconfig.v0.2+json","rekorTlogConfig":{},"tsaConfig":{}}`)
 			cosign := func(verb, key, pushed string, more ...string) {
 				if user.Try("test", "-f", key+".key").Code != 0 {
 					user.Run("cosign", "generate-key-pair", "--output-key-prefix", key)
 				}
-				user.Run("cosign", slices.Concat([]string{verb, "-y", "--key", key + ".key"}, flags, more, []string{strings.TrimPrefix(strings.TrimSpace(pushed), "oci://")})...)
+				reference := strings.TrimPrefix(strings.TrimSpace(pushed), "oci://")
+				user.Run("cosign", slices.Concat([]string{verb, "-y", "--key", key + ".key"}, flags, more, []string{reference})...)
 			}
 			pushed := user.LCM("bundle", "push", corpus(t, "providers", "infrastructure-gcp", "v1.12.0"), "oci://"+host+"/gcp").Stdout
 			user = user.With("LCM_BOM=" + user.Write("bom.yaml",
-				"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-gcp, version: v1.12.0, publicKey: vendor.pub, source: 'oci://"+host+"/gcp'}]}}"))
+				"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-gcp, version: v1.12.0, "+
+					"publicKey: vendor.pub, source: 'oci://"+host+"/gcp'}]}}"))
 			generate := row{provider: "infrastructure-gcp", version: "v1.12.0", plan: "default"}.args(t, "--skip-rule", "boot")
 
-			cosign("attest", "vendor", pushed, "--type", "https://example.com/scan", "--predicate", user.Write("scan.json", `{"safe": false}`))
+			scan := user.Write("scan.json", `{"safe": false}`)
+			cosign("attest", "vendor", pushed, "--type", "https://example.com/scan", "--predicate", scan)
 			user.Refused("no valid signature", generate...)
 			cosign("sign", "other", pushed)
 			user.Refused("not signed with the given public key", generate...)
@@ -123,10 +131,13 @@ func TestCopyOfImagesThatShareALayer(t *testing.T) {
 	origin, destination, user := harness.StartRegistry(t), dockerRegistry(t), harness.NewUser(t)
 	shared := harness.Layer{MediaType: "application/octet-stream", Data: bytes.Repeat([]byte("shared"), 1<<18)}
 	for i := range 22 {
-		harness.PushImage(t, fmt.Sprintf("%s/app:v%d", origin.Host, i), shared, harness.Layer{MediaType: shared.MediaType, Data: fmt.Append(nil, i)})
+		own := harness.Layer{MediaType: shared.MediaType, Data: fmt.Append(nil, i)}
+		harness.PushImage(t, fmt.Sprintf("%s/app:v%d", origin.Host, i), shared, own)
 	}
-	user.Write("acme/cluster-template.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+lines(22, "  image%d: "+origin.Host+"/app:v%[1]d\n"))
-	user = user.With("LCM_BOM=" + user.Write("bom.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, source: ./acme}]}}"))
+	user.Write("acme/cluster-template.yaml",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"+lines(22, "  image%d: "+origin.Host+"/app:v%[1]d\n"))
+	user = user.With("LCM_BOM=" + user.Write("bom.yaml",
+		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, source: ./acme}]}}"))
 	for round := range 3 {
 		copied := user.LCM("bom", "copy", fmt.Sprintf("oci://%s/copy%d:v1", destination, round), "--images").Stdout
 		if listed := user.LCM("bom", "images", "--bom", strings.TrimSpace(copied)).Stdout; strings.Count(listed, destination) != 22 {

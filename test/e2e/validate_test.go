@@ -76,7 +76,10 @@ func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
 	}
 	collect(object.Object, "")
 	f := fields[random.IntN(len(fields))]
-	replacements := []any{"", "Not Valid!", strings.Repeat("x", 300), int64(-1), int64(2), int64(1) << 40, 1.5, true, nil, []any{}, []any{"a"}, map[string]any{}, map[string]any{"a": int64(1)}}
+	replacements := []any{
+		"", "Not Valid!", strings.Repeat("x", 300), int64(-1), int64(2), int64(1) << 40, 1.5, true, nil,
+		[]any{}, []any{"a"}, map[string]any{}, map[string]any{"a": int64(1)},
+	}
 	items, _ := f.parent[f.key].([]any)
 	switch choice := random.IntN(10); {
 	case len(items) > 0 && choice < 5:
@@ -104,10 +107,12 @@ func TestMutations(t *testing.T) {
 	const mutations = 1500
 	server, user := startAPIServer(t), harness.NewUser(t)
 	bom := user.Write("bom.yaml", corpusBOM(t, fromFolder))
-	server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere", "--addon", "helm", "--ipam", "in-cluster")
+	server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere",
+		"--addon", "helm", "--ipam", "in-cluster")
 	var valid []*unstructured.Unstructured
 	for _, r := range rows(t) {
-		if r.accepted && strings.Contains(user.Read("bom.yaml"), r.provider+", version: "+r.version) && !strings.HasPrefix(r.plan, "v1.") && !strings.Contains(r.plan, "supervisor") {
+		if r.accepted && strings.Contains(user.Read("bom.yaml"), r.provider+", version: "+r.version) &&
+			!strings.HasPrefix(r.plan, "v1.") && !strings.Contains(r.plan, "supervisor") {
 			valid = append(valid, harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml")))...)
 		}
 	}
@@ -119,7 +124,8 @@ func TestMutations(t *testing.T) {
 		object := valid[random.IntN(len(valid))].DeepCopy()
 		change := object.GetKind() + ": " + mutate(random, object)
 		data := string(harness.Must(json.Marshal(object.Object))(t))
-		report := harness.Must(client.ValidateManifests(t.Context(), lcm.ValidateOptions{Files: []string{"-"}, Stdin: strings.NewReader(data)}))(t)
+		options := lcm.ValidateOptions{Files: []string{"-"}, Stdin: strings.NewReader(data)}
+		report := harness.Must(client.ValidateManifests(t.Context(), options))(t)
 		if err := server.dryRun(t.Context(), object); err != nil {
 			if refused++; report.Passed {
 				t.Errorf("%s: lcm passes what the server refuses: %v", change, err)

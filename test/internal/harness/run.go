@@ -122,7 +122,8 @@ func (u *User) Refused(want string, args ...string) Result {
 	u.T.Helper()
 	result := u.Try("lcm", args...)
 	if result.Code != 1 || result.Stdout != "" || !strings.Contains(result.Stderr, want) || strings.Contains(result.Stderr, "goroutine ") {
-		u.T.Fatalf("lcm %s: want exit 1 and %q, got exit %d\nstdout: %.300s\nstderr: %s", strings.Join(args, " "), want, result.Code, result.Stdout, result.Stderr)
+		u.T.Fatalf("lcm %s: want exit 1 and %q, got exit %d\nstdout: %.300s\nstderr: %s",
+			strings.Join(args, " "), want, result.Code, result.Stdout, result.Stderr)
 	}
 	return result
 }

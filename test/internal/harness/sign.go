@@ -23,7 +23,8 @@ type Signer struct {
 // NewSigner makes a key.
 func NewSigner(t testing.TB) *Signer {
 	key := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
-	return &Signer{key: key, Public: string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: Must(x509.MarshalPKIXPublicKey(key.Public()))(t)}))}
+	public := Must(x509.MarshalPKIXPublicKey(key.Public()))(t)
+	return &Signer{key: key, Public: string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}))}
 }
 
 // Sign signs what `bundle push` printed.
@@ -33,7 +34,8 @@ func (s *Signer) Sign(t testing.TB, pushed string) { s.Attach(t, pushed, pushed)
 func (s *Signer) Attach(t testing.TB, signed, to string) {
 	_, digest, _ := strings.Cut(strings.TrimSpace(signed), "@")
 	tagged, target, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(to), "oci://"), "@")
-	payload := fmt.Appendf(nil, `{"critical": {"image": {"docker-manifest-digest": %q}, "type": "cosign container image signature"}}`, digest)
+	payload := fmt.Appendf(nil,
+		`{"critical": {"image": {"docker-manifest-digest": %q}, "type": "cosign container image signature"}}`, digest)
 	sum := sha256.Sum256(payload)
 	signature := Must(ecdsa.SignASN1(rand.Reader, s.key, sum[:]))(t)
 	PushImage(t, tagged[:strings.LastIndex(tagged, ":")+1]+strings.Replace(target, ":", "-", 1)+".sig", Layer{
