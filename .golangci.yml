@@ -5,6 +5,7 @@ linters:
     - errname
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - revive
@@ -12,6 +13,8 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  settings:
+    lll: {line-length: 140, tab-width: 4}
   exclusions:
     presets:
       - std-error-handling

@@ -32,6 +32,7 @@ func TestTokensAndHelpers(t *testing.T) {
 		}
 	})
 	p.Refused("docker login "+p.registry.Host, generate...)
+	harness.Contains(t, p.Try("lcm", "bom", "outdated").Stderr, "docker login "+p.registry.Host)
 
 	p.Write("docker/config.json", `{"credsStore": "test"}`)
 	harness.Contains(t, p.Refused("unauthorized", generate...).Stderr, "docker-credential-test is not installed")

@@ -172,6 +172,9 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 		return entry, err
 	}
 	if slices.ContainsFunc(bases, func(base fetch.Request) bool { return !isPortable(base.Source) }) {
+		if err := bundle.CheckPublic(ctx); err != nil {
+			return entry, err
+		}
 		entry.Base, bases = &bom.Base{Source: source.Copied + "://" + entry.Name + "/base"}, nil
 		delete(files, bundlefile.ProviderFile)
 		if err := p.addFiles(entry.Base.Source, files); err != nil {

@@ -30,7 +30,7 @@ func ofKind(objects []*manifest.Object, kind schema.GroupKind) []*manifest.Objec
 
 var componentRules = []Rule{
 	{ID: "co-file-name", Fix: "call the file TYPE-components.yaml", check: onComponents(func(s *subject, r reporter) {
-		if want := string(s.kind) + "-components.yaml"; s.ComponentsFile != want {
+		if want := s.kind.ComponentsFile(); s.ComponentsFile != want {
 			r.add(false, s.Bundle.Name, s.ComponentsFile, "the usual name is %s", want)
 		}
 	})},

@@ -34,7 +34,7 @@ var releaseRules = []Rule{
 			r.add(true, s.Bundle.Name, layout.MetadataFile, "%v", err)
 		}
 		if s.ComponentsFile == "" && s.kind != label.Overlay {
-			r.add(true, s.Bundle.Name, string(s.kind)+"-components.yaml", "there is no components file")
+			r.add(true, s.Bundle.Name, s.kind.ComponentsFile(), "there is no components file")
 		}
 	}},
 	{ID: "md-api-version", Fix: "set apiVersion: " + label.ClusterctlAPIVersion,

@@ -44,11 +44,12 @@ func (f *Fetcher) Tags(ctx context.Context, place string) (tags []string, err er
 			tags = append(tags, strings.ReplaceAll(tag, "_", "+"))
 		}
 		if len(tags) > maxTags {
-			return fmt.Errorf("%s has more tags than the limit of %d", place, maxTags)
+			return fmt.Errorf("it has more tags than the limit of %d", maxTags)
 		}
 		return nil
 	})
-	return tags, err
+	ref.Reference = ""
+	return tags, explainRegistry(ref, err)
 }
 
 const maxTags = 100_000

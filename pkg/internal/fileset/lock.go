@@ -42,7 +42,11 @@ func LockFolder(ctx context.Context, dir string) (*Lock, error) {
 		case err != nil:
 			return lock, nil //nolint:nilerr // some network file systems cannot lock a folder
 		default:
-			return lock, removeLeftovers(dir)
+			if err := removeLeftovers(dir); err != nil {
+				lock.Unlock()
+				return nil, err
+			}
+			return lock, nil
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -79,7 +78,7 @@ func (g *Generator) chooseReleases(versions []string) (releases []*bom.Kubernete
 		release, err := g.BOM.Release(version)
 		if err == nil && release == nil {
 			_, err = label.ParseVersion(version)
-			release = &bom.KubernetesRelease{Version: "v" + strings.TrimPrefix(version, "v")}
+			release = &bom.KubernetesRelease{Version: label.WithV(version)}
 		}
 		if err != nil {
 			return nil, err

@@ -66,7 +66,7 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	}
 	// The built-in cert-manager follows the entry's version, so a stored BOM stays valid when lcm embeds a newer one.
 	if p.Name == label.CertManagerName && source.IsBuiltin(p.Source) && base != nil && p.Version != "" {
-		version := withV(p.Version)
+		version := label.WithV(p.Version)
 		base.Source = strings.ReplaceAll(base.Source, metadata.Spec.Version, version)
 		metadata.Spec.Version = version
 	}
@@ -165,7 +165,7 @@ func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.S
 // FindComponents returns the name of the components file, or "", and files that hold it.
 func (b *Bundle) FindComponents(ctx context.Context, policy FetchPolicy) (fileset.Set, string, error) {
 	declared := cmp.Or(b.Components, b.Spec.Components)
-	conventional := string(b.Type()) + "-components.yaml"
+	conventional := b.Type().ComponentsFile()
 	// No file of the base could take precedence over this one.
 	if first := cmp.Or(declared, conventional); b.Own.Has(first) {
 		return b.Own, first, nil

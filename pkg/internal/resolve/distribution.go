@@ -60,7 +60,7 @@ func (d *Distribution) add(top Distribution) {
 	d.Values = over(top.Values, d.Values)
 	d.Images = slices.Compact(slices.Sorted(slices.Values(append(d.Images, top.Images...))))
 	for _, release := range top.Releases {
-		version := withV(release.Version)
+		version := label.WithV(release.Version)
 		index := slices.IndexFunc(d.Releases, func(other bom.KubernetesRelease) bool { return other.Version == version })
 		if index < 0 {
 			index = len(d.Releases)
@@ -85,7 +85,7 @@ func (d *Distribution) add(top Distribution) {
 // Release returns the release that a version means: that one, the newest of a minor such as v1.34, or for "" the default.
 // It is nil if the BOM has no releases, or no default.
 func (d *Distribution) Release(version string) (*bom.KubernetesRelease, error) {
-	wanted := withV(strings.ToLower(strings.TrimSpace(version)))
+	wanted := label.WithV(strings.ToLower(strings.TrimSpace(version)))
 	var names []string
 	for i, release := range slices.Backward(d.Releases) {
 		known := strings.ToLower(release.Version)

@@ -49,7 +49,7 @@ func conventionalName(project string, files fileset.Set) string {
 	_, short, conventional := strings.Cut(path.Base(project), "-provider-")
 	var names []string
 	for _, kind := range label.Types {
-		if conventional && files.Has(string(kind)+"-components.yaml") {
+		if conventional && files.Has(kind.ComponentsFile()) {
 			names = append(names, string(kind)+"-"+short)
 		}
 	}

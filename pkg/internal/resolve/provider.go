@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -60,9 +59,6 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 
 // replacesBase reports whether an entry names a base of its own, and does not just pin its bundle's.
 func replacesBase(entry bom.Entry) bool { return entry.Base != nil && entry.Base.Source != "" }
-
-// withV returns a version with a leading v.
-func withV(version string) string { return "v" + strings.TrimPrefix(version, "v") }
 
 // InMemory returns the provider of some files.
 func InMemory(fetcher *fetch.Fetcher, entry bom.Entry, files fileset.Set) *Provider {

@@ -24,10 +24,18 @@ func (b *Bundle) ForPublishing(ctx context.Context) (fileset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	// What is on a server is public to the same people already.
-	local, err := b.Files(ctx, Local)
-	if err != nil || !source.IsPath(b.Source) {
-		return files, err
+	return files, b.CheckPublic(ctx)
+}
+
+// CheckPublic refuses secrets in the folders that a bundle or its bases come from, and warns of files that lcm does not read.
+// What is on a server is public to the same people already.
+func (b *Bundle) CheckPublic(ctx context.Context) error {
+	local, _, err := b.Bases(ctx, Local)
+	if err != nil {
+		return err
+	}
+	if source.IsPath(b.Source) {
+		local = b.Own.Over(local)
 	}
 	var unread []string
 	for _, name := range local.Names() {
@@ -39,13 +47,13 @@ func (b *Bundle) ForPublishing(ctx context.Context) (fileset.Set, error) {
 		}
 	}
 	if err != nil {
-		return nil, b.Wrap(fmt.Errorf("nothing was published:\n%w", err))
+		return b.Wrap(fmt.Errorf("nothing was published:\n%w", err))
 	}
 	if len(unread) > 0 {
 		b.Fetcher.Notify.Warnf("%s is published with files that lcm does not read: %s; list in %s those that should stay out",
 			b.Name, message.List(unread), fileset.IgnoreFile)
 	}
-	return files, nil
+	return nil
 }
 
 func checkPublic(name string, data []byte, isRead bool) error {

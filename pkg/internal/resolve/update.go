@@ -52,7 +52,7 @@ func (p *Provider) At(ctx context.Context, tag string) (*Provider, error) {
 		return nil, err
 	}
 	moved := p.Through(p.Fetcher.Strict())
-	moved.Version = withV(tag)
+	moved.Version = label.WithV(tag)
 	switch {
 	case isBase:
 		moved.Base = &bom.Base{Source: place}

@@ -86,7 +86,7 @@ func fromCatalogue(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry)
 		}
 		version = versions[len(versions)-1].Original()
 	}
-	version = withV(version)
+	version = label.WithV(version)
 	entry.Name, entry.Version, entry.Source = cmp.Or(entry.Name, name), version, project.Page(version)
 	return entry, nil
 }

@@ -157,7 +157,7 @@ func (r *Release) addProvider(t *tree, url string, about fileset.File) error {
 }
 
 func componentsName(provider string) string {
-	return string(label.TypeOf(provider)) + "-components.yaml"
+	return label.TypeOf(provider).ComponentsFile()
 }
 
 // addNamed adds the files that a definition names, and reports whether file is one. A broken

@@ -49,7 +49,8 @@ func TestRelatedObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			request := Request{Objects: parse(t, test.new), CRDs: func(schema.GroupKind) (kinds.Search, error) { return kinds.Search{}, nil }}
+			noCRDs := func(schema.GroupKind) (kinds.Search, error) { return kinds.Search{}, nil }
+			request := Request{Objects: parse(t, test.new), CRDs: noCRDs}
 			if test.old != "" {
 				request.Old = parse(t, test.old)
 			}

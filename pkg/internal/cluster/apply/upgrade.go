@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
@@ -34,7 +33,7 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 		if _, err := label.ParseVersion(full); err != nil {
 			return nil, err
 		}
-		version = "v" + strings.TrimPrefix(full, "v")
+		version = label.WithV(full)
 		fixed.Put(values.KubernetesVersion, version, "--kubernetes-version")
 	} else if version != "" {
 		// A newer plan's default must not move the cluster.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
 // inheritor owns the fields that a successor has from its predecessor, so that lcm never takes them for its own.

@@ -258,7 +258,7 @@ func TestTakeOver(t *testing.T) {
 		successor := Snapshot(s.find("MachineTemplate/machines"))
 		successor.SetName("machines-abc123")
 		s.write(successor, kube.Manager, true)
-		workers := clone(s.find("MachineDeployment/a"))
+		workers := s.find("MachineDeployment/a").Copy()
 		workers.Put("machines-abc123", "spec", "template", "spec", "infrastructureRef", "name")
 		workers.Put(int64(6), "spec", "replicas")
 		s.write(workers, kube.Manager, false)

@@ -130,7 +130,7 @@ func (s *server) find(name string) *manifest.Object {
 // edit sets a field, or for nil removes it, as `kubectl edit` does.
 func (s *server) edit(name, path string, content any) {
 	s.t.Helper()
-	object := clone(s.find(name))
+	object := s.find(name).Copy()
 	put(object.Object, pathOf(path), content, nil)
 	s.write(object, "kubectl-edit", false)
 }

@@ -26,6 +26,9 @@ const MaxProviders = 10_000
 // A Type is what a provider does. It is also the prefix of its name and of its components file.
 type Type string
 
+// ComponentsFile returns the name that clusterctl expects of the components of such a provider.
+func (t Type) ComponentsFile() string { return string(t) + "-components.yaml" }
+
 // The provider types.
 const (
 	CertManager      Type = "cert-manager"

@@ -17,6 +17,9 @@ func ParseVersion(version string) (*semver.Version, error) {
 	return parsed, nil
 }
 
+// WithV returns a version with a leading v.
+func WithV(version string) string { return "v" + strings.TrimPrefix(version, "v") }
+
 // SameVersion reports whether two versions differ at most in their v.
 func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")

@@ -86,7 +86,7 @@ func TestAdd(t *testing.T) {
 		{plainPlan, "from: md-1", "", `no workers called "md-1"`},
 		{cluster, "", "", "no workers to follow"},
 		{cluster + "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: a}}", "", "", "has no spec"},
-		{strings.ReplaceAll(classPlan, "class: w", "class: w-X"), "values: {'X, name': 'Y, name'}", "", `no class of workers called "w-Y"`},
+		{strings.ReplaceAll(classPlan, "class: w", "class: KIND"), "values: {KIND: b, SIZE: big}", "", `no class of workers called "b"`},
 		{strings.ReplaceAll(plainPlan, "KubeadmConfig", "AcmeConfig"), "labels: {c: d}", "", "no fields of AcmeConfigTemplate"},
 		{classPlan, "values: {DISK: big}", entry + "variables.overrides", "[map[name:disk value:big]]"},
 		{classPlan, "values: {DISK: big}", "Cluster/demo spec.topology.classRef", "map[name:c]"},

@@ -103,11 +103,16 @@ func TestOpenAndSave(t *testing.T) {
 		"a stored file wins over the initial text": {stored: header, initial: "kind: Other\n", want: edited},
 		"CRLF stays": {stored: crlf(header), want: crlf(edited)},
 		"JSON stays": {
-			stored: `{"apiVersion": "lcm/v1", "kind": "BOM"}`,
+			stored: `{"apiVersion": "lcm/v1", "kind": "BOM", "spec": {"values": {"A": 1.30, "B": true, "C": "true"}}}`,
 			want: `{
   "apiVersion": "lcm/v1",
   "kind": "BOM",
   "spec": {
+    "values": {
+      "A": 1.30,
+      "B": true,
+      "C": "true"
+    },
     "exclude": [
       "addon-a"
     ]

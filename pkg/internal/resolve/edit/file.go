@@ -129,6 +129,8 @@ func writeJSON(out *bytes.Buffer, node *yaml.Node) {
 	switch {
 	case yamldoc.IsNull(node):
 		out.WriteString("null")
+	case node.Kind == yaml.ScalarNode && node.Style == 0 && node.Tag != "!!str":
+		out.WriteString(node.Value) // a number or a boolean, as it was typed
 	case node.Kind == yaml.ScalarNode:
 		out.WriteString(yamldoc.Quote(node.Value))
 	default:
