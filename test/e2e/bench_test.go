@@ -143,7 +143,7 @@ func (s *bench) fleets(b *testing.B) {
 	fleet := func(size int) []string {
 		var file strings.Builder
 		for i := range size {
-			fmt.Fprintf(&file, "---\nCLUSTER_NAME: c%d\nNAMESPACE: team%d\nVSPHERE_PASSWORD: password-%[1]d\n", i, i%10)
+			fmt.Fprintf(&file, "---\nCLUSTER_NAME: c%d\nNAMESPACE: team%d\nVSPHERE_PASSWORD: password-%[2]d\n", i, i%10)
 		}
 		return append(slices.Clone(args), "--fleet", s.Write(fmt.Sprint("fleet", size), file.String()), "--output-dir", b.TempDir())
 	}
