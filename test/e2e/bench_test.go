@@ -144,6 +144,7 @@ func (s *bench) fleets(b *testing.B) {
 		var file strings.Builder
 		for i := range size {
 			fmt.Fprintf(&file, "---\nCLUSTER_NAME: c%d\nNAMESPACE: team%d\nVSPHERE_PASSWORD: password-%[2]d\n", i, i%10)
+			fmt.Fprintf(&file, "CONTROL_PLANE_ENDPOINT_IP: 198.18.%d.%d\n", i/250, i%250+1)
 		}
 		return append(slices.Clone(args), "--fleet", s.Write(fmt.Sprint("fleet", size), file.String()), "--output-dir", b.TempDir())
 	}

@@ -46,7 +46,7 @@ func (s *bench) plans(b *testing.B) {
 		args := func() []string {
 			return generate("--fleet", file, "-f", s.Write("shared.yaml", run[1]), "--output-dir", b.TempDir())
 		}
-		race(b, "ytt/"+run[0], 1, func() { s.Run(s.binary, args()...) }, func() {
+		race(b, "ytt/"+run[0], 3, func() { s.Run(s.binary, args()...) }, func() {
 			for i := range size {
 				ytt(fmt.Sprint("c", i))
 			}

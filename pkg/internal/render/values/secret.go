@@ -19,9 +19,6 @@ import (
 const secretEnding = `(?:passwd|password|passphrase|token|secret|private[-_]?key|key-data|(?:api|access)[-_]?key)`
 
 var (
-	secretName = regexp.MustCompile(`(?i)PASSW|PASS$|_PWD$|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|` +
-		`(PRIVATE|API|ACCESS|ENCRYPTION)_?KEY|B64|BASE64`)
-	publicName  = regexp.MustCompile(`(?i)_(NAME|NAMESPACE|KIND|TYPE)$`)
 	secretField = regexp.MustCompile(`(?i)` + secretEnding + `$`)
 	// secretPair matches a secret's name and value among flags, in YAML and in JSON.
 	secretPair = regexp.MustCompile(`(?i)` + secretEnding + `(?:(?:=|: +)["']?([^\s;,"'{}\[\]|>]+)|": *"((?:\\.|[^"\\])+)"|": *(\d+))|` +
@@ -33,8 +30,26 @@ var (
 	publicKeyName = regexp.MustCompile(`(?i)PUB(LIC)?_?KEY|AUTHORIZED_?KEY`)
 )
 
+// The parts of a variable's name that tell whether it holds a secret. A regular expression is too slow for a fleet.
+var (
+	secretWords = []string{
+		"PASSW", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL", "B64", "BASE64",
+		"PRIVATEKEY", "PRIVATE_KEY", "APIKEY", "API_KEY", "ACCESSKEY", "ACCESS_KEY", "ENCRYPTIONKEY", "ENCRYPTION_KEY",
+	}
+	secretSuffixes = []string{"PASS", "_PWD"}
+	publicSuffixes = []string{"_NAME", "_NAMESPACE", "_KIND", "_TYPE"}
+)
+
 // IsSecret reports whether a variable's name says that it holds a secret.
-func IsSecret(name string) bool { return secretName.MatchString(name) && !publicName.MatchString(name) }
+func IsSecret(name string) bool {
+	name = strings.ToUpper(name)
+	has := func(word string) bool { return strings.Contains(name, word) }
+	endsIn := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+	if slices.ContainsFunc(publicSuffixes, endsIn) {
+		return false
+	}
+	return slices.ContainsFunc(secretWords, has) || slices.ContainsFunc(secretSuffixes, endsIn)
+}
 
 // IsSecretField is IsSecret for the name of a field or a flag.
 func IsSecretField(name string) bool { return secretField.MatchString(name) }
@@ -95,7 +110,10 @@ func (s *Set) hide(value *Value) {
 	for _, secret := range value.Secrets() {
 		s.notify.Hide(secret)
 		// A template gets such a value as a list or a map.
-		if root := AsYAML(secret); root != nil && strings.ContainsAny(secret, "[{\n") {
+		if !strings.ContainsAny(secret, "[{\n") {
+			continue
+		}
+		if root := AsYAML(secret); root != nil {
 			s.hideItems(root)
 		}
 	}

@@ -80,6 +80,9 @@ var editsConfig = regexp.MustCompile(`(?s)\b(sed|yq|envsubst|perl|python3?|awk)\
 
 // doubtIfEdited makes no problem certain in a config that the node's own commands rewrite.
 func (c *checker) doubtIfEdited() {
+	if len(c.problems) == 0 {
+		return
+	}
 	edited := slices.ContainsFunc(c.Config.PreKubeadmCommands, editsConfig.MatchString) ||
 		slices.ContainsFunc(c.Config.Files, func(file bootstrapv1.File) bool {
 			return strings.HasPrefix(file.Content, "#!") && slices.ContainsFunc(strings.Split(file.Content, "\n"), editsConfig.MatchString)

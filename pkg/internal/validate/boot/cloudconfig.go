@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -24,9 +25,7 @@ type unquoted struct {
 var (
 	// plainText matches what YAML reads as it is written.
 	plainText = regexp.MustCompile(`^[\w/$]([\w./@+=$,()-]|:\w| [\w(])*$`)
-	// oddContent matches a file that may not fit a YAML block: its first line is indented, or it has a control character.
-	oddContent = regexp.MustCompile(`^\n*[ \t]|[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{2028}\x{2029}]`)
-	jinjaTag   = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)
+	jinjaTag  = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)
 	// brokenJinja matches what Jinja cannot parse: a Go template's field, and the shell's length of a variable.
 	brokenJinja = regexp.MustCompile(`\{\{-? *[.$]|\$\{#`)
 	sshKeyType  = regexp.MustCompile(`(^|\s)(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\S+) AAAA`)
@@ -80,8 +79,16 @@ func (c *checker) unquotedValue(u unquoted) {
 	}
 }
 
+// isOdd reports whether a file may not fit a YAML block: its first line is indented, or it has a control character.
+func isOdd(content string) bool {
+	first := strings.TrimLeft(content, "\n")
+	return strings.HasPrefix(first, " ") || strings.HasPrefix(first, "\t") || strings.ContainsFunc(content, func(r rune) bool {
+		return unicode.IsControl(r) && r != '\t' && r != '\n' || r == '\u2028' || r == '\u2029'
+	})
+}
+
 func (c *checker) fileContent(field string, file bootstrapv1.File) {
-	if oddContent.MatchString(file.Content) && !strings.Contains(file.Content, "{%") {
+	if isOdd(file.Content) && !strings.Contains(file.Content, "{%") {
 		alone := cloudinit.BaseUserData{AdditionalFiles: []bootstrapv1.File{{Path: "/a", Content: file.Content}}}
 		if _, err := readBack(alone); err != nil {
 			c.report(Certain, field, "the node would not start, since this content makes its cloud-config invalid YAML",
