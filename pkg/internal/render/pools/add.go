@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,30 +72,37 @@ func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, er
 
 // render returns the workers with the pool's values, and refuses a value that changes nothing in them.
 func (p Pool) render(plan Plan, base workers) (workers, error) {
-	with := func(layer values.Layer) (workers, error) {
+	with := func(layer values.Layer) ([]*manifest.Object, workers, error) {
 		if len(layer) == 0 {
-			return base, nil
+			return plan.Objects, base, nil
 		}
 		objects, err := plan.Render(layer)
 		if err != nil {
-			return workers{}, err
+			return nil, workers{}, err
 		}
-		return findWorkers(objects, p.From)
+		found, err := findWorkers(objects, p.From)
+		return objects, found, err
 	}
-	own, err := with(p.Values)
+	whole, own, err := with(p.Values)
 	if err != nil {
 		return own, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.Values)) {
-		differs := func(layer values.Layer) bool {
-			other, err := with(layer)
-			return err != nil || !other.equal(own)
-		}
+	matters := func(key string, value *values.Value) bool {
 		without := maps.Clone(p.Values)
 		delete(without, key)
-		// A value may equal the cluster's, so another one is tried too.
-		value := cmp.Or(p.Values[key], &values.Value{Key: key})
-		if !differs(without) && !differs(values.One(key, value.Text+"0", value.Source).Over(p.Values)) {
+		objects, other, err := with(without)
+		if err != nil || !other.equal(own) {
+			return true
+		}
+		if !slices.EqualFunc(objects, whole, func(a, b *manifest.Object) bool { return reflect.DeepEqual(a.Object, b.Object) }) {
+			return false // it changes only other objects
+		}
+		// The value may equal the cluster's, so another one is tried.
+		_, other, err = with(values.One(key, value.Text+"0", value.Source).Over(p.Values))
+		return err != nil || !other.equal(own)
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Values)) {
+		if value := cmp.Or(p.Values[key], &values.Value{Key: key}); !matters(key, value) {
 			return own, fmt.Errorf("%s changes nothing in the plan's workers; correct it, or give it to the whole cluster", value.Key)
 		}
 	}

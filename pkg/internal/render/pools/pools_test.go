@@ -83,6 +83,7 @@ func TestAdd(t *testing.T) {
 		{plainPlan, "labels: {c: d}", "KubeadmConfigTemplate/demo-gpu spec.template.spec.joinConfiguration", "node-labels:a=b,c=d"},
 		{plainPlan, "", "MachineHealthCheck/demo-gpu spec.selector.matchLabels.pool", "demo-gpu"},
 		{plainPlan, "values: {SIZE: big, REGION: b}", "", "REGION changes nothing"},
+		{plainPlan, "values: {REGION: '[b]'}", "", "REGION changes nothing"}, // the plan would fail on another value
 		{plainPlan, "from: md-1", "", `no workers called "md-1"`},
 		{cluster, "", "", "no workers to follow"},
 		{cluster + "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: a}}", "", "", "has no spec"},

@@ -2,7 +2,7 @@
 package ytt
 
 import (
-	_ "carvel.dev/ytt/pkg/yttlibraryext"
+	_ "carvel.dev/ytt/pkg/yttlibraryext" // registers @ytt:toml
 )
 
 // libraryVersion is what version.require_at_least sees. A test keeps it equal to go.mod's.

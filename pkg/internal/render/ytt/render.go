@@ -104,12 +104,15 @@ func (d *defaults) checkUsed() (err error) {
 
 // manifestDocuments makes a document of each object in a JSON list, which is much quicker than parsing them as YAML.
 func manifestDocuments(list []byte) (*yamlmeta.DocumentSet, error) {
-	var objects []any
+	var objects []map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(list))
 	decoder.UseNumber()
 	err := decoder.Decode(&objects)
-	set, position := &yamlmeta.DocumentSet{}, filepos.NewUnknownPositionInFile("the manifest")
+	set := &yamlmeta.DocumentSet{}
 	for _, object := range objects {
+		// An object has no line, so errors name it.
+		metadata, _ := object["metadata"].(map[string]any)
+		position := filepos.NewUnknownPositionInFile(fmt.Sprint(object["kind"], "/", metadata["name"]))
 		set.Items = append(set.Items, &yamlmeta.Document{Value: toTree(object, position), Position: position})
 	}
 	return set, err

@@ -77,12 +77,23 @@ func (s *Source) Needs(name string) bool {
 
 var valueUse = regexp.MustCompile(`data\.values(?:\.|\[["']|,\s*["'])(\w+)`)
 
+// isComment reports whether a line is only a comment. In a templated string, such a line may still have code.
+func isComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return bytes.HasPrefix(line, []byte("#")) && !bytes.HasPrefix(line, []byte("#@")) && !bytes.Contains(line, []byte("(@"))
+}
+
 // used returns the data values that the files read by name.
 func (s *Source) used() []string {
 	var names []string
 	for _, file := range s.reached() {
-		for _, match := range valueUse.FindAllSubmatch(file.Data, -1) {
-			names = append(names, string(match[1]))
+		for line := range bytes.Lines(file.Data) {
+			if isComment(line) {
+				continue
+			}
+			for _, match := range valueUse.FindAllSubmatch(line, -1) {
+				names = append(names, string(match[1]))
+			}
 		}
 	}
 	slices.Sort(names)

@@ -115,10 +115,11 @@ func FromFile(name, file string, data []byte) (*Source, error) {
 
 func markOf(name string) ytt.Mark {
 	base := strings.ToLower(path.Base(name))
+	isPrivate := strings.Contains("/"+name, "/_ytt_lib/")
 	switch extension := path.Ext(base); {
-	case strings.HasPrefix(name, layout.LibDir), extension == ".star", strings.Contains(base, ".lib."):
+	case strings.HasPrefix(name, layout.LibDir) && !isPrivate, extension == ".star", strings.Contains(base, ".lib."):
 		return ytt.Library
-	case strings.Contains("/"+name, "/_ytt_lib/"):
+	case isPrivate:
 		return ""
 	case slices.Contains([]string{".yaml", ".yml", ".ytt"}, extension):
 		return ytt.YAMLTemplate

@@ -37,6 +37,18 @@ func TestFromBundle(t *testing.T) {
 			files: map[string]string{"p/a.yaml": "a: #@ data.values.A"},
 			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate}, wantIncomplete: true,
 		},
+		"a value in a comment": {
+			files: map[string]string{"p/a.yaml": "  #! data.values.A\na: 1"},
+			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate},
+		},
+		"a value in a script's comment": {
+			files: map[string]string{"p/a.yaml": "a: |\n  # (@= data.values.A @)"},
+			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate}, wantIncomplete: true,
+		},
+		"a private library keeps its objects": {
+			files: map[string]string{"p/a.yaml": "", "lib/_ytt_lib/app/b.yaml": ""},
+			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate, "lib/_ytt_lib/app/b.yaml": ""},
+		},
 		"no template": {files: map[string]string{"p/a.star": ""}, wantErr: "acme: no YAML template among p/a.star"},
 		"misnamed overlay": {
 			files:   map[string]string{"p/a.txt": "#@overlay/match by=x"},
