@@ -87,13 +87,9 @@ func isComment(line []byte) bool {
 func (s *Source) used() []string {
 	var names []string
 	for _, file := range s.reached() {
-		for line := range bytes.Lines(file.Data) {
-			if isComment(line) {
-				continue
-			}
-			for _, match := range valueUse.FindAllSubmatch(line, -1) {
-				names = append(names, string(match[1]))
-			}
+		code := bytes.Join(slices.DeleteFunc(slices.Collect(bytes.Lines(file.Data)), isComment), nil)
+		for _, match := range valueUse.FindAllSubmatch(code, -1) {
+			names = append(names, string(match[1]))
 		}
 	}
 	slices.Sort(names)

@@ -41,6 +41,10 @@ func TestFromBundle(t *testing.T) {
 			files: map[string]string{"p/a.yaml": "  #! data.values.A\na: 1"},
 			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate},
 		},
+		"a value on the next line": {
+			files: map[string]string{"p/a.yaml": `#@ load("b.star", "a")`, "p/b.star": "a = getattr(data.values,\n  'A')"},
+			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate, "p/b.star": ytt.Library}, wantIncomplete: true,
+		},
 		"a value in a script's comment": {
 			files: map[string]string{"p/a.yaml": "a: |\n  # (@= data.values.A @)"},
 			want:  map[string]ytt.Mark{"p/a.yaml": ytt.YAMLTemplate}, wantIncomplete: true,
