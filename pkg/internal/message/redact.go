@@ -69,8 +69,8 @@ func (n *Notifier) RedactError(err error) error {
 // A masker hides a set of texts.
 type masker struct {
 	texts map[string]bool
-	// lengths maps the first bytes of a text to the lengths of all texts that start so. Masking then takes
-	// no longer with the secrets of 10,000 clusters than with one.
+	// lengths maps the first bytes of a text to the lengths of all texts that start so. The time for masking
+	// then does not grow with the number of secrets.
 	lengths map[string][]int
 }
 

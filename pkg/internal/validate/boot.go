@@ -31,15 +31,9 @@ func (c *check) bootNode(version string, controlPlane bool) {
 	if slices.Contains(c.booted, node) {
 		return
 	}
-	problems := boot.Check(node)
-	// Machines of both roles may share a config. What they have in common is reported once.
-	if other := (boot.Node{Config: c.kubeadm, Version: version, ControlPlane: !controlPlane}); slices.Contains(c.booted, other) {
-		reported := boot.Check(other)
-		problems = slices.DeleteFunc(problems, func(problem boot.Problem) bool { return slices.Contains(reported, problem) })
-	}
 	c.booted = append(c.booted, node)
 	at := c.at(manifest.Path{"spec", "kubeadmConfigSpec"}, manifest.Path{"spec", "template", "spec"}, manifest.Path{"spec"})
-	c.reportBoot(at, problems)
+	c.reportBoot(at, boot.Check(node))
 }
 
 // bootNetwork checks what Cluster API passes from a Cluster to kubeadm.

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,15 +12,14 @@ import (
 	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // topology checks a Cluster against its ClusterClass, and expands it, where the manifest holds that.
 func (c *check) topology(ctx context.Context, x *index) {
-	name, namespace := kinds.ClassOf(c.object)
-	if name == "" {
+	classRef := classOf(c.object)
+	if classRef.name == "" {
 		return
 	}
 	cluster := toHub(ctx, c.stored, conversion.ConvertClusterV1Beta1ToHub)
@@ -32,7 +30,7 @@ func (c *check) topology(ctx context.Context, x *index) {
 	if _, err := label.ParseVersion(cluster.Spec.Topology.Version); err != nil {
 		c.refusal(path.Child("version").String(), err.Error())
 	}
-	found := x.find(reference{kind: kinds.ClusterClass.Kind, name: name, namespace: cmp.Or(namespace, c.object.GetNamespace())})
+	found := x.find(classRef)
 	if found == nil {
 		return
 	}

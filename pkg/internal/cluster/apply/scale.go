@@ -135,17 +135,18 @@ func (c *Change) pools() (pools []pool) {
 	return pools
 }
 
+// plannedPools returns those that the plan has by itself, without NODE_POOLS.
+func plannedPools(all []pool) []pool {
+	return slices.DeleteFunc(slices.Clone(all), func(p pool) bool { return p.added })
+}
+
 // choosePools returns the pool with a name, which may lack the cluster's prefix. For "" it returns those of the plan itself.
 func choosePools(all []pool, cluster, name string) ([]pool, error) {
 	var names []string
-	var planned []pool
 	for _, p := range all {
 		names = append(names, p.name)
-		if !p.added {
-			planned = append(planned, p)
-		}
 	}
-	switch {
+	switch planned := plannedPools(all); {
 	case len(all) == 0:
 		return nil, fmt.Errorf("cluster %s has no workers", cluster)
 	case name == "" && len(planned) == 0:
@@ -179,8 +180,7 @@ func (c *Change) scaleWorkers(count int, name string) error {
 		p.fields["replicas"] = int64(share)
 	}
 	// A plan with several pools may give the variable's number to each, or spread it.
-	planned := slices.DeleteFunc(slices.Clone(all), func(p pool) bool { return p.added })
-	if len(planned) == 1 && !pools[0].added {
+	if len(plannedPools(all)) == 1 && !pools[0].added {
 		c.scaled[values.WorkerCount] = count
 	}
 	return nil

@@ -41,7 +41,7 @@ func Components(files fileset.Set, provider, declared string) (string, error) {
 		return declared, nil
 	}
 	kind := string(label.TypeOf(provider))
-	names := []string{kind + "-components.yaml", "components.yaml"}
+	names := []string{label.TypeOf(provider).ComponentsFile(), "components.yaml"}
 	if provider == label.CertManagerName {
 		names = append([]string{"cert-manager.yaml"}, names...)
 	}
