@@ -49,7 +49,7 @@ func Main() int {
 		context.Canceled.Error(), "interrupted",
 		lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes",
 	)
-	app.console.print("Error: " + wording.Replace(message.ForCommandLine(err)))
+	app.console.print("Error: " + wording.Replace(message.CommandLineText(err)))
 	if cmd != nil && app.isWrongCall(err) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage

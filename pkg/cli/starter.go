@@ -24,8 +24,8 @@ func starterFile(variables []lcm.Variable) []byte {
 			sentences, entry := explain(variable), yamldoc.Key(variable.Name)+":"
 			literal, hasLiteral := values.Literal(variable.Type, variable.Default)
 			// The BOM's value has already replaced a default that should not be kept.
-			mustFillIn := variable.Required || variable.DefaultWarning != "" && variable.Source != values.FromBOM
-			isSet := variable.Source != "" && variable.Source != values.Default && variable.Source != values.FromBOM
+			mustFillIn := variable.Required || variable.DefaultWarning != "" && variable.Source != values.FromBOM.String()
+			isSet := variable.Source != "" && variable.Source != values.Default.String() && variable.Source != values.FromBOM.String()
 			switch {
 			// An empty key here would unset what an earlier file gives.
 			case isSet:

@@ -122,7 +122,7 @@ func variableList(variables []lcm.Variable, width int) []byte {
 			if !variable.Required && (variable.Default != "" || variable.Type == "string") {
 				facts = append(facts, "default "+cmp.Or(variable.Default, `""`))
 			}
-			if variable.Source != "" && variable.Source != values.Default {
+			if variable.Source != "" && variable.Source != values.Default.String() {
 				facts = append(facts, "set by "+variable.Source)
 			}
 			out.WriteString(wrap("  ", variable.Name+" ("+strings.Join(facts, ", ")+")", width))

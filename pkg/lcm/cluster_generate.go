@@ -108,18 +108,21 @@ func (options ClusterOptions) load() (generate.Inputs, error) {
 		}
 		return strconv.Itoa(*n)
 	}
-	for _, flag := range []struct{ variable, value, name string }{
+	for _, flag := range []struct {
+		variable, value string
+		source          values.Source
+	}{
 		{values.ClusterName, options.Name, values.Argument},
-		{values.Namespace, options.Namespace, "--namespace"},
-		{values.Infrastructure, options.Infrastructure, "--infrastructure"},
-		{values.Plan, options.Plan, "--plan"},
-		{values.KubernetesVersion, options.KubernetesVersion, "--kubernetes-version"},
-		{values.KubernetesRelease, options.TKr, "--tkr"},
-		{values.ControlPlaneCount, count(options.ControlPlaneMachineCount), "--control-plane-machine-count"},
-		{values.WorkerCount, count(options.WorkerMachineCount), "--worker-machine-count"},
+		{values.Namespace, options.Namespace, values.Flag("--namespace")},
+		{values.Infrastructure, options.Infrastructure, values.Flag("--infrastructure")},
+		{values.Plan, options.Plan, values.Flag("--plan")},
+		{values.KubernetesVersion, options.KubernetesVersion, values.Flag("--kubernetes-version")},
+		{values.KubernetesRelease, options.TKr, values.Flag("--tkr")},
+		{values.ControlPlaneCount, count(options.ControlPlaneMachineCount), values.Flag("--control-plane-machine-count")},
+		{values.WorkerCount, count(options.WorkerMachineCount), values.Flag("--worker-machine-count")},
 	} {
 		if flag.value != "" {
-			err = errors.Join(err, inputs.Flags.PutFlag(flag.variable, flag.value, flag.name))
+			err = errors.Join(err, inputs.Flags.PutFlag(flag.variable, flag.value, flag.source))
 		}
 	}
 	return inputs, errors.Join(err, validate.Mode(options.Validation).Check())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
@@ -68,7 +67,7 @@ func publicNode(node *workload.Node) ObjectStatus {
 	status := ObjectStatus{
 		Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{},
 	}
-	for _, condition := range kube.Conditions(node.Object) {
+	for _, condition := range node.Object.Conditions() {
 		status.Conditions = append(status.Conditions, Condition(condition))
 	}
 	for _, child := range node.Children {

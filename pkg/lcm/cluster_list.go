@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -70,7 +69,7 @@ func (c *Client) ListClusters(ctx context.Context, options ListOptions) ([]Clust
 func publicCluster(live *workload.Cluster) Cluster {
 	cluster := Cluster{
 		Name: live.GetName(), Namespace: live.GetNamespace(), Phase: cmp.Or(live.Text("status", "phase"), "Pending"),
-		Version: live.Version(), Available: kube.Find(live.Object, "Available", "Ready").Status == "True",
+		Version: live.Version(), Available: live.Condition("Available", "Ready").Status == "True",
 		Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC(),
 	}
 	cluster.Class, _ = kinds.ClassOf(live.Object)

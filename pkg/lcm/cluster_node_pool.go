@@ -99,7 +99,7 @@ func (o SetNodePoolOptions) change(pool *pools.Pool) error {
 
 	pool.Values = values.Layer{}.Over(pool.Values) // a copy, and never nil
 	for key, text := range o.Set {
-		pool.Values.Put(key, text, "--set")
+		pool.Values.Put(key, text, values.SetFlag)
 	}
 	if err := drop(pool.Values, convertAll(o.Unset, strings.ToUpper), "value"); err != nil {
 		return err

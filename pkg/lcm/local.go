@@ -34,7 +34,7 @@ func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do 
 			if err != nil {
 				return result, err
 			}
-			inner.inputs.Flags = values.One(values.Infrastructure, name, "--infrastructure").Over(inner.inputs.Flags)
+			inner.inputs.Flags = values.One(values.Infrastructure, name, values.Flag("--infrastructure")).Over(inner.inputs.Flags)
 			inner.inputs.Paths = append(inner.inputs.Paths, options.Infrastructure)
 		}
 		if options.From != "" {

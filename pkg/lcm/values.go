@@ -51,7 +51,7 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 		return loaded, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.Set)) {
-		if err := loaded.Flags.PutFlag(key, in.Set[key], "--set"); err != nil {
+		if err := loaded.Flags.PutFlag(key, in.Set[key], values.SetFlag); err != nil {
 			return loaded, err
 		}
 	}
@@ -60,7 +60,7 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 		if err != nil {
 			return loaded, fmt.Errorf("--set-file %s: %w", key, err)
 		}
-		if err := loaded.Flags.PutFlag(key, text, "--set-file"); err != nil {
+		if err := loaded.Flags.PutFlag(key, text, values.SetFileFlag); err != nil {
 			return loaded, err
 		}
 	}

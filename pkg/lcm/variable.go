@@ -27,12 +27,12 @@ type Variable struct {
 }
 
 func publicVariable(v values.Variable) Variable {
-	if v.Source == "" && !v.Required {
+	if !v.Source.IsKnown() && !v.Required {
 		v.Source = values.Default
 	}
 	return Variable{
 		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description,
-		Source: v.Source, DeclaredBy: v.Owner, Feature: v.Owner == values.OwnerLCM || label.TypeOf(v.Owner) == label.Overlay,
+		Source: v.Source.String(), DeclaredBy: v.Owner, Feature: v.Owner == values.OwnerLCM || label.TypeOf(v.Owner) == label.Overlay,
 		Allowed: values.ListAllowed(v.Allowed), Example: v.Example, DefaultWarning: v.DefaultWarning,
 	}
 }

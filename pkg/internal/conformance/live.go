@@ -127,7 +127,7 @@ func (t *liveTest) checkAccess(ctx context.Context) error {
 	deadline := time.Now().Add(5 * time.Second)
 	for _, needed := range Accesses(t.inspection) {
 		var denied []string
-		err := t.Client.Wait(ctx, deadline, func() (string, error) {
+		err := t.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 			denied = nil
 			for _, verb := range needed.Verbs {
 				access := kube.Access{Verb: verb, Group: needed.Group, Resource: needed.Resource}

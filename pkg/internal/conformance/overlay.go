@@ -108,11 +108,10 @@ func (t overlayTrial) values() (values.Layer, error) {
 	return layer, err
 }
 
-// The source of a stand-in, and the text of one.
-const (
-	standInSource = "a made-up value"
-	standInText   = "made-up"
-)
+// standInText is the text of a stand-in, and standInSource its source.
+const standInText = "made-up"
+
+var standInSource = values.Place("a made-up value")
 
 // standIn returns a value for a variable that a trial needs and nobody has given.
 func standIn(variable values.Variable) string {

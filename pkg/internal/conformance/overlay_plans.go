@@ -129,7 +129,7 @@ func (on target) request(ctx context.Context, g *generate.Generator, top values.
 		if variable.Name == values.KubernetesVersion {
 			variable.Example = cmp.Or(variable.Example, render.ExampleVersion)
 		}
-		if variable.Required && variable.Source == "" {
+		if variable.Required && !variable.Source.IsKnown() {
 			given.Put(variable.Name, standIn(variable), standInSource)
 		}
 	}

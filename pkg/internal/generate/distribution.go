@@ -34,7 +34,7 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
 	set.Fix(values.KubernetesVersion, release.Version)
 	own, given := resolve.Layer(release.Values[provider.Name]), set.All()
 	for _, key := range slices.Sorted(maps.Keys(own)) {
-		if stored := given[key]; stored != nil && stored.Source == values.Kept && own[key] != nil && stored.Text != own[key].Text {
+		if stored := given[key]; stored != nil && stored.Source == values.Stored && own[key] != nil && stored.Text != own[key].Text {
 			g.Notify.Warnf("the cluster's stored %s hides the one of the release %s; pass --unset %[1]s to take the release's",
 				key, release.Version)
 		}

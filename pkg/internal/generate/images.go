@@ -53,7 +53,7 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 		}
 		for i, list := range lists {
 			add(providers[i].Name, list)
-			add(values.FromBOM, imagesIn(g.BOM.ValuesFor(release, providers[i])))
+			add(values.FromBOM.String(), imagesIn(g.BOM.ValuesFor(release, providers[i])))
 		}
 		if release != nil {
 			own, err := boot.ImagesOf(release.Version)
@@ -64,7 +64,7 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 			add("kubeadm", own.List())
 		}
 	}
-	add(values.FromBOM, g.BOM.Images)
+	add(values.FromBOM.String(), g.BOM.Images)
 	found := []Image{}
 	for _, image := range slices.Sorted(maps.Keys(users)) {
 		found = append(found, Image{Image: image, Providers: users[image], Variables: images.Variables(image)})

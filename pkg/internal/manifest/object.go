@@ -97,3 +97,18 @@ func (o *Object) Put(value any, path ...string) {
 	}
 	fields[path[len(path)-1]] = value
 }
+
+// String returns KIND/NAME.
+func (k Key) String() string { return k.Kind + "/" + k.Name }
+
+// An Index finds objects by their keys.
+type Index map[Key]*Object
+
+// NewIndex returns an Index of some objects. Of two with the same key, the later one counts.
+func NewIndex(objects []*Object) Index {
+	index := make(Index, len(objects))
+	for _, object := range objects {
+		index[object.Key()] = object
+	}
+	return index
+}

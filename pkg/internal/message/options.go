@@ -68,8 +68,8 @@ type LibraryError struct {
 func (e *LibraryError) Error() string   { return ForLibrary(e.Cause.Error()) }
 func (e *LibraryError) Unwrap() []error { return append(slices.Clip(e.Public), e.Cause) }
 
-// ForCommandLine returns an error's message with the command line's flags.
-func ForCommandLine(err error) string {
+// CommandLineText returns an error's message with the command line's flags.
+func CommandLineText(err error) string {
 	if wrapped, ok := errors.AsType[*LibraryError](err); ok {
 		return strings.Replace(err.Error(), wrapped.Error(), wrapped.Cause.Error(), 1)
 	}

@@ -29,10 +29,10 @@ func TestForLibrary(t *testing.T) {
 	}
 }
 
-func TestForCommandLine(t *testing.T) {
+func TestCommandLineText(t *testing.T) {
 	err := fmt.Errorf("outer: %w", &LibraryError{Cause: errors.New("pass --plan")})
-	if err.Error() != "outer: pass Plan" || ForCommandLine(err) != "outer: pass --plan" {
-		t.Errorf("the library sees %q, and the command line %q", err, ForCommandLine(err))
+	if err.Error() != "outer: pass Plan" || CommandLineText(err) != "outer: pass --plan" {
+		t.Errorf("the library sees %q, and the command line %q", err, CommandLineText(err))
 	}
 }
 

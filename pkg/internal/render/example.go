@@ -20,7 +20,7 @@ func (r *Inspector) ExampleRequest(ctx context.Context, inspection *Inspection, 
 	request := Request{Provider: inspection.Bundle.Provider, Plan: plan, Set: values.New(nil, nil, layer, r.notify), Trial: true}
 	variables, err := r.clusters.Variables(ctx, request)
 	if slices.ContainsFunc(variables, func(v values.Variable) bool {
-		return v.Name == values.KubernetesVersion && v.Required && v.Source == ""
+		return v.Name == values.KubernetesVersion && v.Required && !v.Source.IsKnown()
 	}) {
 		layer.Put(values.KubernetesVersion, ExampleVersion, values.Default)
 	}

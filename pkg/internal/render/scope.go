@@ -53,7 +53,7 @@ func (s *scope) inheritDefaults(ctx context.Context, sources []*yttplan.Source) 
 			return err
 		}
 		for name, value := range defaults {
-			if given, _ := s.lookup(name); given.Source == "" {
+			if given, _ := s.lookup(name); !given.Source.IsKnown() {
 				s.inherit(name, value)
 			}
 		}

@@ -121,7 +121,7 @@ func (s *scope) judge(ctx context.Context, t boundTemplate) error {
 	for _, declared := range t.Variables() {
 		value := t.values[declared.Name]
 		text, _ := declared.Text(t.lookup)
-		switch isGiven := value.Source != "" && value.Text == text; {
+		switch isGiven := value.Source.IsKnown() && value.Text == text; {
 		case text == "" && (!declared.Required || t.schema.IsOptional(declared.Name)):
 			// A variable that may be empty has nothing to judge.
 		case isGiven:

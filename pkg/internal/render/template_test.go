@@ -22,13 +22,13 @@ func TestDeclare(t *testing.T) {
 		wantMissing        bool
 	}{
 		"missing": {variable: "A", wantMissing: true},
-		"given":   {variable: "A", given: values.One("A", "12", "f:1"), wantText: "12", wantInherited: int64(12)},
+		"given":   {variable: "A", given: values.One("A", "12", values.Place("f:1")), wantText: "12", wantInherited: int64(12)},
 		"fixed beats given": {
-			variable: "NAMESPACE", given: values.One("NAMESPACE", "x", "f:1"), wantText: "fixed", wantInherited: "fixed",
+			variable: "NAMESPACE", given: values.One("NAMESPACE", "x", values.Place("f:1")), wantText: "fixed", wantInherited: "fixed",
 		},
 		"quoted default":          {variable: "A", operator: `:="d"`, wantInherited: "d"},
 		"default with a variable": {variable: "A", operator: ":=${NAMESPACE}-a", wantInherited: "fixed-a"},
-		"blank for a default":     {variable: "A", operator: ":=d", given: values.One("A", "", "f:1"), wantInherited: "d"},
+		"blank for a default":     {variable: "A", operator: ":=d", given: values.One("A", "", values.Place("f:1")), wantInherited: "d"},
 		"count is 1 unless given": {variable: values.WorkerCount, wantText: "1", wantInherited: int64(1)},
 		"count keeps its default": {variable: values.ControlPlaneCount, operator: ":=3", wantText: "3", wantInherited: int64(3)},
 	} {

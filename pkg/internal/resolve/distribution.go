@@ -24,7 +24,7 @@ type Distribution struct {
 
 // Layer returns a BOM's values in the form of the user's.
 func Layer(given bom.Values) values.Layer {
-	layer, _ := values.ParseFile(values.FromBOM, []byte(given)) // they were checked when the BOM was read
+	layer, _ := values.ParseFile(values.FromBOM.String(), []byte(given)) // they were checked when the BOM was read
 	for _, value := range layer {
 		if value != nil {
 			value.Source = values.FromBOM
@@ -40,7 +40,7 @@ func over(top, base bom.Values) bom.Values {
 	}
 	var pairs []string
 	for _, given := range []bom.Values{top, base} {
-		root, _ := yamldoc.One(values.FromBOM, []byte(given)) // they were checked when the BOM was read
+		root, _ := yamldoc.One(values.FromBOM.String(), []byte(given)) // they were checked when the BOM was read
 		for i := 0; i < len(root.Content); i += 2 {
 			key := yamldoc.Quote(root.Content[i].Value) + ": "
 			hasKey := func(pair string) bool { return len(pair) >= len(key) && strings.EqualFold(pair[:len(key)], key) }

@@ -89,7 +89,7 @@ func valuesIn(name string, text []byte) (layers []values.Layer) {
 	case ".md":
 	case ".env", ".envrc", ".sh", ".rc":
 		for _, match := range shellAssignment.FindAllSubmatch(text, -1) {
-			layers = append(layers, values.One(string(match[1]), string(match[2]), name))
+			layers = append(layers, values.One(string(match[1]), string(match[2]), values.Place(name)))
 		}
 	default:
 		members, _ := values.ParseFleet(name, text) // most files are something else

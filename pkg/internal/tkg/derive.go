@@ -14,7 +14,7 @@ import (
 )
 
 // derivedSource is the source of a value that lcm worked out as the Tanzu CLI did.
-const derivedSource = "derived"
+var derivedSource = values.Place("derived")
 
 func (c *Cluster) text(key string) string { return c.values[key].Text }
 

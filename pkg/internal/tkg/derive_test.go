@@ -50,7 +50,7 @@ func TestDerive(t *testing.T) {
 			notifier := &message.Notifier{OnWarning: func(text string) { warning += text }}
 			c := &Cluster{Plan: &Plan{name: test.plan, cloud: test.cloud, notify: notifier}, values: map[string]values.Value{}}
 			for key, text := range test.given {
-				c.values[key] = values.Value{Key: key, Text: text, Source: "test"}
+				c.values[key] = values.Value{Key: key, Text: text, Source: values.Place("test")}
 			}
 			c.deriveNetworks()
 			c.deriveCounts()

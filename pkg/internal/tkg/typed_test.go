@@ -39,7 +39,7 @@ func TestTyped(t *testing.T) {
 			if err := yaml.Unmarshal([]byte(test.fallback), &fallback); err != nil {
 				t.Fatal(err)
 			}
-			got, err := typed(test.key, values.Value{Key: test.key, Text: test.given, Source: "test"}, fallback.Content[0])
+			got, err := typed(test.key, values.Value{Key: test.key, Text: test.given, Source: values.Place("test")}, fallback.Content[0])
 			if got != test.want || errorText(err) != test.wantErr {
 				t.Errorf("got %q, %v; want %q, %q", got, err, test.want, test.wantErr)
 			}

@@ -78,9 +78,9 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 	return Inputs{Values: sources, Overlays: overlays}, err
 }
 
-func isFlag(value *values.Value) bool { return value != nil && strings.HasPrefix(value.Source, "--") }
+func isFlag(value *values.Value) bool { return value != nil && value.Source.IsCommandLine() }
 
-func isFromSet(value values.Value) bool { return strings.HasPrefix(value.Source, "--set") }
+func isFromSet(value values.Value) bool { return value.Source.IsSet() }
 
 // checkRead refuses a --set that a rendering did not read.
 func checkRead(set *values.Set) error {
@@ -115,7 +115,7 @@ func (c *Change) setStates(o Options, rendered Rendered) {
 	count := func(name string) plan.Count {
 		value := used[name]
 		// An upgrade's values file may well repeat the size at which the cluster began.
-		given := isFlag(value) || c.request.Exact && value != nil && value.Source != values.Kept
+		given := isFlag(value) || c.request.Exact && value != nil && value.Source != values.Stored
 		if given || applied == nil || applied.Values[name] != rendered.Values[name] {
 			delete(c.scaled, name)
 		}

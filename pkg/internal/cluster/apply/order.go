@@ -72,7 +72,7 @@ func (e *execution) awaitControlPlane(ctx context.Context) error {
 		case movesVersion && !planeRolls && now.Version() != "":
 			return now.VersionPending(now.ControlPlane)
 		}
-		if _, hasMachines := kube.Number(now.ControlPlane, "spec.replicas"); hasMachines {
+		if _, hasMachines := now.ControlPlane.Number("spec.replicas"); hasMachines {
 			return now.RolloutPending(now.ControlPlane)
 		}
 		return now.GroupPending(now.ControlPlane)
@@ -110,9 +110,9 @@ func (e *execution) awaitClass(ctx context.Context, cluster *manifest.Object) {
 			continue
 		}
 		// If core is slow, the Cluster's conditions report bad variables later.
-		_ = e.client.Wait(ctx, time.Now().Add(stepPatience), func() (string, error) {
+		_ = e.client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
 			class, err := e.client.Get(ctx, kube.Any(kinds.ClusterClass), key.Namespace, key.Name)
-			if class == nil || kube.Find(class, "VariablesReady", "VariablesReconciled").Status != "" && !kube.Stale(class) {
+			if class == nil || class.Condition("VariablesReady", "VariablesReconciled").Status != "" && !class.IsStale() {
 				return "", err
 			}
 			return "Cluster API to read " + class.String(), nil

@@ -37,10 +37,10 @@ func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit Po
 	if err != nil {
 		return nil, err
 	}
-	top := values.One(values.Namespace, c.Namespace, values.Kept)
+	top := values.One(values.Namespace, c.Namespace, values.Stored)
 	top[values.NodePools] = nil // a nil entry hides the stored value
 	if len(list) > 0 {
-		top[values.NodePools] = &values.Value{Key: values.NodePools, Text: pools.Encode(list), Structured: true, Source: values.Kept}
+		top[values.NodePools] = &values.Value{Key: values.NodePools, Text: pools.Encode(list), Structured: true, Source: values.Stored}
 	}
 	o.Values = o.Values.Under(top)
 	if edit.Resizes {

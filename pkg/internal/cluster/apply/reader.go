@@ -131,8 +131,8 @@ func isPartOf(part, cluster *manifest.Object) bool {
 		return err == nil && !selector.Empty() && selector.Matches(labels.Set(cluster.GetLabels()))
 	case kinds.MachineSet:
 		// A MachineDeployment keeps its emptied sets.
-		wanted, _ := kube.Number(part, "spec.replicas")
-		left, _ := kube.Number(part, "status.replicas")
+		wanted, _ := part.Number("spec.replicas")
+		left, _ := part.Number("status.replicas")
 		if wanted+left == 0 {
 			return false
 		}

@@ -144,7 +144,7 @@ func (e *execution) take(ctx context.Context, step plan.Step) error {
 		e.awaitClass(ctx, step.Object)
 	}
 	var last error
-	err := e.client.Wait(ctx, time.Now().Add(stepPatience), func() (string, error) {
+	err := e.client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
 		last = e.write(ctx, step, kube.Real)
 		if last != nil && e.late[key] && e.awaitsAnother(step.Object, last) {
 			return "the server to accept " + step.Object.String(), nil

@@ -128,7 +128,7 @@ func (c *Change) pools() (pools []pool) {
 	}
 	for _, worker := range c.Cluster.OwnWorkers() {
 		fields, _ := find(c.request.Desired, worker.Key()).Object["spec"].(map[string]any)
-		if worker.GetDeletionTimestamp() == nil {
+		if !worker.IsDeleting() {
 			add(worker.GetName(), worker, fields)
 		}
 	}

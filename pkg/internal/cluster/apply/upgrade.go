@@ -22,7 +22,7 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 	if other := o.Values.Flags[values.Namespace]; other != nil && other.Text != c.Namespace {
 		return nil, fmt.Errorf("%s gives another namespace than that of cluster %s, which cannot move", other.Source, c.Name)
 	}
-	fixed := values.One(values.Namespace, c.Namespace, "--namespace")
+	fixed := values.One(values.Namespace, c.Namespace, values.Flag("--namespace"))
 	given, isGiven := o.Values.Set(c.client.Notify).Given(values.KubernetesVersion)
 	version := c.storedVersion()
 	if isGiven {
@@ -34,10 +34,10 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 			return nil, err
 		}
 		version = label.WithV(full)
-		fixed.Put(values.KubernetesVersion, version, "--kubernetes-version")
+		fixed.Put(values.KubernetesVersion, version, values.Flag("--kubernetes-version"))
 	} else if version != "" {
 		// A newer plan's default must not move the cluster.
-		fixed.Put(values.KubernetesVersion, version, values.Kept)
+		fixed.Put(values.KubernetesVersion, version, values.Stored)
 	}
 	o.Values, c.request.Version = o.Values.Under(fixed), isGiven
 	if c.Record == nil {
@@ -101,7 +101,7 @@ func (c *Change) includeOtherWorkers(version string) {
 	for _, worker := range c.Cluster.OwnWorkers() {
 		key := worker.Key()
 		// A managed pool may leave the version to its control plane.
-		if worker.Text(workersVersion...) == "" || worker.GetDeletionTimestamp() != nil {
+		if worker.Text(workersVersion...) == "" || worker.IsDeleting() {
 			continue
 		}
 		desired := find(c.request.Desired, key)

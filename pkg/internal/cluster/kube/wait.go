@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -12,13 +13,19 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 )
 
-// Wait calls check until it has nothing to wait for, and tells the user whenever that changes.
-func (c *Client) Wait(ctx context.Context, deadline time.Time, check func() (waitingFor string, err error)) error {
+// lastCheck is the time that a check may take although the deadline has passed, so that a timeout can say what was missing.
+const lastCheck = 5 * time.Second
+
+// Wait calls check until it has nothing to wait for, and tells the user whenever that changes. The deadline also
+// ends a request that hangs.
+func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(context.Context) (waitingFor string, err error)) error {
 	said := ""
 	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
-		waitingFor, err := check()
+		bounded, cancel := context.WithTimeout(ctx, max(time.Until(deadline), lastCheck))
+		waitingFor, err := check(bounded)
+		cancel()
 		if Transient(err) && ctx.Err() == nil {
-			waitingFor, err = "the server to accept "+err.Error(), nil
+			waitingFor, err = "the server, which fails on "+err.Error(), nil
 		}
 		if err != nil || waitingFor == "" {
 			return err
@@ -40,9 +47,20 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func() (wai
 
 // Transient reports whether an error may pass by itself, as when a webhook is starting or a CRD is new.
 func Transient(err error) bool {
-	_, unanswered := errors.AsType[*url.Error](err)
-	return err != nil && (unanswered || meta.IsNoMatchError(err) || apierrors.IsConflict(err) || apierrors.IsServiceUnavailable(err) ||
-		apierrors.IsTooManyRequests(err) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || WebhookDown(err))
+	return err != nil && (isUnanswered(err) || isServerFault(err) || meta.IsNoMatchError(err) ||
+		apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) || WebhookDown(err))
+}
+
+func isUnanswered(err error) bool {
+	_, failed := errors.AsType[*url.Error](err)
+	return failed || errors.Is(err, context.DeadlineExceeded)
+}
+
+// isServerFault reports whether the server failed by itself. A webhook may give its refusal a code of 500 too, and
+// only the text tells the two apart.
+func isServerFault(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && status.ErrStatus.Code >= http.StatusInternalServerError && !strings.Contains(status.ErrStatus.Message, "denied the request")
 }
 
 // WebhookDown reports whether an error says that a webhook did not answer.

@@ -32,7 +32,8 @@ func TestTransient(t *testing.T) {
 		{"throttled", apierrors.NewTooManyRequests("slow down", 1), true},
 		{"webhook down", apierrors.NewInternalError(errors.New(`failed calling webhook "acme"`)), true},
 		{"webhook's refusal", apierrors.NewBadRequest(`admission webhook "acme" denied the request`), false},
-		{"other internal error", apierrors.NewInternalError(io.EOF), false},
+		{"the server's own failure", apierrors.NewInternalError(io.EOF), true},
+		{"webhook's refusal with a code of 500", apierrors.NewInternalError(errors.New(`admission webhook "a" denied the request`)), false},
 		{"forbidden", apierrors.NewForbidden(secrets, "a", io.EOF), false},
 		{"not found", apierrors.NewNotFound(secrets, "a"), false},
 	}
@@ -79,7 +80,7 @@ func TestWait(t *testing.T) {
 				}
 				calls, steps, gotErr := 0, "", ""
 				client := &Client{Notify: &message.Notifier{OnStep: func(text string) { steps += text }}}
-				err := client.Wait(ctx, time.Now().Add(time.Minute), func() (string, error) {
+				err := client.Wait(ctx, time.Now().Add(time.Minute), func(context.Context) (string, error) {
 					calls++
 					if calls > test.calls {
 						return "", nil

@@ -49,6 +49,11 @@ func (c *Client) ApplyAs(ctx context.Context, manager string, object *manifest.O
 	return c.patch(ctx, object, types.ApplyPatchType, data, options)
 }
 
+// Preview returns what the server would make of applying an object.
+func (c *Client) Preview(ctx context.Context, object *manifest.Object) (*manifest.Object, error) {
+	return c.ApplyAs(ctx, Manager, object, DryRun)
+}
+
 // Create writes an object that must not exist yet.
 func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	options := metav1.CreateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
@@ -97,17 +102,4 @@ func (c *Client) Adopt(ctx context.Context, live *manifest.Object) error {
 		_, err = c.patch(ctx, live, types.JSONPatchType, data, metav1.PatchOptions{})
 	}
 	return err
-}
-
-// Delete removes an object, if it is there.
-func (c *Client) Delete(ctx context.Context, object *manifest.Object, mode Mode) error {
-	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
-	if err == nil {
-		options := metav1.DeleteOptions{DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground)}
-		err = resource.Delete(ctx, object.GetName(), options)
-	}
-	if ignoreAbsent(err) != nil {
-		return fmt.Errorf("%s: %w", object, err)
-	}
-	return nil
 }

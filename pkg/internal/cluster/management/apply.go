@@ -91,7 +91,7 @@ func stage(step Step) int {
 }
 
 func (c *Cluster) runStep(ctx context.Context, step Step, deadline time.Time) error {
-	return c.Wait(ctx, deadline, func() (string, error) {
+	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		switch step.Verb {
 		case Keep:
 			return "", nil
@@ -122,12 +122,12 @@ func (c *Cluster) runStep(ctx context.Context, step Step, deadline time.Time) er
 }
 
 func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, deadline time.Time) error {
-	return c.Wait(ctx, deadline, func() (string, error) {
+	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		live, err := c.Live(ctx, crd)
-		if live != nil && kube.Find(live, "Established").Status == "True" {
+		if live != nil && live.Condition("Established").Status == "True" {
 			return "", nil
 		}
-		return "the CRD " + crd.GetName() + " to be established" + kube.Find(cmp.Or(live, crd), "Established").Why(), err
+		return "the CRD " + crd.GetName() + " to be established" + cmp.Or(live, crd).Condition("Established").Why(), err
 	})
 }
 
@@ -141,7 +141,7 @@ func (c *Cluster) Await(ctx context.Context, plan *Plan, deadline time.Time) err
 			}
 		}
 	}
-	return c.Wait(ctx, deadline, func() (string, error) {
+	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		pending, err := syncx.Map(kube.Requests, deployments, func(deployment *manifest.Object) (string, error) {
 			live, err := c.Live(ctx, deployment)
 			return unready(cmp.Or(live, deployment)), err

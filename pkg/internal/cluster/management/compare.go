@@ -40,7 +40,7 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 	}
 	if step.live != nil {
 		step.Verb = Update
-		if step.live.GetDeletionTimestamp() != nil {
+		if step.live.IsDeleting() {
 			return step, fmt.Errorf("%s is being deleted; run again when it is gone", object)
 		}
 	}

@@ -32,12 +32,12 @@ func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
 // unready says why a Deployment does not yet run its latest spec, or returns "".
 func unready(deployment *manifest.Object) string {
 	name := fmt.Sprintf("Deployment %s/%s", deployment.GetNamespace(), deployment.GetName())
-	available, progress := kube.Find(deployment, "Available"), kube.Find(deployment, "Progressing")
+	available, progress := deployment.Condition("Available"), deployment.Condition("Progressing")
 	switch {
 	case available.Status != "True":
 		return name + " to become available" + available.Why()
 	// During an update, the old pods keep it available.
-	case kube.Stale(deployment),
+	case deployment.IsStale(),
 		progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
 		return name + " to roll out" + progress.Why()
 	}

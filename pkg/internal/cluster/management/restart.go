@@ -23,12 +23,12 @@ func (c *Change) restartControllers() {
 		if step.Object.GroupKind() != kinds.Deployment || step.live == nil {
 			continue
 		}
-		running, _ := kube.Number(step.live, "spec.replicas")
+		running, _ := step.live.Number("spec.replicas")
 		if !changesCRDs && running > 0 {
 			continue
 		}
 		// Applying must bring the pods back, also after a run that was cut short.
-		if _, isSet := kube.Number(step.Object, "spec.replicas"); !isSet {
+		if _, isSet := step.Object.Number("spec.replicas"); !isSet {
 			step.Object.Put(max(running, 1), "spec", "replicas")
 		}
 		if step.Verb == Keep {
@@ -40,7 +40,7 @@ func (c *Change) restartControllers() {
 
 func (c *Cluster) stopOldControllers(ctx context.Context, change Change, deadline time.Time) error {
 	for _, deployment := range change.stopFirst {
-		err := c.Wait(ctx, deadline, func() (string, error) { return c.stop(ctx, deployment) })
+		err := c.Wait(ctx, deadline, func(ctx context.Context) (string, error) { return c.stop(ctx, deployment) })
 		if err != nil {
 			return err
 		}
@@ -54,13 +54,13 @@ func (c *Cluster) stop(ctx context.Context, deployment *manifest.Object) (string
 	if live == nil {
 		return "", err
 	}
-	if wanted, _ := kube.Number(live, "spec.replicas"); wanted > 0 {
+	if wanted, _ := live.Number("spec.replicas"); wanted > 0 {
 		live.Put(int64(0), "spec", "replicas")
 		if live, err = c.Update(ctx, live, kube.Real); err != nil {
 			return "", err
 		}
 	}
-	if pods, _ := kube.Number(live, "status.replicas"); pods > 0 {
+	if pods, _ := live.Number("status.replicas"); pods > 0 {
 		return "the old pods of " + live.String() + " to stop", nil
 	}
 	return "", nil

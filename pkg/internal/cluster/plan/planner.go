@@ -120,7 +120,7 @@ func (p *planner) update(s states, c *comparison) {
 	}
 	p.remaining = append(p.remaining, step.Object)
 	switch {
-	case s.live.GetDeletionTimestamp() != nil:
+	case s.live.IsDeleting():
 		p.refusef("%s is being deleted; run again when it is gone", s.live)
 	case len(c.changes) > 0:
 		p.checkShared(s.live)

@@ -68,7 +68,7 @@ func (p *planner) leave(live *manifest.Object, left []*manifest.Object) {
 		return leaving[object.Key()] == nil && Mentions(object, live.Key())
 	}
 	switch {
-	case live.GetDeletionTimestamp() != nil:
+	case live.IsDeleting():
 	case !p.Exact:
 		p.warnf("the new manifest lacks %s, which stays; `lcm cluster apply --reuse-values` deletes it", live)
 	case len(p.users(live)) > 0:

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -53,7 +52,7 @@ func (p *planner) findRollouts() {
 		for _, step := range p.plan.Steps {
 			effect = max(effect, p.effectOn(group, step))
 		}
-		if machines, counted := kube.Number(group, "spec.replicas"); effect != none && (machines > 0 || !counted) {
+		if machines, counted := group.Number("spec.replicas"); effect != none && (machines > 0 || !counted) {
 			p.plan.Rollouts = append(p.plan.Rollouts, Rollout{Group: group, Effect: effect, Machines: int(machines)})
 		}
 	}

@@ -188,7 +188,7 @@ func (c *comparison) isSuccessor(live, successor *manifest.Object) bool {
 	holdsRemoved := slices.ContainsFunc(c.changes, func(change Change) bool {
 		return change.To == nil && same(At(live, change.Path), change.From)
 	})
-	if holdsRemoved || live.GetDeletionTimestamp() != nil {
+	if holdsRemoved || live.IsDeleting() {
 		return false
 	}
 	named := successor.Copy()

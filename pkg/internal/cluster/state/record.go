@@ -68,7 +68,7 @@ func (r *Record) Layer(names []string) values.Layer {
 	layer := values.Layer{}
 	for _, name := range names {
 		if value, ok := r.Values[name]; ok {
-			layer[name] = &values.Value{Key: name, Text: value.Text, Structured: value.Structured, Source: values.Kept}
+			layer[name] = &values.Value{Key: name, Text: value.Text, Structured: value.Structured, Source: values.Stored}
 		}
 	}
 	return layer

@@ -50,7 +50,7 @@ func (s *Store) Save(ctx context.Context, record Cluster, owner *manifest.Object
 		}
 	}
 	head := secrets[len(secrets)-1]
-	if s.head != nil && sameData(s.head, head) && (owner == nil || kube.HasOwner(s.head, owner)) {
+	if s.head != nil && sameData(s.head, head) && (owner == nil || s.head.HasOwner(owner)) {
 		return nil
 	}
 	for _, part := range secrets[:len(secrets)-1] {

@@ -179,7 +179,7 @@ func (c *Cluster) Kubeconfig(ctx context.Context) ([]byte, error) {
 
 // CheckAlive refuses a cluster that is being deleted.
 func (c *Cluster) CheckAlive() error {
-	if c.GetDeletionTimestamp() != nil {
+	if c.IsDeleting() {
 		return fmt.Errorf("cluster %s is being deleted", c.GetName())
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -21,8 +20,8 @@ func (c *Cluster) Replicas(groups ...*manifest.Object) (sum Replicas) {
 		if group == nil {
 			continue
 		}
-		ready, _ := kube.Number(group, "status.readyReplicas")
-		desired, _ := kube.Number(group, "spec.replicas")
+		ready, _ := group.Number("status.readyReplicas")
+		desired, _ := group.Number("spec.replicas")
 		sum.Ready += int(ready)
 		sum.Desired += int(desired)
 		sum.UpToDate += c.upToDate(group)
@@ -36,7 +35,7 @@ func (c *Cluster) upToDate(group *manifest.Object) int {
 	}
 	versions := group.Maps("status", "versions")
 	if group.GroupKind() != kinds.MachinePool || len(versions) == 0 {
-		count, _ := kube.Number(group, "status.upToDateReplicas", "status.updatedReplicas")
+		count, _ := group.Number("status.upToDateReplicas", "status.updatedReplicas")
 		return int(count)
 	}
 	// A pool's own counter does not look at versions.
@@ -55,7 +54,7 @@ func (c *Cluster) machinesOf(group *manifest.Object) []*manifest.Object {
 
 func belongsTo(machine, group *manifest.Object) bool {
 	deployment := machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name")
-	return kube.HasOwner(machine, group) || group.GroupKind() == kinds.MachineDeployment && deployment == group.GetName()
+	return machine.HasOwner(group) || group.GroupKind() == kinds.MachineDeployment && deployment == group.GetName()
 }
 
 func (c *Cluster) versionFor(group *manifest.Object) string {
@@ -69,7 +68,7 @@ func (c *Cluster) versionFor(group *manifest.Object) string {
 func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 	version := machine.Text("spec", "version")
 	isBehind := version != "" && !reaches(version, c.versionFor(group))
-	if isBehind || machine.GetDeletionTimestamp() != nil || kube.Find(machine, "UpToDate").Status == "False" {
+	if isBehind || machine.IsDeleting() || machine.Condition("UpToDate").Status == "False" {
 		return false
 	}
 	if group.GroupKind() != kinds.MachineDeployment {
@@ -77,7 +76,7 @@ func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 	}
 	// A MachineDeployment's counters, and its machines' conditions, lag behind its observedGeneration. Their MachineSet cannot.
 	return slices.ContainsFunc(c.MachineSets, func(set *manifest.Object) bool {
-		return kube.HasOwner(machine, set) && sameMachines(set, group)
+		return machine.HasOwner(set) && sameMachines(set, group)
 	})
 }
 
@@ -95,18 +94,18 @@ func sameMachines(set, deployment *manifest.Object) bool {
 // RolloutPending says what a group lacks until it has its number of machines, all new. It is "" for nothing.
 func (c *Cluster) RolloutPending(group *manifest.Object) string {
 	switch {
-	case group.GetDeletionTimestamp() != nil:
+	case group.IsDeleting():
 		return "the deletion of " + group.String()
-	case kube.Stale(group):
+	case group.IsStale():
 		return "the controller of " + group.String() + " to take up the change"
 	}
 	if pending := c.VersionPending(group); pending != "" {
 		return pending
 	}
-	desired, hasCount := kube.Number(group, "spec.replicas")
-	all, _ := kube.Number(group, "status.replicas")
+	desired, hasCount := group.Number("spec.replicas")
+	all, _ := group.Number("status.replicas")
 	machines, fresh := int64(len(c.machinesOf(group))), int64(c.upToDate(group))
-	counted, hasCounter := kube.Number(group, "status.upToDateReplicas", "status.updatedReplicas")
+	counted, hasCounter := group.Number("status.upToDateReplicas", "status.updatedReplicas")
 	if machines > 0 {
 		all = machines
 	}
@@ -144,11 +143,11 @@ func (c *Cluster) VersionPending(group *manifest.Object) string {
 func (c *Cluster) ReadyPending(group *manifest.Object) string {
 	machines := c.machinesOf(group)
 	for _, machine := range machines {
-		if ready := kube.Find(machine, "Ready"); ready.Status != "True" && c.isNew(machine, group) {
+		if ready := machine.Condition("Ready"); ready.Status != "True" && c.isNew(machine, group) {
 			return machine.String() + " to be ready" + ready.Why()
 		}
 	}
-	count, available := c.Replicas(group), kube.Find(group, "Available", "Ready")
+	count, available := c.Replicas(group), group.Condition("Available", "Ready")
 	switch {
 	case len(machines) == 0 && count.Ready < count.Desired:
 		return fmt.Sprintf("%s: %d of %s ready", group, count.Ready, message.Count(count.Desired, "machine"))
@@ -177,8 +176,8 @@ func (c *Cluster) TopologyPending() string {
 		observed, has := condition["observedGeneration"].(int64)
 		return condition["type"] == name && has && observed < c.GetGeneration()
 	})
-	switch reconciled := kube.Find(c.Object, name); {
-	case behind || kube.Stale(c.Object):
+	switch reconciled := c.Condition(name); {
+	case behind || c.IsStale():
 		return "Cluster API to take up the changes to cluster " + c.GetName()
 	case reconciled.Status != "True":
 		return "the topology of cluster " + c.GetName() + reconciled.Why()
@@ -200,14 +199,14 @@ func (c *Cluster) Pending() string {
 		}
 	}
 	for _, machine := range c.Machines {
-		if machine.GetDeletionTimestamp() != nil {
-			return "the deletion of " + machine.String() + kube.Find(machine, "Deleting").Why()
+		if machine.IsDeleting() {
+			return "the deletion of " + machine.String() + machine.Condition("Deleting").Why()
 		}
 	}
 	// Until an emptied set has counted its machines again, its templates count as used.
 	for _, set := range c.MachineSets {
-		wanted, _ := kube.Number(set, "spec.replicas")
-		if left, _ := kube.Number(set, "status.replicas"); wanted == 0 && left > 0 {
+		wanted, _ := set.Number("spec.replicas")
+		if left, _ := set.Number("status.replicas"); wanted == 0 && left > 0 {
 			return "the last machine of " + set.String() + " to go"
 		}
 	}
@@ -219,5 +218,5 @@ func (c *Cluster) Pending() string {
 
 // Initialized reports whether the cluster's API server has ever answered.
 func (c *Cluster) Initialized() bool {
-	return kube.Find(c.Object, "ControlPlaneInitialized").Status == "True"
+	return c.Condition("ControlPlaneInitialized").Status == "True"
 }

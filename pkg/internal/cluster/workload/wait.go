@@ -44,7 +44,7 @@ func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) e
 func (c *Cluster) AwaitFunc(
 	ctx context.Context, deadline time.Time, groups func(*Cluster) []*manifest.Object, pending func(*Cluster) string,
 ) error {
-	return c.Client.Wait(ctx, deadline, func() (string, error) {
+	return c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		now, err := c.Reopen(ctx)
 		if err != nil {
 			return "", err
@@ -54,7 +54,7 @@ func (c *Cluster) AwaitFunc(
 			return "", now.CheckAlive()
 		}
 		if now.Text("status", "phase") == "Failed" {
-			return "", fmt.Errorf("cluster %s has failed%s", c.GetName(), kube.Find(now.Object, "Available", "Ready").Why())
+			return "", fmt.Errorf("cluster %s has failed%s", c.GetName(), now.Condition("Available", "Ready").Why())
 		}
 		for _, paused := range now.Paused() {
 			if paused == now.Object || slices.Contains(groups(now), paused) && now.RolloutPending(paused) != "" {
@@ -66,13 +66,13 @@ func (c *Cluster) AwaitFunc(
 }
 
 func (c *Cluster) statePending(state string) string {
-	available := kube.Find(c.Object, "Available", "Ready")
+	available := c.Condition("Available", "Ready")
 	switch {
 	case available.Status == "True":
 	case c.Text("status", "phase") != "Provisioned":
-		return "the infrastructure of cluster " + c.GetName() + kube.Find(c.Object, "InfrastructureReady").Why()
+		return "the infrastructure of cluster " + c.GetName() + c.Condition("InfrastructureReady").Why()
 	case state != Provisioned && !c.Initialized():
-		return "the control plane of cluster " + c.GetName() + kube.Find(c.Object, "ControlPlaneInitialized").Why()
+		return "the control plane of cluster " + c.GetName() + c.Condition("ControlPlaneInitialized").Why()
 	case state == Available && slices.ContainsFunc(c.Machines, lacksNetwork):
 		return "a CNI in cluster " + c.GetName() + ", without which no node becomes ready; install one, or give it as CLUSTER_RESOURCES"
 	case state == Available:
@@ -83,7 +83,7 @@ func (c *Cluster) statePending(state string) string {
 
 // lacksNetwork reports whether a machine's conditions pass on its kubelet's reason for having no network.
 func lacksNetwork(machine *manifest.Object) bool {
-	return slices.ContainsFunc(kube.Conditions(machine), func(condition kube.Condition) bool {
+	return slices.ContainsFunc(machine.Conditions(), func(condition manifest.Condition) bool {
 		return strings.Contains(condition.Message, "NetworkPluginNotReady")
 	})
 }
@@ -107,7 +107,7 @@ func (c *Cluster) Watch(ctx context.Context, visit func(now *Cluster) error) err
 
 // AwaitGone waits until the deletion has ended.
 func (c *Cluster) AwaitGone(ctx context.Context, deadline time.Time) error {
-	return c.Client.Wait(ctx, deadline, func() (string, error) {
+	return c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		live, err := c.Client.Live(ctx, c.Object)
 		if live == nil {
 			return "", err
@@ -115,6 +115,6 @@ func (c *Cluster) AwaitGone(ctx context.Context, deadline time.Time) error {
 		if IsPaused(live) {
 			return "", PausedError(live)
 		}
-		return "the deletion of cluster " + c.GetName() + kube.Find(live, "Deleting").Why(), nil
+		return "the deletion of cluster " + c.GetName() + live.Condition("Deleting").Why(), nil
 	})
 }

@@ -79,8 +79,10 @@ func (f *Folder) putGitOps(clusters []*Cluster) (files []File, err error) {
 		put(File{Namespace: namespace}, filepath.Join(namespace, namespaceStem), []document{given})
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(shared)) {
-		// The order of the fleet must not show here.
-		slices.SortFunc(shared[namespace], func(a, b document) int { return strings.Compare(fmt.Sprint(a.key), fmt.Sprint(b.key)) })
+		// They are sorted by kind, and else stay in the order of the plan that gave them first.
+		slices.SortFunc(shared[namespace], func(a, b document) int {
+			return strings.Compare(a.key.GroupKind.String(), b.key.GroupKind.String())
+		})
 		put(File{Namespace: namespace}, filepath.Join(namespace, sharedStem), shared[namespace])
 	}
 	return files, err

@@ -43,7 +43,7 @@ func Parse(value values.Value) (list []Pool, err error) {
 	return list, errors.Join(faults...)
 }
 
-func parsePool(item *yaml.Node, source string) (pool Pool, err error) {
+func parsePool(item *yaml.Node, source values.Source) (pool Pool, err error) {
 	if item.Kind != yaml.MappingNode && item.Kind != yaml.AliasNode {
 		return pool, errors.New("a pool is a map, such as {name: gpu, replicas: 2}")
 	}

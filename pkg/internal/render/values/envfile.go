@@ -60,7 +60,7 @@ func ParseEnvFile(file string, data []byte) (Layer, error) {
 		if other := layer[strings.ToUpper(key)]; other != nil && other.Text != parsed[key] {
 			return nil, fmt.Errorf("%s: duplicate key: %s repeats %s; keep one", file, key, other.Key)
 		}
-		layer.Put(key, parsed[key], cmp.Or(places[key], file))
+		layer.Put(key, parsed[key], Place(cmp.Or(places[key], file)))
 	}
 	return layer, nil
 }

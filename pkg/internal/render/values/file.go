@@ -104,14 +104,14 @@ func (r *fileReader) read(root *yaml.Node) {
 		r.keys[name] = key
 		switch {
 		case node.Kind != yaml.ScalarNode:
-			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: place}
+			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: Place(place)}
 		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
 			r.problems = append(r.problems,
 				fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
 		case yamldoc.IsNull(node):
 			r.layer[name] = nil
 		default:
-			r.layer.Put(key.Value, node.Value, place)
+			r.layer.Put(key.Value, node.Value, Place(place))
 		}
 	}
 }

@@ -19,13 +19,13 @@ func TestParseFile(t *testing.T) {
 		want    *Value
 		wantErr string
 	}{
-		"scalar stays as typed":      {source: "a: 1.30", want: &Value{Key: "a", Text: "1.30", Source: "f:1"}},
+		"scalar stays as typed":      {source: "a: 1.30", want: &Value{Key: "a", Text: "1.30", Source: Place("f:1")}},
 		"null unsets":                {source: "A: ~"},
-		"second document":            {source: "B: x\n---\nA: no", want: &Value{Key: "A", Text: "no", Source: "f:3"}},
-		"alias":                      {source: "B: &x b\nA: *x", want: &Value{Key: "A", Text: "b", Source: "f:2"}},
-		"own key beats a merged one": {source: "<<: {A: x}\nA: b", want: &Value{Key: "A", Text: "b", Source: "f:2"}},
+		"second document":            {source: "B: x\n---\nA: no", want: &Value{Key: "A", Text: "no", Source: Place("f:3")}},
+		"alias":                      {source: "B: &x b\nA: *x", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
+		"own key beats a merged one": {source: "<<: {A: x}\nA: b", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
 		"list": {
-			source: "A: [1.30, '2', {b: ~}]", want: &Value{Key: "A", Text: `[1.30, "2", {"b": null}]`, Structured: true, Source: "f:1"},
+			source: "A: [1.30, '2', {b: ~}]", want: &Value{Key: "A", Text: `[1.30, "2", {"b": null}]`, Structured: true, Source: Place("f:1")},
 		},
 		"duplicate in another case": {source: "A: 1\na: 2", wantErr: "f:2: duplicate key: a repeats A on line 1; keep one"},
 		"shell syntax": {

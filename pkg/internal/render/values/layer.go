@@ -15,7 +15,7 @@ import (
 type Layer map[string]*Value
 
 // Put adds a value.
-func (l Layer) Put(key, text, source string) {
+func (l Layer) Put(key, text string, source Source) {
 	l[strings.ToUpper(key)] = &Value{Key: key, Text: text, Source: source}
 }
 
@@ -31,14 +31,14 @@ func (l Layer) Over(base Layer) Layer {
 }
 
 // One returns a layer of one value.
-func One(key, text, source string) Layer {
+func One(key, text string, source Source) Layer {
 	layer := Layer{}
 	layer.Put(key, text, source)
 	return layer
 }
 
 // PutFlag adds a value of the highest rank. Two that disagree are an error, since neither outranks the other.
-func (l Layer) PutFlag(key, text, source string) error {
+func (l Layer) PutFlag(key, text string, source Source) error {
 	if !utf8.ValidString(text) {
 		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
 	}
@@ -58,7 +58,7 @@ var secondPair = regexp.MustCompile(`,\s*[A-Z][A-Z0-9_]*=`)
 // WarnOfPairs warns of a --set that looks like several, as Helm would take them. A value may well hold a comma.
 func (l Layer) WarnOfPairs(notifier *message.Notifier) {
 	for _, key := range slices.Sorted(maps.Keys(l)) {
-		if value := l[key]; value != nil && value.Source == "--set" && secondPair.MatchString(value.Text) {
+		if value := l[key]; value != nil && value.Source == SetFlag && secondPair.MatchString(value.Text) {
 			notifier.Warnf("%s gets all that follows its =, the comma too; to set several variables, repeat --set", value.Key)
 		}
 	}

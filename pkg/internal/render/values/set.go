@@ -133,7 +133,7 @@ func (s *Set) Unused() []Value {
 	var unused []Value
 	all := s.All()
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if _, asked := s.asked[key]; !asked && all[key] != nil && all[key].Source != Kept {
+		if _, asked := s.asked[key]; !asked && all[key] != nil && all[key].Source != Stored {
 			unused = append(unused, *all[key])
 		}
 	}

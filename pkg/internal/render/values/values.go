@@ -1,8 +1,6 @@
 // Package values gathers the user's values from flags, the environment and files, as they were typed.
 package values
 
-import "strings"
-
 // The variables that have flags of their own.
 const (
 	ClusterName       = "CLUSTER_NAME"
@@ -21,15 +19,6 @@ func IsMachineCount(name string) bool { return name == ControlPlaneCount || name
 // NodePools is the variable that adds node pools to any plan.
 const NodePools = "NODE_POOLS"
 
-// The sources of a value that came from neither a flag nor a file.
-const (
-	Argument    = "argument"
-	Environment = "environment"
-	Default     = "default"
-	FromBOM     = "BOM"
-	Kept        = "the cluster's record"
-)
-
 // A Value is the text that a user gave for a variable.
 type Value struct {
 	// Key is the variable's name as the user spelt it.
@@ -39,9 +28,8 @@ type Value struct {
 	Structured bool
 	// Verbatim says that Text is text, whatever it looks like.
 	Verbatim bool
-	// Source is a flag, FILE:LINE, or a word such as Environment or Default.
-	Source string
+	Source   Source
 }
 
 // IsFromFile reports whether the value is from a file of values, which several plans may share.
-func (v Value) IsFromFile() bool { return !strings.HasPrefix(v.Source, "--") && v.Source != Argument }
+func (v Value) IsFromFile() bool { return !v.Source.IsCommandLine() }

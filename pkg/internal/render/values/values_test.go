@@ -16,16 +16,16 @@ func TestLookup(t *testing.T) {
 		want, wantWarning string
 	}{
 		"unset":            {variable: "A"},
-		"file in any case": {variable: "A", files: One("a", "file", "f:1"), want: "file"},
+		"file in any case": {variable: "A", files: One("a", "file", Place("f:1")), want: "file"},
 		"flag beats all": {
-			variable: "A", flags: One("A", "flag", "--set"), env: map[string]string{"A": "env"}, files: One("A", "file", "f:1"),
+			variable: "A", flags: One("A", "flag", SetFlag), env: map[string]string{"A": "env"}, files: One("A", "file", Place("f:1")),
 			want: "flag",
 		},
 		"environment beats a file": {
-			variable: "A", env: map[string]string{"A": "env"}, files: One("A", "file", "f:1"),
+			variable: "A", env: map[string]string{"A": "env"}, files: One("A", "file", Place("f:1")),
 			want: "env", wantWarning: "A from the environment overrides the value in f:1",
 		},
-		"environment agrees":            {variable: "A", env: map[string]string{"A": "x"}, files: One("A", "x", "f:1"), want: "x"},
+		"environment agrees":            {variable: "A", env: map[string]string{"A": "x"}, files: One("A", "x", Place("f:1")), want: "x"},
 		"environment beats a default":   {variable: "A", env: map[string]string{"A": "env"}, files: One("A", "x", Default), want: "env"},
 		"environment's names are exact": {variable: "A", env: map[string]string{"a": "env"}},
 		"workstation's variable": {
@@ -67,7 +67,7 @@ func TestNewHidesSecrets(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			notifier := new(message.Notifier)
-			New(nil, nil, One(tc.key, tc.text, "f:1"), notifier)
+			New(nil, nil, One(tc.key, tc.text, Place("f:1")), notifier)
 			if got := notifier.Redact(tc.text); got != tc.want {
 				t.Errorf("got %q, want %q", got, tc.want)
 			}

@@ -18,8 +18,8 @@ type Variable struct {
 	// Default is text to show; it is empty for a required variable.
 	Default  string
 	Required bool
-	// Source says where the current value comes from, or is "" if nothing sets it.
-	Source string
+	// Source says where the current value comes from, if anything sets it.
+	Source Source
 	// Owner names the provider or overlay that declares it.
 	Owner string
 	// IsUntyped marks a template's variable that no schema describes. Its Type is string all the same.
@@ -90,7 +90,7 @@ func IsMissing(err error) bool {
 // Missing returns a *MissingError for the required variables that nothing sets, or nil.
 func (s *Set) Missing(variables []Variable) error {
 	missing := &MissingError{
-		Variables: slices.DeleteFunc(Merge(variables), func(variable Variable) bool { return !variable.Required || variable.Source != "" }),
+		Variables: slices.DeleteFunc(Merge(variables), func(variable Variable) bool { return !variable.Required || variable.Source.IsKnown() }),
 	}
 	if len(missing.Variables) == 0 {
 		return nil

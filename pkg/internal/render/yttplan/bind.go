@@ -131,7 +131,7 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 }
 
 // inheritedSource says where a value comes from that neither the user nor the pass itself gave.
-const inheritedSource = "the default of the plan or of another overlay"
+var inheritedSource = values.Place("the default of the plan or of another overlay")
 
 // AsValue returns an inherited value as text.
 func AsValue(content any) values.Value {
@@ -176,7 +176,7 @@ func (p *Pass) check(ctx context.Context) error {
 		switch {
 		case isDeclared && p.inherits[name]:
 			p.failf("%s: %s %s; give it a value", inheritedSource, invalid.Path, invalid.Message)
-		case isDeclared && p.Variables[index].Source != "":
+		case isDeclared && p.Variables[index].Source.IsKnown():
 			p.Refused = append(p.Refused, name)
 			if !wrongType {
 				p.failf("%s: %s %s", p.Variables[index].Source, invalid.Path, invalid.Message)
@@ -190,7 +190,7 @@ func (p *Pass) check(ctx context.Context) error {
 		}
 	}
 	for i, variable := range p.Variables {
-		if variable.Source == "" && !failing[variable.Name] {
+		if !variable.Source.IsKnown() && !failing[variable.Name] {
 			p.Variables[i].Required = false
 		}
 	}

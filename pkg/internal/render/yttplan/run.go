@@ -100,7 +100,7 @@ func (p *Pass) attribute(objects []*manifest.Object) {
 	for _, variable := range p.Variables {
 		switch value := p.Values[variable.Name]; value.(type) {
 		case string, int64:
-			if variable.Source != "" && variable.Source != values.Default {
+			if variable.Source.IsKnown() && variable.Source != values.Default {
 				given[value] = append(given[value], variable.Name)
 			}
 		}
