@@ -52,8 +52,32 @@ type Spec struct {
 	// Roles gives a kind its role in the contract where its name or use would mislead: InfraCluster,
 	// InfraMachine, InfraMachinePool, BootstrapConfig, ControlPlane or None.
 	Roles map[string]string `json:"roles,omitempty" yaml:"roles,omitempty"`
+	// Kinds says, by kind, what the provider does with its objects beyond the contract.
+	Kinds map[string]Traits `json:"kinds,omitempty" yaml:"kinds,omitempty"`
 	// Waivers lists the rules of `lcm bundle check` whose findings do not count.
 	Waivers []Waiver `json:"waivers,omitempty" yaml:"waivers,omitempty"`
+}
+
+// Traits are what a provider does with the objects of one kind.
+type Traits struct {
+	// GeneratedFields lists the paths, such as spec.sshPublicKey, at which a webhook fills in an empty text.
+	GeneratedFields []string `json:"generatedFields,omitempty" yaml:"generatedFields,omitempty"`
+	// DerivedSecrets lists suffixes. For each template the provider makes a Secret with the template's name and that suffix.
+	DerivedSecrets []string `json:"derivedSecrets,omitempty" yaml:"derivedSecrets,omitempty"`
+}
+
+func (t Traits) check() error {
+	for _, path := range t.GeneratedFields {
+		if !strings.HasPrefix(path, "spec.") || strings.ContainsAny(path, "[]* ") {
+			return fmt.Errorf("generatedFields: %q is not a path such as spec.sshPublicKey", path)
+		}
+	}
+	for _, suffix := range t.DerivedSecrets {
+		if !strings.HasPrefix(suffix, "-") {
+			return fmt.Errorf("derivedSecrets: %q is not a suffix such as -config", suffix)
+		}
+	}
+	return nil
 }
 
 // A Waiver sets one rule aside.
@@ -105,6 +129,11 @@ func (p *Provider) check() error {
 	for _, kind := range slices.Sorted(maps.Keys(p.Spec.Roles)) {
 		if role := p.Spec.Roles[kind]; !slices.Contains(roles, role) {
 			problems = append(problems, fmt.Errorf("roles.%s: %q is none of %s", kind, role, strings.Join(roles, ", ")))
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(p.Spec.Kinds)) {
+		if err := p.Spec.Kinds[kind].check(); err != nil {
+			problems = append(problems, fmt.Errorf("kinds.%s.%w", kind, err))
 		}
 	}
 	for i, waiver := range p.Spec.Waivers {

@@ -20,7 +20,7 @@ func (a *app) clusterApply() *cobra.Command {
 		Use:   "apply [NAME]",
 		Short: "Make a cluster what the inputs and the BOM give",
 		Long: `Create a cluster, or change it to what exactly these inputs give: what they leave out goes.
-It asks before it replaces machines or deletes objects, and refuses to overwrite what
+It asks before it replaces or deletes machines or deletes objects, and refuses to overwrite what
 someone else set. A repeated run finishes an interrupted one.`,
 		Example: `  lcm cluster apply demo -i gcp -p prod -f values.yaml --wait
 
@@ -52,10 +52,9 @@ func (o *clusterApplyOptions) run(cmd *cobra.Command, client *lcm.Client, args [
 	if err := onlyWith(cmd, "--fleet", "max-parallel"); err != nil {
 		return err
 	}
-	var printErr error
-	o.apply.Review = func(diff *lcm.ClusterDiff) { printErr = showDiff(cmd, o.output, diff, false) }
+	o.apply.Review = o.review(cmd)
 	_, err = client.ApplyCluster(cmd.Context(), o.apply)
-	return errors.Join(err, printErr)
+	return errors.Join(err, o.err)
 }
 
 func (o *clusterApplyOptions) runFleet(cmd *cobra.Command, client *lcm.Client) error {

@@ -35,6 +35,7 @@ The cluster keeps its manifest, values and overlays for later changes.`,
 	cmd.Flags().BoolVar(&o.create.Overwrite, "overwrite", false, "change existing objects that other clusters use")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "wait until the cluster has the state of --wait-for")
 	stateFlag(cmd, &o.state)
+	o.create.Confirm = a.yesFlag(cmd)
 	timeoutFlag(cmd, &o.create.Timeout, clusterTimeout)
 	return cmd
 }

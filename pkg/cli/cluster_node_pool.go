@@ -50,7 +50,7 @@ func (a *app) nodePoolList() *cobra.Command {
 type poolFlags struct {
 	options    lcm.NodePoolOptions
 	validation string
-	printErr   error
+	plan       reviewer
 }
 
 func (f *poolFlags) add(a *app, cmd *cobra.Command) {
@@ -58,6 +58,8 @@ func (f *poolFlags) add(a *app, cmd *cobra.Command) {
 	cmd.Args = arguments(2, 2)
 	f.options.Confirm = a.yesFlag(cmd)
 	forceConflictsFlag(cmd, &f.options.ForceConflicts)
+	allowDowngradeFlag(cmd, &f.options.AllowDowngrade)
+	f.plan.add(cmd)
 	validateFlag(cmd, &f.validation)
 	waitFlag(cmd, &f.options.Wait)
 	timeoutFlag(cmd, &f.options.Timeout, clusterTimeout)
@@ -66,7 +68,7 @@ func (f *poolFlags) add(a *app, cmd *cobra.Command) {
 func (f *poolFlags) forCall(cmd *cobra.Command, args []string) lcm.NodePoolOptions {
 	options := f.options
 	options.Name, options.Pool, options.Validation = args[0], args[1], lcm.Validation(f.validation)
-	options.Review = func(diff *lcm.ClusterDiff) { f.printErr = showDiff(cmd, "table", diff, false) }
+	options.Review = f.plan.review(cmd)
 	return options
 }
 
@@ -92,8 +94,9 @@ workers with other values. What the flags leave out stays, and no other machine 
 				return err
 			}
 			options.NodePoolOptions = shared.forCall(cmd, args)
+			options.Confirm = ifAttended(cmd, options.Confirm)
 			_, err := client.SetNodePool(cmd.Context(), options)
-			return errors.Join(err, shared.printErr)
+			return errors.Join(err, shared.plan.err)
 		}),
 	}
 	shared.add(a, cmd)
@@ -120,7 +123,7 @@ func (a *app) nodePoolDelete() *cobra.Command {
 		Example: `  lcm cluster node-pool delete demo gpu --wait`,
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
 			_, err := client.DeleteNodePool(cmd.Context(), shared.forCall(cmd, args))
-			return errors.Join(err, shared.printErr)
+			return errors.Join(err, shared.plan.err)
 		}),
 	}
 	shared.add(a, cmd)

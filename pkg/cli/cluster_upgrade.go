@@ -10,6 +10,7 @@ import (
 
 type clusterUpgradeOptions struct {
 	inputFlags
+	plan       reviewer
 	upgrade    lcm.UpgradeOptions
 	validation string
 	dryRun     bool
@@ -22,7 +23,10 @@ func (a *app) clusterUpgrade() *cobra.Command {
 		Short: "Move a cluster to a new Kubernetes version, new values or a new BOM",
 		Long: `Put values and overlays over those that the cluster has stored, and carry the result to the
 control plane and then the workers. What others changed on the cluster stays. With no arguments
-it takes the BOM's changes, or finishes an interrupted run.`,
+it takes the BOM's changes, or finishes an interrupted run.
+
+On a terminal it asks before it replaces or deletes machines. Without one and without -y, it goes
+ahead with what its arguments cause, and refuses any more, such as what another BOM brings.`,
 		Example: `  lcm cluster upgrade demo --kubernetes-version v1.34.1 --set IMAGE_ID=projects/acme/global/images/v1-34-1
 
   # See what a new BOM would change
@@ -41,7 +45,8 @@ it takes the BOM's changes, or finishes an interrupted run.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check everything and print the plan, but change nothing")
 	waitFlag(cmd, &o.upgrade.Wait)
 	changeFlags(cmd, &o.upgrade.ChangeOptions)
-	flags.BoolP("yes", "y", false, "accepted as tanzu takes it; nothing is asked")
+	o.upgrade.Confirm = a.yesFlag(cmd)
+	o.plan.add(cmd)
 	timeoutFlag(cmd, &o.upgrade.Timeout, clusterTimeout)
 	validateFlag(cmd, &o.validation)
 	o.add(cmd)
@@ -54,11 +59,13 @@ func (o *clusterUpgradeOptions) run(cmd *cobra.Command, client *lcm.Client, args
 		return err
 	}
 	if !o.dryRun {
-		return client.UpgradeCluster(cmd.Context(), o.upgrade)
+		o.upgrade.Review, o.upgrade.Confirm = o.plan.review(cmd), ifAttended(cmd, o.upgrade.Confirm)
+		err := client.UpgradeCluster(cmd.Context(), o.upgrade)
+		return errors.Join(err, o.plan.err)
 	}
 	diff, err := client.DiffUpgrade(cmd.Context(), o.upgrade)
 	if diff != nil {
-		err = errors.Join(err, showDiff(cmd, "table", diff, true))
+		err = errors.Join(err, showDiff(cmd, o.plan.output, diff, true))
 	}
 	return err
 }

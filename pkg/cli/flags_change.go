@@ -12,6 +12,7 @@ func changeFlags(cmd *cobra.Command, options *lcm.ChangeOptions) {
 	flags.StringArrayVar(&options.Unset, "unset", nil, "drop the stored value of `KEY` (repeatable)")
 	flags.StringArrayVar(&options.RemoveOverlays, "remove-overlay", nil, "drop the stored overlay of that `NAME` (repeatable)")
 	forceConflictsFlag(cmd, &options.ForceConflicts)
+	allowDowngradeFlag(cmd, &options.AllowDowngrade)
 	flags.BoolVar(&options.Overwrite, "overwrite", false, "change objects that other clusters use")
 }
 
@@ -19,11 +20,28 @@ func forceConflictsFlag(cmd *cobra.Command, force *bool) {
 	cmd.Flags().BoolVar(force, "force-conflicts", false, "overwrite fields that someone else set")
 }
 
+func allowDowngradeFlag(cmd *cobra.Command, allow *bool) {
+	cmd.Flags().BoolVar(allow, "allow-downgrade", false, "go ahead although a bundle in use is older in this BOM, or missing")
+}
+
+// A reviewer prints the plan of a change before it is made, in the format of -o.
+type reviewer struct {
+	output string
+	err    error
+}
+
+func (r *reviewer) add(cmd *cobra.Command) { outputFlag(cmd, &r.output) }
+
+func (r *reviewer) review(cmd *cobra.Command) func(*lcm.ClusterDiff) {
+	return func(diff *lcm.ClusterDiff) { r.err = showDiff(cmd, r.output, diff, false) }
+}
+
 // diffFlags are those that apply and diff share.
 type diffFlags struct {
 	clusterFlags
-	diff          lcm.DiffOptions
-	output, fleet string
+	reviewer
+	diff  lcm.DiffOptions
+	fleet string
 }
 
 func (f *diffFlags) add(a *app, cmd *cobra.Command) {
@@ -35,7 +53,7 @@ func (f *diffFlags) add(a *app, cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.diff.ReuseValues, "reuse-values", false, "start from the values and overlays that the cluster has stored")
 	cmd.Flags().BoolVar(&f.diff.Adopt, "adopt", false, "take over a cluster that another tool made")
 	fleetFlag(cmd, &f.fleet)
-	outputFlag(cmd, &f.output)
+	f.reviewer.add(cmd)
 }
 
 func (f *diffFlags) options(args []string) (options lcm.DiffOptions, err error) {

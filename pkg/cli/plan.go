@@ -56,6 +56,9 @@ func (p *planPrinter) line(indent int, mark, format string, args ...any) {
 
 func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
 	p.line(0, "", "Cluster %s in namespace %s", plan.Name, plan.Namespace)
+	if plan.Server != "" {
+		p.line(1, "", "Management cluster: %s", strings.TrimPrefix(plan.Context+" at "+plan.Server, " at "))
+	}
 	for _, b := range plan.Bundles {
 		if b.From == b.To {
 			b.From, b.To = short(b.FromDigest), short(b.ToDigest)
@@ -73,12 +76,25 @@ func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
 		}
 		p.line(1, "!", "%s/%s: %s (by %s; %s)", drift.Kind, drift.Name, drift.Path, cmp.Or(drift.Manager, "someone"), outcome)
 	})
+	section(p, "Stays:", plan.Kept, func(kept lcm.KeptObject) { p.line(1, "", "%s/%s: %s", kept.Kind, kept.Name, kept.Reason) })
 	section(p, "Machines:", plan.Machines, func(machines lcm.MachineDiff) {
-		outcome := map[string]string{"replace": "replaced", "may-replace": "possibly replaced", "delete": "deleted"}[machines.Action]
-		p.line(1, "!", "%s/%s: %s %s", machines.Kind, machines.Name, message.Count(machines.Count, "machine"), outcome)
+		p.line(1, "!", "%s/%s: %s", machines.Kind, machines.Name, outcome(machines))
 	})
 	section(p, "Conflicts:", plan.Conflicts, func(conflict string) { p.line(1, "!", "%s", conflict) })
 	p.WriteString("\nPlan: " + summary(plan) + ".\n")
+}
+
+func outcome(machines lcm.MachineDiff) string {
+	if machines.Action == "managed" {
+		return "upgraded by its service"
+	}
+	count := "its machines"
+	if machines.Count > 0 {
+		count = message.Count(machines.Count, "machine")
+	}
+	return count + " " + map[string]string{
+		"replace": "replaced", "may-replace": "possibly replaced", "delete": "deleted", "on-delete": "outdated, and replaced only when deleted",
+	}[machines.Action]
 }
 
 func section[T any](p *planPrinter, title string, items []T, each func(T)) {
@@ -178,12 +194,19 @@ func summary(plan *lcm.ClusterDiff) string {
 	if objects["adopt"] > 0 {
 		text += fmt.Sprintf(", %d to adopt", objects["adopt"])
 	}
-	text += "; " + message.Count(machines["replace"], "machine") + " to replace"
-	if machines["may-replace"] > 0 {
-		text += fmt.Sprintf(", and possibly %d more", machines["may-replace"])
+	var parts []string
+	for _, part := range []struct{ action, words string }{
+		{"replace", "to replace"}, {"may-replace", "possibly to replace"}, {"on-delete", "to become outdated"}, {"delete", "to delete"},
+	} {
+		switch count, isAffected := machines[part.action]; {
+		case count > 0:
+			parts = append(parts, message.Count(count, "machine")+" "+part.words)
+		case isAffected:
+			parts = append(parts, "machines "+part.words)
+		}
 	}
-	if machines["delete"] > 0 {
-		text += fmt.Sprintf("; %s to delete", message.Count(machines["delete"], "machine"))
+	if _, isAffected := machines["managed"]; isAffected {
+		parts = append(parts, "a managed control plane to upgrade")
 	}
-	return text
+	return text + "; " + cmp.Or(strings.Join(parts, ", "), "0 machines to replace")
 }

@@ -3,7 +3,7 @@ package lcm
 import (
 	"context"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -77,20 +77,7 @@ func (c *Client) DiffBOMsForFleet(ctx context.Context, options BOMFleetOptions) 
 }
 
 func publicChange(change generate.ClusterChange) *ClusterDiff {
-	return &ClusterDiff{
-		Name: change.Name, Namespace: change.Namespace, Bundles: []BundleDiff{}, Drift: []Drift{}, Conflicts: []string{},
-		Objects: convertAll(change.Objects, func(object generate.ObjectChange) ObjectDiff {
-			return ObjectDiff{
-				Action: string(object.Action), Kind: object.Key.Kind, Namespace: object.Key.Namespace, Name: object.Key.Name,
-				Fields: convertAll(object.Fields, publicField),
-			}
-		}),
-		Machines: convertAll(change.Machines, func(group validate.Replacement) MachineDiff {
-			effect := plan.Replace
-			if group.Deletes {
-				effect = plan.Remove
-			}
-			return MachineDiff{Action: effect.String(), Kind: group.Group.Kind, Name: group.Group.Name, Count: group.Machines}
-		}),
-	}
+	public := newDiff(change.Namespace, change.Name, change.Machines)
+	public.Objects = convertAll(change.Objects, func(object diff.Object) ObjectDiff { return objectDiff(object.Action, object.Key, object.Fields...) })
+	return public
 }

@@ -6,12 +6,9 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"github.com/capi-lcm/lcm/pkg/internal/resolve"
-	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // ChangeOptions say which stored inputs a change drops, and what it may overwrite.
@@ -22,6 +19,8 @@ type ChangeOptions struct {
 	ForceConflicts bool
 	// Overwrite allows changes to objects that other clusters use.
 	Overwrite bool
+	// AllowDowngrade allows a BOM in which a bundle that the cluster was made with is older or missing.
+	AllowDowngrade bool
 }
 
 // DiffOptions describe what a cluster is to be. Its default namespace is the context's.
@@ -51,11 +50,12 @@ type ApplyClusterOptions struct {
 // possible, it returns the reason beside the diff.
 func (c *Client) DiffCluster(ctx context.Context, options DiffOptions) (*ClusterDiff, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
-		change, err := options.plan(ctx, call, g)
+		change, err := options.plan(ctx, call, g, 0)
 		if err != nil {
 			return nil, err
 		}
-		return publicDiff(change, call.notify), change.Refused()
+		change.Warn()
+		return publicDiff(change), change.Refused()
 	})
 }
 
@@ -63,33 +63,16 @@ func (c *Client) DiffCluster(ctx context.Context, options DiffOptions) (*Cluster
 // checks everything before the first change, and a repeated call finishes an interrupted one.
 func (c *Client) ApplyCluster(ctx context.Context, options ApplyClusterOptions) (*ClusterDiff, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
-		change, err := options.plan(ctx, call, g)
+		change, err := options.plan(ctx, call, g, options.Timeout)
 		if err != nil {
 			return nil, err
 		}
-		return options.carryOut(ctx, change, call.notify)
+		return procedure{options.Review, options.Confirm, upToDateIf(options.Wait), options.Timeout}.carryOut(ctx, change)
 	})
 }
 
-// carryOut shows a change, asks for consent where it takes that, and makes it.
-func (options ApplyClusterOptions) carryOut(ctx context.Context, change *apply.Change, notify *message.Notifier) (*ClusterDiff, error) {
-	diff := publicDiff(change, notify)
-	if err := change.Blocked(); err != nil {
-		return diff, err
-	}
-	if options.Review != nil {
-		options.Review(diff)
-	}
-	if question := change.Question(); question != "" {
-		if err := asking(options.Confirm)(question); err != nil {
-			return diff, err
-		}
-	}
-	return diff, change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
-}
-
-func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Generator) (*apply.Change, error) {
-	client, err := options.connect(ctx, call.notify)
+func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Generator, timeout time.Duration) (*apply.Change, error) {
+	client, err := options.connectFor(ctx, call.notify, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -97,19 +80,22 @@ func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Gen
 	if err != nil {
 		return nil, err
 	}
-	change, err := apply.Apply(ctx, client, o)
-	if err == nil {
-		change.Warn()
+	return options.operation()(ctx, client, o)
+}
+
+func (options DiffOptions) operation() apply.Operation {
+	if options.ReuseValues {
+		return apply.ApplyStored
 	}
-	return change, err
+	return apply.Apply
 }
 
 func (options DiffOptions) forClient(
 	ctx context.Context, g *generate.Generator, client *kube.Client, in generate.Inputs,
 ) (apply.Options, error) {
 	o := options.internal(inputsIn(in, client.Namespace), renderer(ctx, g, client, options.Validation))
-	o.Reuse, o.Adopt = options.ReuseValues, options.Adopt
-	if name, _ := o.Values.Set(client.Notify).Given(values.ClusterName); o.Reuse && name.Text == "" {
+	o.Allow.Adopt = options.Adopt
+	if name, _ := o.Values.Set(client.Notify).Given(values.ClusterName); options.ReuseValues && name.Text == "" {
 		return o, ErrNoClusterName
 	}
 	return o, nil
@@ -118,22 +104,6 @@ func (options DiffOptions) forClient(
 func (options ChangeOptions) internal(inputs apply.Inputs, renderer apply.Renderer) apply.Options {
 	return apply.Options{
 		Inputs: inputs, Renderer: renderer, Unset: options.Unset, RemoveOverlays: options.RemoveOverlays,
-		Force: options.ForceConflicts, Overwrite: options.Overwrite,
+		Allow: apply.Allow{Allow: plan.Allow{Edits: options.ForceConflicts, Shared: options.Overwrite}, Downgrade: options.AllowDowngrade},
 	}
-}
-
-// renderer renders for a management cluster, and refuses a provider that it lacks.
-func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, validation Validation) apply.Renderer {
-	return g.Renderer(ctx, validate.Mode(validation), func(provider *resolve.Provider) error {
-		return management.CheckInstalled(ctx, client, provider)
-	})
-}
-
-// inputsIn returns inputs with a default namespace.
-func inputsIn(in generate.Inputs, namespace string) apply.Inputs {
-	sources := in.Sources
-	if sources.Files[values.Namespace] == nil {
-		sources.Files = values.One(values.Namespace, namespace, values.Default).Over(sources.Files)
-	}
-	return apply.Inputs{Values: sources, Overlays: in.Overlays}
 }

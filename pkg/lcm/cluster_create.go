@@ -14,6 +14,8 @@ type CreateOptions struct {
 	ClusterOptions
 	// Overwrite allows changes to existing objects that other clusters use.
 	Overwrite bool
+	// Confirm is asked if no namespace is given, and another one has a cluster of this name.
+	Confirm Confirm
 	// WaitFor is the state to wait for, if any, within Timeout, whose default is 30 minutes.
 	WaitFor ClusterState
 	Timeout time.Duration
@@ -22,24 +24,20 @@ type CreateOptions struct {
 // CreateCluster validates a cluster, has the server try every object, and applies them. It refuses a
 // provider that is not installed, and a cluster that exists.
 func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error {
-	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*apply.Change, error) {
+	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
 		if err := options.WaitFor.check(); err != nil {
 			return nil, err
 		}
-		client, err := options.connect(ctx, call.notify)
+		client, err := options.connectFor(ctx, call.notify, options.Timeout)
 		if err != nil {
 			return nil, err
 		}
-		rendered, err := renderer(ctx, g, client, options.Validation).Generate(inputsIn(call.inputs, client.Namespace))
+		allowed := ChangeOptions{Overwrite: options.Overwrite}
+		change, err := apply.Create(ctx, client, allowed.internal(inputsIn(call.inputs, client.Namespace), renderer(ctx, g, client, options.Validation)))
 		if err != nil {
 			return nil, err
 		}
-		change, err := apply.Create(ctx, client, rendered, options.Overwrite)
-		if err != nil {
-			return nil, err
-		}
-		change.Warn()
-		return change, change.Run(ctx, string(options.WaitFor), deadline(options.Timeout))
+		return procedure{confirm: options.Confirm, waitFor: string(options.WaitFor), timeout: options.Timeout}.carryOut(ctx, change)
 	})
 	return err
 }

@@ -1,36 +1,55 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
 // DeleteOptions name a cluster to delete, if Confirm agrees.
 type DeleteOptions struct {
 	ClusterRef
+	// Review, if not nil, is shown what is deleted and what stays. With DryRun the call ends there.
+	Review  func(*ClusterDiff)
+	DryRun  bool
 	Confirm Confirm
-	// Wait returns only when it is gone, within Timeout, whose default is 30 minutes.
+	// Wait returns only when all of it is gone, within Timeout, whose default is 30 minutes.
 	Wait    bool
 	Timeout time.Duration
 }
 
-// DeleteCluster deletes a cluster with its machines and infrastructure.
+// DeleteCluster deletes a cluster with its machines and infrastructure, and afterwards the objects that lcm applied
+// for it and that nothing else uses. It refuses a cluster that is paused, protected, or the management cluster itself.
 func (c *Client) DeleteCluster(ctx context.Context, options DeleteOptions) error {
-	return withCluster(ctx, c, options.ClusterRef, func(call *call, cluster *workload.Cluster) error {
-		question := fmt.Sprintf("Delete cluster %s in namespace %s, with all its machines?", cluster.GetName(), cluster.GetNamespace())
-		if err := asking(options.Confirm)(question); err != nil {
+	return perform(c, noInputs, func(call *call) error {
+		client, err := options.connectFor(ctx, call.notify, options.Timeout)
+		if err != nil {
 			return err
 		}
-		if err := cluster.Delete(ctx); err != nil {
+		deletion, err := apply.Delete(ctx, client, cmp.Or(options.Namespace, client.Namespace), options.Name)
+		if err != nil {
 			return err
 		}
-		call.notify.Stepf("Cluster %s is being deleted.", cluster.GetName())
-		if !options.Wait {
+		if options.Review != nil {
+			options.Review(publicDeletion(deletion))
+		}
+		if options.DryRun {
 			return nil
 		}
-		return cluster.AwaitGone(ctx, deadline(options.Timeout))
+		if err := deletion.Consent(options.Confirm); err != nil {
+			return err
+		}
+		return deletion.Run(ctx, options.Wait, deadline(options.Timeout))
 	})
+}
+
+func publicDeletion(deletion *apply.Deletion) *ClusterDiff {
+	public := newDiff(deletion.Namespace, deletion.Name, deletion.Impact.Machines)
+	public.Context, public.Server, public.Kept = deletion.Client.Context(), deletion.Client.Server(), publicKept(deletion.Verdicts)
+	public.Objects = convertAll(deletion.Impact.Deleted, func(key manifest.Key) ObjectDiff { return objectDiff(diff.Delete, key) })
+	return public
 }

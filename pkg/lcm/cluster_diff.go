@@ -5,6 +5,10 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
@@ -12,18 +16,31 @@ import (
 type ClusterDiff struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
+	// Context and Server name the management cluster. They are empty in a comparison that contacts none.
+	Context string `json:"context,omitempty"`
+	Server  string `json:"server,omitempty"`
 	// Bundles lists those that differ from the ones that the cluster was last given.
 	Bundles []BundleDiff `json:"bundles"`
 	// Objects are in the order in which they change.
 	Objects  []ObjectDiff  `json:"objects"`
 	Machines []MachineDiff `json:"machines"`
 	Drift    []Drift       `json:"drift"`
-	// Conflicts say why the change needs ForceConflicts or Overwrite.
+	// Kept lists the objects that would be deleted, were it not for a reason.
+	Kept []KeptObject `json:"kept"`
+	// Conflicts say why the change needs ForceConflicts, Overwrite or AllowDowngrade.
 	Conflicts []string `json:"conflicts"`
 }
 
+// A KeptObject is one that stays.
+type KeptObject struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Reason    string `json:"reason"`
+}
+
 // Empty reports whether the cluster is as the inputs give it.
-func (d *ClusterDiff) Empty() bool { return len(d.Objects)+len(d.Drift) == 0 }
+func (d *ClusterDiff) Empty() bool { return len(d.Objects)+len(d.Drift)+len(d.Conflicts) == 0 }
 
 // A BundleDiff is a bundle that comes, goes or changes.
 type BundleDiff struct {
@@ -57,7 +74,9 @@ type FieldDiff struct {
 
 // A MachineDiff is what a change does to the machines of a control plane or a group of workers.
 type MachineDiff struct {
-	// Action is replace or delete. It is may-replace where a class's patches, or the provider of a pool, decide.
+	// Action is replace or delete. It is may-replace where a class's external patches, or the provider of a pool, decide;
+	// on-delete where machines become outdated and stay until someone deletes them; and managed where a service upgrades
+	// a control plane that has no machines. Count is 0 if it is not known.
 	Action string `json:"action"`
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
@@ -75,37 +94,58 @@ type Drift struct {
 	Kept bool `json:"kept"`
 }
 
-func publicDiff(change *apply.Change, notify *message.Notifier) *ClusterDiff {
-	steps := convertAll(change.Steps, func(step plan.Step) ObjectDiff {
-		object := ObjectDiff{
-			Action: string(step.Action), Kind: step.Object.GetKind(), Namespace: step.Object.GetNamespace(), Name: step.Object.GetName(),
-			Fields: convertAll(change.Fields(step), publicField),
-		}
-		if step.Action == plan.Rotate {
-			object.Predecessor = step.Live.GetName()
-		}
-		return object
-	})
-	superseded := convertAll(change.Superseded, func(entry plan.Entry) ObjectDiff {
-		return ObjectDiff{Action: string(plan.Delete), Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name, AfterRollout: true}
-	})
+// newDiff returns a diff of machines alone, with empty lists where JSON would have null.
+func newDiff(namespace, name string, machines []contract.MachineChange) *ClusterDiff {
 	return &ClusterDiff{
-		Name: change.Name, Namespace: change.Namespace, Objects: append(steps, superseded...),
-		Conflicts: convertAll(change.Conflicts, notify.Redact),
-		Bundles: convertAll(change.Bundles(), func(b apply.BundleChange) BundleDiff {
-			return BundleDiff{Name: b.Name, From: b.From.Version, To: b.To.Version, FromDigest: b.From.Digest, ToDigest: b.To.Digest}
-		}),
-		Machines: convertAll(change.Rollouts, func(rollout plan.Rollout) MachineDiff {
-			group := rollout.Group
-			return MachineDiff{Action: rollout.Effect.String(), Kind: group.GetKind(), Name: group.GetName(), Count: rollout.Machines}
-		}),
-		Drift: convertAll(change.Drift, func(drift plan.Drift) Drift {
-			return Drift{
-				Kind: drift.Object.GetKind(), Name: drift.Object.GetName(), Manager: drift.Manager, Kept: drift.Kept,
-				FieldDiff: publicField(change.Field(drift.Object, drift.Change)),
-			}
+		Name: name, Namespace: namespace,
+		Bundles: []BundleDiff{}, Objects: []ObjectDiff{}, Drift: []Drift{}, Kept: []KeptObject{}, Conflicts: []string{},
+		Machines: convertAll(machines, func(change contract.MachineChange) MachineDiff {
+			return MachineDiff{Action: change.Effect.String(), Kind: change.Group.Kind, Name: change.Group.Name, Count: change.Count}
 		}),
 	}
 }
 
-func publicField(field apply.Field) FieldDiff { return FieldDiff(field) }
+func objectDiff(action diff.Action, key manifest.Key, fields ...diff.Field) ObjectDiff {
+	return ObjectDiff{
+		Action: string(action), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name,
+		Fields: convertAll(fields, func(field diff.Field) FieldDiff { return FieldDiff(field) }),
+	}
+}
+
+func publicDiff(change *apply.Change) *ClusterDiff {
+	public := newDiff(change.Namespace, change.Name, change.Impact.Machines)
+	public.Context, public.Server, public.Kept = change.Client.Context(), change.Client.Server(), publicKept(change.Kept)
+	for _, step := range change.Steps {
+		object := objectDiff(step.Action, step.Object.Key(), change.Fields(step)...)
+		if step.Action == diff.Rotate {
+			object.Predecessor = step.Live.GetName()
+		}
+		public.Objects = append(public.Objects, object)
+	}
+	for _, entry := range change.Superseded {
+		object := objectDiff(diff.Delete, entry.Key())
+		object.AfterRollout = true
+		public.Objects = append(public.Objects, object)
+	}
+	public.Conflicts = convertAll(change.Conflicts, func(err error) string { return change.Client.Notify.Redact(message.ForCommandLine(err)) })
+	public.Bundles = convertAll(change.Bundles(), func(b apply.BundleChange) BundleDiff {
+		return BundleDiff{Name: b.Name, From: b.From.Version, To: b.To.Version, FromDigest: b.From.Digest, ToDigest: b.To.Digest}
+	})
+	public.Drift = convertAll(change.Drift, func(drift plan.Drift) Drift {
+		return Drift{
+			Kind: drift.Object.GetKind(), Name: drift.Object.GetName(), Manager: drift.Manager, Kept: drift.Kept,
+			FieldDiff: FieldDiff(change.Field(drift.Object, drift.Change)),
+		}
+	})
+	return public
+}
+
+func publicKept(verdicts []usage.Verdict) []KeptObject {
+	kept := []KeptObject{}
+	for _, verdict := range verdicts {
+		if object := verdict.Object; verdict.Reason != "" {
+			kept = append(kept, KeptObject{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Reason: verdict.Reason})
+		}
+	}
+	return kept
+}

@@ -77,7 +77,7 @@ func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) 
 			return nil, err
 		}
 		shape := folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.OmitSecrets}
-		return manifest.Encode(shape.Apply(cluster.Objects))
+		return manifest.Encode(shape.Apply(cluster.Objects, cluster.Traits()))
 	})
 }
 

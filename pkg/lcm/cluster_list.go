@@ -72,6 +72,10 @@ func publicCluster(live *workload.Cluster) Cluster {
 		Version: live.Version(), Available: live.Condition("Available", "Ready").Status == "True",
 		Infrastructure: live.Text("spec", "infrastructureRef", "kind"), Created: live.GetCreationTimestamp().UTC(),
 	}
+	// The controllers do not update the phase of a paused cluster.
+	if live.IsDeleting() {
+		cluster.Phase = "Deleting"
+	}
 	cluster.Class, _ = kinds.ClassOf(live.Object)
 	cluster.ControlPlane, cluster.Workers = Replicas(live.Replicas(live.ControlPlane)), Replicas(live.Replicas(live.Workers...))
 	cluster.Running, cluster.Pending = strings.Join(live.Running(), ","), live.Pending()

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -38,9 +38,9 @@ func (c *Client) ListNodePools(ctx context.Context, ref ClusterRef) (list []Node
 	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
 		list = convertAll(cluster.Workers, func(group *manifest.Object) NodePool {
 			return NodePool{
-				Name: cmp.Or(plan.PoolOf(group), plan.TopologyName(group), strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
-				Kind: group.GetKind(), Object: group.GetName(), Added: plan.PoolOf(group) != "",
-				Machines: Replicas(cluster.Replicas(group)), Autoscaled: plan.IsAutoscaled(group),
+				Name: cmp.Or(contract.PoolOf(group), contract.TopologyName(group), strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")),
+				Kind: group.GetKind(), Object: group.GetName(), Added: contract.PoolOf(group) != "",
+				Machines: Replicas(cluster.Replicas(group)), Autoscaled: contract.IsAutoscaled(group),
 				Version: group.Text("spec", "template", "spec", "version"),
 				Zone:    cmp.Or(group.Text("spec", "template", "spec", "failureDomain"), group.Text("spec", "failureDomains", "0")),
 			}
@@ -55,8 +55,9 @@ type NodePoolOptions struct {
 	ClusterRef
 	Pool       string
 	Validation Validation
-	// ForceConflicts, Review, Confirm, Wait and Timeout are as in ApplyClusterOptions.
+	// The rest are as in ApplyClusterOptions.
 	ForceConflicts bool
+	AllowDowngrade bool
 	Review         func(*ClusterDiff)
 	Confirm        Confirm
 	Wait           bool
@@ -79,14 +80,14 @@ type SetNodePoolOptions struct {
 
 // SetNodePool adds a pool to a cluster's stored NODE_POOLS, or changes one, and applies that. It replaces no other machine.
 func (c *Client) SetNodePool(ctx context.Context, options SetNodePoolOptions) (*ClusterDiff, error) {
-	resizes := options.Replicas != nil
-	return c.editPool(ctx, options.NodePoolOptions, resizes, func(list []pools.Pool) ([]pools.Pool, error) {
+	edit := func(list []pools.Pool) ([]pools.Pool, error) {
 		index := slices.IndexFunc(list, func(pool pools.Pool) bool { return pool.Name == options.Pool })
 		if index < 0 {
 			index, list = len(list), append(list, pools.Pool{Name: options.Pool})
 		}
 		return list, options.change(&list[index])
-	})
+	}
+	return c.editPool(ctx, options.NodePoolOptions, apply.SetPool, apply.PoolEdit{Name: options.Pool, Resizes: options.Replicas != nil, Edit: edit})
 }
 
 func (o SetNodePoolOptions) change(pool *pools.Pool) error {
@@ -148,7 +149,7 @@ func drop[V any](from map[string]V, keys []string, what string) error {
 
 // DeleteNodePool takes a pool out of a cluster's stored NODE_POOLS, and deletes its machines.
 func (c *Client) DeleteNodePool(ctx context.Context, options NodePoolOptions) (*ClusterDiff, error) {
-	return c.editPool(ctx, options, false, func(list []pools.Pool) ([]pools.Pool, error) {
+	edit := func(list []pools.Pool) ([]pools.Pool, error) {
 		names := convertAll(list, func(pool pools.Pool) string { return pool.Name })
 		index := slices.Index(names, options.Pool)
 		if index < 0 {
@@ -156,24 +157,24 @@ func (c *Client) DeleteNodePool(ctx context.Context, options NodePoolOptions) (*
 				options.Name, options.Pool, message.List(names), message.DidYouMean(options.Pool, names))
 		}
 		return slices.Delete(list, index, index+1), nil
-	})
+	}
+	return c.editPool(ctx, options, apply.EditPool, apply.PoolEdit{Name: options.Pool, Edit: edit})
 }
 
 func (c *Client) editPool(
-	ctx context.Context, options NodePoolOptions, resizes bool, edit func([]pools.Pool) ([]pools.Pool, error),
+	ctx context.Context, options NodePoolOptions,
+	operation func(context.Context, *workload.Cluster, apply.Options, apply.PoolEdit) (*apply.Change, error), edit apply.PoolEdit,
 ) (*ClusterDiff, error) {
 	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
-		cluster, err := options.open(ctx, call.notify)
+		cluster, err := options.open(ctx, call.notify, options.Timeout)
 		if err != nil {
 			return nil, err
 		}
-		o := apply.Options{Renderer: renderer(ctx, g, cluster.Client, options.Validation), Force: options.ForceConflicts}
-		change, err := apply.EditPool(ctx, cluster, o, apply.PoolEdit{Name: options.Pool, Resizes: resizes, Edit: edit})
+		allowed := ChangeOptions{ForceConflicts: options.ForceConflicts, AllowDowngrade: options.AllowDowngrade}
+		change, err := operation(ctx, cluster, allowed.internal(apply.Inputs{}, renderer(ctx, g, cluster.Client, options.Validation)), edit)
 		if err != nil {
 			return nil, err
 		}
-		change.Warn()
-		run := ApplyClusterOptions{Review: options.Review, Confirm: options.Confirm, Wait: options.Wait, Timeout: options.Timeout}
-		return run.carryOut(ctx, change, call.notify)
+		return procedure{options.Review, options.Confirm, upToDateIf(options.Wait), options.Timeout}.carryOut(ctx, change)
 	})
 }

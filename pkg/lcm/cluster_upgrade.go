@@ -6,8 +6,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
-	"github.com/capi-lcm/lcm/pkg/internal/resolve"
-	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
 // UpgradeOptions give what changes in a cluster, such as its version and the machines' image.
@@ -22,6 +20,9 @@ type UpgradeOptions struct {
 	MemoryOverlays       []Overlay
 	Infrastructure, Plan string
 	Validation           Validation
+	// Review, if not nil, is shown the plan before anything changes. Confirm is asked if that has an impact.
+	Review  func(*ClusterDiff)
+	Confirm Confirm
 	// Wait returns only when the cluster is UpToDate. Timeout defaults to 30 minutes.
 	Wait    bool
 	Timeout time.Duration
@@ -31,12 +32,12 @@ type UpgradeOptions struct {
 // UpgradeCluster applies the given inputs and the BOM's changes to a cluster, and keeps what others changed there.
 // It moves the workers only after the control plane, and a repeated call finishes an interrupted one.
 func (c *Client) UpgradeCluster(ctx context.Context, options UpgradeOptions) error {
-	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*apply.Change, error) {
+	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (*ClusterDiff, error) {
 		change, err := options.plan(ctx, call, g)
 		if err != nil {
 			return nil, err
 		}
-		return change, change.Run(ctx, upToDateIf(options.Wait), deadline(options.Timeout))
+		return procedure{options.Review, options.Confirm, upToDateIf(options.Wait), options.Timeout}.carryOut(ctx, change)
 	})
 	return err
 }
@@ -49,7 +50,8 @@ func (c *Client) DiffUpgrade(ctx context.Context, options UpgradeOptions) (*Clus
 		if err != nil {
 			return nil, err
 		}
-		return publicDiff(change, call.notify), change.Blocked()
+		change.Warn()
+		return publicDiff(change), change.Blocked()
 	})
 }
 
@@ -61,16 +63,11 @@ func (options UpgradeOptions) load() (generate.Inputs, error) {
 }
 
 func (options UpgradeOptions) plan(ctx context.Context, call *call, g *generate.Generator) (*apply.Change, error) {
-	cluster, err := options.open(ctx, call.notify)
+	cluster, err := options.open(ctx, call.notify, options.Timeout)
 	if err != nil {
 		return nil, err
 	}
 	// A running cluster's provider is installed, even if no inventory lists it, so that is not checked.
-	renderer := g.Renderer(ctx, validate.Mode(options.Validation), func(*resolve.Provider) error { return nil })
 	inputs := apply.Inputs{Values: call.inputs.Sources, Overlays: call.inputs.Overlays}
-	change, err := apply.Upgrade(ctx, cluster, options.internal(inputs, renderer))
-	if err == nil {
-		change.Warn()
-	}
-	return change, err
+	return apply.Upgrade(ctx, cluster, options.internal(inputs, renderer(ctx, g, nil, options.Validation)))
 }

@@ -37,7 +37,11 @@ func (c *Client) WaitForCluster(ctx context.Context, options WaitOptions) error 
 	if err := options.For.check(); err != nil {
 		return err
 	}
-	return withCluster(ctx, c, options.ClusterRef, func(_ *call, cluster *workload.Cluster) error {
+	return perform(c, noInputs, func(call *call) error {
+		cluster, err := options.open(ctx, call.notify, options.Timeout)
+		if err != nil {
+			return err
+		}
 		return cluster.Await(ctx, string(cmp.Or(options.For, UpToDate)), deadline(options.Timeout))
 	})
 }
@@ -47,14 +51,6 @@ func (s ClusterState) check() error {
 		return fmt.Errorf("state %q is none of %s, %s, %s and %s", s, Provisioned, Initialized, Available, UpToDate)
 	}
 	return nil
-}
-
-// upToDateIf returns the state that a change waits for, or "".
-func upToDateIf(wait bool) string {
-	if wait {
-		return workload.UpToDate
-	}
-	return ""
 }
 
 func deadline(timeout time.Duration) time.Time {

@@ -4,7 +4,9 @@ import (
 	"errors"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -17,11 +19,15 @@ var (
 	// ErrNoClusterName says that neither the options nor the values name the cluster.
 	ErrNoClusterName = generate.ErrNoClusterName
 	// ErrDeclined says that a Confirm did not agree, and nothing was changed.
-	ErrDeclined = errors.New("not confirmed, so nothing was changed")
+	ErrDeclined = apply.ErrDeclined
 	// ErrClusterNotFound says that the management cluster has no such cluster.
 	ErrClusterNotFound = workload.ErrNotFound
 	// ErrConflict says that a change of a cluster needs ForceConflicts or Overwrite, and nothing was changed.
-	ErrConflict = apply.ErrConflict
+	ErrConflict = kube.ErrConflict
+	// ErrDowngrade says that a bundle that a cluster or a provider was made with is older or missing, and nothing was changed.
+	ErrDowngrade = kube.ErrDowngrade
+	// ErrProtected says that a cluster has deletion protection, and nothing was deleted.
+	ErrProtected = contract.ErrProtected
 	// ErrBadSignature says that a BOM or a bundle has no valid signature of the key that it must be signed with.
 	ErrBadSignature = fetch.ErrUnsigned
 	// ErrNotCached says that an Offline client needs content that the cache lacks.

@@ -48,7 +48,7 @@ func (c *Client) DiffFleet(ctx context.Context, options DiffFleetOptions) ([]*Cl
 		if err != nil {
 			return nil, err
 		}
-		diffs := call.publicDiffs(members)
+		diffs := publicDiffs(members)
 		refusals := convertAll(members, func(m *apply.Member) error { return m.Change.Refused() })
 		return diffs, errors.Join(refusals...)
 	})
@@ -66,15 +66,14 @@ func (c *Client) ApplyFleet(ctx context.Context, options ApplyFleetOptions) ([]C
 		if err := errors.Join(blocked...); err != nil {
 			return nil, err
 		}
-		diffs := call.publicDiffs(members)
+		diffs := publicDiffs(members)
 		if options.Review != nil {
 			options.Review(diffs)
 		}
-		if question := apply.FleetQuestion(members); question != "" {
-			if err := asking(options.Confirm)(question); err != nil {
-				return nil, err
-			}
+		if err := apply.FleetConsent(client, members, options.Confirm); err != nil {
+			return nil, err
 		}
+		limitRequests(client, options.Timeout)
 		err = apply.RunFleet(ctx, client, members, max(options.MaxParallel, 1), cmp.Or(options.Timeout, clusterTimeout))
 		outcomes := make([]ClusterOutcome, len(members))
 		for i, m := range members {
@@ -98,8 +97,8 @@ func outcomeOf(m *apply.Member) string {
 	return "changed"
 }
 
-func (c *call) publicDiffs(members []*apply.Member) []*ClusterDiff {
-	return convertAll(members, func(m *apply.Member) *ClusterDiff { return publicDiff(m.Change, c.notify) })
+func publicDiffs(members []*apply.Member) []*ClusterDiff {
+	return convertAll(members, func(m *apply.Member) *ClusterDiff { return publicDiff(m.Change) })
 }
 
 func (options DiffFleetOptions) planFleet(ctx context.Context, call *call, g *generate.Generator) (*kube.Client, []*apply.Member, error) {
@@ -112,7 +111,7 @@ func (options DiffFleetOptions) planFleet(ctx context.Context, call *call, g *ge
 		return nil, nil, err
 	}
 	members := convertAll(fleet.Members, func(member values.Member) *apply.Member {
-		return &apply.Member{Place: member.Place, Options: func(client *kube.Client) (apply.Options, error) {
+		return &apply.Member{Place: member.Place, Plan: options.operation(), Options: func(client *kube.Client) (apply.Options, error) {
 			inputs, err := fleet.Inputs(member)
 			if err != nil {
 				return apply.Options{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -37,6 +38,24 @@ func (t Target) connect(ctx context.Context, notifier *message.Notifier) (*kube.
 	return kube.New(ctx, t.RESTConfig, metav1.NamespaceDefault, notifier)
 }
 
+// leastPatience is the time that a request gets even under a shorter timeout, which is mostly meant for the wait.
+const leastPatience = 10 * time.Second
+
+// connectFor is connect for an operation with a timeout, which no single request may outlast.
+func (t Target) connectFor(ctx context.Context, notifier *message.Notifier, timeout time.Duration) (*kube.Client, error) {
+	client, err := t.connect(ctx, notifier)
+	if err == nil {
+		limitRequests(client, timeout)
+	}
+	return client, err
+}
+
+func limitRequests(client *kube.Client, timeout time.Duration) {
+	if timeout != 0 {
+		client.Patience = max(timeout, leastPatience)
+	}
+}
+
 func (t Target) readProviders(ctx context.Context, notifier *message.Notifier) (*management.Cluster, error) {
 	client, err := t.connect(ctx, notifier)
 	if err != nil {
@@ -45,8 +64,8 @@ func (t Target) readProviders(ctx context.Context, notifier *message.Notifier) (
 	return management.Read(ctx, client)
 }
 
-func (ref ClusterRef) open(ctx context.Context, notifier *message.Notifier) (*workload.Cluster, error) {
-	client, err := ref.connect(ctx, notifier)
+func (ref ClusterRef) open(ctx context.Context, notifier *message.Notifier, timeout time.Duration) (*workload.Cluster, error) {
+	client, err := ref.connectFor(ctx, notifier, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +75,7 @@ func (ref ClusterRef) open(ctx context.Context, notifier *message.Notifier) (*wo
 // withCluster is perform for a call on a live cluster.
 func withCluster(ctx context.Context, c *Client, ref ClusterRef, do func(*call, *workload.Cluster) error) error {
 	return perform(c, noInputs, func(call *call) error {
-		cluster, err := ref.open(ctx, call.notify)
+		cluster, err := ref.open(ctx, call.notify, 0)
 		if err != nil {
 			return err
 		}

@@ -7,3 +7,11 @@ spec:
   description: Microsoft Azure
   base:
     source: https://github.com/kubernetes-sigs/cluster-api-provider-azure/releases/tag/v1.26.0
+  kinds:
+    AzureMachineTemplate:
+      generatedFields: [spec.template.spec.sshPublicKey]
+      derivedSecrets: [-azure-json]
+    AzureMachinePool:
+      generatedFields: [spec.template.sshPublicKey]
+    AzureManagedControlPlane:
+      generatedFields: [spec.sshPublicKey]

@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -218,23 +219,29 @@ func (t *liveTest) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	revision, err := t.generator.Revision(generate.Cluster{Cluster: rendered, Request: request})
+	revision, err := state.NewRevision(rendered.Bundles, rendered.Plan, request.Set, nil, rendered.Objects)
 	if err != nil {
 		return err
 	}
-	change, err := apply.Create(ctx, t.Client, revision, false)
+	generate := func(apply.Inputs) (apply.Rendered, error) {
+		return apply.Rendered{Revision: revision, Set: request.Set, Traits: rendered.Traits()}, nil
+	}
+	change, err := apply.Create(ctx, t.Client, apply.Options{Renderer: apply.Renderer{Generate: generate}})
 	if err != nil {
 		return err
 	}
 	err = change.Run(ctx, t.Provision, time.Now().Add(t.Timeout))
-	cluster := change.Cluster
-	if cluster == nil {
+	if change.Cluster == nil {
 		return err
 	}
-	// Machines cost money, so they are deleted even after a failure or an interrupt.
-	deleteErr := cluster.Delete(context.WithoutCancel(ctx))
-	if deleteErr != nil {
-		return errors.Join(err, deleteErr)
+	// Machines cost money, so they are deleted even after a failure or an interrupt. Only the wait can be cut short.
+	wait := ctx.Err() == nil
+	if !wait {
+		ctx = context.WithoutCancel(ctx)
 	}
-	return errors.Join(err, cluster.AwaitGone(ctx, time.Now().Add(t.Timeout)))
+	deletion, deleteErr := apply.Delete(ctx, t.Client, change.Namespace, change.Name)
+	if deleteErr == nil {
+		deleteErr = deletion.Run(ctx, wait, time.Now().Add(t.Timeout))
+	}
+	return errors.Join(err, deleteErr)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -150,7 +151,7 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 	if failure != nil {
 		return outcome{changed: true, problems: []string{strings.TrimPrefix(failure.Error(), t.overlay.Bundle.Name+": ")}}, nil
 	}
-	result := outcome{changed: len(t.g.DiffObjects(plain, overlaid)) > 0}
+	result := outcome{changed: len(diff.Objects(plain, overlaid, t.g.Notify)) > 0}
 	for _, finding := range found {
 		// A policy rightly refuses what its users must set.
 		isKnown := finding.Rule == validate.RulePolicy || slices.ContainsFunc(known, func(other validate.Finding) bool {

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -185,12 +185,12 @@ func (t bundleTest) compareObjects(got []*manifest.Object) error {
 		return err
 	}
 	var differences []string
-	for _, change := range t.g.DiffObjects(want, got) {
-		subject := change.Key.Kind + "/" + change.Key.Name
+	for _, change := range diff.Objects(want, got, t.g.Notify) {
+		subject := change.Key.String()
 		switch change.Action {
-		case plan.Create:
+		case diff.Create:
 			differences = append(differences, subject+" is new")
-		case plan.Delete:
+		case diff.Delete:
 			differences = append(differences, subject+" is missing")
 		default:
 			for _, field := range change.Fields {

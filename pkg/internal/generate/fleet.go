@@ -97,7 +97,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 		return result, err
 	}
 	r.noteUnused(ctx, member, cluster.Request)
-	objects := r.out.Apply(cluster.Objects)
+	objects := r.out.Apply(cluster.Objects, cluster.Traits())
 	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
 	result.file, err = r.out.Add(result.namespace, result.name, objects, set.Used().HoldsSecret())
 	return result, err

@@ -35,17 +35,11 @@ func (g *Generator) ValidateFiles(
 		return validate.NewReport(nil, mode, g.Notify), err
 	}
 	crds := g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true})
-	policies := func(providers []string) ([]*policy.Policy, error) {
-		overlays, err := g.Clusters.OverlayBundles(ctx, providers, set)
-		if err != nil {
-			return nil, err
-		}
-		return g.policiesOf(ctx, overlays, providers)
-	}
+	policies := func(providers []string) ([]*policy.Policy, error) { return g.policiesFor(ctx, providers, set) }
 	result, err := g.validator.Manifest(ctx, validate.Request{Objects: objects, Old: old, CRDs: crds, Policies: policies})
 	findings = append(findings, result.Findings...)
-	for _, replacement := range result.Replacements {
-		findings = append(findings, replacement.Finding())
+	for _, change := range result.Machines {
+		findings = append(findings, validate.MachineFindings(change)...)
 	}
 	return validate.NewReport(g.validator.Keep(findings), mode, g.Notify), err
 }

@@ -6,9 +6,19 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
+
+// policiesFor returns the admission policies of some providers, and of the overlay bundles that the values activate for them.
+func (g *Generator) policiesFor(ctx context.Context, providers []string, set *values.Set) ([]*policy.Policy, error) {
+	overlays, err := g.Clusters.OverlayBundles(ctx, providers, set)
+	if err != nil {
+		return nil, err
+	}
+	return g.policiesOf(ctx, overlays, providers)
+}
 
 // policiesOf returns the admission policies of some bundles, and of the BOM's providers with some names.
 func (g *Generator) policiesOf(ctx context.Context, bundles []*resolve.Bundle, providers []string) (policies []*policy.Policy, err error) {

@@ -3,11 +3,13 @@ package render
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -49,6 +51,15 @@ type Cluster struct {
 	FetchPolicy resolve.FetchPolicy
 	// Excuse, if not nil, returns why a validation error does not count in this plan, or "".
 	Excuse func(field, problem string) string
+}
+
+// Traits returns what the cluster's bundles say of their kinds.
+func (c *Cluster) Traits() contract.Traits {
+	traits := contract.Traits{}
+	for _, bundle := range c.Bundles {
+		maps.Copy(traits, bundle.Spec.Kinds)
+	}
+	return traits
 }
 
 // A build holds the state of rendering one cluster.
@@ -119,6 +130,9 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 		}
 		b.result.Warnings = append(b.result.Warnings, warnings...)
 	}
+	if err := b.protect(objects); err != nil {
+		return nil, err
+	}
 	b.result.Objects = objects
 	if !request.Trial {
 		r.renameImages(objects)
@@ -154,5 +168,8 @@ func (r *ClusterRenderer) Variables(ctx context.Context, request Request) ([]val
 			Description: "More groups of workers, each with a name, a size, labels, taints and values of its own.",
 		})
 	}
-	return values.Merge(b.variables), nil
+	protected, _ := b.Set.Lookup(protection.Name)
+	variable := protection
+	variable.Source = protected.Source
+	return values.Merge(append(b.variables, variable)), nil
 }

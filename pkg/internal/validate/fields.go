@@ -3,6 +3,7 @@ package validate
 import (
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -49,6 +50,5 @@ func (c *check) machineSpec() manifest.Path {
 
 // controlPlaneMachineRef returns where a control plane names the infrastructure of its machines, or nil.
 func (c *check) controlPlaneMachineRef() manifest.Path {
-	return c.at(manifest.Path{"spec", "machineTemplate", "spec", "infrastructureRef"},
-		manifest.Path{"spec", "machineTemplate", "infrastructureRef"})
+	return c.at(contract.InfrastructurePaths...)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -20,8 +21,8 @@ type Result struct {
 	// the Clusters whose topology could not be expanded.
 	Expanded   []*manifest.Object
 	Unexpanded []string
-	// Replacements says what the change from the old objects does to machines.
-	Replacements []Replacement
+	// Machines says what the change from the old objects does to machines.
+	Machines []contract.MachineChange
 }
 
 // findingsOf returns the findings of all checks. Notes and boot findings appear once, however many machines they hold for.

@@ -3,12 +3,10 @@ package validate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/blang/semver/v4"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,6 +18,7 @@ import (
 	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -102,19 +101,12 @@ func (c *check) versionStep(x *index) {
 	case !strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
 		return
 	}
-	from, fromErr := semver.ParseTolerant(c.old.object.Text(path...))
-	to, toErr := semver.ParseTolerant(c.object.Text(path...))
-	class := x.find(classRef)
-	// A class with a list of versions, or an extension for it, takes the steps itself.
-	chains := class != nil && class.at(manifest.Path{"spec", "kubernetesVersions"}, manifest.Path{"spec", "upgrade"}) != nil
-	switch {
-	case fromErr != nil || toErr != nil:
-	case to.Minor < from.Minor:
-		problem := fmt.Sprintf("a control plane cannot go back from v%s to v%s", from, to)
-		c.report(Error, RuleUpdate, path.String(), problem).Fix = "keep the version"
-	case to.Minor > from.Minor+1 && !chains:
-		problem := fmt.Sprintf("a control plane cannot skip a minor version, from v%s to v%s", from, to)
-		c.report(Error, RuleUpdate, path.String(), problem).Fix = fmt.Sprintf("go to v%d.%d first", from.Major, from.Minor+1)
+	var class *manifest.Object
+	if found := x.find(classRef); found != nil {
+		class = found.object
+	}
+	if step := contract.CheckStep(c.old.object.Text(path...), c.object.Text(path...), contract.ChainsUpgrades(class)); step != nil {
+		c.report(Error, RuleUpdate, path.String(), step.Problem).Fix = step.Fix
 	}
 }
 

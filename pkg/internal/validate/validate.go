@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -30,10 +31,10 @@ type Validator struct {
 // A Request asks for the findings on a manifest.
 type Request struct {
 	Objects []*manifest.Object
-	// Old, if not nil, is what the objects replace. Rotates says that changed templates will be given new names.
-	Old     []*manifest.Object
-	Rotates bool
-	CRDs    kinds.Searcher
+	// Old, if not nil, is what the objects replace, and Templates says what becomes of those that change.
+	Old       []*manifest.Object
+	Templates contract.TemplateRule
+	CRDs      kinds.Searcher
 	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
 	Policies func(providers []string) ([]*policy.Policy, error)
 }
@@ -89,9 +90,12 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 			c.policies(ctx, policies, whole)
 		}
 	}
-	result.Findings = v.Keep(slices.Concat(findingsOf(whole.checks), Collisions(result.Endpoints), uncheckedKinds(whole.checks)))
+	result.Findings = v.Keep(slices.Concat(findingsOf(whole.checks), Collisions(result.Endpoints), uncheckedKinds(whole.checks),
+		removedProtected(old, whole)))
 	result.Expanded, result.Unexpanded = expandedObjects(whole.checks)
-	result.Replacements = replacements(old, whole, request.Rotates)
+	if request.Old != nil {
+		result.Machines = contract.Machines(old.state(), whole.state(), request.Templates)
+	}
 	return result, nil
 }
 

@@ -6,49 +6,51 @@ import (
 	"fmt"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // Create plans a new cluster, or the rest of a creation that was cut short.
-func Create(ctx context.Context, client *kube.Client, rendered Rendered, overwrite bool) (*Change, error) {
-	c, err := openRendered(ctx, client, rendered)
+func Create(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
+	s, rendered, err := o.openRendered(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	if c.Cluster != nil && (c.Record == nil || c.Record.Applied != nil) {
-		return nil, fmt.Errorf("cluster %s already exists in namespace %s; `lcm cluster apply` changes it", c.Name, c.Namespace)
+	if s.Cluster != nil && (s.Record == nil || s.Record.Applied != nil) {
+		return nil, fmt.Errorf("cluster %s already exists in namespace %s; `lcm cluster apply` changes it", s.Name, s.Namespace)
 	}
-	return c, c.prepareExact(ctx, Options{Overwrite: overwrite}, rendered)
+	return s.planExact(ctx, o, rendered)
 }
 
 // Apply plans to make a cluster what exactly the inputs give. It need not exist.
 func Apply(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
-	if o.Reuse {
-		return applyStored(ctx, client, o)
-	}
 	if len(o.Unset)+len(o.RemoveOverlays) > 0 {
-		return nil, errors.New("--unset and --remove-overlay need --reuse-values; without it, what the inputs leave out goes anyway")
+		return nil, message.WithHint(errors.New("only stored inputs can be dropped, and these are exact ones"),
+			message.Hint{CommandLine: "pass --reuse-values", API: "set ReuseValues"})
 	}
-	rendered, err := o.Generate(o.Inputs)
+	s, rendered, err := o.openRendered(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	c, err := openRendered(ctx, client, rendered)
-	if err != nil {
-		return nil, err
+	if s.Cluster != nil && s.Record == nil && !o.Allow.Adopt {
+		return nil, message.WithHint(fmt.Errorf("lcm did not create cluster %s", s.Name), message.Hint{
+			CommandLine: "to take it over, give the inputs that made it, and pass --adopt",
+			API:         "to take it over, give the inputs that made it, and set Adopt",
+		})
 	}
-	if c.Cluster != nil && c.Record == nil && !o.Adopt {
-		return nil, fmt.Errorf("lcm did not create cluster %s; to take it over, give the inputs that made it, and pass --adopt", c.Name)
+	c, err := s.planExact(ctx, o, rendered)
+	if err == nil {
+		c.warnOfDropped()
 	}
-	if err := c.prepareExact(ctx, o, rendered); err != nil {
-		return nil, err
-	}
-	c.warnOfDropped()
-	return c, nil
+	return c, err
 }
 
-func applyStored(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
+// ApplyStored is Apply with the given inputs over the stored ones.
+func ApplyStored(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
 	set := o.Values.Set(client.Notify)
 	name, _ := set.Given(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
@@ -56,66 +58,106 @@ func applyStored(ctx context.Context, client *kube.Client, o Options) (*Change, 
 	if err != nil {
 		return nil, err
 	}
-	c, err := forCluster(ctx, cluster)
+	s, err := openOwn(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	if c.Record == nil {
-		return nil, noRecordError(c.Name)
-	}
-	return c, c.prepareStored(ctx, o)
+	return s.planOverStored(ctx, o)
 }
 
-// prepareStored plans exactly the given inputs over the stored ones.
-func (c *Change) prepareStored(ctx context.Context, o Options) error {
-	inputs, err := o.over(c.Record.Latest(), c.client.Notify)
-	if err != nil {
-		return err
+// openOwn is openRecord for an operation that needs the stored inputs.
+func openOwn(ctx context.Context, cluster *workload.Cluster) (subject, error) {
+	s, err := openRecord(ctx, cluster)
+	if err == nil && s.Record == nil {
+		err = noRecordError(s.Name)
 	}
-	rendered, err := o.Generate(inputs)
-	if err != nil {
-		return err
-	}
-	return c.prepareExact(ctx, o, rendered)
+	return s, err
 }
 
 func noRecordError(cluster string) error {
-	return fmt.Errorf("lcm did not create cluster %s, so it has no stored inputs; take it over with `lcm cluster apply --adopt`", cluster)
+	return message.WithHint(fmt.Errorf("lcm did not create cluster %s, so it has no stored inputs", cluster), adoptHint)
 }
 
-// openRendered finds the cluster of a manifest.
-func openRendered(ctx context.Context, client *kube.Client, rendered Rendered) (*Change, error) {
-	cluster := clusterIn(rendered.Objects())
-	if cluster == nil {
-		return nil, errNoCluster
+var adoptHint = message.Hint{CommandLine: "take it over with `lcm cluster apply --adopt`", API: "take it over with ApplyCluster and Adopt"}
+
+// openRendered renders the inputs, and reads the cluster that they give.
+func (o Options) openRendered(ctx context.Context, client *kube.Client) (subject, Rendered, error) {
+	rendered, err := o.Generate(o.Inputs)
+	if err != nil {
+		return subject{}, rendered, err
 	}
-	return open(ctx, client, cluster.GetNamespace(), cluster.GetName())
+	cluster := contract.ClusterIn(rendered.Objects())
+	if cluster == nil {
+		return subject{}, rendered, errNoCluster
+	}
+	s, err := open(ctx, client, cluster.GetNamespace(), cluster.GetName())
+	return s, rendered, err
 }
 
 var errNoCluster = errors.New("the plan holds no Cluster; choose another plan, or apply the output of `lcm cluster generate`")
 
-func (c *Change) prepareExact(ctx context.Context, o Options, rendered Rendered) error {
-	if err := c.checkIdentity(rendered); err != nil {
-		return err
+func (s subject) planOverStored(ctx context.Context, o Options) (*Change, error) {
+	inputs, err := o.over(s.Record.Latest(), s.Client.Notify)
+	if err != nil {
+		return nil, err
 	}
-	if c.Cluster == nil {
-		o.Force = o.Force || o.Overwrite
-	} else if err := checkRead(rendered.Set); err != nil {
-		return err
+	rendered, err := o.Generate(inputs)
+	if err != nil {
+		return nil, err
 	}
-	// An adoption that was cut short has a record, and no applied revision.
-	c.request.Exact, c.request.Adopt = true, c.Cluster != nil && (c.Record == nil || c.Record.Applied == nil)
-	c.setStates(o, rendered)
-	return c.prepare(ctx)
+	return s.planExact(ctx, o, rendered)
 }
 
-// checkIdentity refuses inputs that give another cluster than the one that they are for.
-func (c *Change) checkIdentity(rendered Rendered) error {
-	switch cluster := clusterIn(rendered.Objects()); {
+func (s subject) planExact(ctx context.Context, o Options, rendered Rendered) (*Change, error) {
+	if err := s.checkRendered(rendered); err != nil {
+		return nil, err
+	}
+	c := s.exactChange(o, rendered)
+	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	c.checkBundles(o)
+	return c, c.findNamesakes(ctx, rendered.Set)
+}
+
+// exactChange returns the change, yet to be planned, that makes the cluster exactly a rendering.
+func (s subject) exactChange(o Options, rendered Rendered) *Change {
+	s.versionPools(rendered.Objects())
+	counts, scaled := s.counts(rendered, o.resizedPool, func(value values.Value) bool { return value.Source != values.Stored })
+	target := plan.Target{Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts}
+	allow := o.Allow.Allow
+	// A creation has only one option for both.
+	allow.Edits = allow.Edits || s.Cluster == nil && allow.Shared
+	return &Change{
+		subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, usage: o.usage, request: plan.Apply(s.history(o), target, allow),
+	}
+}
+
+// checkRendered refuses inputs that give another cluster than the one that they are for, and on a running cluster a
+// value that the user named and nothing read.
+func (s subject) checkRendered(rendered Rendered) error {
+	switch cluster := contract.ClusterIn(rendered.Objects()); {
 	case cluster == nil:
 		return errNoCluster
-	case cluster.Key() != c.key():
-		return fmt.Errorf("the inputs give cluster %s/%s, and not %s/%s", cluster.GetNamespace(), cluster.GetName(), c.Namespace, c.Name)
+	case cluster.Key() != s.key():
+		return fmt.Errorf("the inputs give cluster %s/%s, and not %s/%s", cluster.GetNamespace(), cluster.GetName(), s.Namespace, s.Name)
+	case s.Cluster == nil:
+		return nil
 	}
-	return nil
+	return checkRead(rendered.Set)
+}
+
+// findNamesakes looks for the cluster that a user who has forgotten the namespace may have meant.
+func (c *Change) findNamesakes(ctx context.Context, set *values.Set) error {
+	namespace := set.Used()[values.Namespace]
+	if c.Cluster != nil || c.Record != nil || namespace != nil && namespace.Source != values.Default {
+		return nil
+	}
+	clusters, err := c.Client.ListPermitted(ctx, kinds.Cluster, "", "")
+	for _, cluster := range clusters {
+		if cluster.GetName() == c.Name {
+			c.namesakes = append(c.namesakes, cluster.GetNamespace())
+		}
+	}
+	return err
 }

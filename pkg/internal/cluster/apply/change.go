@@ -1,120 +1,144 @@
-// Package apply makes and carries out the plans that create and change clusters.
+// Package apply makes and carries out the plans that create, change and delete clusters.
 package apply
 
 import (
 	"cmp"
 	"context"
 	"errors"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-// A Change is a plan for one cluster, with what is needed to carry it out. Making one changes nothing.
-type Change struct {
-	*plan.Plan
+// A subject is a cluster with its record, as they were found. Either may be missing.
+type subject struct {
 	Namespace, Name string
-	// Cluster is nil until it exists.
-	Cluster *workload.Cluster
-	// Record is the cluster's as it was found, and Next the revision that the change leads to. Both are nil
-	// for a cluster that stays another tool's.
-	Record *state.Cluster
-	Next   *state.Revision
-
-	client *kube.Client
-	// reader is nil unless the plans of a fleet share one.
-	reader  *reader
-	store   *state.Store
-	request plan.Request
-	// scaled is what the record's Scaled is to be.
-	scaled map[string]int
-	// late marks the objects that the server cannot judge before others exist.
-	late map[manifest.Key]bool
+	Client          *kube.Client
+	Cluster         *workload.Cluster
+	Record          *state.Cluster
+	store           *state.Store
 }
 
-func newChange(client *kube.Client, namespace, name string) *Change {
-	store := &state.Store{Client: client, Namespace: namespace, Cluster: name}
-	return &Change{Namespace: namespace, Name: name, client: client, store: store}
+func newSubject(client *kube.Client, namespace, name string) subject {
+	return subject{Namespace: namespace, Name: name, Client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
 }
 
-// open finds a cluster and its record. Either may be missing.
-func open(ctx context.Context, client *kube.Client, namespace, name string) (*Change, error) {
-	c := newChange(client, namespace, name)
+// open reads a cluster that need not exist.
+func open(ctx context.Context, client *kube.Client, namespace, name string) (subject, error) {
 	cluster, err := workload.Open(ctx, client, namespace, name)
-	if err != nil && !errors.Is(err, workload.ErrNotFound) {
-		return nil, err
+	if !errors.Is(err, workload.ErrNotFound) {
+		if err != nil {
+			return subject{}, err
+		}
+		return openRecord(ctx, cluster)
 	}
-	if cluster != nil {
-		return c, c.attach(ctx, cluster)
+	s := newSubject(client, namespace, name)
+	s.Record, err = s.store.Load(ctx)
+	if s.Record != nil {
+		// A creation or a deletion that was cut short has left its inventory.
+		s.Record = &state.Cluster{Pending: s.Record.Latest(), Attempted: s.Record.Attempted, Inventory: s.Record.Inventory}
 	}
-	// A creation that was cut short has left its inventory.
-	c.Record, err = c.store.Load(ctx)
-	if c.Record != nil {
-		c.Record = &state.Cluster{Pending: c.Record.Pending, Inventory: c.Record.Inventory}
-	}
-	return c, err
+	return s, err
 }
 
-// forCluster is open for a cluster that was just read.
-func forCluster(ctx context.Context, cluster *workload.Cluster) (*Change, error) {
-	c := newChange(cluster.Client, cluster.GetNamespace(), cluster.GetName())
-	return c, c.attach(ctx, cluster)
-}
-
-func (c *Change) attach(ctx context.Context, cluster *workload.Cluster) (err error) {
-	c.Cluster = cluster
-	c.Record, err = c.store.Load(ctx)
-	if err != nil {
-		return err
-	}
-	if c.Record != nil {
+// openRecord is open for a cluster that was just read. The subject has the cluster even beside an error.
+func openRecord(ctx context.Context, cluster *workload.Cluster) (_ subject, err error) {
+	s := newSubject(cluster.Client, cluster.GetNamespace(), cluster.GetName())
+	s.Cluster = cluster
+	s.Record, err = s.store.Load(ctx)
+	if s.Record != nil {
+		s.Record.Inventory = s.Record.InventoryOn(cluster.Object)
 		// A plan shows the old values of fields.
-		c.hideSecrets(c.Record.Applied)
-		c.hideSecrets(c.Record.Pending)
+		s.hideSecrets(s.Record.Applied)
+		s.hideSecrets(s.Record.Pending)
 	}
-	return cluster.CheckAlive()
+	return s, err
 }
 
-func (c *Change) hideSecrets(revision *state.Revision) {
+func (s subject) hideSecrets(revision *state.Revision) {
 	if revision == nil {
 		return
 	}
-	revision.Layer().Hide(c.client.Notify)
+	layer := revision.Layer()
+	layer.Hide(s.Client.Notify)
 	for name := range revision.Secrets() {
-		if value := revision.Layer()[name]; !value.HoldsSecret() {
-			c.client.Notify.Hide(value.Text)
+		if !layer[name].HoldsSecret() {
+			s.Client.Notify.Hide(layer[name].Text)
 		}
 	}
 }
 
-func (c *Change) key() manifest.Key {
-	return manifest.Key{GroupKind: kinds.Cluster, Namespace: c.Namespace, Name: c.Name}
+func (s subject) key() manifest.Key {
+	return manifest.Key{GroupKind: kinds.Cluster, Namespace: s.Namespace, Name: s.Name}
+}
+
+// owner returns the live Cluster, or nil.
+func (s subject) owner() *manifest.Object {
+	if s.Cluster == nil {
+		return nil
+	}
+	return s.Cluster.Object
+}
+
+// readOwned returns the live objects of some entries: those that are lcm's to delete, and the others.
+func (s subject) readOwned(ctx context.Context, entries []state.Entry) (owned, others []*manifest.Object, err error) {
+	for _, entry := range entries {
+		live, err := s.Client.Get(ctx, kube.Any(entry.Key().GroupKind), entry.Namespace, entry.Name)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case live == nil:
+		case entry.Owns(live):
+			owned = append(owned, live)
+		default:
+			others = append(others, live)
+		}
+	}
+	// A class is deleted before the templates that it names.
+	slices.SortStableFunc(owned, func(a, b *manifest.Object) int { return len(contract.References(b)) - len(contract.References(a)) })
+	return owned, others, nil
+}
+
+// A Change is a plan for one cluster, with what is needed to carry it out. Making one changes nothing.
+type Change struct {
+	subject
+	*plan.Plan
+	// Next is the revision that the change leads to. It is nil for a scale, and for a cluster that stays another tool's.
+	Next *state.Revision
+
+	request plan.Request
+	expand  func([]*manifest.Object) map[manifest.Key][]*manifest.Object
+	// usage is nil unless the plans of a fleet share one.
+	usage *usage.Graph
+	// scaled is what the record's Scaled is to be.
+	scaled map[string]int
+	// late marks the objects that the server cannot judge before others exist.
+	late map[manifest.Key]bool
+	// ownImpact, if not nil, returns the impact that the call's own arguments cause, which needs no consent.
+	ownImpact func(context.Context) (contract.Impact, error)
+	// namesakes has the other namespaces with a cluster of this name, if it is new and the user has named no namespace.
+	namesakes []string
+	// wasAsked says that a question has given others time to change things.
+	wasAsked bool
 }
 
 // makePlan plans the request against the server's present state.
 func (c *Change) makePlan(ctx context.Context) (err error) {
-	r := cmp.Or(c.reader, &reader{client: c.client})
-	live := plan.Live{
-		Get: func(gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
-			return r.get(ctx, gvk, namespace, name)
-		},
-		Fields: c.client.Fields,
-		Preview: func(object *manifest.Object) *manifest.Object {
-			result, _ := c.client.Apply(ctx, object, kube.DryRun) // the dry run of the step reports a refusal that matters
-			return result
-		},
-		Users: func(key manifest.Key) ([]string, error) { return r.users(ctx, c.key(), key) },
-	}
+	live := plan.Live{Client: c.Client, Usage: cmp.Or(c.usage, usage.New(c.Client)), Expand: c.expand}
 	if c.Cluster != nil {
-		live.ControlPlane, live.Workers = c.Cluster.ControlPlane, c.Cluster.Workers
+		if err := c.Cluster.CheckAlive(); err != nil {
+			return err
+		}
+		live.Cluster = &c.Cluster.Cluster
 	}
-	c.Plan, err = plan.Make(c.request, live)
+	c.Plan, err = plan.Make(ctx, c.request, live)
 	return err
 }
 
@@ -131,7 +155,7 @@ func (c *Change) prepare(ctx context.Context) error {
 	}
 	c.warnOfAutoscaler()
 	if err := c.checkVersion(ctx); err != nil {
-		c.Refusals = append(c.Refusals, err.Error())
+		c.Refusals = append(c.Refusals, err)
 	}
 	if len(c.Refusals) == 0 {
 		c.Refusals = c.dryRun(ctx)

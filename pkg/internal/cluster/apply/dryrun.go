@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,28 +13,31 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // dryRun has the server try every step, and returns all its refusals.
-func (c *Change) dryRun(ctx context.Context) (refusals []string) {
+func (c *Change) dryRun(ctx context.Context) (refusals []error) {
 	missing := c.missingNamespaces(ctx)
 	_, errs := syncx.Each(kube.Requests, c.Steps, func(step plan.Step) (struct{}, error) {
 		if missing[step.Object.GetNamespace()] {
 			return struct{}{}, c.tryElsewhere(ctx, step.Object)
 		}
-		return struct{}{}, c.write(ctx, step, kube.DryRun)
+		_, err := write(ctx, c.Client, "", step, kube.DryRun)
+		return struct{}{}, err
 	})
 	c.late = map[manifest.Key]bool{}
 	for i, err := range errs {
 		switch object := c.Steps[i].Object; {
-		case err == nil, errors.Is(err, errOutdated):
+		case err == nil, errors.Is(err, kube.ErrChanged):
 		case c.awaitsAnother(object, err):
 			c.late[object.Key()] = true
 		default:
-			refusals = append(refusals, "the server refuses "+err.Error())
+			refusals = append(refusals, fmt.Errorf("the server refuses %w", err))
 		}
 	}
 	return refusals
@@ -41,14 +45,16 @@ func (c *Change) dryRun(ctx context.Context) (refusals []string) {
 
 // DryRun has the server judge the objects of a new cluster, and returns all its refusals.
 func DryRun(ctx context.Context, client *kube.Client, objects []*manifest.Object) error {
-	c := &Change{Plan: &plan.Plan{}, client: client}
-	for _, object := range plan.Normalize(objects) {
-		c.Steps = append(c.Steps, plan.Step{Action: plan.Create, Object: object, Body: object})
+	c := &Change{Plan: &plan.Plan{}, subject: subject{Client: client}}
+	for _, object := range state.Normalize(objects) {
+		step := plan.Step{Action: diff.Create, Object: object, Body: object}
+		// A plan's shared objects, such as its class, may be there already.
+		if live, _ := client.Live(ctx, object); live != nil {
+			step.Action, step.Live = diff.Update, live
+		}
+		c.Steps = append(c.Steps, step)
 	}
-	if refusals := c.dryRun(ctx); len(refusals) > 0 {
-		return errors.New(strings.Join(refusals, "\n"))
-	}
-	return nil
+	return errors.Join(c.dryRun(ctx)...)
 }
 
 // awaitsAnother reports whether a webhook refuses an object for want of one that the plan creates.
@@ -56,7 +62,7 @@ func DryRun(ctx context.Context, client *kube.Client, objects []*manifest.Object
 func (c *Change) awaitsAnother(object *manifest.Object, err error) bool {
 	answer := strings.TrimPrefix(err.Error(), object.String())
 	return slices.ContainsFunc(c.Steps, func(step plan.Step) bool {
-		if step.Object == object || step.Action != plan.Create && step.Action != plan.Rotate {
+		if step.Object == object || step.Action != diff.Create && step.Action != diff.Rotate {
 			return false
 		}
 		name := step.Object.GetName()
@@ -69,8 +75,8 @@ func (c *Change) missingNamespaces(ctx context.Context) map[string]bool {
 	missing := map[string]bool{}
 	for _, step := range c.Steps {
 		name := step.Object.GetNamespace()
-		if _, seen := missing[name]; !seen && name != "" && step.Action == plan.Create {
-			live, err := c.client.Get(ctx, kube.Any(kinds.Namespace), "", name)
+		if _, seen := missing[name]; !seen && name != "" && step.Action == diff.Create {
+			live, err := c.Client.Get(ctx, kube.Any(kinds.Namespace), "", name)
 			missing[name] = live == nil && err == nil
 		}
 	}
@@ -86,7 +92,7 @@ func (c *Change) tryElsewhere(ctx context.Context, object *manifest.Object) erro
 			fields["namespace"] = metav1.NamespaceDefault
 		}
 	})
-	_, err := c.client.Create(ctx, moved, kube.DryRun)
+	_, err := c.Client.Create(ctx, moved, kube.DryRun)
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || meta.IsNoMatchError(err) {
 		return err
 	}

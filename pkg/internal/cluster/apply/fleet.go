@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
+
+// An Operation is Apply or ApplyStored.
+type Operation func(context.Context, *kube.Client, Options) (*Change, error)
 
 // A Member is one cluster of a fleet.
 type Member struct {
@@ -21,25 +26,26 @@ type Member struct {
 	Place string
 	// Options returns the member's inputs, with a Renderer that asks a client.
 	Options func(*kube.Client) (Options, error)
+	Plan    Operation
 	// Change is set by PlanFleet. Started and Err are set by RunFleet.
 	Change  *Change
 	Started bool
 	Err     error
 }
 
-func (m *Member) plan(ctx context.Context, client *kube.Client, shared *reader) (*Change, error) {
+func (m *Member) plan(ctx context.Context, client *kube.Client, shared *usage.Graph) (*Change, error) {
 	o, err := m.Options(client)
 	if err != nil {
 		return nil, err
 	}
-	o.reader = shared
-	return Apply(ctx, client, o)
+	o.usage = shared
+	return m.Plan(ctx, client, o)
 }
 
 // PlanFleet plans every member against one snapshot of the server, and reports all that cannot be planned.
 func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) error {
 	snapshot := client.Snapshot()
-	shared := &reader{client: snapshot}
+	shared := usage.New(snapshot)
 	var done atomic.Int64
 	_, errs := syncx.Each(syncx.Cores(), members, func(m *Member) (struct{}, error) {
 		defer func() { client.Notify.Progress("Planning clusters", int(done.Add(1)), len(members)) }()
@@ -73,19 +79,18 @@ func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) erro
 	return nil
 }
 
-// FleetQuestion returns what to ask before the members' plans replace machines or delete objects, or "".
-func FleetQuestion(members []*Member) string {
-	var names []string
+// FleetConsent asks once for all the members' plans, if any needs consent.
+func FleetConsent(client *kube.Client, members []*Member, confirm func(question string) bool) error {
+	var risks []string
 	for _, m := range members {
-		if m.Change.Question() != "" {
-			names = append(names, m.Change.Name)
+		if risk := m.Change.risk(); risk != "" {
+			risks = append(risks, fmt.Sprintf("For %s/%s, this %s.", m.Change.Namespace, m.Change.Name, risk))
 		}
 	}
-	if len(names) == 0 {
-		return ""
+	if len(risks) == 0 {
+		return nil
 	}
-	return fmt.Sprintf("This replaces machines or deletes objects of %s (%s). Change the fleet?",
-		message.Count(len(names), "cluster"), message.List(names))
+	return Ask(confirm, fmt.Sprintf("%s\nChange the fleet on %s?", strings.Join(risks, "\n"), client.Place()))
 }
 
 // RunFleet changes the planned members in their order, some at a time, and waits for each. After a failure it starts no more.
@@ -136,8 +141,8 @@ func (m *Member) run(ctx context.Context, client *kube.Client, deadline time.Tim
 	if err != nil {
 		return err
 	}
-	if question := change.Question(); question != "" && question != m.Change.Question() {
-		return errors.New("it has changed since it was planned, so that other machines or objects would go")
+	if more := change.Plan.Beyond(m.Change.Plan); more != "" {
+		return errors.New("it has changed since it was planned, so that the change now also " + more)
 	}
 	return change.Run(ctx, workload.UpToDate, deadline)
 }

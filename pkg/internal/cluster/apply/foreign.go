@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,81 +10,103 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
-// requestForeign is for the upgrade of a cluster that lcm did not create. It stays its own tool's, and gets no record.
-func (c *Change) requestForeign(ctx context.Context, o Options, version string) error {
+// upgradeForeign is for a cluster that lcm did not create. It stays its own tool's, and gets no record. version may be "".
+func (s subject) upgradeForeign(ctx context.Context, o Options, version string) (*Change, error) {
 	if len(o.Unset)+len(o.RemoveOverlays) > 0 {
-		return noRecordError(c.Name)
+		return nil, noRecordError(s.Name)
 	}
 	o.Values.Env = nil
-	set := o.Values.Set(c.client.Notify)
-	if _, hasPlan := set.Given(values.Infrastructure); hasPlan {
-		return c.requestImages(o, version)
+	set := o.Values.Set(s.Client.Notify)
+	_, hasPlan := set.Given(values.Infrastructure)
+	c := &Change{subject: s, expand: o.Expand}
+	c.ownImpact = c.wholeImpact
+	var err error
+	if hasPlan {
+		c.request, err = s.requestImages(o, version)
+	} else {
+		c.request, err = s.requestOverlays(ctx, o, set, version)
 	}
-	if len(o.Overlays) == 0 {
-		for name := range set.All() {
-			if !slices.Contains([]string{values.ClusterName, values.Namespace, values.KubernetesVersion}, name) {
-				return errors.New("lcm did not create this cluster, so values need its provider and plan (-i, -p) " +
-					"and all their other values; an --overlay needs neither")
-			}
-		}
-		if !c.request.Version {
-			return fmt.Errorf("%w, or give the new version with --kubernetes-version", noRecordError(c.Name))
-		}
+	if err == nil {
+		err = c.prepareUpgrade(ctx, version)
 	}
-	before, err := c.snapshot(ctx)
+	if err == nil && hasPlan {
+		c.refuseBeyondImages()
+	}
+	return c, err
+}
+
+// requestOverlays runs the overlays over the live objects.
+func (s subject) requestOverlays(ctx context.Context, o Options, set *values.Set, version string) (plan.Request, error) {
+	switch {
+	case len(o.Overlays) > 0:
+	case o.hasValues():
+		return plan.Request{}, message.WithHint(errors.New("lcm did not create this cluster, so values need its provider and plan"), message.Hint{
+			CommandLine: "give -i, -p and all their other values; an --overlay needs neither",
+			API:         "give Infrastructure, Plan and all their other values; Overlays need neither",
+		})
+	case version == "":
+		return plan.Request{}, message.WithHint(noRecordError(s.Name), message.Hint{
+			CommandLine: "or give the new version with --kubernetes-version", API: "or give the new version in KubernetesVersion",
+		})
+	}
+	before, err := s.snapshot(ctx)
 	if err != nil {
-		return err
+		return plan.Request{}, err
 	}
 	after, err := o.Overlay(before, set, o.Overlays)
 	if err != nil {
-		return err
+		return plan.Request{}, err
 	}
-	c.request.Force, c.request.Overwrite = o.Force, o.Overwrite
-	c.request.Counts.InputsChanged = true
-	c.request.Stored, c.request.Desired = plan.Normalize(before), plan.Normalize(after)
-	c.markPartial(before...)
-	for _, object := range before {
-		if changed := find(c.request.Desired, object.Key()); changed != nil {
-			dropRepeats(object, changed)
+	stored, desired := state.Normalize(before), state.Normalize(after)
+	changed := manifest.NewIndex(desired)
+	for _, object := range stored {
+		if changed[object.Key()] != nil {
+			dropRepeats(object, changed[object.Key()])
 		} else {
-			c.client.Notify.Warnf("the new manifest lacks %s; an upgrade deletes nothing, so remove it with kubectl", object)
+			s.Client.Notify.Warnf("the new manifest lacks %s; an upgrade deletes nothing, so remove it with kubectl", object)
 		}
 	}
-	if c.request.Version {
-		setVersion(c.request.Desired, version, true)
+	if changed[s.key()] == nil {
+		return plan.Request{}, errNoCluster
 	}
-	return checkRead(set)
+	s.moveTo(desired, version)
+	target := plan.Target{Desired: desired, Counts: plan.Counts{InputsChanged: true}, VersionGiven: version != ""}
+	return plan.Edit(stored, target, o.Allow.Allow), checkRead(set)
 }
 
 // requestImages compares the whole plan with the cluster, so that refuseBeyondImages sees every difference.
-func (c *Change) requestImages(o Options, version string) error {
+func (s subject) requestImages(o Options, version string) (plan.Request, error) {
 	rendered, err := o.Generate(o.Inputs)
+	if err == nil {
+		err = s.checkRendered(rendered)
+	}
 	if err != nil {
-		return err
+		return plan.Request{}, err
 	}
-	if err := c.checkIdentity(rendered); err != nil {
-		return err
+	s.moveTo(rendered.Objects(), cmp.Or(version, s.Cluster.Version()))
+	counts, _ := s.counts(rendered, "", func(value values.Value) bool { return value.Source.IsCommandLine() })
+	// The values file holds the size at which the cluster began, if any.
+	for _, count := range []*plan.Count{&counts.ControlPlane, &counts.Workers} {
+		if *count != plan.Given {
+			*count = plan.ByDefault
+		}
 	}
-	setVersion(rendered.Objects(), version, c.request.Version)
-	c.setStates(o, rendered)
-	c.Next, c.request.Adopt = nil, true
-	for _, count := range []*plan.Count{&c.request.Counts.ControlPlane, &c.request.Counts.Workers} {
-		count.Set = count.Given
-	}
-	c.markPartial(c.request.Desired...)
-	return checkRead(rendered.Set)
+	target := plan.Target{Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts, VersionGiven: version != ""}
+	return plan.Align(target, o.Allow.Allow), nil
 }
 
 // refuseBeyondImages allows only what an upgrade needs: versions, counts, the machines' infrastructure and a
 // topology's variables. Any other difference may come from a value that the user forgot.
 func (c *Change) refuseBeyondImages() {
-	allowed := slices.Concat(plan.VersionPaths, []string{
+	allowed := slices.Concat(contract.VersionPaths, []string{
 		"spec.replicas", "spec.topology.variables", "spec.topology.controlPlane.replicas",
 		"spec.topology.workers.machineDeployments.*.replicas",
 		"spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef", "spec.template.spec.infrastructureRef",
@@ -91,29 +114,31 @@ func (c *Change) refuseBeyondImages() {
 	var others []string
 	for _, step := range c.Steps {
 		isMachines := step.Live != nil && slices.ContainsFunc(c.Cluster.Groups(), func(group *manifest.Object) bool {
-			return slices.Contains(plan.Templates(group), step.Live.Key()) && step.Live.GroupKind().Group != kinds.BootstrapGroup
+			return contract.ReferenceFor(group, contract.InfrastructureRole).Key == step.Live.Key()
 		})
-		if !isMachines && (step.Action != plan.Update || !step.OnlyTouches(allowed...)) {
+		if !isMachines && (step.Action != diff.Update || !step.OnlyTouches(allowed...)) {
 			others = append(others, step.Object.String())
 		}
 	}
 	if len(others) > 0 {
-		c.Refusals = append(c.Refusals, fmt.Sprintf("lcm did not create this cluster, and these values would also change %s; "+
-			"take it over with `lcm cluster apply --adopt`, or use an --overlay alone", message.List(others)))
+		err := fmt.Errorf("lcm did not create this cluster, and these values would also change %s", message.List(others))
+		c.Refusals = append(c.Refusals, message.WithHint(err, adoptHint, message.Hint{
+			CommandLine: "or use an --overlay alone", API: "or use Overlays alone",
+		}))
 	}
 }
 
 // snapshot returns the live objects that an upgrade can change, as a manifest.
-func (c *Change) snapshot(ctx context.Context) ([]*manifest.Object, error) {
-	objects := c.snapshotGroups()
+func (s subject) snapshot(ctx context.Context) ([]*manifest.Object, error) {
+	objects, seen := s.snapshotGroups(), map[manifest.Key]bool{}
 	for _, group := range objects[1:] {
-		for _, key := range plan.Templates(group) {
-			template, err := c.client.Get(ctx, kube.Any(key.GroupKind), key.Namespace, key.Name)
+		for _, ref := range contract.References(group) {
+			template, err := s.Client.Get(ctx, kube.Any(ref.Key.GroupKind), ref.Key.Namespace, ref.Key.Name)
 			if err != nil {
 				return nil, err
 			}
-			if template != nil && find(objects, key) == nil {
-				objects = append(objects, plan.Snapshot(template))
+			if template != nil && !seen[ref.Key] {
+				objects, seen[ref.Key] = append(objects, state.Snapshot(template)), true
 			}
 		}
 	}
@@ -121,13 +146,13 @@ func (c *Change) snapshot(ctx context.Context) ([]*manifest.Object, error) {
 }
 
 // snapshotGroups returns the Cluster and then those of its groups that no topology shapes.
-func (c *Change) snapshotGroups() []*manifest.Object {
-	objects := []*manifest.Object{plan.Snapshot(c.Cluster.Object)}
-	if !c.Cluster.HasTopology() && c.Cluster.ControlPlane != nil {
-		objects = append(objects, plan.Snapshot(c.Cluster.ControlPlane))
+func (s subject) snapshotGroups() []*manifest.Object {
+	objects := []*manifest.Object{state.Snapshot(s.Cluster.Object)}
+	if !s.Cluster.HasTopology() && s.Cluster.ControlPlane != nil {
+		objects = append(objects, state.Snapshot(s.Cluster.ControlPlane))
 	}
-	for _, worker := range c.Cluster.OwnWorkers() {
-		objects = append(objects, plan.Snapshot(worker))
+	for _, worker := range s.Cluster.OwnWorkers() {
+		objects = append(objects, state.Snapshot(worker))
 	}
 	return objects
 }

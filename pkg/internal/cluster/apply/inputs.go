@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -24,34 +27,44 @@ type Inputs struct {
 	Overlays []*yttplan.Overlay
 }
 
-// Rendered is a revision, with the values that were at hand for it.
+// Rendered is a revision, with the values that were at hand for it and what its bundles say of their kinds.
 type Rendered struct {
 	*state.Revision
-	Set *values.Set
+	Set    *values.Set
+	Traits contract.Traits
 }
 
-// A Renderer turns inputs into objects.
+// A Renderer is what a change needs of the BOM.
 type Renderer struct {
 	// Generate renders and validates a cluster, and Replay only renders one.
 	Generate, Replay func(Inputs) (Rendered, error)
-	// FullVersion returns the release of Kubernetes that a version such as v1.34 means.
-	FullVersion func(string) (string, error)
 	// Overlay runs overlays over objects that no plan rendered.
 	Overlay func([]*manifest.Object, *values.Set, []*yttplan.Overlay) ([]*manifest.Object, error)
+	// Expand is as in plan.Live.
+	Expand func([]*manifest.Object) map[manifest.Key][]*manifest.Object
+	// FullVersion returns the release of Kubernetes that a version such as v1.34 means.
+	FullVersion func(string) (string, error)
+	// VersionOf returns the version that the BOM has of a bundle, or "".
+	VersionOf func(bundle string) string
+}
+
+// Allow lists what a change refuses unless the user says otherwise.
+type Allow struct {
+	plan.Allow
+	// Adopt allows a cluster that another tool made, and Downgrade bundles that are older or missing.
+	Adopt, Downgrade bool
 }
 
 // Options are what a user gives for a change.
 type Options struct {
 	Inputs
 	Renderer
-	// Reuse starts from the stored inputs, less Unset and RemoveOverlays.
-	Reuse                 bool
+	Allow Allow
+	// Unset and RemoveOverlays name stored inputs to drop.
 	Unset, RemoveOverlays []string
 
-	Adopt, Force, Overwrite bool
-
-	// reader, if not nil, is shared by the plans of a fleet. resizedPool names the node pool whose size the call gives.
-	reader      *reader
+	// usage, if not nil, is shared by the plans of a fleet. resizedPool names the node pool whose size the call gives.
+	usage       *usage.Graph
 	resizedPool string
 }
 
@@ -61,8 +74,8 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 	for _, name := range o.Unset {
 		key := strings.ToUpper(name)
 		if layer[key] == nil {
-			hint := message.DidYouMean(name, slices.Collect(maps.Keys(layer)))
-			return Inputs{}, fmt.Errorf("--unset %s: the cluster has no such value%s", name, hint)
+			nearest := message.DidYouMean(name, slices.Collect(maps.Keys(layer)))
+			return Inputs{}, fmt.Errorf("cannot unset %s: the cluster has no such value%s", name, nearest)
 		}
 		if o.Values.Flags[key] != nil {
 			return Inputs{}, fmt.Errorf("%s is both given and unset", name)
@@ -78,14 +91,10 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 	return Inputs{Values: sources, Overlays: overlays}, err
 }
 
-func isFlag(value *values.Value) bool { return value != nil && value.Source.IsCommandLine() }
-
-func isFromSet(value values.Value) bool { return value.Source.IsSet() }
-
 // checkRead refuses a --set that a rendering did not read.
 func checkRead(set *values.Set) error {
 	for _, value := range set.Unused() {
-		if isFromSet(value) {
+		if value.Source.IsSet() {
 			return fmt.Errorf("nothing reads %s, so nothing was changed; "+
 				"a misspelt image would leave the machines on the old one", value.Key)
 		}
@@ -93,55 +102,34 @@ func checkRead(set *values.Set) error {
 	return nil
 }
 
-// setStates puts the stored and the desired manifest into the request.
-func (c *Change) setStates(o Options, rendered Rendered) {
-	c.Next, c.request.Desired = rendered.Revision, rendered.Objects()
-	c.request.Force, c.request.Overwrite, c.reader = o.Force, o.Overwrite, o.reader
-	var applied *state.Revision
-	if c.Record != nil {
-		applied, c.scaled = c.Record.Applied, maps.Clone(c.Record.Scaled)
-		c.request.Stored, c.request.Attempted = applied.Objects(), c.Record.AttemptedObjects()
-		c.request.Inventory = c.Record.Inventory
-	}
-	if applied != nil && applied.Manifest == nil {
-		// A record of version 1 has no manifest, so its inputs are rendered again. If a newer bundle refuses
-		// them, there is no stored state, and the planner goes by the owners of the live fields.
-		c.request.Inferred = true
-		inputs, _ := Options{}.over(applied, c.client.Notify) // nothing is given that could be wrong
-		replayed, _ := o.Replay(inputs)
-		c.request.Stored = replayed.Objects()
-	}
-	used := rendered.Set.Used()
-	count := func(name string) plan.Count {
-		value := used[name]
-		// An upgrade's values file may well repeat the size at which the cluster began.
-		given := isFlag(value) || c.request.Exact && value != nil && value.Source != values.Stored
-		if given || applied == nil || applied.Values[name] != rendered.Values[name] {
-			delete(c.scaled, name)
-		}
-		dropped := value == nil && applied != nil && applied.Values[name] != state.Value{}
-		return plan.Count{Set: value != nil, Given: given, Dropped: dropped}
-	}
-	c.request.Counts = plan.Counts{
-		ControlPlane: count(values.ControlPlaneCount), Workers: count(values.WorkerCount),
-		Pool: o.resizedPool, InputsChanged: applied != nil && !applied.SameInputs(rendered.Revision),
-	}
+// replay renders the inputs of the last finished change with today's BOM. Those of an unfinished one hold the arguments
+// of a call that may now be repeated. The result is empty if a newer bundle refuses them.
+func (s subject) replay(o Options) Rendered {
+	revision := cmp.Or(s.Record.Applied, s.Record.Pending)
+	inputs, _ := Options{}.over(revision, s.Client.Notify) // nothing is given that could be wrong
+	// A record may lack these two, which the live cluster then tells.
+	fallback := values.One(values.Namespace, s.Namespace, values.Stored)
+	fallback.Put(values.ClusterName, s.Name, values.Stored)
+	inputs.Values = inputs.Values.Over(fallback)
+	rendered, _ := o.Replay(inputs)
+	return rendered
 }
 
-// warnOfAutoscaler says that a count in this call does not reach some workers.
-func (c *Change) warnOfAutoscaler() {
-	if c.Cluster == nil || c.Next == nil || !c.request.Counts.Workers.Given {
-		return
+func (s subject) history(o Options) plan.History {
+	var history plan.History
+	if s.Record != nil {
+		history = plan.History{Stored: s.Record.Applied.Objects(), Attempted: s.Record.AttemptedObjects(), Inventory: s.Record.Inventory}
 	}
-	for _, worker := range c.Cluster.Workers {
-		stops := slices.ContainsFunc(c.Steps, func(step plan.Step) bool {
-			return step.Object.Key() == worker.Key() && !plan.IsAutoscaled(step.Object)
-		})
-		if plan.IsAutoscaled(worker) && !stops {
-			warning := fmt.Sprintf("an autoscaler sets the size of %s, so the given count does not apply to it", worker)
-			c.Warnings = append(c.Warnings, warning)
-		}
+	switch {
+	case s.Cluster == nil:
+	case s.Record == nil || s.Record.Applied == nil:
+		// An adoption that was cut short has a record, and no applied revision.
+		history.Origin = plan.Adopted
+	case s.Record.Applied.Manifest == nil:
+		// A record of version 1 has no manifest. If its inputs do not render, the planner goes by the owners of the live fields.
+		history.Origin, history.Stored = plan.Inferred, s.replay(o).Objects()
 	}
+	return history
 }
 
 // warnOfDropped names the stored inputs that exact ones leave out, since the user may have forgotten them.
@@ -155,27 +143,28 @@ func (c *Change) warnOfDropped() {
 	}
 }
 
-// restated returns a function that reports whether a field comes from a value of --set. It finds
+// givenAgain returns a function that reports whether a field comes from a value of --set. It finds
 // that out by rendering without the value, and only if a field has drifted.
-func (o Options) restated(inputs Inputs, desired []*manifest.Object) func(manifest.Key, fieldpath.Path) bool {
-	others := sync.OnceValue(func() (manifests [][]*manifest.Object) {
+func (o Options) givenAgain(inputs Inputs, desired []*manifest.Object) func(manifest.Key, fieldpath.Path) bool {
+	others := sync.OnceValue(func() (manifests []manifest.Index) {
 		for name, value := range o.Values.Flags {
-			if value == nil || !isFromSet(*value) {
+			if value == nil || !value.Source.IsSet() {
 				continue
 			}
 			// Leaving the value out shows nothing if it is required or equals its default, so another text is tried too.
-			for _, other := range []*values.Value{nil, {Key: name, Text: value.Text + "0"}} {
+			for _, other := range []*values.Value{nil, {Key: name, Text: value.Text + "0", Source: value.Source}} {
 				varied := Inputs{Values: inputs.Values.Under(values.Layer{name: other}), Overlays: inputs.Overlays}
 				if rendered, err := o.Replay(varied); err == nil {
-					manifests = append(manifests, rendered.Objects())
+					manifests = append(manifests, manifest.NewIndex(rendered.Objects()))
 				}
 			}
 		}
 		return manifests
 	})
+	wanted := manifest.NewIndex(desired)
 	return func(key manifest.Key, path fieldpath.Path) bool {
-		return slices.ContainsFunc(others(), func(other []*manifest.Object) bool {
-			return !reflect.DeepEqual(plan.At(find(other, key), path), plan.At(find(desired, key), path))
+		return slices.ContainsFunc(others(), func(other manifest.Index) bool {
+			return !reflect.DeepEqual(plan.At(other[key], path), plan.At(wanted[key], path))
 		})
 	}
 }

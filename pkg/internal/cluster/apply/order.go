@@ -9,36 +9,29 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-// enter waits until a stage may begin. After a wait it returns errOutdated, since much may have happened in it.
-func (e *execution) enter(ctx context.Context, stage plan.Stage) error {
-	var err error
+// enter waits until a stage may begin, and reports whether the plan must be made again: after a wait, since much may
+// have happened in it, and before any deletion, since someone may have begun to use the object.
+func (e *execution) enter(ctx context.Context, stage plan.Stage) (isOutdated bool, err error) {
 	switch {
-	case e.creating:
-		return nil
-	case stage == plan.Workers && e.makesWorkers():
+	case stage == plan.Workers && !e.creating && e.makesWorkers():
 		// The change now stands, so that a timeout does not take it back.
 		e.reversible = false
-		err = e.awaitControlPlane(ctx)
-		if err != nil {
-			err = fmt.Errorf("%w; the workers are unchanged", err)
+		if err := e.awaitControlPlane(ctx); err != nil {
+			return false, fmt.Errorf("%w; the workers are unchanged", err)
 		}
-	case stage == plan.Cleanup && e.movesWorkloads():
+		return true, nil
+	case stage == plan.Cleanup && !e.creating && e.movesWorkloads():
 		e.reversible = false
 		err = e.awaitRemainingWorkers(ctx)
-	default:
-		return nil
+		return err == nil, err
 	}
-	if err == nil && e.Next != nil {
-		err = e.store.CheckCurrent(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return errOutdated
+	return stage == plan.Cleanup, nil
 }
 
 // makesWorkers reports whether a step of the workers' stage leads to new machines, a scale aside.
@@ -47,22 +40,22 @@ func (e *execution) makesWorkers() bool {
 		if step.Stage != plan.Workers {
 			return false
 		}
-		if !plan.IsWorkers(step.Object.GroupKind()) {
-			return step.Action != plan.Update || step.Touches("spec")
+		if !contract.IsWorkers(step.Object.GroupKind()) {
+			return step.Action != diff.Update || step.Touches("spec")
 		}
-		return step.Action == plan.Create || step.ReplacesWorkers()
+		return step.Action == diff.Create || step.Touches(contract.MachinePaths...) || step.Touches("spec.rollout.after", "spec.rolloutAfter")
 	})
 }
 
 // awaitControlPlane waits until the control plane runs its version and has only new machines. It does not wait
 // for their nodes to be ready, which the change may be meant to bring about.
 func (e *execution) awaitControlPlane(ctx context.Context) error {
-	movesVersion := slices.ContainsFunc(e.Steps, func(step plan.Step) bool { return step.Touches(plan.VersionPaths...) })
-	planeRolls := slices.ContainsFunc(e.first.Rollouts, func(rollout plan.Rollout) bool {
-		return !plan.IsWorkers(rollout.Group.GroupKind())
+	movesVersion := e.movesVersion()
+	planeRolls := slices.ContainsFunc(e.shown.Impact.Machines, func(change contract.MachineChange) bool {
+		return change.Group.Group != kinds.CoreGroup && change.Effect != contract.Delete
 	})
 	plane := func(now *workload.Cluster) []*manifest.Object { return []*manifest.Object{now.ControlPlane} }
-	return e.Cluster.AwaitFunc(ctx, e.deadline, plane, func(now *workload.Cluster) string {
+	return e.Cluster.AwaitRollout(ctx, e.deadline, plane, func(now *workload.Cluster) string {
 		switch {
 		case now.ControlPlane == nil, !now.Initialized() && !movesVersion:
 			// No worker can join yet.
@@ -81,19 +74,20 @@ func (e *execution) awaitControlPlane(ctx context.Context) error {
 
 // movesWorkloads reports whether the plan deletes workers that are in service.
 func (e *execution) movesWorkloads() bool {
-	return slices.ContainsFunc(e.Rollouts, func(rollout plan.Rollout) bool {
-		return rollout.Effect == plan.Remove && e.Cluster.Replicas(rollout.Group).Ready > 0
+	return slices.ContainsFunc(e.Cluster.Workers, func(worker *manifest.Object) bool {
+		return slices.Contains(e.Impact.Deleted, worker.Key()) && e.Cluster.Replicas(worker).Ready > 0
 	})
 }
 
 // awaitRemainingWorkers waits for the workers of the new manifest that the old one lacks, so that pods have a place to go.
 func (e *execution) awaitRemainingWorkers(ctx context.Context) error {
+	desired, stored := manifest.NewIndex(e.request.Desired), manifest.NewIndex(e.request.Stored)
 	added := func(now *workload.Cluster) []*manifest.Object {
 		return slices.DeleteFunc(slices.Clone(now.Workers), func(worker *manifest.Object) bool {
-			return find(e.request.Desired, worker.Key()) == nil || find(e.request.Stored, worker.Key()) != nil
+			return desired[worker.Key()] == nil || stored[worker.Key()] != nil
 		})
 	}
-	return e.Cluster.AwaitFunc(ctx, e.deadline, added, func(now *workload.Cluster) string {
+	return e.Cluster.AwaitRollout(ctx, e.deadline, added, func(now *workload.Cluster) string {
 		for _, worker := range added(now) {
 			if pending := now.GroupPending(worker); pending != "" {
 				return pending
@@ -105,17 +99,16 @@ func (e *execution) awaitRemainingWorkers(ctx context.Context) error {
 
 // awaitClass gives core a moment to read a new class. Until it has, the webhook takes any variables.
 func (e *execution) awaitClass(ctx context.Context, cluster *manifest.Object) {
-	for _, key := range plan.Templates(cluster) {
-		if !e.done[key] {
-			continue
-		}
-		// If core is slow, the Cluster's conditions report bad variables later.
-		_ = e.client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
-			class, err := e.client.Get(ctx, kube.Any(kinds.ClusterClass), key.Namespace, key.Name)
-			if class == nil || class.Condition("VariablesReady", "VariablesReconciled").Status != "" && !class.IsStale() {
-				return "", err
-			}
-			return "Cluster API to read " + class.String(), nil
-		})
+	key := contract.ReferenceFor(cluster, contract.ClassRole).Key
+	if _, isNew := e.taken[key]; !isNew {
+		return
 	}
+	// If core is slow, the Cluster's conditions report bad variables later.
+	_ = e.Client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
+		class, err := e.Client.Get(ctx, kube.Any(kinds.ClusterClass), key.Namespace, key.Name)
+		if class == nil || class.Condition("VariablesReady", "VariablesReconciled").Status != "" && !class.IsStale() {
+			return "", err
+		}
+		return "Cluster API to read " + class.String(), nil
+	})
 }

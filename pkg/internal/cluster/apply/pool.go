@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/pools"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
@@ -18,17 +19,29 @@ type PoolEdit struct {
 	Edit    func([]pools.Pool) ([]pools.Pool, error)
 }
 
-// EditPool plans a change of one node pool, and refuses it if it would replace other machines.
-func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit PoolEdit) (*Change, error) {
-	c, err := forCluster(ctx, cluster)
+// SetPool is EditPool for a change whose arguments are consent to what they do to the pool.
+func SetPool(ctx context.Context, cluster *workload.Cluster, o Options, edit PoolEdit) (*Change, error) {
+	c, err := EditPool(ctx, cluster, o, edit)
 	if err != nil {
 		return nil, err
 	}
-	if c.Record == nil {
-		return nil, noRecordError(c.Name)
+	c.ownImpact = c.impactOver(func() *Change {
+		if replayed := c.replay(o); replayed.Revision != nil {
+			return c.exactChange(Options{Renderer: o.Renderer}, replayed)
+		}
+		return nil
+	})
+	return c, nil
+}
+
+// EditPool plans a change of one node pool, and refuses it if it would replace other machines.
+func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit PoolEdit) (*Change, error) {
+	s, err := openOwn(ctx, cluster)
+	if err != nil {
+		return nil, err
 	}
 	var list []pools.Pool
-	if stored := c.Record.Latest().Layer()[values.NodePools]; stored != nil {
+	if stored := s.Record.Latest().Layer()[values.NodePools]; stored != nil {
 		list, err = pools.Parse(*stored)
 	}
 	if err == nil {
@@ -37,7 +50,7 @@ func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit Po
 	if err != nil {
 		return nil, err
 	}
-	top := values.One(values.Namespace, c.Namespace, values.Stored)
+	top := values.One(values.Namespace, s.Namespace, values.Stored)
 	top[values.NodePools] = nil // a nil entry hides the stored value
 	if len(list) > 0 {
 		top[values.NodePools] = &values.Value{Key: values.NodePools, Text: pools.Encode(list), Structured: true, Source: values.Stored}
@@ -46,13 +59,16 @@ func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit Po
 	if edit.Resizes {
 		o.resizedPool = edit.Name
 	}
-	if err := c.prepareStored(ctx, o); err != nil {
+	c, err := s.planOverStored(ctx, o)
+	if err != nil {
 		return nil, err
 	}
-	for _, rollout := range c.Rollouts {
-		if rollout.Effect != plan.MayReplace && plan.PoolOf(rollout.Group) != edit.Name {
-			c.Refusals = append(c.Refusals, fmt.Sprintf("the stored inputs and this BOM would also change the machines of %s; "+
-				"first run `lcm cluster apply --reuse-values`", rollout.Group))
+	for _, change := range c.Impact.Machines {
+		if change.Effect != contract.MayReplace && change.Pool != edit.Name {
+			err := fmt.Errorf("the stored inputs and this BOM would also change the machines of %s", change.Group)
+			c.Refusals = append(c.Refusals, message.WithHint(err, message.Hint{
+				CommandLine: "first run `lcm cluster apply --reuse-values`", API: "first call ApplyCluster with ReuseValues",
+			}))
 		}
 	}
 	return c, nil

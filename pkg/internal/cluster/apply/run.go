@@ -2,10 +2,10 @@ package apply
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,9 +14,10 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 const (
@@ -29,15 +30,23 @@ const (
 // An execution is a Change on its way.
 type execution struct {
 	Change
+	// id tells this run from others.
+	id       string
 	deadline time.Time
-	// first is the plan that the user saw.
-	first    *plan.Plan
+	// shown is the plan that the user saw. No later one may destroy more.
+	shown    *plan.Plan
 	creating bool
-	done     map[manifest.Key]bool
-	// created holds the objects that this run has made.
-	created []*manifest.Object
-	// reversible says that deleting those would take the whole run back.
+	// taken holds the steps that are done, by their objects.
+	taken map[manifest.Key]takenStep
+	// created holds the objects that this run has made. reversible says that deleting them would take the whole run back.
+	created    []state.Entry
 	reversible bool
+}
+
+type takenStep struct {
+	plan.Step
+	// written is what the server made of it. It is nil for a deletion.
+	written *manifest.Object
 }
 
 // Run carries the plan out, and then waits for a state unless that is "". Before each step the record says what
@@ -47,17 +56,18 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 		return err
 	}
 	e := &execution{
-		Change: *c, deadline: deadline, first: c.Plan, creating: c.Cluster == nil,
-		done: map[manifest.Key]bool{}, reversible: true,
+		Change: *c, id: rand.Text(), deadline: deadline, shown: c.Plan, creating: c.Cluster == nil,
+		taken: map[manifest.Key]takenStep{}, reversible: true,
 	}
+	e.usage = nil
 	defer func() { c.Cluster = e.Cluster }()
-	if err := e.prepareNamespaces(ctx); err != nil {
+	if err := e.begin(ctx); err != nil {
 		return err
 	}
 	if err := e.takeSteps(ctx); err != nil {
 		return e.explainFailure(ctx, err)
 	}
-	if err := e.save(ctx, false); err != nil {
+	if err := e.finishRecord(ctx); err != nil {
 		return err
 	}
 	e.report()
@@ -65,9 +75,28 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 		if err := e.Cluster.Await(ctx, waitFor, deadline); err != nil {
 			return err
 		}
-		e.client.Notify.Stepf("Cluster %s is %s.", e.Name, waitFor)
+		if err := e.checkStands(ctx); err != nil {
+			return err
+		}
+		e.Client.Notify.Stepf("Cluster %s is %s.", e.Name, waitFor)
 	}
 	return e.sweep(ctx, waitFor == workload.UpToDate)
+}
+
+// begin does all that comes before the first step. If it fails, there is nothing to take back.
+func (e *execution) begin(ctx context.Context) error {
+	if e.wasAsked {
+		if err := e.replan(ctx); err != nil {
+			return err
+		}
+	}
+	if len(e.Steps) == 0 {
+		return nil
+	}
+	if err := e.prepareNamespaces(ctx); err != nil {
+		return err
+	}
+	return e.beginRecord(ctx)
 }
 
 // prepareNamespaces makes the missing namespaces, and has the server try the objects in them. They stay after
@@ -80,7 +109,7 @@ func (e *execution) prepareNamespaces(ctx context.Context) error {
 		}
 		namespace := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind})
 		namespace.SetName(name)
-		if _, err := e.client.Create(ctx, namespace, kube.Real); err != nil && !apierrors.IsAlreadyExists(err) {
+		if _, err := e.Client.Create(ctx, namespace, kube.Real); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
 		made = true
@@ -92,31 +121,27 @@ func (e *execution) prepareNamespaces(ctx context.Context) error {
 }
 
 func (e *execution) takeSteps(ctx context.Context) error {
-	if len(e.Steps) == 0 {
-		return nil
-	}
-	if err := e.save(ctx, true); err != nil {
-		return err
-	}
 	passed := plan.ControlPlane
 	for replans := 0; ; {
 		step, found := e.nextStep()
 		if !found {
 			return nil
 		}
+		var isOutdated bool
 		var err error
 		if step.Stage > passed {
 			passed = step.Stage
-			err = e.enter(ctx, step.Stage)
+			isOutdated, err = e.enter(ctx, step.Stage)
 		} else {
 			err = e.take(ctx, step)
+			isOutdated = errors.Is(err, kube.ErrChanged) && replans < maxReplans
 		}
-		if errors.Is(err, errOutdated) && replans < maxReplans {
+		if isOutdated {
 			replans++
 			err = e.replan(ctx)
-		}
-		if errors.Is(err, errOutdated) {
-			return fmt.Errorf("%s %w", step.Object, err)
+			if err == nil {
+				err = e.beginRecord(ctx)
+			}
 		}
 		if err != nil {
 			return err
@@ -130,7 +155,7 @@ func (e *execution) nextStep() (plan.Step, bool) {
 	for _, late := range []bool{false, true} {
 		for _, step := range e.Steps {
 			key := step.Object.Key()
-			if !e.done[key] && (late || !e.creating || !e.late[key] || key == e.key()) {
+			if _, isTaken := e.taken[key]; !isTaken && (late || !e.creating || !e.late[key] || key == e.key()) {
 				return step, true
 			}
 		}
@@ -143,112 +168,120 @@ func (e *execution) take(ctx context.Context, step plan.Step) error {
 	if key == e.key() && !e.creating {
 		e.awaitClass(ctx, step.Object)
 	}
+	var written *manifest.Object
 	var last error
-	err := e.client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
-		last = e.write(ctx, step, kube.Real)
+	err := e.Client.Wait(ctx, time.Now().Add(stepPatience), func(ctx context.Context) (string, error) {
+		if last = e.checkCurrent(ctx); last != nil {
+			return "", last
+		}
+		written, last = write(ctx, e.Client, e.id, step, kube.Real)
+		// An answer that never came may have been a yes, and a step of two requests may be half done.
+		isUncertain := kube.Transient(last) || last != nil && (step.Inherited != nil || step.Edit && step.Body != nil)
+		e.reversible = e.reversible && !isUncertain
 		if last != nil && e.late[key] && e.awaitsAnother(step.Object, last) {
 			return "the server to accept " + step.Object.String(), nil
 		}
 		return "", last
 	})
 	if err != nil {
-		// An answer that never came may have been a yes.
-		e.reversible = e.reversible && !kube.Transient(last) && ctx.Err() == nil
 		return errors.Join(last, ctx.Err())
 	}
-	e.done[key] = true
+	e.taken[key] = takenStep{step, written}
 	switch {
-	case step.Action == plan.Create, step.Action == plan.Rotate && (step.Body != nil || step.Inherited != nil):
-		e.created = append(e.created, step.Object)
-	case !e.creating && step.Action != plan.Rotate:
+	case step.Reused != nil:
+	case key != e.key() && (step.Action == diff.Create || step.Action == diff.Rotate):
+		e.created = append(e.created, state.EntryOf(written))
+	default:
+		// Once the Cluster exists, only its deletion can remove what the providers make for it.
 		e.reversible = false
 	}
 	if e.Cluster == nil && key == e.key() {
-		e.Cluster, err = workload.Open(ctx, e.client, e.Namespace, e.Name)
+		e.Cluster, err = workload.Open(ctx, e.Client, e.Namespace, e.Name)
 	}
 	return err
 }
 
-// replan plans again, after a wait or after someone else's edit. What is new in that plan was never confirmed, so it stops the run.
-func (e *execution) replan(ctx context.Context) (err error) {
-	if e.Cluster != nil {
-		e.Cluster, err = e.Cluster.Reopen(ctx)
-		if err != nil {
-			return err
-		}
+// replan plans again, after a question, a wait or someone else's edit. What that plan would destroy beyond the one
+// that was shown has no consent, so it stops the run.
+func (e *execution) replan(ctx context.Context) error {
+	if err := e.checkCurrent(ctx); err != nil {
+		return err
 	}
-	e.request.Inventory = e.Inventory
+	now, err := workload.Open(ctx, e.Client, e.Namespace, e.Name)
+	switch {
+	case e.Cluster == nil && errors.Is(err, workload.ErrNotFound):
+	case err != nil:
+		return err
+	case e.Cluster == nil && !kube.Owned(now.Object), e.Cluster != nil && now.GetUID() != e.Cluster.GetUID():
+		return fmt.Errorf("someone else has made a cluster %s meanwhile", e.Name)
+	}
+	e.Cluster, e.request.Inventory = now, e.inventory()
 	if err := e.makePlan(ctx); err != nil {
 		return err
 	}
 	if reasons := slices.Concat(e.Refusals, e.Conflicts); len(reasons) > 0 {
-		return fmt.Errorf("cluster %s was changed meanwhile:\n  %s", e.Name, strings.Join(reasons, "\n  "))
+		return listed("cluster "+e.Name+" was changed meanwhile", reasons)
 	}
-	for _, step := range e.Steps {
-		planned := slices.ContainsFunc(e.first.Steps, func(other plan.Step) bool { return other.Object.Key() == step.Object.Key() })
-		if step.Action == plan.Delete && !planned {
-			return fmt.Errorf("cluster %s was changed meanwhile, so that %s would be deleted too", e.Name, step.Object)
-		}
+	if more := e.Plan.Beyond(e.shown); more != "" {
+		return fmt.Errorf("cluster %s was changed meanwhile, so that the change now also %s", e.Name, more)
 	}
 	e.Warn()
-	return e.save(ctx, true)
+	return nil
 }
 
-// save writes the record, with the next revision as the pending or as the applied one.
-func (e *execution) save(ctx context.Context, pending bool) error {
-	var record state.Cluster
-	if e.Record != nil {
-		record = *e.Record
+// checkStands fails if someone has taken the change back during the wait, which then ended for another change.
+func (e *execution) checkStands(ctx context.Context) error {
+	if e.Next != nil {
+		record, err := (&state.Store{Client: e.Client, Namespace: e.Namespace, Cluster: e.Name}).Load(ctx)
+		if err != nil {
+			return err
+		}
+		if record == nil || !record.Latest().Equal(e.Next) {
+			return e.store.Overtaken()
+		}
 	}
-	record.Scaled = e.scaled
-	switch {
-	case e.Next == nil && (e.Record == nil || pending):
-		return nil
-	case e.Next == nil:
-		// A scale changes only Scaled.
-	case pending:
-		record = record.Begin(e.Next, e.Inventory)
-	default:
-		record.Applied, record.Pending, record.Attempted = e.Next, nil, nil
-		record.Inventory = slices.DeleteFunc(slices.Clone(e.Inventory), e.deletes)
+	for key, step := range e.taken {
+		if step.Action != diff.Update || key.Group != kinds.CoreGroup && key != contract.ControlPlaneOf(e.Cluster.Object) {
+			continue
+		}
+		now, err := e.Client.Live(ctx, step.written)
+		if err != nil {
+			return err
+		}
+		if now == nil {
+			return fmt.Errorf("someone has deleted %s meanwhile", key)
+		}
+		if path, isUndone := step.UndoneIn(step.written, now); isUndone {
+			return fmt.Errorf("someone has changed %s of %s again meanwhile", plan.PathText(path), key)
+		}
 	}
-	return e.store.Save(ctx, record, e.owner())
-}
-
-func (e *execution) deletes(entry plan.Entry) bool {
-	return slices.ContainsFunc(e.Steps, func(step plan.Step) bool { return step.Action == plan.Delete && step.Object.Key() == entry.Key() })
-}
-
-func (e *execution) owner() *manifest.Object {
-	if e.Cluster == nil {
-		return nil
-	}
-	return e.Cluster.Object
+	return nil
 }
 
 // explainFailure takes back a run that has only added objects, and else says how to go on.
 func (e *execution) explainFailure(ctx context.Context, cause error) error {
-	if !e.reversible || ctx.Err() != nil {
+	switch {
+	case errors.Is(cause, state.ErrOvertaken):
+		// The record, and with it all that this run made, is now the other run's.
+		return cause
+	case !e.reversible || ctx.Err() != nil:
 		return fmt.Errorf("%w; the same command goes on from here", cause)
 	}
-	if err := e.takeBack(ctx); err != nil {
+	if err := e.undo(ctx); err != nil {
 		return errors.Join(cause, err)
 	}
-	if e.creating {
-		e.Cluster = nil
-	}
-	return message.Reword(cause, e.explain([]string{cause.Error()}))
+	return e.refusal(cause)
 }
 
 func (e *execution) report() {
 	switch {
 	case e.creating:
-		e.client.Notify.Stepf("Created cluster %s in namespace %s.", e.Name, e.Namespace)
-	case len(e.first.Steps) == 0 && len(e.first.Warnings) > 0:
-		e.client.Notify.Stepf("No object of cluster %s was changed.", e.Name)
-	case len(e.first.Steps) == 0:
-		e.client.Notify.Stepf("Cluster %s needs no change.", e.Name)
+		e.Client.Notify.Stepf("Created cluster %s in namespace %s.", e.Name, e.Namespace)
+	case len(e.shown.Steps) == 0 && len(e.shown.Warnings) > 0:
+		e.Client.Notify.Stepf("No object of cluster %s was changed.", e.Name)
+	case len(e.shown.Steps) == 0:
+		e.Client.Notify.Stepf("Cluster %s needs no change.", e.Name)
 	default:
-		e.client.Notify.Stepf("Changed cluster %s.", e.Name)
+		e.Client.Notify.Stepf("Changed cluster %s.", e.Name)
 	}
 }

@@ -9,9 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -24,29 +25,27 @@ type Size struct {
 	Pool string
 }
 
-// Scale plans a cluster's new size. It renders nothing, so no other change comes with it.
-func Scale(ctx context.Context, cluster *workload.Cluster, size Size) (*Change, error) {
-	c, err := forCluster(ctx, cluster)
-	if apierrors.IsForbidden(err) {
-		// Scaling needs no right to Secrets.
-		err = cluster.CheckAlive()
+// A Judge returns an error if the BOM's policies refuse a change of some objects. stored may be nil.
+type Judge func(stored *state.Revision, before, after []*manifest.Object) error
+
+// Scale plans a cluster's new size. It renders nothing, so no other change comes with it. judge may be nil.
+func Scale(ctx context.Context, cluster *workload.Cluster, size Size, judge Judge) (*Change, error) {
+	s, err := openRecord(ctx, cluster)
+	// Scaling needs no right to Secrets.
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
 	}
+	drift, err := s.driftWarnings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	drift, err := c.driftWarnings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	asked := plan.Count{Set: true, Given: true}
-	c.request = plan.Request{
-		Stored: c.snapshotGroups(), Desired: c.snapshotGroups(),
-		Counts: plan.Counts{ControlPlane: asked, Workers: asked},
-	}
-	c.markPartial(c.request.Desired...)
-	c.scaled = map[string]int{}
-	if c.Record != nil {
-		maps.Copy(c.scaled, c.Record.Scaled)
+	target := plan.Target{Desired: s.snapshotGroups(), Counts: plan.Counts{ControlPlane: plan.Given, Workers: plan.Given}}
+	c := &Change{subject: s, request: plan.Edit(s.snapshotGroups(), target, plan.Allow{}), scaled: map[string]int{}}
+	c.ownImpact = c.wholeImpact
+	var stored *state.Revision
+	if s.Record != nil {
+		stored = s.Record.Latest()
+		maps.Copy(c.scaled, s.Record.Scaled)
 	}
 	if size.ControlPlane != nil {
 		err = c.scaleControlPlane(ctx, *size.ControlPlane)
@@ -57,6 +56,9 @@ func Scale(ctx context.Context, cluster *workload.Cluster, size Size) (*Change, 
 	if err == nil {
 		err = c.prepare(ctx)
 	}
+	if err == nil && judge != nil && len(c.Steps) > 0 {
+		err = judge(stored, c.Before, c.After)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +67,12 @@ func Scale(ctx context.Context, cluster *workload.Cluster, size Size) (*Change, 
 }
 
 // driftWarnings names the fields of the stored manifest that others have changed, counts aside.
-func (c *Change) driftWarnings(ctx context.Context) (warnings []string, err error) {
-	if c.Record == nil || c.Record.Pending != nil || c.Record.Applied.Manifest == nil {
+func (s subject) driftWarnings(ctx context.Context) (warnings []string, err error) {
+	if s.Record == nil || s.Record.Pending != nil || s.Record.Applied.Manifest == nil {
 		return nil, nil
 	}
-	c.request = plan.Request{Stored: c.Record.Applied.Objects(), Desired: c.Record.Applied.Objects()}
+	applied := s.Record.Applied.Objects()
+	c := &Change{subject: s, request: plan.Upgrade(plan.History{Stored: applied}, plan.Target{Desired: applied}, plan.Allow{})}
 	if err := c.makePlan(ctx); err != nil {
 		return nil, err
 	}
@@ -90,10 +93,10 @@ func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
 	}
 	c.scaled[values.ControlPlaneCount] = count
 	if !topology {
-		find(c.request.Desired, plane.Key()).Put(int64(count), "spec", "replicas")
+		manifest.NewIndex(c.request.Desired)[plane.Key()].Put(int64(count), "spec", "replicas")
 		return nil
 	}
-	clusterIn(c.request.Desired).Put(int64(count), "spec", "topology", "controlPlane", "replicas")
+	contract.ClusterIn(c.request.Desired).Put(int64(count), "spec", "topology", "controlPlane", "replicas")
 	if plane == nil {
 		return nil
 	}
@@ -102,7 +105,7 @@ func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
 	trial.Put(int64(count), "spec", "replicas")
 	trial.SetNamespace(plane.GetNamespace())
 	trial.SetName(plane.GetName())
-	_, err := c.client.Apply(ctx, trial, kube.DryRun)
+	_, err := c.Client.Preview(ctx, trial)
 	return err
 }
 
@@ -118,16 +121,17 @@ type pool struct {
 
 func (c *Change) pools() (pools []pool) {
 	add := func(name string, group *manifest.Object, fields map[string]any) {
-		pools = append(pools, pool{name: name, fields: fields, autoscaled: plan.IsAutoscaled(group), added: plan.PoolOf(group) != ""})
+		pools = append(pools, pool{name: name, fields: fields, autoscaled: contract.IsAutoscaled(group), added: contract.PoolOf(group) != ""})
 	}
-	for _, list := range plan.WorkerLists {
-		for _, fields := range clusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {
+	for _, list := range contract.WorkerLists {
+		for _, fields := range contract.ClusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {
 			entry := manifest.New(fields)
 			add(entry.Text("name"), entry, fields)
 		}
 	}
+	desired := manifest.NewIndex(c.request.Desired)
 	for _, worker := range c.Cluster.OwnWorkers() {
-		fields, _ := find(c.request.Desired, worker.Key()).Object["spec"].(map[string]any)
+		fields, _ := desired[worker.Key()].Object["spec"].(map[string]any)
 		if !worker.IsDeleting() {
 			add(worker.GetName(), worker, fields)
 		}
@@ -150,7 +154,8 @@ func choosePools(all []pool, cluster, name string) ([]pool, error) {
 	case len(all) == 0:
 		return nil, fmt.Errorf("cluster %s has no workers", cluster)
 	case name == "" && len(planned) == 0:
-		return nil, fmt.Errorf("cluster %s has only node pools; name one with --node-pool-name (it has: %s)", cluster, message.List(names))
+		return nil, message.WithHint(fmt.Errorf("cluster %s has only node pools (%s)", cluster, message.List(names)),
+			message.Hint{CommandLine: "name one with --node-pool-name", API: "name one in NodePool"})
 	case name == "":
 		return planned, nil
 	}
@@ -170,12 +175,15 @@ func (c *Change) scaleWorkers(count int, name string) error {
 		return err
 	}
 	if i := slices.IndexFunc(pools, func(p pool) bool { return p.autoscaled }); i >= 0 {
-		return fmt.Errorf("an autoscaler sets the size of %s; change its limits, or name another pool with --node-pool-name", pools[i].name)
+		return message.WithHint(fmt.Errorf("an autoscaler sets the size of %s", pools[i].name), message.Hint{
+			CommandLine: "change its limits, or name another pool with --node-pool-name",
+			API:         "change its limits, or name another pool in NodePool",
+		})
 	}
 	for i, p := range pools {
 		share := (count + len(pools) - 1 - i) / len(pools)
 		if len(pools) > 1 {
-			c.client.Notify.Stepf("%s gets %s.", p.name, message.Count(share, "machine"))
+			c.Client.Notify.Stepf("%s gets %s.", p.name, message.Count(share, "machine"))
 		}
 		p.fields["replicas"] = int64(share)
 	}

@@ -4,136 +4,114 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // Upgrade plans to put the given inputs and today's BOM over a cluster's stored inputs. What others changed stays.
 func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change, error) {
-	c, err := forCluster(ctx, cluster)
+	s, err := openRecord(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	if other := o.Values.Flags[values.Namespace]; other != nil && other.Text != c.Namespace {
-		return nil, fmt.Errorf("%s gives another namespace than that of cluster %s, which cannot move", other.Source, c.Name)
+	if other := o.Values.Flags[values.Namespace]; other != nil && other.Text != s.Namespace {
+		return nil, fmt.Errorf("%s is another namespace than that of cluster %s, which cannot move", other.Text, s.Name)
 	}
-	fixed := values.One(values.Namespace, c.Namespace, values.Flag("--namespace"))
-	given, isGiven := o.Values.Set(c.client.Notify).Given(values.KubernetesVersion)
-	version := c.storedVersion()
-	if isGiven {
-		full, err := o.FullVersion(given.Text)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := label.ParseVersion(full); err != nil {
-			return nil, err
-		}
-		version = label.WithV(full)
+	hasArguments := o.hasArguments()
+	version, err := o.givenVersion(s)
+	if err != nil {
+		return nil, err
+	}
+	fixed := values.One(values.Namespace, s.Namespace, values.Flag("--namespace"))
+	if version != "" {
 		fixed.Put(values.KubernetesVersion, version, values.Flag("--kubernetes-version"))
-	} else if version != "" {
+	} else if stored := s.storedVersion(); stored != "" {
 		// A newer plan's default must not move the cluster.
-		fixed.Put(values.KubernetesVersion, version, values.Stored)
+		fixed.Put(values.KubernetesVersion, stored, values.Stored)
 	}
-	o.Values, c.request.Version = o.Values.Under(fixed), isGiven
-	if c.Record == nil {
-		err = c.requestForeign(ctx, o, version)
-	} else {
-		err = c.requestStored(o, version)
+	o.Values = o.Values.Under(fixed)
+	if s.Record == nil {
+		return s.upgradeForeign(ctx, o, version)
 	}
+	return s.upgradeOwn(ctx, o, version, hasArguments)
+}
+
+// hasArguments reports whether a call gives more than the cluster's name.
+func (o Options) hasArguments() bool {
+	given := o.Values.Flags.Over(o.Values.Files)
+	delete(given, values.ClusterName)
+	return len(given)+len(o.Overlays)+len(o.Unset)+len(o.RemoveOverlays) > 0
+}
+
+// givenVersion returns the release of Kubernetes that the call names, or "".
+func (o Options) givenVersion(s subject) (string, error) {
+	given, isGiven := o.Values.Set(s.Client.Notify).Given(values.KubernetesVersion)
+	if !isGiven {
+		return "", nil
+	}
+	full, err := o.FullVersion(given.Text)
+	if err == nil {
+		_, err = label.ParseVersion(full)
+	}
+	return label.WithV(full), err
+}
+
+func (s subject) upgradeOwn(ctx context.Context, o Options, version string, hasArguments bool) (*Change, error) {
+	inputs, err := o.over(s.Record.Latest(), s.Client.Notify)
 	if err != nil {
 		return nil, err
 	}
-	if isGiven {
-		c.includeOtherWorkers(version)
-		if err := cluster.CheckUpgrade(version, c.chainsUpgrades(ctx)); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.prepare(ctx); err != nil {
+	rendered, err := s.renderAtVersion(o, inputs, version)
+	if err != nil {
 		return nil, err
 	}
-	if c.request.Adopt && c.Record == nil {
-		c.refuseBeyondImages()
+	if err := s.checkRendered(rendered); err != nil {
+		return nil, err
 	}
-	c.warnOfOldImage()
+	c := s.upgradeChange(o, inputs, rendered, version != "")
+	// With only a name, what the call asks for is the BOM's changes.
+	c.ownImpact = c.wholeImpact
+	if hasArguments {
+		c.ownImpact = c.impactOver(func() *Change {
+			replayed := s.replay(o)
+			if replayed.Revision == nil {
+				return nil
+			}
+			setVersion(replayed.Objects(), cmp.Or(contract.VersionIn(s.Record.Applied.Objects()), s.Cluster.Version()))
+			return s.upgradeChange(Options{Renderer: o.Renderer}, Inputs{}, replayed, false)
+		})
+	}
+	if err := c.prepareUpgrade(ctx, version); err != nil {
+		return nil, err
+	}
+	c.checkBundles(o)
 	return c, nil
 }
 
-// storedVersion returns the version that the cluster's inputs ask for, or else the one that it has.
-func (c *Change) storedVersion() string {
-	var stored, rendered string
-	if c.Record != nil {
-		stored, rendered = c.Record.Latest().Values[values.KubernetesVersion].Text, versionIn(c.Record.Latest().Objects())
+// upgradeChange returns the change, yet to be planned, that carries a rendering to the cluster.
+func (s subject) upgradeChange(o Options, inputs Inputs, rendered Rendered, versionGiven bool) *Change {
+	s.versionPools(rendered.Objects())
+	// An upgrade's values file may well repeat the size at which the cluster began.
+	counts, scaled := s.counts(rendered, "", func(value values.Value) bool { return value.Source.IsCommandLine() })
+	target := plan.Target{
+		Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts,
+		VersionGiven: versionGiven, GivenAgain: o.givenAgain(inputs, rendered.Objects()),
 	}
-	live := c.Cluster.Version()
-	return cmp.Or(stored, rendered, live)
+	return &Change{subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, request: plan.Upgrade(s.history(o), target, o.Allow.Allow)}
 }
 
-func (c *Change) requestStored(o Options, version string) error {
-	inputs, err := o.over(c.Record.Latest(), c.client.Notify)
-	if err != nil {
-		return err
-	}
-	rendered, err := o.Generate(inputs)
-	if err != nil {
-		return err
-	}
-	if err := checkRead(rendered.Set); err != nil {
-		return err
-	}
-	if err := c.checkIdentity(rendered); err != nil {
-		return err
-	}
-	setVersion(rendered.Objects(), version, c.request.Version || versionIn(c.Record.Latest().Objects()) != "")
-	c.request.Adopt = c.Record.Applied == nil
-	c.setStates(o, rendered)
-	c.request.Restated = o.restated(inputs, c.request.Desired)
-	return nil
-}
-
-// includeOtherWorkers moves the workers that are not from lcm's manifest to the version too.
-func (c *Change) includeOtherWorkers(version string) {
-	for _, worker := range c.Cluster.OwnWorkers() {
-		key := worker.Key()
-		// A managed pool may leave the version to its control plane.
-		if worker.Text(workersVersion...) == "" || worker.IsDeleting() {
-			continue
-		}
-		desired := find(c.request.Desired, key)
-		if desired == nil {
-			desired = plan.Snapshot(worker)
-			c.request.Stored = slices.DeleteFunc(c.request.Stored, func(object *manifest.Object) bool { return object.Key() == key })
-			c.request.Stored = append(c.request.Stored, plan.Snapshot(worker))
-			c.request.Desired = append(c.request.Desired, desired)
-			c.markPartial(desired)
-		}
-		if c.request.Partial[key] {
-			desired.Put(version, workersVersion...)
+// prepareUpgrade is prepare, and takes the workers that were added by hand along to a version that the call names.
+func (c *Change) prepareUpgrade(ctx context.Context, given string) error {
+	if given != "" {
+		version := cmp.Or(contract.VersionIn(c.request.Desired), given)
+		c.request = c.request.WithWorkersAt(version, c.Cluster.OwnWorkers())
+		if err := c.Cluster.CheckUpgrade(version, c.chainsUpgrades(ctx)); err != nil {
+			return err
 		}
 	}
-}
-
-func (c *Change) markPartial(objects ...*manifest.Object) {
-	if c.request.Partial == nil {
-		c.request.Partial = map[manifest.Key]bool{}
-	}
-	for _, object := range objects {
-		c.request.Partial[object.Key()] = true
-	}
-}
-
-func (c *Change) warnOfOldImage() {
-	moves := slices.ContainsFunc(c.Steps, func(step plan.Step) bool {
-		return step.Stage == plan.ControlPlane && step.Touches("spec.version")
-	})
-	rotates := slices.ContainsFunc(c.Steps, func(step plan.Step) bool { return step.Action == plan.Rotate })
-	if moves && !rotates && len(plan.Templates(c.Cluster.ControlPlane)) > 0 {
-		c.Warnings = append(c.Warnings,
-			"no machine template changes; if the machines' image holds Kubernetes, name the new one with --set or --overlay")
-	}
+	return c.prepare(ctx)
 }

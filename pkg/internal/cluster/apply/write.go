@@ -2,66 +2,51 @@ package apply
 
 import (
 	"context"
-	"errors"
-
-	"k8s.io/client-go/util/retry"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // inheritor owns the fields that a successor has from its predecessor, so that lcm never takes them for its own.
 const inheritor = kube.Manager + "-inherited"
 
-// errOutdated says that an object has changed since the plan was made.
-var errOutdated = errors.New("changed while lcm was changing the cluster")
+// reusedAnnotation names the run that last returned to a template. Another run may be about to delete that template as
+// unused. With this write, either its deletion or this run finds the object changed.
+const reusedAnnotation = "lcm." + kinds.CoreGroup + "/reused-by"
 
-// write takes one step.
-func (c *Change) write(ctx context.Context, step plan.Step, mode kube.Mode) error {
-	switch step.Action {
-	case plan.Delete:
-		return c.client.Delete(ctx, step.Object, mode)
-	case plan.Update, plan.Adopt:
-		// Controllers write the status all the time.
-		return retry.RetryOnConflict(retry.DefaultRetry, func() error { return c.update(ctx, step, mode) })
-	}
-	if step.Inherited != nil {
+// write takes one step of a run, and returns the object as it then is.
+func write(ctx context.Context, client *kube.Client, run string, step plan.Step, mode kube.Mode) (*manifest.Object, error) {
+	w := kube.Write{Body: step.Body}
+	switch {
+	case step.Action == diff.Delete:
+		return nil, client.Delete(ctx, step.Live, mode)
+	case step.Action == diff.Update, step.Action == diff.Adopt:
+		w.Seen = step.Live
+	case step.Reused != nil:
+		w.Seen, w.Edit = step.Reused, annotate(reusedAnnotation, run)
+	case step.Inherited != nil:
+		inherited, err := client.Write(ctx, kube.Write{Body: step.Inherited, Manager: inheritor}, mode)
 		// A dry run stores nothing, so it ends here: the body alone is only a part of the successor.
-		if _, err := c.client.ApplyAs(ctx, inheritor, step.Inherited, mode); err != nil || mode == kube.DryRun {
-			return err
+		if err != nil || mode == kube.DryRun {
+			return inherited, err
 		}
-	}
-	return c.applyBody(ctx, step, "", mode)
-}
-
-// update changes an object only if it is as the plan saw it, so that an edit made since is never lost.
-func (c *Change) update(ctx context.Context, step plan.Step, mode kube.Mode) error {
-	latest, err := c.client.Live(ctx, step.Live)
-	if err != nil {
-		return err
-	}
-	if latest == nil || mode == kube.Real && !kube.Same(latest, step.Live) {
-		return errOutdated
+		w.Seen = inherited
 	}
 	if step.Edit {
-		step.Write(latest)
-		latest, err = c.client.Update(ctx, latest, mode)
-		if err != nil || mode == kube.DryRun {
-			return err
+		w.Edit = func(latest *manifest.Object) error {
+			step.Write(latest)
+			return nil
 		}
 	}
-	if mode == kube.DryRun {
-		return c.applyBody(ctx, step, "", mode)
-	}
-	return c.applyBody(ctx, step, latest.GetResourceVersion(), mode)
+	return client.Write(ctx, w, mode)
 }
 
-func (c *Change) applyBody(ctx context.Context, step plan.Step, resourceVersion string, mode kube.Mode) error {
-	if step.Body == nil {
+func annotate(key, value string) func(*manifest.Object) error {
+	return func(latest *manifest.Object) error {
+		latest.Put(value, "metadata", "annotations", key)
 		return nil
 	}
-	body := step.Body.Copy()
-	body.SetResourceVersion(resourceVersion)
-	_, err := c.client.Apply(ctx, body, mode)
-	return err
 }

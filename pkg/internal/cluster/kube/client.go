@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,10 @@ type Client struct {
 	// Namespace is that of the kubeconfig's context.
 	Namespace string
 	Notify    *message.Notifier
+	// Patience, if not 0, is the longest that a request may take.
+	Patience time.Duration
+
+	context, server string
 
 	dynamic   *dynamic.DynamicClient
 	discovery discovery.CachedDiscoveryInterface
@@ -60,7 +65,34 @@ func Connect(ctx context.Context, kubeconfig, contextName string, notifier *mess
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
 	namespace, _, _ := loader.Namespace() // the same files were just read
-	return New(ctx, config, namespace, notifier)
+	raw, _ := loader.RawConfig()
+	client, err := New(ctx, config, namespace, notifier)
+	if err == nil {
+		client.context = cmp.Or(contextName, raw.CurrentContext)
+	}
+	return client, err
+}
+
+// Context returns the name of the kubeconfig's context, or "".
+func (c *Client) Context() string { return c.context }
+
+// Server returns the API server's address, without a password.
+func (c *Client) Server() string { return c.Notify.Redact(c.server) }
+
+// Place names the context and the server, for a plan or a question.
+func (c *Client) Place() string {
+	if c.context == "" {
+		return c.Server()
+	}
+	return fmt.Sprintf("context %s (%s)", c.context, c.Server())
+}
+
+// bounded returns the context for one request.
+func (c *Client) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.Patience == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, c.Patience)
 }
 
 // New reaches the cluster of a config, which it does not change.
@@ -73,7 +105,7 @@ func New(ctx context.Context, config *rest.Config, namespace string, notifier *m
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	c := &Client{Namespace: namespace, Notify: notifier, dynamic: dynamicClient}
+	c := &Client{Namespace: namespace, Notify: notifier, dynamic: dynamicClient, server: config.Host}
 	config.Timeout = 15 * time.Second
 	err = c.discover(ctx, config)
 	if unanswered, ok := errors.AsType[*url.Error](err); ok {
@@ -123,6 +155,12 @@ func (c *Client) mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error)
 func (c *Client) Serves(gvk schema.GroupVersionKind) bool {
 	_, err := c.mapping(gvk)
 	return err == nil
+}
+
+// IsClusterScoped reports whether the objects of a kind have no namespace.
+func (c *Client) IsClusterScoped(kind schema.GroupKind) bool {
+	mapping, err := c.mapping(Any(kind))
+	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot
 }
 
 // Kinds returns the kinds that can be listed and deleted.

@@ -9,7 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
@@ -40,6 +41,9 @@ type Write struct {
 // a conflict. A plain create would own its fields by update, so that no later apply could remove one.
 const staleVersion = "1"
 
+// conflictAttempts bounds the race with a controller that writes the status between a read and a write.
+const conflictAttempts = 5
+
 // Write is the one way in which lcm creates and changes what a plan names. It returns the object as it then is.
 func (c *Client) Write(ctx context.Context, w Write, mode Mode) (result *manifest.Object, err error) {
 	if w.Seen == nil {
@@ -49,7 +53,7 @@ func (c *Client) Write(ctx context.Context, w Write, mode Mode) (result *manifes
 		}
 		return result, err
 	}
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err = repeat(conflictAttempts, apierrors.IsConflict, func() error {
 		result, err = c.change(ctx, &w, mode)
 		return err
 	})
@@ -97,7 +101,7 @@ func (c *Client) applyAt(ctx context.Context, w Write, resourceVersion string, m
 // Delete is the one way in which lcm deletes. It returns ErrChanged unless the object has the UID and the content
 // that the plan saw, and no new owner. An object that is gone, or on its way, is no error.
 func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return repeat(conflictAttempts, apierrors.IsConflict, func() error {
 		latest, err := c.Live(ctx, seen)
 		switch {
 		case latest == nil:
@@ -107,17 +111,14 @@ func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) e
 		case !isUnchanged(latest, seen) || hasNewOwner(latest, seen):
 			return changed(seen)
 		}
-		resource, err := c.resource(latest.GroupVersionKind(), latest.GetNamespace())
-		if err == nil {
-			err = resource.Delete(ctx, latest.GetName(), metav1.DeleteOptions{
-				DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground),
-				Preconditions: &metav1.Preconditions{UID: new(latest.GetUID()), ResourceVersion: new(latest.GetResourceVersion())},
-			})
+		options := metav1.DeleteOptions{
+			DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground),
+			Preconditions: &metav1.Preconditions{UID: new(latest.GetUID()), ResourceVersion: new(latest.GetResourceVersion())},
 		}
-		if ignoreAbsent(err) != nil {
-			return fmt.Errorf("%s: %w", seen, err)
-		}
-		return nil
+		_, err = c.send(ctx, latest, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+			return &latest.Unstructured, resource.Delete(ctx, latest.GetName(), options)
+		})
+		return ignoreAbsent(err)
 	})
 }
 

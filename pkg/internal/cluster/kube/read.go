@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
@@ -27,6 +24,8 @@ func (c *Client) Get(ctx context.Context, gvk schema.GroupVersionKind, namespace
 		return nil, ignoreAbsent(err)
 	}
 	found, err := read(gvk.Kind+" "+path.Join(namespace, name), func() (*unstructured.Unstructured, error) {
+		ctx, cancel := c.bounded(ctx)
+		defer cancel()
 		return resource.Get(ctx, name, metav1.GetOptions{})
 	})
 	if err != nil {
@@ -52,7 +51,11 @@ func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespac
 	var objects []*manifest.Object
 	options := metav1.ListOptions{LabelSelector: selector, Limit: 500}
 	for {
-		page, err := read("the list of "+gvk.Kind, func() (*unstructured.UnstructuredList, error) { return resource.List(ctx, options) })
+		page, err := read("the list of "+gvk.Kind, func() (*unstructured.UnstructuredList, error) {
+			ctx, cancel := c.bounded(ctx)
+			defer cancel()
+			return resource.List(ctx, options)
+		})
 		if err != nil {
 			return nil, ignoreAbsent(err)
 		}
@@ -68,8 +71,7 @@ func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespac
 
 // read sends a request that changes nothing, repeats it a few times if the server fails, and names it in any error.
 func read[T any](what string, send func() (T, error)) (result T, err error) {
-	backoff := wait.Backoff{Steps: 3, Duration: 50 * time.Millisecond, Factor: 4}
-	err = retry.OnError(backoff, func(err error) bool { return isServerFault(err) && !WebhookDown(err) }, func() error {
+	err = repeat(3, func(err error) bool { return isServerFault(err) && !WebhookDown(err) }, func() error {
 		result, err = send()
 		return err
 	})

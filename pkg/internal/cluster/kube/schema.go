@@ -26,11 +26,6 @@ func (c *Client) Fields(object *manifest.Object) (*fieldpath.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FieldsOf(converter, object)
-}
-
-// FieldsOf is Fields by a given schema.
-func FieldsOf(converter managedfields.TypeConverter, object *manifest.Object) (*fieldpath.Set, error) {
 	content := maps.Clone(object.Object)
 	delete(content, "status")
 	value, err := converter.ObjectToTyped(&unstructured.Unstructured{Object: content}, typed.AllowDuplicates)

@@ -37,7 +37,7 @@ func (c *Client) Snapshot() *Client {
 	defer c.mu.Unlock()
 	return &Client{
 		Namespace: c.Namespace, Notify: c.Notify, dynamic: c.dynamic, discovery: c.discovery, groups: c.groups, mapper: c.mapper,
-		snapshot: &snapshot{live: c},
+		Patience: c.Patience, context: c.context, server: c.server, snapshot: &snapshot{live: c},
 	}
 }
 

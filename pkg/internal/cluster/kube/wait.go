@@ -45,6 +45,17 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 	}
 }
 
+// repeat makes some attempts while an error may pass, and returns the last one's. client-go's retry.OnError
+// returns nil for a request whose context has ended.
+func repeat(attempts int, mayPass func(error) bool, try func() error) error {
+	err := try()
+	for attempt := 1; attempt < attempts && err != nil && mayPass(err); attempt++ {
+		time.Sleep(time.Duration(attempt*attempt) * 10 * time.Millisecond)
+		err = try()
+	}
+	return err
+}
+
 // Transient reports whether an error may pass by itself, as when a webhook is starting or a CRD is new.
 func Transient(err error) bool {
 	return err != nil && (isUnanswered(err) || isServerFault(err) || meta.IsNoMatchError(err) ||

@@ -57,7 +57,7 @@ func (c *Client) Preview(ctx context.Context, object *manifest.Object) (*manifes
 // Create writes an object that must not exist yet.
 func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	options := metav1.CreateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
-	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	return c.send(ctx, object, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return resource.Create(ctx, &object.Unstructured, options)
 	})
 }
@@ -65,7 +65,7 @@ func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode)
 // Update replaces an object, unless it has changed since its resourceVersion.
 func (c *Client) Update(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	options := metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
-	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	return c.send(ctx, object, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return resource.Update(ctx, &object.Unstructured, options)
 	})
 }
@@ -73,19 +73,21 @@ func (c *Client) Update(ctx context.Context, object *manifest.Object, mode Mode)
 func (c *Client) patch(
 	ctx context.Context, object *manifest.Object, kind types.PatchType, data []byte, options metav1.PatchOptions,
 ) (*manifest.Object, error) {
-	return c.write(object, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	return c.send(ctx, object, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return resource.Patch(ctx, object.GetName(), kind, data, options)
 	})
 }
 
-// write sends a request to an object's resource, and names the object in any error.
-func (c *Client) write(
-	object *manifest.Object, send func(dynamic.ResourceInterface) (*unstructured.Unstructured, error),
+// send sends a request to an object's resource, and names the object in any error.
+func (c *Client) send(
+	ctx context.Context, object *manifest.Object, request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error),
 ) (*manifest.Object, error) {
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
 	var result *unstructured.Unstructured
 	if err == nil {
-		result, err = send(resource)
+		result, err = request(ctx, resource)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)

@@ -16,13 +16,15 @@ type comparison struct {
 	owners owners
 	// preview is what the server would make of the desired object. It is nil if the server refuses that, or was not asked.
 	preview *manifest.Object
+	// trials holds two more such answers, once they are needed.
+	trials []*manifest.Object
 	// inferred says that the stored object does not show what lcm applied.
 	inferred bool
 
 	changes []Change
 	// kept lists the fields whose live value stays, although the desired object has another.
 	kept []fieldpath.Path
-	// needsEdit says that a field must go which applying would leave.
+	// needsEdit says that a field must be removed which applying would leave.
 	needsEdit bool
 }
 
@@ -36,13 +38,13 @@ type field struct {
 
 func (p *planner) compare(s states) *comparison {
 	c := &comparison{planner: p, s: s, owners: ownersOf(s.live, p.installer)}
-	c.inferred = p.Inferred || s.stored != nil && s.stored.GetAPIVersion() != s.desired.GetAPIVersion()
+	c.inferred = p.Origin == Inferred || s.stored != nil && s.stored.GetAPIVersion() != s.desired.GetAPIVersion()
 	unchanged := s.stored != nil && same(s.stored.Object, s.desired.Object)
-	if unchanged && s.partial {
+	if unchanged && s.foreign {
 		return c
 	}
 	if !unchanged || c.inferred || p.Attempted != nil || !covers(s.live.Object, s.desired.Object) {
-		c.preview = p.live.Preview(s.desired)
+		c.preview = p.dryRun(s.desired)
 	}
 	for _, f := range c.candidates() {
 		c.decide(f)
@@ -55,20 +57,20 @@ func (c *comparison) candidates() []field {
 	set := c.fields(c.s.desired)
 	if c.s.stored != nil {
 		// A stored object that today's schema refuses has its fields among the applied ones too.
-		if stored, err := c.live.Fields(c.s.stored); err == nil {
+		if stored, err := c.live.Client.Fields(c.s.stored); err == nil {
 			set = set.Union(stored)
 		}
 	}
-	if !c.s.partial {
+	if !c.s.foreign {
 		set = set.Union(c.owners.applied).Union(c.dropped())
 	}
-	if !c.s.partial && c.Inferred {
+	if !c.s.foreign && c.Origin == Inferred {
 		set = set.Union(c.owners.edited)
 	}
 	var found []field
 	seen := fieldpath.NewSet()
 	for leaf := range set.Leaves().All() {
-		path := c.unit(leaf)
+		path := c.atomicField(leaf)
 		if seen.Has(path) || !isContent(path) {
 			continue
 		}
@@ -76,8 +78,8 @@ func (c *comparison) candidates() []field {
 		found = append(found, c.fieldAt(path))
 	}
 	for _, f := range slices.Clone(found) {
-		if rival := c.rival(f); rival != nil && !seen.Has(rival) {
-			found = append(found, field{path: rival, now: At(c.s.live, rival), changed: f.changed})
+		if sameName := c.sameName(f); sameName != nil && !seen.Has(sameName) {
+			found = append(found, field{path: sameName, now: At(c.s.live, sameName), changed: f.changed})
 		}
 	}
 	return found
@@ -92,8 +94,8 @@ func (c *comparison) fieldAt(path fieldpath.Path) field {
 // dropped returns the live fields that applying would remove. Only the server knows those that were applied in another API version.
 func (c *comparison) dropped() *fieldpath.Set {
 	if c.preview != nil {
-		before, beforeErr := c.live.Fields(c.s.live)
-		after, afterErr := c.live.Fields(c.preview)
+		before, beforeErr := c.live.Client.Fields(c.s.live)
+		after, afterErr := c.live.Client.Fields(c.preview)
 		if beforeErr == nil && afterErr == nil {
 			return before.Difference(after).Difference(c.owners.foreign())
 		}
@@ -101,8 +103,8 @@ func (c *comparison) dropped() *fieldpath.Set {
 	return fieldpath.NewSet()
 }
 
-// unit returns the path of a field, or of the list's entry that holds it if that comes or goes as a whole.
-func (c *comparison) unit(path fieldpath.Path) fieldpath.Path {
+// atomicField returns the path of a field, or of the list's entry that holds it if that comes or goes as a whole.
+func (c *comparison) atomicField(path fieldpath.Path) fieldpath.Path {
 	for i, step := range path {
 		if entry := path[:i+1]; step.FieldName == nil && (At(c.s.desired, entry) == nil || At(c.s.live, entry) == nil) {
 			return entry.Copy()
@@ -111,9 +113,9 @@ func (c *comparison) unit(path fieldpath.Path) fieldpath.Path {
 	return path.Copy()
 }
 
-// rival returns the live entry that has the name of a missing one, or nil. A list of arguments is keyed
+// sameName returns the live entry that has the name of a missing one, or nil. A list of arguments is keyed
 // by name and value, so another value is another entry, and both cannot stay.
-func (c *comparison) rival(f field) fieldpath.Path {
+func (c *comparison) sameName(f field) fieldpath.Path {
 	list, last := f.path[:len(f.path)-1], f.path[len(f.path)-1]
 	wanted, _ := f.want.(map[string]any)
 	if last.Key == nil || f.now != nil || wanted["name"] == nil {
@@ -134,8 +136,21 @@ func (c *comparison) rival(f field) fieldpath.Path {
 	return nil
 }
 
+// decide settles one field whose live value may differ from the desired one. The first row that fits counts:
+//
+//	stored      desired     live          who set the live value          the field
+//	any         as live     any           anyone                          needs nothing
+//	any         absent      a map         others, in part                 is decided entry by entry
+//	a number of machines                                                  is for decideCount
+//	blank       blank       filled in     a controller or a webhook       is kept
+//	as desired  any         more than it  others                          is kept
+//	any         any         the server's form of the desired value        needs nothing
+//	any         any         another       others                          is for decideDrift
+//	as desired  any         another       lcm, and a webhook changed it   is kept
+//	as desired  any         another       lcm, for another cluster        is for decideDrift
+//	any         any         another       lcm, or nobody                  changes
 func (c *comparison) decide(f field) {
-	if same(f.now, f.want) || c.s.partial && !f.changed {
+	if same(f.now, f.want) || c.s.foreign && !f.changed {
 		return
 	}
 	// An empty map asks for nothing where the live one's fields are decided one by one.
@@ -145,18 +160,19 @@ func (c *comparison) decide(f field) {
 	if f.want == nil && c.holdsForeign(f.path) {
 		return
 	}
-	if count := c.countAt(f.path); count != nil && c.decideCount(f, count) {
+	if count, isCount := c.countAt(f.path); isCount && c.decideCount(f, count) {
 		return
 	}
 	editor, edited := c.editorOf(f)
 	switch {
-	case edited && (isPlaceholder(f) || !f.changed && f.want != nil && covers(f.now, f.want)):
-		// All that lcm set is still there.
+	case edited && (isPlaceholder(f) || !f.changed && f.want != nil && covers(f.now, f.want)), !edited && c.isGenerated(f):
 		c.kept = append(c.kept, f.path)
 	case c.isSettled(f):
 	case edited:
 		c.decideDrift(f, editor)
-	case !f.changed && len(c.users(c.s.live)) > 0 && !c.Overwrite && c.Attempted == nil:
+	case c.isMutated(f):
+		c.kept = append(c.kept, f.path)
+	case !f.changed && c.Attempted == nil && !c.allow.Shared && len(c.users(c.s.live)) > 0:
 		c.decideDrift(f, "another cluster's lcm")
 	default:
 		c.change(f)
@@ -165,7 +181,7 @@ func (c *comparison) decide(f field) {
 
 // isGranular reports whether the fields of a live map are owned one by one.
 func (c *comparison) isGranular(path fieldpath.Path) bool {
-	live, err := c.live.Fields(c.s.live)
+	live, err := c.live.Client.Fields(c.s.live)
 	return err == nil && !below(live, path).Empty()
 }
 
@@ -230,7 +246,7 @@ func (c *comparison) result() *manifest.Object {
 }
 
 // body returns what to apply: the desired object without the fields that stay. Those that lcm
-// owns would go if they were left out, so they have their live value.
+// owns would be removed if they were left out, so they have their live value.
 func (c *comparison) body() *manifest.Object {
 	body := c.s.desired.Copy()
 	for _, path := range c.kept {
@@ -240,7 +256,7 @@ func (c *comparison) body() *manifest.Object {
 		}
 		put(body.Object, path, content, nil)
 	}
-	// A map whose key lcm applied would go with all that others put into it.
+	// Server-side apply would delete a whole map whose key lcm applied, including the entries that other managers added.
 	result := c.result()
 	for path := range c.owners.applied.All() {
 		if isContent(path) && At(body, path) == nil && At(result, path) != nil && c.holdsForeign(path) {

@@ -1,10 +1,12 @@
 package plan
 
 import (
-	"slices"
+	"cmp"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -13,65 +15,79 @@ import (
 // no input sets one, and that default must not undo a scale.
 type Counts struct {
 	ControlPlane, Workers Count
+	// Pools has that of each item of NODE_POOLS.
+	Pools map[string]Count
 	// InputsChanged says that values or overlays differ from the stored ones, so that a changed number comes from them.
 	InputsChanged bool
-	// Pool names the node pool whose size this call gives.
-	Pool string
 }
 
-// A Count is what is known of one of the two variables.
-type Count struct {
-	// Set says that the inputs have it, Given that this call's do, and Dropped that only the stored ones did.
-	Set, Given, Dropped bool
-}
+// A Count says where the number of a group's machines comes from.
+type Count int
 
-// countAt returns the variable for a field that is a number of machines, or nil.
-func (c *comparison) countAt(path fieldpath.Path) *Count {
+// The sources of a number.
+const (
+	// ByDefault says that no input sets it.
+	ByDefault Count = iota
+	// Dropped says that only the stored inputs did.
+	Dropped
+	// ByInput says that the inputs set it, and Given that this very call does.
+	ByInput
+	Given
+)
+
+// countAt returns the source of a field that is a number of machines.
+func (c *comparison) countAt(path fieldpath.Path) (count Count, isCount bool) {
 	key, steps := c.s.desired.Key(), names(path).String()
 	isCluster := key.GroupKind == kinds.Cluster
 	switch {
-	case steps == "spec.replicas" && key == c.plane, steps == "spec.topology.controlPlane.replicas" && isCluster:
-		return &c.Counts.ControlPlane
-	case steps == "spec.replicas" && IsWorkers(key.GroupKind):
-		return c.Counts.ofWorkers(c.s.desired)
+	case steps == "spec.replicas" && key == c.controlPlane, steps == "spec.topology.controlPlane.replicas" && isCluster:
+		return c.Counts.ControlPlane, true
+	case steps == "spec.replicas" && contract.IsWorkers(key.GroupKind):
+		return c.Counts.ofWorkers(c.s.desired), true
 	case isCluster && len(path) == 6 && within(path, "spec.topology.workers") && names(path)[5] == "replicas":
 		// The path is spec.topology.workers.LIST[ENTRY].replicas.
 		entry, _ := At(c.s.desired, path[:5]).(map[string]any)
-		return c.Counts.ofWorkers(manifest.New(entry))
+		return c.Counts.ofWorkers(manifest.New(entry)), true
 	}
-	return nil
+	return ByDefault, false
 }
 
-func (c *Counts) ofWorkers(group *manifest.Object) *Count {
-	if pool := PoolOf(group); pool != "" {
-		return &Count{Set: true, Given: pool == c.Pool}
+func (c Counts) ofWorkers(group *manifest.Object) Count {
+	if count, isPool := c.Pools[contract.PoolOf(group)]; isPool {
+		return count
 	}
-	return &c.Workers
+	return c.Workers
 }
 
-// PoolOf names the item of NODE_POOLS that gave a group of workers, or its entry in a topology. It is "" for the plan's own.
-func PoolOf(group *manifest.Object) string {
-	return group.Text("metadata", "labels", kinds.NodePoolLabel)
-}
-
-// decideCount decides on a number of machines, or reports false if it is a field like any other.
-func (c *comparison) decideCount(f field, count *Count) bool {
+// decideCount decides on a number of machines, or reports false if it is a field like any other:
+//
+//	the autoscaler    the inputs                                  the live number
+//	takes over        drop the number                             is left to core, which keeps it within the limits
+//	owns it           anything                                    stays
+//	gives it up       give it in this call, or for a pool         changes
+//	gives it up       do not                                      stays
+//	has no part       do not set it                               stays
+//	has no part       repeat a stored one that lcm has scaled     stays
+//	has no part       set it                                      is decided like any field
+func (c *comparison) decideCount(f field, count Count) bool {
 	// The annotations are beside spec, or beside replicas in a topology's entry.
-	holder := f.path[:len(f.path)-1]
-	if len(holder) == 1 {
-		holder = nil
+	path := f.path[:len(f.path)-1]
+	if len(path) == 1 {
+		path = nil
 	}
-	scaledBy := func(object *manifest.Object) bool {
-		fields, _ := At(object, holder).(map[string]any)
-		return IsAutoscaled(manifest.New(fields))
+	holder := func(object *manifest.Object) *manifest.Object {
+		fields, _ := At(object, path).(map[string]any)
+		return manifest.New(fields)
 	}
-	autoscaled := scaledBy(c.s.desired) || scaledBy(c.s.live) && !scaledBy(c.s.stored)
-	byInput := count.Set || f.changed && c.Counts.InputsChanged && !count.Dropped
+	wasAutoscaled := contract.IsAutoscaled(holder(c.s.stored))
+	autoscaled := contract.IsAutoscaled(holder(c.s.desired)) || contract.IsAutoscaled(holder(c.s.live)) && !wasAutoscaled
+	isNamed := count == Given || count == ByInput && contract.PoolOf(holder(c.s.desired)) != ""
+	byInput := count >= ByInput || count == ByDefault && f.changed && c.Counts.InputsChanged
 	_, edited := c.editorOf(f)
 	switch {
-	case autoscaled && f.want == nil && f.was != nil:
+	case autoscaled && f.want == nil && f.was != nil, wasAutoscaled && !autoscaled && isNamed && f.want != nil:
 		c.change(f)
-	case autoscaled, !byInput, f.want == nil, !edited && !f.changed && !count.Given:
+	case autoscaled, wasAutoscaled, !byInput, f.want == nil, !edited && !f.changed && count != Given:
 		c.kept = append(c.kept, f.path)
 	default:
 		return false
@@ -79,9 +95,40 @@ func (c *comparison) decideCount(f field, count *Count) bool {
 	return true
 }
 
-// IsAutoscaled reports whether something else sets the size of a group of workers, or of its entry in a topology.
-func IsAutoscaled(group *manifest.Object) bool {
-	return slices.ContainsFunc([]string{"cluster-api-autoscaler-node-group-max-size", "replicas-managed-by"}, func(name string) bool {
-		return group.Text("metadata", "annotations", kinds.CoreGroup+"/"+name) != ""
-	})
+// followLimits moves the size of each group into the autoscaler's new limits. The autoscaler itself would leave it outside.
+func (p *planner) followLimits() {
+	if p.live.Cluster == nil {
+		return
+	}
+	remaining := manifest.NewIndex(p.remaining)
+	// sized returns the object, or the entry of a topology, that has a group's limits and number.
+	sized := func(objects manifest.Index, group *manifest.Object) *manifest.Object {
+		object := objects[group.Key()]
+		if contract.FollowsTopology(group) {
+			object = contract.TopologyEntry(objects[p.live.Cluster.Key()], group)
+		}
+		return cmp.Or(object, new(manifest.Object))
+	}
+	for _, group := range p.live.Cluster.Workers {
+		before, limits := sized(p.stored, group), contract.LimitsOf(sized(remaining, group))
+		count, hasCount := group.Number("spec.replicas")
+		// Where the manifest drops its number, core does this.
+		_, hadCount := before.Number("spec.replicas", "replicas")
+		_, keepsCount := sized(p.desired, group).Number("spec.replicas", "replicas")
+		if hasCount && (!hadCount || keepsCount) && limits != contract.LimitsOf(before) && limits.Clamp(count) != count {
+			p.resize(group, Change{Path: fieldpath.MakePathOrDie("spec", "replicas"), From: count, To: limits.Clamp(count)})
+		}
+	}
+}
+
+func (p *planner) resize(group *manifest.Object, change Change) {
+	if p.plan.StepFor(group.Key()) == nil {
+		p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Update, Stage: Workers, Object: group.Copy(), Live: group})
+	}
+	step := p.plan.StepFor(group.Key())
+	step.Action, step.Edit, step.Changes = diff.Update, true, append(step.Changes, change)
+	put(step.Object.Object, change.Path, change.To, nil)
+	if At(step.Body, change.Path) != nil {
+		put(step.Body.Object, change.Path, change.To, nil)
+	}
 }

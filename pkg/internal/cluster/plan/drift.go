@@ -5,29 +5,40 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
-// VersionPaths are where the contract has a Kubernetes version.
-var VersionPaths = []string{"spec.version", "spec.topology.version", "spec.template.spec.version"}
+// forceHint is the way out of a conflict with someone's edit.
+var forceHint = message.Hint{
+	CommandLine: "put that into the values or an overlay, or overwrite it with --force-conflicts",
+	API:         "put that into the values or an overlay, or overwrite it with ForceConflicts",
+}
 
-// decideDrift decides on a field that someone else has changed.
+// decideDrift decides on a field that someone else has changed. The first row that fits counts:
+//
+//	the request           the inputs                                       the edit
+//	allows edits          anything                                         is overwritten
+//	is no Apply           name the value in this call, and lose no entry   is overwritten, with a warning
+//	is an Apply           anything                                         is a conflict
+//	is no Apply           change the field, or would add entries to it     is a conflict
+//	is no Apply           leave the field as it was                        is kept, with a warning
 func (c *comparison) decideDrift(f field, manager string) {
 	drift := Drift{Object: c.s.live, Change: Change{Path: f.path, From: f.now, To: f.want}, Manager: manager}
 	subject, lost := drift.String(), entriesNotIn(f.now, f.want)
-	asked := !c.Exact && c.isAsked(f)
+	asked := !c.isExact && c.isAsked(f)
 	addsEntries := len(entriesNotIn(f.want, f.now)) > 0
 	switch {
-	case c.Force:
+	case c.allow.Edits:
 	case asked && len(lost) == 0:
 		c.warnf("%s; it gets the value that was asked for", subject)
-	case f.changed || c.Exact || asked && addsEntries:
+	case f.changed || c.isExact || asked && addsEntries:
 		if len(lost) > 0 {
 			subject += ", and would lose " + message.List(lost)
 		}
-		c.conflictf("%s; put that into the values or an overlay, or overwrite it with --force-conflicts", subject)
+		c.conflictf(forceHint, "%s", subject)
 	default:
 		c.warnf("%s, and is kept; --force-conflicts restores it", subject)
 		drift.Kept = true
@@ -42,14 +53,14 @@ func (c *comparison) decideDrift(f field, manager string) {
 
 // isAsked reports whether the user named this very field's value in this call.
 func (c *comparison) isAsked(f field) bool {
-	if count := c.countAt(f.path); count != nil {
-		return count.Given
+	if count, isCount := c.countAt(f.path); isCount {
+		return count == Given
 	}
 	key := c.s.desired.Key()
-	if (key.GroupKind == kinds.Cluster || key == c.plane || IsWorkers(key.GroupKind)) && within(f.path, VersionPaths...) {
-		return c.Version
+	if (key.GroupKind == kinds.Cluster || key == c.controlPlane || contract.IsWorkers(key.GroupKind)) && within(f.path, contract.VersionPaths...) {
+		return c.VersionGiven
 	}
-	return !f.changed && c.Restated != nil && c.Restated(c.s.origin, f.path)
+	return !f.changed && c.GivenAgain != nil && c.GivenAgain(c.s.origin, f.path)
 }
 
 // entriesNotIn names the maps in one list that another list lacks. Content that is no list has no entries.

@@ -1,17 +1,18 @@
 package plan
 
 import (
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // checkFixed refuses changes that the server would take, but that cannot reach a running cluster.
 func (p *planner) checkFixed(s states, changes []Change) {
-	if p.creating {
+	if p.creates() {
 		return
 	}
 	kind := s.desired.GroupKind()
 	for _, change := range changes {
-		restores := s.stored != nil && same(At(s.stored, change.Path), change.To) && !p.Inferred
+		restores := s.stored != nil && same(At(s.stored, change.Path), change.To) && p.Origin != Inferred
 		movesEndpoint := within(change.Path, "spec.controlPlaneEndpoint") && !isZero(change.From)
 		inFixedPart := kind == kinds.Cluster && within(change.Path, "spec.clusterNetwork", "spec.infrastructureRef", "spec.controlPlaneRef")
 		fixed := movesEndpoint || inFixedPart && !movesAPI(change)
@@ -32,7 +33,7 @@ func movesAPI(change Change) bool {
 
 func (p *planner) warnIfAppliedOnce(s states) {
 	for _, set := range p.Desired {
-		if set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile" && Mentions(set, s.live.Key()) {
+		if set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile" && contract.RefersTo(set, s.live.Key()) {
 			p.warnf("%s changes, but %s applies it only once, so the change does not reach the cluster's own objects", s.live, set)
 		}
 	}

@@ -3,93 +3,49 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
-// A Request holds the stored and the desired state, and the rules by which they meet the live one.
-type Request struct {
-	// Stored is the manifest that lcm last applied in full. Attempted is what the manifests of all unfinished
-	// runs since have in common.
-	Stored, Attempted, Desired []*manifest.Object
-	// Inferred says that Stored is a rendering of the stored inputs, and may not be what was applied.
-	Inferred bool
-	// Inventory lists the live objects that lcm applied.
-	Inventory []Entry
-	// Partial marks objects whose manifest is not lcm's. They get only what differs from Stored to Desired.
-	Partial map[manifest.Key]bool
-	// Adopt counts the fields of the tool that made the cluster as lcm's.
-	Adopt bool
-
-	// Exact refuses drift, and deletes what left the manifest. Otherwise both stay, with a warning.
-	Exact bool
-	// Force allows overwriting what someone else set, and Overwrite changing what other clusters use.
-	Force, Overwrite bool
-	// Version says that the user named the Kubernetes version, which then wins over a hand edit.
-	Version bool
-	// Restated, if not nil, reports whether a field comes from a stored value that the user gave again.
-	Restated func(key manifest.Key, path fieldpath.Path) bool
-	Counts   Counts
-}
-
-// Live reads the server's state.
+// Live is the server's state.
 type Live struct {
-	// ControlPlane may be nil. Workers are all the cluster's MachineDeployments and MachinePools.
-	ControlPlane *manifest.Object
-	Workers      []*manifest.Object
-	// Get returns an object with its managed fields, or nil.
-	Get func(gvk schema.GroupVersionKind, namespace, name string) (*manifest.Object, error)
-	// Fields returns an object's fields, as its schema divides them.
-	Fields func(*manifest.Object) (*fieldpath.Set, error)
-	// Preview returns what the server would make of applying an object, or nil if it refuses.
-	Preview func(*manifest.Object) *manifest.Object
-	// Users names the other clusters that use an object.
-	Users func(manifest.Key) ([]string, error)
-}
-
-// An Entry is a live object that lcm applied. Its name differs from the manifest's if it is a successor.
-type Entry struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	// Superseded marks a template or class that goes once no machine needs it.
-	Superseded bool `json:"superseded,omitempty"`
+	Client *kube.Client
+	Usage  *usage.Graph
+	// Cluster is nil until it exists.
+	Cluster *contract.Cluster
+	// Expand, if not nil, returns the objects that core makes from the topologies among some objects, where that can be known.
+	Expand func([]*manifest.Object) map[manifest.Key][]*manifest.Object
 }
 
 // A Plan is all that a change will do.
 type Plan struct {
 	// Steps are in the order in which to take them.
-	Steps    []Step
-	Rollouts []Rollout
+	Steps []Step
+	// Impact is what the steps destroy.
+	Impact contract.Impact
 	// Drift lists the fields that someone else changed, where they differ from the desired state.
 	Drift []Drift
 	// Superseded lists the templates and classes that this plan leaves unused.
-	Superseded []Entry
+	Superseded []state.Entry
+	// Kept lists the objects that would be deleted, were it not for a reason.
+	Kept []usage.Verdict
 	// Inventory also holds what is yet to be deleted.
-	Inventory []Entry
-	Warnings  []string
-	// Conflicts keep the plan from running unless a flag allows them, and Refusals in any case.
-	Conflicts, Refusals []string
+	Inventory []state.Entry
+	// Before and After have the Cluster, its groups and what they are made from, as manifests. They are nil without steps.
+	Before, After []*manifest.Object
+	Warnings      []string
+	// Conflicts keep the plan from running unless an option allows them, and Refusals in any case.
+	Conflicts, Refusals []error
 }
-
-// An Action is what a step does to an object.
-type Action string
-
-// The actions.
-const (
-	Create Action = "create"
-	Update Action = "update"
-	// Rotate puts a successor in the place of a template or a class.
-	Rotate Action = "rotate"
-	// Adopt only makes lcm an owner of the fields.
-	Adopt  Action = "adopt"
-	Delete Action = "delete"
-)
 
 // A Stage is a step's place in the order.
 type Stage int
@@ -104,7 +60,7 @@ const (
 
 // A Step is one object's part in a plan.
 type Step struct {
-	Action Action
+	Action diff.Action
 	Stage  Stage
 	// Object is the object as it will be, or as it was before its deletion.
 	Object *manifest.Object
@@ -112,6 +68,8 @@ type Step struct {
 	Live    *manifest.Object
 	Changes []Change
 
+	// Reused, if not nil, is a successor that exists already.
+	Reused *manifest.Object
 	// Inherited, if not nil, is applied first, under another manager: a successor with the fields that others set.
 	Inherited *manifest.Object
 	// Edit says that the changes must be written into the live object, since applying cannot make all of them.
@@ -137,34 +95,74 @@ type Drift struct {
 }
 
 // Make computes a plan.
-func Make(request Request, live Live) (*Plan, error) {
-	p := newPlanner(request, live)
+func Make(ctx context.Context, request Request, live Live) (*Plan, error) {
+	p := newPlanner(ctx, request, live)
 	for _, desired := range p.Desired {
 		if !p.templates[desired.Key()] {
 			p.place(p.statesOf(desired))
 		}
 	}
+	p.followLimits()
 	p.prune()
-	p.findRollouts()
 	slices.SortStableFunc(p.plan.Steps, func(a, b Step) int { return int(a.Stage - b.Stage) })
+	p.findImpact()
 	if p.err != nil {
 		return nil, p.err
 	}
 	return &p.plan, nil
 }
 
-// Empty reports whether the plan changes nothing.
-func (p *Plan) Empty() bool { return len(p.Steps)+len(p.Superseded) == 0 }
+// StepFor returns the step that writes or deletes an object, or nil.
+func (p *Plan) StepFor(key manifest.Key) *Step {
+	if i := slices.IndexFunc(p.Steps, func(step Step) bool { return step.Object.Key() == key }); i >= 0 {
+		return &p.Steps[i]
+	}
+	return nil
+}
+
+// Beyond says what a plan destroys or overwrites that an earlier one, which the user saw, does not. It is "" for nothing.
+func (p *Plan) Beyond(shown *Plan) string {
+	impact := p.Impact.Beyond(shown.Impact)
+	if !impact.IsEmpty() {
+		return impact.String()
+	}
+	for _, drift := range p.Drift {
+		wasShown := slices.ContainsFunc(shown.Drift, func(other Drift) bool {
+			return !other.Kept && other.Object.Key() == drift.Object.Key() && other.Path.Equals(drift.Path) && same(other.From, drift.From)
+		})
+		if !drift.Kept && !wasShown {
+			return "overwrites " + PathText(drift.Path) + " of " + drift.Object.String()
+		}
+	}
+	for _, step := range p.Steps {
+		if earlier := shown.StepFor(step.Object.Key()); step.Action == diff.Update && earlier != nil && earlier.Action == diff.Create {
+			return "changes " + step.Object.String() + ", which it was to create"
+		}
+	}
+	return ""
+}
 
 // Write makes the step's changes in a copy of its live object.
 func (s Step) Write(object *manifest.Object) { applyChanges(object, s.Changes, s.Object) }
 
-// EntryOf returns the entry of an object.
-func EntryOf(object *manifest.Object) Entry {
-	return Entry{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+// Touches reports whether the step changes something at or below one of some dotted paths.
+func (s Step) Touches(paths ...string) bool {
+	return slices.ContainsFunc(s.Changes, func(change Change) bool { return within(change.Path, paths...) })
 }
 
-// Key returns what identifies the entry's object.
-func (e Entry) Key() manifest.Key {
-	return manifest.Key{GroupKind: schema.FromAPIVersionAndKind(e.APIVersion, e.Kind).GroupKind(), Namespace: e.Namespace, Name: e.Name}
+// OnlyTouches reports whether the step changes nothing outside some dotted paths.
+func (s Step) OnlyTouches(paths ...string) bool {
+	return !slices.ContainsFunc(s.Changes, func(change Change) bool { return !within(change.Path, paths...) })
+}
+
+// UndoneIn returns a field that the step changed, and that a later form of the object has set to something else. written
+// is what the server made of the step. A count that an autoscaler owns may move.
+func (s Step) UndoneIn(written, now *manifest.Object) (fieldpath.Path, bool) {
+	for _, change := range s.Changes {
+		isFree := within(change.Path, "metadata") || within(change.Path, "spec.replicas") && contract.IsAutoscaled(now)
+		if !isFree && !covers(At(now, change.Path), At(written, change.Path)) {
+			return change.Path, true
+		}
+	}
+	return nil, false
 }

@@ -1,86 +1,107 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
-// prune decides on the objects that lcm applied and that the manifest has lost, and writes the inventory.
+// prune writes the inventory, and decides on the objects that lcm applied and that the manifest has lost:
+//
+//	the live object                      Apply                               Upgrade
+//	is gone, or is not lcm's any more    is forgotten                        is forgotten
+//	was a template of machines           is superseded, and deleted once the rollout has ended
+//	is anything else                     is deleted, unless it is in use     stays
 func (p *planner) prune() {
-	seen := map[manifest.Key]bool{}
+	seen, superseded := map[manifest.Key]bool{}, map[manifest.Key]bool{}
 	for _, object := range p.remaining {
-		if key := object.Key(); !seen[key] && !p.Partial[key] {
+		if key := object.Key(); !seen[key] && !p.foreign[key] {
 			seen[key] = true
-			p.plan.Inventory = append(p.plan.Inventory, EntryOf(object))
+			p.plan.Inventory = append(p.plan.Inventory, state.EntryOf(object))
 		}
 	}
-	var left []*manifest.Object
+	var dropped []*manifest.Object
+	wasTemplate := p.earlierTemplates()
 	for _, entry := range p.earlierEntries() {
 		key := entry.Key()
-		if seen[key] {
+		if seen[key] || key.GroupKind == kinds.Namespace {
 			continue
 		}
 		seen[key] = true
 		live := p.getKind(key.WithVersion(""), key.Namespace, key.Name)
-		if live == nil || key.GroupKind == kinds.Namespace {
+		if live == nil {
 			continue
 		}
-		replaced := slices.ContainsFunc(p.predecessors, func(other *manifest.Object) bool { return other.Key() == key })
-		switch {
-		case entry.Superseded, p.Partial[key]:
-		case replaced || isTemplate(key.Kind):
-			entry.Superseded = true
-			if replaced || !p.Inferred {
-				p.plan.Superseded = append(p.plan.Superseded, entry)
-			}
-		default:
-			left = append(left, live)
+		isReplaced := slices.ContainsFunc(p.predecessors, func(other *manifest.Object) bool { return other.Key() == key })
+		isNew := !entry.Superseded && !p.foreign[key] && (isReplaced || wasTemplate(key))
+		if !entry.Owns(live) && !isReplaced {
+			p.plan.Kept = append(p.plan.Kept, usage.Verdict{Object: live, Reason: NotOwned})
+			continue
 		}
-		p.plan.Inventory = append(p.plan.Inventory, entry)
+		entry.UID, entry.Superseded = live.GetUID(), entry.Superseded || isNew
+		p.plan.Inventory, superseded[key] = append(p.plan.Inventory, entry), entry.Superseded
+		switch {
+		case isNew && (isReplaced || p.Origin != Inferred):
+			p.plan.Superseded = append(p.plan.Superseded, entry)
+		case !entry.Superseded && !p.foreign[key] && !live.IsDeleting():
+			dropped = append(dropped, live)
+		}
 	}
-	for _, live := range left {
-		p.leave(live, left)
+	p.deleteDropped(dropped, superseded)
+	for _, kept := range p.plan.Kept {
+		p.warnf("the new manifest lacks %s, which stays while %s", kept.Object, kept.Reason)
 	}
 }
 
-func (p *planner) earlierEntries() []Entry {
+// NotOwned is the reason for which an object stays that is not the one that lcm made.
+const NotOwned = "someone else owns it"
+
+func (p *planner) earlierEntries() []state.Entry {
 	entries := slices.Clone(p.Inventory)
 	for _, object := range p.predecessors {
-		entries = append(entries, EntryOf(object))
+		entries = append(entries, state.EntryOf(object))
 	}
-	if p.Inferred {
-		for _, object := range p.Stored {
-			if !p.Partial[object.Key()] {
-				entries = append(entries, EntryOf(object))
-			}
+	for _, object := range p.Stored {
+		if p.Origin == Inferred && !p.foreign[object.Key()] {
+			entries = append(entries, state.EntryOf(object))
 		}
 	}
 	return entries
 }
 
-// leave decides on one of the objects that left the manifest.
-func (p *planner) leave(live *manifest.Object, left []*manifest.Object) {
-	leaving := byKey(left)
-	stays := func(object *manifest.Object) bool {
-		return leaving[object.Key()] == nil && Mentions(object, live.Key())
-	}
-	switch {
-	case live.IsDeleting():
-	case !p.Exact:
-		p.warnf("the new manifest lacks %s, which stays; `lcm cluster apply --reuse-values` deletes it", live)
-	case len(p.users(live)) > 0:
-		p.warnf("the new manifest lacks %s, which stays while %s uses it", live, message.List(p.users(live)))
-	case slices.ContainsFunc(p.remaining, stays) || slices.ContainsFunc(p.foreignWorkers(), stays):
-		p.warnf("the new manifest lacks %s, which stays while the cluster uses it", live)
-	default:
-		p.plan.Steps = append(p.plan.Steps, Step{Action: Delete, Stage: Cleanup, Object: live, Live: live})
+// earlierTemplates returns a function that reports whether an object is a template of an earlier manifest, or its successor.
+func (p *planner) earlierTemplates() func(manifest.Key) bool {
+	templates := contract.Templates(slices.Concat(p.Stored, p.Attempted))
+	return func(key manifest.Key) bool {
+		for origin := range templates {
+			if origin.GroupKind == key.GroupKind && origin.Namespace == key.Namespace && contract.IsNamedAfter(key.Name, origin.Name) {
+				return true
+			}
+		}
+		return false
 	}
 }
 
-// foreignWorkers returns the live workers that the manifest lacks.
-func (p *planner) foreignWorkers() []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(p.live.Workers), func(worker *manifest.Object) bool { return p.desired[worker.Key()] != nil })
+func (p *planner) deleteDropped(dropped []*manifest.Object, superseded map[manifest.Key]bool) {
+	if !p.isExact {
+		for _, live := range dropped {
+			p.warnf("the new manifest lacks %s, which stays; `lcm cluster apply --reuse-values` deletes it", live)
+		}
+		return
+	}
+	verdicts, err := p.live.Usage.Judge(p.ctx, usage.Dropped(p.cluster.Key(), dropped, p.remaining, superseded))
+	p.err = cmp.Or(p.err, err)
+	for _, verdict := range verdicts {
+		if verdict.Reason != "" {
+			p.plan.Kept = append(p.plan.Kept, verdict)
+			continue
+		}
+		p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Delete, Stage: Cleanup, Object: verdict.Object, Live: verdict.Object})
+	}
 }

@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -13,12 +14,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/opencontainers/go-digest"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // A record of version 2 is JSON, compressed and cut into parts that fit a Secret. The Secret NAME-lcm holds the first and names the rest.
@@ -45,9 +45,11 @@ type Cluster struct {
 	Pending *Revision `json:"pending,omitempty"`
 	// Attempted is what the pending manifest has in common with those of unfinished changes before it, if there were any.
 	Attempted []map[string]any `json:"attempted,omitempty"`
-	Inventory []plan.Entry     `json:"inventory,omitempty"`
+	Inventory []Entry          `json:"inventory,omitempty"`
 	// Scaled holds the variables that a scale has overtaken, with the numbers that it set.
 	Scaled map[string]int `json:"scaled,omitempty"`
+	// Run is random, and differs for each run that writes Pending. So even two runs with the same inputs notice each other.
+	Run string `json:"run,omitempty"`
 }
 
 // Latest returns the revision that the cluster is meant to have.
@@ -58,13 +60,18 @@ func (c Cluster) Latest() *Revision {
 	return c.Applied
 }
 
-// Begin returns the record with a new pending revision.
-func (c Cluster) Begin(next *Revision, inventory []plan.Entry) Cluster {
+// Begin returns the record with the pending revision of a run.
+func (c Cluster) Begin(run string, next *Revision, inventory []Entry) Cluster {
 	if earlier := c.AttemptedObjects(); earlier != nil && !reflect.DeepEqual(c.Pending.Manifest, next.Manifest) {
-		c.Attempted = contents(plan.Common(earlier, next.Objects()))
+		c.Attempted = contents(commonPart(earlier, next.Objects()))
 	}
-	c.Pending, c.Inventory = next, inventory
+	c.Run, c.Pending, c.Inventory = run, next, inventory
 	return c
+}
+
+// Finish returns the record with an applied revision, and nothing pending.
+func (c Cluster) Finish(applied *Revision, inventory []Entry) Cluster {
+	return Cluster{Applied: applied, Inventory: inventory, Scaled: c.Scaled}
 }
 
 // AttemptedObjects returns what all unfinished changes have in common, or nil.
@@ -78,18 +85,17 @@ func (c Cluster) AttemptedObjects() []*manifest.Object {
 // SecretName returns the name of a cluster's record.
 func SecretName(cluster string) string { return cluster + "-lcm" }
 
+// ErrDamaged says that a record is there and cannot be read.
+var ErrDamaged = errors.New("damaged")
+
 // DecodeCluster reads a record of either version from its Secret. part returns another Secret of its namespace, or nil.
 func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Object, error)) (Cluster, error) {
 	if secret.Text("data", dataKey) == "" {
 		old, err := Decode(secret)
 		if err != nil {
-			return Cluster{}, err
+			return Cluster{}, damaged(secret, errors.New("it is in no format that this lcm knows"))
 		}
 		return Cluster{Applied: migrate(old), Pending: migrate(old.Pending)}, nil
-	}
-	unreadable := func(err error) error {
-		return fmt.Errorf("the record in the Secret %s/%s is damaged: %w; restore it, or delete it and use `lcm cluster apply --adopt`",
-			secret.GetNamespace(), secret.GetName(), err)
 	}
 	packed := entry(secret, dataKey)
 	for name := range strings.FieldsSeq(string(entry(secret, partsKey))) {
@@ -98,24 +104,32 @@ func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Ob
 			return Cluster{}, err
 		}
 		if next == nil {
-			return Cluster{}, unreadable(fmt.Errorf("its part %s is missing", name))
+			return Cluster{}, damaged(secret, fmt.Errorf("its part %s is missing", name))
 		}
 		packed = append(packed, entry(next, dataKey)...)
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return Cluster{}, unreadable(err)
+		return Cluster{}, damaged(secret, err)
 	}
 	data, err := io.ReadAll(io.LimitReader(reader, 4*MaxSize))
 	if err != nil {
-		return Cluster{}, unreadable(err)
+		return Cluster{}, damaged(secret, err)
 	}
 	var record Cluster
 	if kjson.Unmarshal(data, &record) != nil || record.Latest() == nil {
 		// The parser's message could repeat a secret.
-		return Cluster{}, unreadable(errors.New("it holds no revision"))
+		return Cluster{}, damaged(secret, errors.New("it holds no revision"))
 	}
 	return record, nil
+}
+
+func damaged(secret *manifest.Object, err error) error {
+	err = fmt.Errorf("the record in the Secret %s/%s is %w: %w", secret.GetNamespace(), secret.GetName(), ErrDamaged, err)
+	return message.WithHint(err, message.Hint{
+		CommandLine: "restore it, or delete it and use `lcm cluster apply --adopt`",
+		API:         "restore it, or delete it and use ApplyCluster with Adopt",
+	})
 }
 
 func migrate(old *Record) *Revision {
@@ -142,8 +156,8 @@ func (c Cluster) Secrets(namespace, cluster string) []*manifest.Object {
 	for part := range slices.Chunk(packed.Bytes(), partSize) {
 		secret := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Secret.Kind})
 		secret.SetNamespace(namespace)
-		// A part is named by its content, so a write that is cut short leaves the earlier record whole.
-		secret.SetName(SecretName(cluster) + "-" + digest.FromBytes(part).Encoded()[:12])
+		// No two writes share a part, so one that is cut short or overtaken leaves the other's record whole.
+		secret.SetName(SecretName(cluster) + "-" + strings.ToLower(rand.Text()[:12]))
 		secret.SetLabels(map[string]string{ClusterLabel: cluster})
 		secret.Put(base64.StdEncoding.EncodeToString(part), "data", dataKey)
 		secrets, names = append(secrets, secret), append(names, secret.GetName())

@@ -153,7 +153,7 @@ func findOverlay(stored []Overlay, name string) (int, error) {
 		paths = append(paths, overlay.Path)
 	}
 	if len(named) != 1 {
-		return 0, fmt.Errorf("--remove-overlay %s must name exactly one of the cluster's overlays (it has: %s)", name, message.List(paths))
+		return 0, fmt.Errorf("to be removed, %s must name exactly one of the cluster's overlays (it has: %s)", name, message.List(paths))
 	}
 	return named[0], nil
 }

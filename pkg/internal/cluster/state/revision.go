@@ -1,13 +1,13 @@
 package state
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -44,7 +44,7 @@ func NewRevision(
 		r.Values[name] = Value{Text: value.Text, Structured: value.Structured}
 	}
 	r.Values[values.Infrastructure], r.Values[values.Plan] = Value{Text: bundles[0].Name}, Value{Text: planName}
-	r.Manifest = contents(plan.Normalize(objects))
+	r.Manifest = contents(Normalize(objects))
 	copies, err := syncx.Map(1, overlays, copyOf)
 	if err != nil {
 		return nil, err
@@ -105,6 +105,16 @@ func (r *Revision) SameInputs(other *Revision) bool {
 	delete(a, values.KubernetesVersion)
 	delete(b, values.KubernetesVersion)
 	return maps.Equal(a, b) && slices.EqualFunc(r.Overlays, other.Overlays, sameFiles)
+}
+
+// Equal reports whether two revisions have the same inputs and manifest.
+func (r *Revision) Equal(other *Revision) bool { return sameJSON(r, other) }
+
+// sameJSON compares as they would be stored, since a number read back may have another type.
+func sameJSON[T any](a, b T) bool {
+	first, _ := json.Marshal(a) // they hold only what came from JSON
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
 }
 
 // Beyond names the values and overlays of a revision that another lacks.

@@ -2,36 +2,33 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
-
-const nameLabel = kinds.CoreGroup + "/cluster-name"
 
 // ErrNotFound says that there is no such cluster.
 var ErrNotFound = errors.New("not found")
 
-// A Cluster is a live Cluster with the objects that hold its size and version.
+// A Cluster is a live cluster with the client that read it.
 type Cluster struct {
-	*manifest.Object
-	// ControlPlane is nil where the Cluster names none, or it does not exist yet.
-	ControlPlane *manifest.Object
-	// Workers are its MachineDeployments and MachinePools.
-	Workers               []*manifest.Object
-	MachineSets, Machines []*manifest.Object
+	contract.Cluster
 	// Unfinished says that its record holds a change that was cut short, or is still running.
 	Unfinished bool
 
@@ -41,8 +38,9 @@ type Cluster struct {
 // CheckCore refuses a server without Cluster API.
 func CheckCore(client *kube.Client) error {
 	if !client.Serves(kube.Any(kinds.Cluster)) {
-		return errors.New("this is not a management cluster: Cluster API is not installed; " +
-			"run `lcm management-cluster apply`, or check --context")
+		return message.WithHint(errors.New("this is not a management cluster: Cluster API is not installed"), message.Hint{
+			CommandLine: "run `lcm management-cluster apply`, or check --context", API: "call ApplyManagementCluster, or check Target.Context",
+		})
 	}
 	return nil
 }
@@ -57,13 +55,19 @@ func Open(ctx context.Context, client *kube.Client, namespace, name string) (*Cl
 		return nil, err
 	}
 	if object == nil {
-		return nil, fmt.Errorf("cluster %q %w in namespace %s; see `lcm cluster list -A`", name, ErrNotFound, namespace)
+		return nil, NotFoundError(namespace, name)
 	}
 	clusters, err := complete(ctx, client, namespace, []*manifest.Object{object})
 	if err != nil {
 		return nil, err
 	}
 	return clusters[0], nil
+}
+
+// NotFoundError says that a namespace has no cluster of some name.
+func NotFoundError(namespace, name string) error {
+	return message.WithHint(fmt.Errorf("cluster %q %w in namespace %s", name, ErrNotFound, namespace),
+		message.Hint{CommandLine: "see `lcm cluster list -A`", API: "see ListClusters with AllNamespaces"})
 }
 
 // List reads the clusters with some labels, in a namespace or for "" in all.
@@ -87,10 +91,10 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 	clusters, byName, byPlane := []*Cluster{}, map[types.NamespacedName]*Cluster{}, map[manifest.Key]*Cluster{}
 	owners := []schema.GroupKind{kinds.MachineDeployment, kinds.MachinePool}
 	for _, object := range objects {
-		cluster := &Cluster{Object: object, Client: client}
+		cluster := &Cluster{Cluster: contract.Cluster{Object: object}, Client: client}
 		clusters = append(clusters, cluster)
 		byName[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = cluster
-		plane := plan.Referent(object, "spec", "controlPlaneRef")
+		plane := contract.ControlPlaneOf(object)
 		byPlane[plane] = cluster
 		if plane.Name != "" && !slices.Contains(owners, plane.GroupKind) {
 			owners = append(owners, plane.GroupKind)
@@ -109,7 +113,7 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 			return nil, err
 		}
 		for _, part := range parts {
-			if plan.IsWorkers(kind) {
+			if contract.IsWorkers(kind) {
 				cluster := named(part, part.Text("spec", "clusterName"))
 				cluster.Workers = append(cluster.Workers, part)
 			} else if cluster := byPlane[part.Key()]; cluster != nil {
@@ -119,7 +123,7 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 	}
 	selector := ""
 	if len(objects) == 1 {
-		selector = nameLabel + "=" + objects[0].GetName()
+		selector = contract.ClusterNameLabel + "=" + objects[0].GetName()
 	}
 	sets, setsErr := client.ListPermitted(ctx, kinds.MachineSet, namespace, selector)
 	for _, set := range sets {
@@ -135,7 +139,29 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 	for _, record := range records {
 		named(record, record.GetLabels()[state.ClusterLabel]).Unfinished = true
 	}
-	return clusters, errors.Join(setsErr, machinesErr, recordsErr)
+	return clusters, errors.Join(setsErr, machinesErr, recordsErr, readClonedFrom(ctx, client, namespace, selector, clusters))
+}
+
+// readClonedFrom finds the templates of the machines whose control plane does not say whether they are up to date.
+func readClonedFrom(ctx context.Context, client *kube.Client, namespace, selector string, clusters []*Cluster) error {
+	lists := map[schema.GroupKind]manifest.Index{}
+	for _, cluster := range clusters {
+		cluster.ClonedFrom = map[string]string{}
+		for _, machine := range cluster.Unjudged() {
+			key := contract.InfrastructureOf(machine)
+			if lists[key.GroupKind] == nil {
+				objects, err := client.ListPermitted(ctx, key.GroupKind, namespace, selector)
+				if err != nil && !kube.WebhookDown(err) {
+					return err
+				}
+				lists[key.GroupKind] = manifest.NewIndex(objects)
+			}
+			if infrastructure := lists[key.GroupKind][key]; infrastructure != nil {
+				cluster.ClonedFrom[machine.GetName()] = infrastructure.GetAnnotations()[contract.ClonedFromAnnotation]
+			}
+		}
+	}
+	return nil
 }
 
 // Reopen reads the cluster again.
@@ -143,26 +169,13 @@ func (c *Cluster) Reopen(ctx context.Context) (*Cluster, error) {
 	return Open(ctx, c.Client, c.GetNamespace(), c.GetName())
 }
 
-// HasTopology reports whether a ClusterClass shapes the cluster. Its parts then follow the Cluster.
-func (c *Cluster) HasTopology() bool {
-	class, _ := kinds.ClassOf(c.Object)
-	return class != ""
-}
-
-// Groups returns the control plane, if there is one, and the workers.
-func (c *Cluster) Groups() []*manifest.Object {
-	if c.ControlPlane == nil {
-		return c.Workers
+// Pending says what the cluster lacks until every machine is new and ready, and lcm's change is finished. It is "" for nothing.
+func (c *Cluster) Pending() string {
+	pending := c.Cluster.Pending()
+	if pending == "" && c.Unfinished {
+		return "an unfinished change; unless it is still running, `lcm cluster upgrade` on this cluster finishes it"
 	}
-	return append([]*manifest.Object{c.ControlPlane}, c.Workers...)
-}
-
-// OwnWorkers returns the workers that do not follow a topology.
-func (c *Cluster) OwnWorkers() []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(c.Workers), func(worker *manifest.Object) bool {
-		_, follows := worker.GetLabels()[plan.TopologyOwnedLabel]
-		return follows
-	})
+	return pending
 }
 
 // Kubeconfig returns the administrator's kubeconfig.
@@ -185,5 +198,22 @@ func (c *Cluster) CheckAlive() error {
 	return nil
 }
 
-// Delete asks for the cluster's deletion. Core then removes its parts in the right order.
-func (c *Cluster) Delete(ctx context.Context) error { return c.Client.Delete(ctx, c.Object, kube.Real) }
+// PausedError says that an object is paused, and how to end that.
+func PausedError(object *manifest.Object) error {
+	return fmt.Errorf("%s is paused, so its controllers change nothing; "+
+		"remove its spec.paused, or its annotation cluster.x-k8s.io/paused", object)
+}
+
+// IsSelfHosted reports whether the management cluster is this very cluster: it has its endpoint, or one of its
+// machines as a node. A user who may not list nodes has only the first to go by.
+func (c *Cluster) IsSelfHosted(ctx context.Context) (bool, error) {
+	port, _ := c.Number("spec.controlPlaneEndpoint.port")
+	if server, err := url.Parse(c.Client.Server()); err == nil {
+		if server.Hostname() == c.Text("spec", "controlPlaneEndpoint", "host") && cmp.Or(server.Port(), "443") == strconv.FormatInt(port, 10) {
+			return true, nil
+		}
+	}
+	nodes, err := c.Client.ListPermitted(ctx, schema.GroupKind{Kind: "Node"}, "", "")
+	ids := c.ProviderIDs()
+	return slices.ContainsFunc(nodes, func(node *manifest.Object) bool { return ids[node.Text("spec", "providerID")] }), err
+}

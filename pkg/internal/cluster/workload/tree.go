@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -18,7 +18,7 @@ type Node struct {
 // Tree returns the cluster with its infrastructure, its control plane, its workers and their machines.
 func (c *Cluster) Tree(ctx context.Context) (*Node, error) {
 	root := &Node{Object: c.Object}
-	if key := plan.Referent(c.Object, "spec", "infrastructureRef"); key.Name != "" {
+	if key := contract.InfrastructureOf(c.Object); key.Name != "" {
 		infrastructure, err := c.Client.Get(ctx, kube.Any(key.GroupKind), key.Namespace, key.Name)
 		if err != nil {
 			return nil, err
@@ -29,13 +29,13 @@ func (c *Cluster) Tree(ctx context.Context) (*Node, error) {
 	}
 	for _, group := range c.Groups() {
 		node := &Node{Object: group}
-		for _, machine := range c.machinesOf(group) {
+		for _, machine := range c.MachinesOf(group) {
 			node.Children = append(node.Children, &Node{Object: machine})
 		}
 		root.Children = append(root.Children, node)
 	}
 	for _, machine := range c.Machines {
-		if !slices.ContainsFunc(c.Groups(), func(group *manifest.Object) bool { return belongsTo(machine, group) }) {
+		if !slices.ContainsFunc(c.Groups(), func(group *manifest.Object) bool { return contract.BelongsTo(machine, group) }) {
 			root.Children = append(root.Children, &Node{Object: machine})
 		}
 	}

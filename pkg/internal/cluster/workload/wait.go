@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -24,45 +25,66 @@ const (
 
 // Await waits until the cluster has reached a state.
 func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) error {
-	if state == UpToDate {
-		return c.AwaitFunc(ctx, deadline, (*Cluster).Groups, (*Cluster).Pending)
+	switch state {
+	case UpToDate:
+		return c.AwaitRollout(ctx, deadline, (*Cluster).Groups, (*Cluster).Pending)
+	case Provisioned:
+		return c.await(ctx, deadline, func(now *Cluster) (string, error) { return now.statePending(state), nil })
 	}
-	groups := func(now *Cluster) []*manifest.Object {
-		switch state {
-		case Initialized:
-			return []*manifest.Object{now.ControlPlane}
-		case Available:
-			return now.Groups()
+	return c.await(ctx, deadline, func(now *Cluster) (string, error) {
+		groups := now.Groups()
+		if state == Initialized {
+			groups = []*manifest.Object{now.ControlPlane}
 		}
-		return nil
-	}
-	return c.AwaitFunc(ctx, deadline, groups, func(now *Cluster) string { return now.statePending(state) })
+		return now.statePending(state), now.checkPaused(groups)
+	})
 }
 
-// AwaitFunc waits until pending has nothing to say. It fails at once where waiting cannot help, as
-// when one of the groups on which it depends is paused.
-func (c *Cluster) AwaitFunc(
+// AwaitRollout waits until pending has nothing to say. It fails at once where waiting cannot help: one of the groups
+// on which it depends is paused, or leaves its outdated machines until someone deletes them.
+func (c *Cluster) AwaitRollout(
 	ctx context.Context, deadline time.Time, groups func(*Cluster) []*manifest.Object, pending func(*Cluster) string,
 ) error {
+	return c.await(ctx, deadline, func(now *Cluster) (string, error) {
+		for _, group := range groups(now) {
+			if group != nil && now.AwaitsDeletion(group) != "" {
+				return pending(now), errors.New("the rollout waits for " + now.AwaitsDeletion(group))
+			}
+		}
+		return pending(now), now.checkPaused(groups(now))
+	})
+}
+
+// await waits until check has nothing to wait for. Until then, an obstacle that it returns ends the wait.
+func (c *Cluster) await(ctx context.Context, deadline time.Time, check func(*Cluster) (waitingFor string, obstacle error)) error {
 	return c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		now, err := c.Reopen(ctx)
 		if err != nil {
 			return "", err
 		}
-		waitingFor := pending(now)
-		if waitingFor == "" {
+		switch waitingFor, obstacle := check(now); {
+		case waitingFor == "":
 			return "", now.CheckAlive()
-		}
-		if now.Text("status", "phase") == "Failed" {
+		case now.Text("status", "phase") == "Failed":
 			return "", fmt.Errorf("cluster %s has failed%s", c.GetName(), now.Condition("Available", "Ready").Why())
+		case contract.IsPaused(now.Object):
+			return "", PausedError(now.Object)
+		case obstacle != nil:
+			return "", obstacle
+		default:
+			return waitingFor, now.CheckAlive()
 		}
-		for _, paused := range now.Paused() {
-			if paused == now.Object || slices.Contains(groups(now), paused) && now.RolloutPending(paused) != "" {
-				return "", PausedError(paused)
-			}
-		}
-		return waitingFor, now.CheckAlive()
 	})
+}
+
+// checkPaused refuses a group that is paused in the middle of a rollout.
+func (c *Cluster) checkPaused(groups []*manifest.Object) error {
+	for _, paused := range c.Paused() {
+		if slices.Contains(groups, paused) && c.RolloutPending(paused) != "" {
+			return PausedError(paused)
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) statePending(state string) string {
@@ -105,16 +127,16 @@ func (c *Cluster) Watch(ctx context.Context, visit func(now *Cluster) error) err
 	})
 }
 
-// AwaitGone waits until the deletion has ended.
-func (c *Cluster) AwaitGone(ctx context.Context, deadline time.Time) error {
-	return c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
-		live, err := c.Client.Live(ctx, c.Object)
-		if live == nil {
+// AwaitGone waits until the deletion of a Cluster has ended.
+func AwaitGone(ctx context.Context, client *kube.Client, cluster *manifest.Object, deadline time.Time) error {
+	return client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
+		live, err := client.Live(ctx, cluster)
+		if live == nil || live.GetUID() != cluster.GetUID() {
 			return "", err
 		}
-		if IsPaused(live) {
+		if contract.IsPaused(live) {
 			return "", PausedError(live)
 		}
-		return "the deletion of cluster " + c.GetName() + live.Condition("Deleting").Why(), nil
+		return "the deletion of cluster " + cluster.GetName() + live.Condition("Deleting").Why(), nil
 	})
 }

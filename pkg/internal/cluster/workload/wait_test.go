@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -20,7 +21,7 @@ func TestWaitingNamesAMissingCNI(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := (&Cluster{Object: objects[0], Machines: objects[1:]}).statePending(Available); !strings.HasPrefix(got, want) {
+		if got := (&Cluster{Cluster: contract.Cluster{Object: objects[0], Machines: objects[1:]}}).statePending(Available); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", reason, got, want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -30,9 +30,9 @@ type Shape struct {
 }
 
 // Apply changes a cluster's objects in place, and returns those to write.
-func (s Shape) Apply(objects []*manifest.Object) []*manifest.Object {
+func (s Shape) Apply(objects []*manifest.Object, traits contract.Traits) []*manifest.Object {
 	if s.HashTemplates {
-		plan.HashTemplates(objects)
+		contract.HashTemplates(objects, traits)
 	}
 	if s.OmitSecrets {
 		return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return object.GroupKind() == kinds.Secret })
@@ -204,6 +204,9 @@ func (f *Folder) Commit(clusters []*Cluster) (files []File, err error) {
 			kept = append(kept, relative)
 			f.Notify.Warnf("the fleet does not give %s, which stays until you pass --prune", filepath.Join(f.Dir, relative))
 		}
+	}
+	if err := f.checkUnprotected(removed); err != nil {
+		return nil, err
 	}
 	if f.GitOps {
 		lists, err := f.putKustomizations(kept)

@@ -2,12 +2,15 @@ package folder
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -59,6 +62,29 @@ func (f *Folder) isOwn(relative string) bool {
 	holdsCluster := slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Key() == key })
 	again, err := manifest.Encode(objects)
 	return holdsCluster && err == nil && bytes.Equal(again, data)
+}
+
+// checkUnprotected refuses to prune the file of an object with deletion protection. A check prunes nothing.
+func (f *Folder) checkUnprotected(pruned []string) error {
+	var faults []error
+	for _, relative := range pruned {
+		if f.Check || f.given[relative] || f.isReplaced(relative) {
+			continue
+		}
+		path := filepath.Join(f.Dir, relative)
+		data, err := fileset.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		objects, _ := manifest.Parse(path, data, nil) // an encrypted file of Secrets need not parse
+		for _, object := range objects {
+			if contract.IsProtected(object) {
+				faults = append(faults, fmt.Errorf("%s in %s is %w, so nothing was written; "+
+					"first generate it without DELETION_PROTECTION, and apply that", object, path, contract.ErrProtected))
+			}
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // remove deletes files, and the namespaces' folders that this empties.

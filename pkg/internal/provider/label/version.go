@@ -25,6 +25,13 @@ func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
 }
 
+// IsOlder reports whether one version is lower than another. Text that is no version is neither lower nor higher.
+func IsOlder(version, other string) bool {
+	first, firstErr := ParseVersion(version)
+	second, secondErr := ParseVersion(other)
+	return firstErr == nil && secondErr == nil && first.LessThan(second)
+}
+
 // Releases returns the tags that are full versions and no prereleases, from the lowest. Original gives each as it was.
 func Releases(tags []string) (versions []*semver.Version) {
 	for _, tag := range tags {

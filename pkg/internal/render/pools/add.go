@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -56,12 +57,14 @@ func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, er
 	if len(name) > validation.LabelValueMaxLength {
 		return nil, fmt.Errorf("%s is longer than %d characters; shorten the pool's name", name, validation.LabelValueMaxLength)
 	}
+	copies := ownReferents(own, base, name)
 	var added []*manifest.Object
 	if own.list == "" {
 		added, err = p.plainObjects(own, name, objects, plan.Find)
 	} else {
 		added, err = p.addEntry(own, base, name, objects, plan.Find)
 	}
+	added = append(added, copies...)
 	for _, object := range added {
 		if first(objects, object.GetKind(), object.GetName()) != nil {
 			return nil, fmt.Errorf("the plan has %s already; choose another name", object)
@@ -118,18 +121,16 @@ func clone(object *manifest.Object) *manifest.Object {
 	return &copied
 }
 
-const autoscalerPrefix = kinds.CoreGroup + "/cluster-api-autoscaler-node-group-"
-
 // setLabelAndSize gives a group, or an entry of the topology, the pool's label and size.
 // spec is the map that has its replicas.
 func (p Pool) setLabelAndSize(group *manifest.Object, spec map[string]any) {
 	group.Put(p.Name, "metadata", "labels", kinds.NodePoolLabel)
 	annotations, _ := manifest.Path{"metadata", "annotations"}.In(group.Object).(map[string]any)
-	maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, autoscalerPrefix) })
+	maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, contract.AutoscalerPrefix) })
 	switch {
 	case p.Min != nil:
-		group.Put(strconv.Itoa(*p.Min), "metadata", "annotations", autoscalerPrefix+"min-size")
-		group.Put(strconv.Itoa(*p.Max), "metadata", "annotations", autoscalerPrefix+"max-size")
+		group.Put(strconv.Itoa(*p.Min), "metadata", "annotations", contract.AutoscalerPrefix+"min-size")
+		group.Put(strconv.Itoa(*p.Max), "metadata", "annotations", contract.AutoscalerPrefix+"max-size")
 		delete(spec, "replicas")
 	case p.Replicas != nil:
 		spec["replicas"] = int64(*p.Replicas)

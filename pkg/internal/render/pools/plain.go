@@ -7,13 +7,9 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-)
-
-var (
-	bootstrapRef      = manifest.Path{"spec", "template", "spec", "bootstrap", "configRef"}
-	infrastructureRef = manifest.Path{"spec", "template", "spec", "infrastructureRef"}
 )
 
 // plainObjects turns a copy of a MachineDeployment or MachinePool, and of its templates, into the pool.
@@ -23,16 +19,16 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 	if !hasSpec {
 		return nil, fmt.Errorf("the plan's %s has no spec to follow", group)
 	}
-	added := slices.DeleteFunc([]*manifest.Object{group, w.bootstrap, w.infrastructure}, func(o *manifest.Object) bool { return o == nil })
+	added := append([]*manifest.Object{group}, w.templates()...)
 	if check := copyHealthCheck(objects, group.GetName(), name); check != nil {
 		added = append(added, check)
 	}
 	rename(added, name, objects)
 	if w.bootstrap != nil {
-		group.Put(name, bootstrapRef.With("name")...)
+		group.Put(name, contract.BootstrapPath.With("name")...)
 	}
 	if w.infrastructure != nil {
-		group.Put(name, infrastructureRef.With("name")...)
+		group.Put(name, contract.InfrastructurePath.With("name")...)
 	}
 	p.setLabelAndSize(group, spec)
 	if group.GroupKind() == kinds.MachineDeployment {

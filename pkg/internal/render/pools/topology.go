@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
-
-// selectorOf names, for each list of workers, the field by which a patch selects its classes.
-var selectorOf = map[string]string{"machineDeployments": "machineDeploymentClass", "machinePools": "machinePoolClass"}
 
 func classOf(cluster *manifest.Object, objects []*manifest.Object) *manifest.Object {
 	name, _ := kinds.ClassOf(cluster)
@@ -23,7 +21,7 @@ func classOf(cluster *manifest.Object, objects []*manifest.Object) *manifest.Obj
 
 func topologyWorkers(cluster *manifest.Object, objects []*manifest.Object) (all []workers) {
 	class := classOf(cluster, objects)
-	for _, list := range slices.Sorted(maps.Keys(selectorOf)) {
+	for _, list := range contract.WorkerLists {
 		for _, fields := range cluster.Maps("spec", "topology", "workers", list) {
 			entry := manifest.New(fields)
 			w := workers{name: entry.Text("name"), group: entry, list: list, variables: map[string]any{}}
@@ -64,13 +62,7 @@ func templateRef(definition *manifest.Object, part string) manifest.Path {
 
 // selects reports whether a patch's definition is for the class of some workers, and returns the path of its list of names.
 func selects(definition map[string]any, w workers) (manifest.Path, bool) {
-	path := manifest.Path{"selector", "matchResources", selectorOf[w.list], "names"}
-	names, _ := path.In(definition).([]any)
-	return path, slices.ContainsFunc(names, func(name any) bool {
-		pattern, class := fmt.Sprint(name), w.group.Text("class")
-		return pattern == class || strings.HasPrefix(pattern, "*") && strings.HasSuffix(class, pattern[1:]) ||
-			strings.HasSuffix(pattern, "*") && strings.HasPrefix(class, strings.TrimSuffix(pattern, "*"))
-	})
+	return contract.SelectsWorkers(definition, w.list, w.group.Text("class"))
 }
 
 // patchesWith reports whether a class may patch some workers with a variable.

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -20,13 +22,20 @@ type workers struct {
 	list string
 	// bootstrap and infrastructure are nil where the manifest lacks them.
 	bootstrap, infrastructure *manifest.Object
+	// referents are the plan's objects that those two name.
+	referents []*manifest.Object
 	// variables holds the topology's variables that patch these workers.
 	variables map[string]any
 }
 
+// templates returns those of the bootstrap config and the infrastructure that the manifest has.
+func (w workers) templates() []*manifest.Object {
+	return slices.DeleteFunc([]*manifest.Object{w.bootstrap, w.infrastructure}, func(object *manifest.Object) bool { return object == nil })
+}
+
 func (w workers) equal(other workers) bool {
 	content := func(w workers) (all []map[string]any) {
-		for _, object := range []*manifest.Object{w.group, w.bootstrap, w.infrastructure} {
+		for _, object := range append([]*manifest.Object{w.group, w.bootstrap, w.infrastructure}, w.referents...) {
 			if object != nil {
 				all = append(all, object.Object)
 			}
@@ -44,16 +53,18 @@ func findWorkers(objects []*manifest.Object, from string) (workers, error) {
 	}
 	all := topologyWorkers(cluster, objects)
 	for _, object := range objects {
-		if kind := object.GroupKind(); kind == kinds.MachineDeployment || kind == kinds.MachinePool {
+		if contract.IsWorkers(object.GroupKind()) {
 			all = append(all, workers{
 				name: strings.TrimPrefix(object.GetName(), cluster.GetName()+"-"), group: object,
-				bootstrap: referent(objects, object, bootstrapRef), infrastructure: referent(objects, object, infrastructureRef),
+				bootstrap:      referent(objects, object, contract.BootstrapPath),
+				infrastructure: referent(objects, object, contract.InfrastructurePath),
 			})
 		}
 	}
 	var names []string
 	for _, w := range all {
 		if from == "" || w.name == from || cluster.GetName()+"-"+w.name == from {
+			w.referents = referentsOf(w, objects)
 			return w, nil
 		}
 		names = append(names, w.name)

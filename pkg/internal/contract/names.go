@@ -1,4 +1,4 @@
-package plan
+package contract
 
 import (
 	"strings"
@@ -10,7 +10,8 @@ import (
 // hashLength is that of the hash in a new name. Clusters with a record of version 1 have names with minHashLength digits.
 const hashLength, minHashLength = 8, 6
 
-func hashedName(name string, content []byte) string {
+// HashedName returns the name of a template's successor.
+func HashedName(name string, content []byte) string {
 	return stem(name) + "-" + digest.FromBytes(content).Encoded()[:hashLength]
 }
 
@@ -19,8 +20,12 @@ func stem(name string) string {
 	return strings.TrimRight(name[:min(len(name), validation.LabelValueMaxLength-hashLength-1)], "-.")
 }
 
-// isNamedAfter reports whether a name is that of a template of the manifest, or of a successor that lcm made for it.
-func isNamedAfter(name, origin string) bool {
+// IsNamedAfter reports whether a name is that of a template of the manifest, or of a successor that lcm made for it.
+func IsNamedAfter(name, origin string) bool {
 	hash, isSuccessor := strings.CutPrefix(name, stem(origin)+"-")
-	return name == origin || isSuccessor && len(hash) >= minHashLength && strings.Trim(hash, "0123456789abcdef") == ""
+	return name == origin || isSuccessor && isHash(hash)
+}
+
+func isHash(text string) bool {
+	return len(text) >= minHashLength && strings.Trim(text, "0123456789abcdef") == ""
 }

@@ -1,9 +1,10 @@
-package plan
+package state
 
 import (
 	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -41,12 +42,13 @@ func Snapshot(live *manifest.Object) *manifest.Object {
 	delete(copied.Object, "status")
 	copied.Object["metadata"] = map[string]any{"name": live.GetName(), "namespace": live.GetNamespace()}
 	copied.SetLabels(live.GetLabels())
+	copied.SetAnnotations(live.GetAnnotations())
 	return copied
 }
 
-// Common returns what two manifests agree on.
-func Common(a, b []*manifest.Object) (common []*manifest.Object) {
-	others := byKey(b)
+// commonPart returns what two manifests agree on.
+func commonPart(a, b []*manifest.Object) (common []*manifest.Object) {
+	others := manifest.NewIndex(b)
 	for _, object := range a {
 		if other := others[object.Key()]; other != nil {
 			shared := manifest.New(commonFields(object.Object, other.Object))
@@ -63,7 +65,7 @@ func commonFields(a, b map[string]any) map[string]any {
 		fields, isMap := content.(map[string]any)
 		if other, isOtherMap := b[name].(map[string]any); isMap && isOtherMap {
 			common[name] = commonFields(fields, other)
-		} else if same(content, b[name]) {
+		} else if value.Equals(value.NewValueInterface(content), value.NewValueInterface(b[name])) {
 			common[name] = content
 		}
 	}

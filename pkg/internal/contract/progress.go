@@ -1,9 +1,8 @@
-package workload
+package contract
 
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -30,7 +29,7 @@ func (c *Cluster) Replicas(groups ...*manifest.Object) (sum Replicas) {
 }
 
 func (c *Cluster) upToDate(group *manifest.Object) int {
-	if machines := c.machinesOf(group); len(machines) > 0 {
+	if machines := c.MachinesOf(group); len(machines) > 0 {
 		return len(slices.DeleteFunc(machines, func(machine *manifest.Object) bool { return !c.isNew(machine, group) }))
 	}
 	versions := group.Maps("status", "versions")
@@ -41,54 +40,57 @@ func (c *Cluster) upToDate(group *manifest.Object) int {
 	// A pool's own counter does not look at versions.
 	total := 0
 	for _, item := range versions {
-		if count, _ := item["replicas"].(int64); reaches(manifest.New(item).Text("version"), c.versionFor(group)) {
+		if count, _ := item["replicas"].(int64); c.reaches(manifest.New(item).Text("version"), group) {
 			total += int(count)
 		}
 	}
 	return total
 }
 
-func (c *Cluster) machinesOf(group *manifest.Object) []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(c.Machines), func(machine *manifest.Object) bool { return !belongsTo(machine, group) })
-}
-
-func belongsTo(machine, group *manifest.Object) bool {
-	deployment := machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name")
-	return machine.HasOwner(group) || group.GroupKind() == kinds.MachineDeployment && deployment == group.GetName()
-}
-
-func (c *Cluster) versionFor(group *manifest.Object) string {
-	if group == c.ControlPlane {
-		return c.Version()
-	}
-	return group.Text("spec", "template", "spec", "version")
-}
-
 // isNew reports whether a machine is made from its group's present spec.
 func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 	version := machine.Text("spec", "version")
-	isBehind := version != "" && !reaches(version, c.versionFor(group))
+	isBehind := version != "" && !c.reaches(version, group)
 	if isBehind || machine.IsDeleting() || machine.Condition("UpToDate").Status == "False" {
 		return false
+	}
+	if template := c.ClonedFrom[machine.GetName()]; template != "" {
+		return template == ReferenceFor(group, InfrastructureRole).Key.Name
 	}
 	if group.GroupKind() != kinds.MachineDeployment {
 		return true
 	}
 	// A MachineDeployment's counters, and its machines' conditions, lag behind its observedGeneration. Their MachineSet cannot.
 	return slices.ContainsFunc(c.MachineSets, func(set *manifest.Object) bool {
-		return machine.HasOwner(set) && sameMachines(set, group)
+		return machine.HasOwner(set) && !differ(set, group, MachinePaths...)
 	})
 }
 
-// sameMachines reports whether a MachineSet agrees with its MachineDeployment in the fields that replace machines.
-func sameMachines(set, deployment *manifest.Object) bool {
-	for _, name := range []string{"version", "bootstrap", "infrastructureRef", "failureDomain"} {
-		path := manifest.Path{"spec", "template", "spec", name}
-		if !reflect.DeepEqual(path.In(set.Object), path.In(deployment.Object)) {
-			return false
+// MachinePaths are where a group of workers says what its machines are made from. A MachineSet must agree with its
+// MachineDeployment in them to be the new one.
+var MachinePaths = []string{
+	"spec.template.spec.version", "spec.template.spec.bootstrap", "spec.template.spec.infrastructureRef", "spec.template.spec.failureDomain",
+}
+
+// AwaitsDeletion says which outdated machines a group leaves until someone deletes them, or is "".
+func (c *Cluster) AwaitsDeletion(group *manifest.Object) string {
+	if !ReplacesOnDelete(group) || group.IsStale() {
+		return ""
+	}
+	var outdated []string
+	for _, machine := range c.MachinesOf(group) {
+		// A machine that is on its way out needs nobody, but holds up the verdict: a group that shrinks may lose the others too.
+		if machine.IsDeleting() {
+			return ""
+		}
+		if !c.isNew(machine, group) {
+			outdated = append(outdated, machine.GetName())
 		}
 	}
-	return true
+	if desired, _ := group.Number("spec.replicas"); len(outdated) == 0 || int64(len(c.MachinesOf(group))) > desired {
+		return ""
+	}
+	return fmt.Sprintf("someone to delete the outdated machines of %s, whose strategy is OnDelete: %s", group, message.List(outdated))
 }
 
 // RolloutPending says what a group lacks until it has its number of machines, all new. It is "" for nothing.
@@ -99,12 +101,15 @@ func (c *Cluster) RolloutPending(group *manifest.Object) string {
 	case group.IsStale():
 		return "the controller of " + group.String() + " to take up the change"
 	}
+	if pending := c.AwaitsDeletion(group); pending != "" {
+		return pending
+	}
 	if pending := c.VersionPending(group); pending != "" {
 		return pending
 	}
 	desired, hasCount := group.Number("spec.replicas")
 	all, _ := group.Number("status.replicas")
-	machines, fresh := int64(len(c.machinesOf(group))), int64(c.upToDate(group))
+	machines, fresh := int64(len(c.MachinesOf(group))), int64(c.upToDate(group))
 	counted, hasCounter := group.Number("status.upToDateReplicas", "status.updatedReplicas")
 	if machines > 0 {
 		all = machines
@@ -133,7 +138,7 @@ func (c *Cluster) RolloutPending(group *manifest.Object) string {
 func (c *Cluster) VersionPending(group *manifest.Object) string {
 	running, wanted := cmp.Or(reported(group)...), c.versionFor(group)
 	silent := running == "" && (group != c.ControlPlane || c.Initialized())
-	if silent || group.GroupKind() == kinds.MachineDeployment || reaches(running, wanted) {
+	if silent || group.GroupKind() == kinds.MachineDeployment || c.reaches(running, group) {
 		return ""
 	}
 	return fmt.Sprintf("%s to reach %s (it is at %s)", group, wanted, cmp.Or(running, "no version yet"))
@@ -141,7 +146,7 @@ func (c *Cluster) VersionPending(group *manifest.Object) string {
 
 // ReadyPending says which of a group's machines is not ready, or is "".
 func (c *Cluster) ReadyPending(group *manifest.Object) string {
-	machines := c.machinesOf(group)
+	machines := c.MachinesOf(group)
 	for _, machine := range machines {
 		if ready := machine.Condition("Ready"); ready.Status != "True" && c.isNew(machine, group) {
 			return machine.String() + " to be ready" + ready.Why()
@@ -209,9 +214,6 @@ func (c *Cluster) Pending() string {
 		if left, _ := set.Number("status.replicas"); wanted == 0 && left > 0 {
 			return "the last machine of " + set.String() + " to go"
 		}
-	}
-	if c.Unfinished {
-		return "an unfinished change; unless it is still running, `lcm cluster upgrade` on this cluster finishes it"
 	}
 	return ""
 }

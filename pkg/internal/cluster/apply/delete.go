@@ -1,0 +1,167 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// A Deletion is the plan to delete a cluster, and after it all that lcm applied for it and that nothing else uses.
+type Deletion struct {
+	subject
+	// Impact starts with the Cluster, unless that is gone already and has only left something.
+	Impact contract.Impact
+	// Verdicts has one for each object of the inventory.
+	Verdicts []usage.Verdict
+}
+
+// Delete plans a cluster's deletion, or the rest of one that was cut short.
+func Delete(ctx context.Context, client *kube.Client, namespace, name string) (*Deletion, error) {
+	s, err := open(ctx, client, namespace, name)
+	switch {
+	case s.Cluster != nil && (apierrors.IsForbidden(err) || errors.Is(err, state.ErrDamaged)):
+		client.Notify.Warnf("what lcm applied beside the Cluster stays, since its record cannot be read: %v", err)
+	case err != nil:
+		return nil, err
+	case s.Cluster == nil && s.Record == nil:
+		return nil, workload.NotFoundError(namespace, name)
+	case s.Record != nil && s.Record.Latest().Manifest == nil:
+		client.Notify.Warnf("what lcm applied beside the Cluster stays, since a record of version 1 does not list it; " +
+			"`lcm cluster upgrade` brings the record up to date")
+	}
+	d := &Deletion{subject: s}
+	if s.Cluster != nil {
+		if err := s.checkDeletable(ctx); err != nil {
+			return nil, err
+		}
+		groups := append([]*manifest.Object{s.Cluster.Object}, s.Cluster.Groups()...)
+		d.Impact.Machines = contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames)
+		d.Impact.Deleted = []manifest.Key{s.key()}
+	}
+	if d.Verdicts, err = s.judgeInventory(ctx); err != nil {
+		return nil, err
+	}
+	for _, verdict := range d.Verdicts {
+		if verdict.Reason == "" {
+			d.Impact.Deleted = append(d.Impact.Deleted, verdict.Object.Key())
+		}
+	}
+	return d, nil
+}
+
+func (s subject) checkDeletable(ctx context.Context) error {
+	// A paused cluster would stay as it is, and be destroyed whenever someone resumes it.
+	if paused := s.Cluster.Paused(); len(paused) > 0 {
+		return s.refusal(workload.PausedError(paused[0]))
+	}
+	if s.Cluster.IsDeleting() {
+		return nil
+	}
+	if contract.IsProtected(s.Cluster.Object) {
+		return s.refusal(message.WithHint(fmt.Errorf("cluster %s is %w", s.Name, contract.ErrProtected), message.Hint{
+			CommandLine: fmt.Sprintf("first run `lcm cluster upgrade %s -n %s --set DELETION_PROTECTION=false`", s.Name, s.Namespace),
+			API:         "first call UpgradeCluster with DELETION_PROTECTION set to false",
+		}))
+	}
+	isSelfHosted, err := s.Cluster.IsSelfHosted(ctx)
+	if isSelfHosted {
+		return s.refusal(fmt.Errorf("cluster %s is the management cluster itself, whose controllers would stop halfway "+
+			"and leave its infrastructure behind; first move it to another management cluster", s.Name))
+	}
+	if err != nil {
+		return err
+	}
+	return s.Client.Delete(ctx, s.Cluster.Object, kube.DryRun)
+}
+
+func (s subject) judgeInventory(ctx context.Context) ([]usage.Verdict, error) {
+	if s.Record == nil {
+		return nil, nil
+	}
+	entries := slices.DeleteFunc(slices.Clone(s.Record.Inventory), func(entry state.Entry) bool { return entry.Key() == s.key() })
+	owned, others, err := s.readOwned(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := usage.New(s.Client).Judge(ctx, usage.WithCluster(s.key(), owned))
+	for _, object := range others {
+		verdicts = append(verdicts, usage.Verdict{Object: object, Reason: plan.NotOwned})
+	}
+	return verdicts, err
+}
+
+// Consent asks, which a deletion always does.
+func (d *Deletion) Consent(confirm func(question string) bool) error {
+	machines := contract.Impact{Machines: d.Impact.Machines}
+	what := message.Count(len(d.Impact.Deleted), "object")
+	if !machines.IsEmpty() {
+		return Ask(confirm, fmt.Sprintf("This %s, and %s. Delete %s?", machines, what, d.describe()))
+	}
+	return Ask(confirm, fmt.Sprintf("This deletes %s. Delete %s?", what, d.describe()))
+}
+
+// Run deletes the cluster. Core then removes its parts in the right order, and the garbage collector the rest. With wait,
+// or if the collector cannot do that, Run sees it through.
+func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error {
+	now, err := d.start(ctx)
+	for attempts := 1; errors.Is(err, kube.ErrChanged) && attempts < maxReplans; attempts++ {
+		now, err = d.start(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if now.Cluster != nil {
+		d.Client.Notify.Stepf("Cluster %s is being deleted.", d.Name)
+		left := now.uncollected()
+		if len(left) == 0 && !wait {
+			return nil
+		}
+		if !wait {
+			d.Client.Notify.Stepf("Only lcm can delete %s afterwards, so it waits. The same command goes on after an interrupt.", message.List(left))
+		}
+		if err := now.awaitClusters(ctx, deadline); err != nil {
+			return err
+		}
+	}
+	return now.deleteLeft(ctx, deadline)
+}
+
+// start plans again, since the question may have taken long, and asks for the Cluster's deletion.
+func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
+	now, err := Delete(ctx, d.Client, d.Namespace, d.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case now.Cluster != nil && (d.Cluster == nil || now.Cluster.GetUID() != d.Cluster.GetUID()):
+		return nil, fmt.Errorf("someone has made another cluster %s meanwhile, so nothing was deleted", d.Name)
+	}
+	if more := (contract.Impact{Machines: now.Impact.Machines}).Beyond(d.Impact); !more.IsEmpty() {
+		return nil, fmt.Errorf("cluster %s was changed meanwhile, so that this now also %s; nothing was deleted", d.Name, more)
+	}
+	// What was to stay does, also if its user has gone since.
+	for i, verdict := range now.Verdicts {
+		if verdict.Reason == "" && !slices.Contains(d.Impact.Deleted, verdict.Object.Key()) {
+			now.Verdicts[i].Reason = "the plan did not delete it"
+		}
+	}
+	if now.Cluster == nil {
+		return now, nil
+	}
+	if err := now.handOver(ctx); err != nil {
+		return nil, err
+	}
+	return now, now.Client.Delete(ctx, now.Cluster.Object, kube.Real)
+}

@@ -1,0 +1,79 @@
+package diff
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+)
+
+// An Action is what happens to an object.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	// Rotate puts a successor in the place of a template or a class.
+	Rotate Action = "rotate"
+	// Adopt only makes lcm an owner of the fields.
+	Adopt  Action = "adopt"
+	Delete Action = "delete"
+)
+
+// An Object is what a change does to one object.
+type Object struct {
+	Action Action
+	Key    manifest.Key
+	Fields []Field
+}
+
+// Objects returns what turns one manifest into another, without the values of secrets.
+func Objects(old, current []*manifest.Object, notify *message.Notifier) (changes []Object) {
+	before := manifest.NewIndex(old)
+	for _, object := range current {
+		change := Object{Action: Create, Key: object.Key()}
+		if earlier := before[object.Key()]; earlier != nil {
+			change.Action = Update
+			diffFields(nil, earlier.Object, object.Object, func(path manifest.Path, from, to any) {
+				change.Fields = append(change.Fields, NewField(object, path.String(), from, to, notify))
+			})
+		}
+		delete(before, object.Key())
+		if change.Action == Create || len(change.Fields) > 0 {
+			changes = append(changes, change)
+		}
+	}
+	for _, object := range old {
+		if before[object.Key()] != nil {
+			changes = append(changes, Object{Action: Delete, Key: object.Key()})
+		}
+	}
+	return changes
+}
+
+// diffFields visits the smallest parts in which two contents differ.
+func diffFields(path manifest.Path, from, to any, visit func(path manifest.Path, from, to any)) {
+	fromMap, wasMap := from.(map[string]any)
+	toMap, isMap := to.(map[string]any)
+	fromList, _ := from.([]any)
+	toList, _ := to.([]any)
+	switch {
+	case reflect.DeepEqual(from, to):
+	case wasMap && isMap:
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(fromMap)), maps.Keys(toMap))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			diffFields(path.With(key), fromMap[key], toMap[key], visit)
+		}
+	case len(fromList) > 0 && len(fromList) == len(toList):
+		for i := range toList {
+			diffFields(path.With(strconv.Itoa(i)), fromList[i], toList[i], visit)
+		}
+	default:
+		visit(path, from, to)
+	}
+}

@@ -1,0 +1,66 @@
+package lcm
+
+import (
+	"context"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
+	"github.com/capi-lcm/lcm/pkg/internal/validate"
+)
+
+// renderer returns what a change of a running cluster needs of the BOM. With a client, it refuses a provider
+// that this management cluster lacks.
+func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, validation Validation) apply.Renderer {
+	return apply.Renderer{
+		FullVersion: g.FullVersion, VersionOf: g.BOM.VersionOf,
+		Generate: func(in apply.Inputs) (apply.Rendered, error) {
+			cluster, err := g.Cluster(ctx, generate.Inputs{Sources: in.Values, Overlays: in.Overlays}, validate.Mode(validation))
+			if err == nil && client != nil {
+				err = management.CheckInstalled(ctx, client, cluster.Request.Provider)
+			}
+			if err != nil {
+				return apply.Rendered{}, err
+			}
+			return rendered(g, cluster)
+		},
+		Replay: func(in apply.Inputs) (apply.Rendered, error) {
+			cluster, err := g.Render(ctx, in.Values.Set(g.Notify), in.Overlays)
+			if err != nil {
+				return apply.Rendered{}, err
+			}
+			return rendered(g, cluster)
+		},
+		Overlay: func(objects []*manifest.Object, set *values.Set, overlays []*yttplan.Overlay) ([]*manifest.Object, error) {
+			return g.Clusters.Overlay(ctx, objects, set, overlays)
+		},
+		Expand: func(objects []*manifest.Object) map[manifest.Key][]*manifest.Object {
+			return g.Topologies(ctx, objects)
+		},
+	}
+}
+
+// rendered returns a cluster in the form in which it is applied and stored.
+func rendered(g *generate.Generator, cluster generate.Cluster) (apply.Rendered, error) {
+	set := cluster.Request.Set
+	overlays, err := g.Clusters.TrimOverlays(cluster.Request.Overlays)
+	if err != nil {
+		return apply.Rendered{}, err
+	}
+	revision, err := state.NewRevision(cluster.Bundles, cluster.Plan, set, overlays, cluster.Objects)
+	return apply.Rendered{Revision: revision, Set: set, Traits: cluster.Traits()}, err
+}
+
+// inputsIn returns inputs with a default namespace.
+func inputsIn(in generate.Inputs, namespace string) apply.Inputs {
+	sources := in.Sources
+	if sources.Files[values.Namespace] == nil {
+		sources.Files = values.One(values.Namespace, namespace, values.Default).Over(sources.Files)
+	}
+	return apply.Inputs{Values: sources, Overlays: in.Overlays}
+}
