@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/capi-lcm/lcm/pkg/cli"
+	_ "github.com/capi-lcm/lcm/pkg/startup" // sizes the heap, and lets a ytt worker start early
 )
 
 func main() {

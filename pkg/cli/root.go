@@ -11,7 +11,6 @@ import (
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
-	_ "github.com/capi-lcm/lcm/pkg/internal/startup" // lets a ytt worker start early
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 

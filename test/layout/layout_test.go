@@ -18,7 +18,7 @@ const internal = "github.com/capi-lcm/lcm/pkg/internal/"
 // dependencies maps each internal package to all that it imports, directly or not.
 func dependencies(t *testing.T) map[string][]string {
 	// go test caches a result until a file that the test itself has looked at changes.
-	err := filepath.WalkDir("../../pkg/internal", func(_ string, _ fs.DirEntry, err error) error { return err })
+	err := filepath.WalkDir("../../pkg", func(_ string, _ fs.DirEntry, err error) error { return err })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,6 +56,22 @@ func TestArchitecture(t *testing.T) {
 		for name, imported := range packages {
 			if regexp.MustCompile(rule.importers).MatchString(name) && slices.Contains(imported, rule.forbidden) {
 				t.Errorf("%s imports %s", name, rule.forbidden)
+			}
+		}
+	}
+}
+
+// TestOnlyTheProgramTunesItsProcess keeps the heap of a program that imports lcm's packages as it is.
+func TestOnlyTheProgramTunesItsProcess(t *testing.T) {
+	const module = "github.com/capi-lcm/lcm/"
+	for name, want := range map[string]bool{"cmd/lcm": true, "test/internal/harness": true, "pkg/cli": false, "pkg/lcmtest": false} {
+		out, err := exec.Command("go", "list", "-deps", module+name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, tuning := range []string{module + "pkg/startup", internal + "ballast"} {
+			if got := slices.Contains(strings.Fields(string(out)), tuning); got != want {
+				t.Errorf("%s imports %s: got %t, want %t", name, tuning, got, want)
 			}
 		}
 	}

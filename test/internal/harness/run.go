@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/capi-lcm/lcm/pkg/cli"
+	_ "github.com/capi-lcm/lcm/pkg/startup" // as cmd/lcm does
 )
 
 // Main makes the test binary also serve as the lcm program, under each of its names.
