@@ -45,16 +45,31 @@ func Main() int {
 	if errors.Is(err, errDiffers) {
 		return exitDiffers
 	}
-	wording := strings.NewReplacer(
-		context.Canceled.Error(), "interrupted",
-		lcm.ErrDeclined.Error(), lcm.ErrDeclined.Error()+"; answer y, or pass --yes",
-	)
-	app.console.print("Error: " + wording.Replace(message.CommandLineText(err)))
+	app.console.print("Error: " + strings.ReplaceAll(errorText(err), context.Canceled.Error(), "interrupted"))
 	if cmd != nil && app.isWrongCall(err) {
 		app.console.print(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage
 	}
 	return exitFailure
+}
+
+// errorText returns an error's message with its hints in the command line's words. A command may join an error of the API
+// with others, but must not wrap it in more text, which would fix the API's wording.
+func errorText(err error) string {
+	if _, isFromAPI := errors.AsType[*lcm.Error](err); !isFromAPI {
+		return message.ForCommandLine(err)
+	}
+	switch err := err.(type) { //nolint:errorlint // the outermost error decides how the parts are put together
+	case *lcm.Error:
+		return message.WithSteps(err.Err.Error(), err.Hints, func(hint lcm.Hint) string { return hint.CommandLine })
+	case interface{ Unwrap() []error }:
+		var lines []string
+		for _, joined := range err.Unwrap() {
+			lines = append(lines, errorText(joined))
+		}
+		return strings.Join(lines, "\n")
+	}
+	return err.Error()
 }
 
 // isWrongCall reports whether an error is the fault of the command's arguments or flags.

@@ -28,7 +28,7 @@ func (c *Client) InitBundle(dir, name, version string) (string, error) {
 	}
 	files, err := scaffold.New(name, cmp.Or(version, "v0.1.0"))
 	if err != nil {
-		return "", publicError(err)
+		return "", err
 	}
 	return name, files.WriteTo(context.Background(), dir)
 }

@@ -56,7 +56,7 @@ func (c *call) warnIfFaulty(ctx context.Context, bundle *resolve.Bundle) {
 	}
 	switch {
 	case err != nil:
-		c.notify.Warnf("%s could not be checked: %v", bundle.Name, err)
+		c.notify.Warnf("%s could not be checked: %s", bundle.Name, message.ForCommandLine(err))
 	case !report.Passed:
 		c.notify.Warnf("%s fails its check with %s; see them with `lcm bundle check %s`",
 			bundle.Name, message.Count(report.Errors, "error"), bundle.Source)

@@ -77,8 +77,7 @@ func (c *Client) PruneCache(ctx context.Context, options PruneOptions) (*CacheRe
 	var needed sync.Map
 	if !options.All {
 		if err := c.noteNeeded(ctx, &needed); err != nil {
-			const advice = "cannot tell what the BOM needs, so nothing was pruned; pass another --bom, or --all"
-			return nil, publicError(fmt.Errorf("%s: %w", advice, message.Reword(err, message.ForCommandLine(err))))
+			return nil, err
 		}
 	}
 	stale := cache.Stale(files, func(file cache.File) bool {
@@ -98,7 +97,10 @@ func (c *Client) noteNeeded(ctx context.Context, needed *sync.Map) error {
 	return perform(&offline, noInputs, func(call *call) error {
 		loaded, err := call.loadBOM(ctx)
 		if err != nil {
-			return err
+			return message.WithHint(fmt.Errorf("cannot tell what the BOM needs, so nothing was pruned: %w", err), message.Hint{
+				CommandLine: "pass another --bom, or --all",
+				API:         "set another Options.BOM, or All",
+			})
 		}
 		// A provider that is not in the cache needs nothing of it.
 		_, _ = syncx.Each(syncx.Cores(), loaded.Providers, func(provider *resolve.Provider) (fileset.Set, error) {

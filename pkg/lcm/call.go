@@ -35,7 +35,7 @@ var noInputs loader = Values{}.load
 func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, err error) {
 	inputs, err := load()
 	if err != nil {
-		return result, publicError(err)
+		return result, publicError(err, new(message.Notifier))
 	}
 	notifier := &message.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
 	inputs.Flags.WarnOfPairs(notifier)
@@ -46,7 +46,7 @@ func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, er
 	runner := &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }, Redact: notifier.RedactTemplate}
 	defer runner.Close()
 	result, err = do(&call{client: c, inputs: inputs, notify: notifier, fetcher: fetcher, runner: runner})
-	return result, publicError(notifier.RedactError(err))
+	return result, publicError(err, notifier)
 }
 
 // perform is run for a call without a result.

@@ -18,6 +18,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -91,7 +92,7 @@ func New(options Options) (*Client, error) {
 	}
 	settings, err := config.Load(options.ConfigDir)
 	if err != nil {
-		return nil, err
+		return nil, publicError(err, new(message.Notifier))
 	}
 	options.Loaders, err = options.allLoaders()
 	if err != nil {

@@ -29,7 +29,8 @@ func TestTypedErrors(t *testing.T) {
 	options.Values.Set = map[string]string{"ACME_REGION": "north"}
 	options.MemoryOverlays = []lcm.Overlay{{Name: "odd", Content: []byte("{apiVersion: v1, kind: Secret, metadata: {name: a}, dato: {}}")}}
 	_, err = client.GenerateCluster(t.Context(), options)
-	if invalid, ok := errors.AsType[*lcm.ValidationError](err); !ok || invalid.Report.Findings[0].Cause != "overlay odd" {
+	invalid, ok := err.(*lcm.ValidationError) //nolint:errorlint // callers may assert this type
+	if !ok || invalid.Report.Findings[0].Cause != "overlay odd" {
 		t.Errorf("a misspelt field gave %v", err)
 	}
 

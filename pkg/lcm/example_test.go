@@ -141,8 +141,24 @@ func ExampleMissingValuesError() {
 	fmt.Println(err)
 	// Output:
 	// ask the user for ACME_REGION
-	// missing 1 required variable; give values with Values.Set, Values.Files or the environment:
+	// missing 1 required variable:
 	//   ACME_REGION (infrastructure-acme)
+	// give values with Values.Set, Values.Files or Values.Env
+}
+
+func ExampleError() {
+	client, cleanUp := newClient(acme)
+	defer cleanUp()
+	_, err := client.GenerateCluster(context.Background(), lcm.ClusterOptions{Name: "demo", Plan: "small", From: "template.yaml"})
+	if failure, ok := errors.AsType[*lcm.Error](err); ok {
+		fmt.Println(failure.Err)
+		fmt.Println(failure.Hints[0].API)
+		fmt.Println(failure.Hints[0].CommandLine)
+	}
+	// Output:
+	// a template takes the place of a plan
+	// give one of From and Plan
+	// give one of --from and --plan
 }
 
 func ExampleClient_GenerateManagementObjects() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -47,9 +48,15 @@ func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do 
 func (options ClusterOptions) readTemplate() (File, error) {
 	switch {
 	case options.Plan != "":
-		return File{}, errors.New("--from takes the place of --plan; give one of them")
+		return File{}, message.WithHint(errors.New("a template takes the place of a plan"), message.Hint{
+			CommandLine: "give one of --from and --plan",
+			API:         "give one of From and Plan",
+		})
 	case !source.IsPath(options.From):
-		return File{}, errors.New("--from takes a file; download the template, or add its release with `lcm provider add`")
+		return File{}, message.WithHint(errors.New("the template must be a file"), message.Hint{
+			CommandLine: "download it for --from, or add its release with `lcm provider add`",
+			API:         "download it for From, or add its release with AddProvider",
+		})
 	case options.From == stdinName && options.Values.readsStdin():
 		return File{}, errStdinTwice
 	}

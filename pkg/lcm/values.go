@@ -12,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -58,7 +59,7 @@ func (in Values) load() (loaded generate.Inputs, err error) {
 	for _, key := range slices.Sorted(maps.Keys(in.SetFile)) {
 		text, err := readValueFile(key, in.SetFile[key])
 		if err != nil {
-			return loaded, fmt.Errorf("--set-file %s: %w", key, err)
+			return loaded, fmt.Errorf("cannot read the file for %s: %w", key, err)
 		}
 		if err := loaded.Flags.PutFlag(key, text, values.SetFileFlag); err != nil {
 			return loaded, err
@@ -75,7 +76,10 @@ func readValueFile(key, path string) (string, error) {
 	}
 	// The user may have given the secret itself in place of a path, so the error must not repeat it.
 	if unread, ok := errors.AsType[*fs.PathError](err); ok && (values.Value{Key: key, Text: unread.Path}).HoldsSecret() {
-		return "", fmt.Errorf("cannot read the file that it names: %w; for the value itself, use --set", unread.Err)
+		return "", message.WithHint(unread.Err, message.Hint{
+			CommandLine: "--set-file takes a path; for the value itself, use --set",
+			API:         "Values.SetFile takes a path; for the value itself, use Values.Set",
+		})
 	}
 	return string(data), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -71,7 +72,7 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 	for i, provider := range bom.Providers {
 		m := members[i]
 		if errs[i] != nil {
-			add(provider, "resolves", errs[i].Error(), "correct the entry")
+			add(provider, "resolves", message.ForCommandLine(errs[i]), "correct the entry")
 			continue
 		}
 		inspections[provider] = m.inspection
@@ -80,7 +81,7 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 		case kind == label.CertManager || kind == label.Overlay:
 		case g.Adapter.Owns(m.bundle) && m.crds == nil: // another tool may have plans for a service that installs itself
 		case m.contractErr != nil:
-			add(provider, "contract", m.contractErr.Error(), "correct the version, or the bundle's metadata.yaml")
+			add(provider, "contract", message.ForCommandLine(m.contractErr), "correct the version, or the bundle's metadata.yaml")
 		case core != "" && !layout.Accepts(core, m.contract):
 			add(provider, "contract", fmt.Sprintf("core's contract %s does not take %s", core, m.contract),
 				"choose another version of one of them")

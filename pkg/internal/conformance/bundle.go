@@ -80,7 +80,7 @@ func checkPolicies(ctx context.Context, g *generate.Generator, bundle *resolve.B
 	report := func(err error) {
 		if err != nil {
 			findings = append(findings, validate.Finding{Level: validate.Error, Rule: RuleValid, Place: layout.PoliciesDir,
-				Message: err.Error(), Fix: "correct the policy"})
+				Message: message.ForCommandLine(err), Fix: "correct the policy"})
 		}
 	}
 	policies, err := g.Policies(ctx, bundle)
@@ -115,7 +115,7 @@ func checkPlans(ctx context.Context, g *generate.Generator, inspection *render.I
 		}
 		if err != nil {
 			findings = append(findings, validate.Finding{
-				Level: validate.Error, Rule: RuleRender, Object: "plan " + plan.Name, Place: place, Message: err.Error(),
+				Level: validate.Error, Rule: RuleRender, Object: "plan " + plan.Name, Place: place, Message: message.ForCommandLine(err),
 			})
 			continue
 		}

@@ -37,7 +37,7 @@ func (t overlayTrial) run(ctx context.Context) (findings []validate.Finding) {
 	t.g = t.g.With(quiet)
 	own, err := t.values()
 	if err != nil {
-		return []validate.Finding{t.finding(validate.Error, layout.ExampleFile, "%v", err)}
+		return []validate.Finding{t.finding(validate.Error, layout.ExampleFile, "%s", message.ForCommandLine(err))}
 	}
 	// Another rule reports the files that cannot be read.
 	if len(t.overlay.Faults) > 0 {
@@ -173,7 +173,7 @@ func (t overlayTrial) onComponents(ctx context.Context, before *generate.Generat
 		return err
 	}
 	if err := run(t.g); err != nil && run(before) == nil {
-		return []validate.Finding{t.finding(validate.Error, layout.ComponentsOverlays, "%v", err)}
+		return []validate.Finding{t.finding(validate.Error, layout.ComponentsOverlays, "%s", message.ForCommandLine(err))}
 	}
 	return nil
 }

@@ -148,7 +148,8 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 	}
 	overlaid, found, failure := renderAndValidate(ctx, t.g, request())
 	if failure != nil {
-		return outcome{changed: true, problems: []string{strings.TrimPrefix(failure.Error(), t.overlay.Bundle.Name+": ")}}, nil
+		problem := strings.TrimPrefix(message.ForCommandLine(failure), t.overlay.Bundle.Name+": ")
+		return outcome{changed: true, problems: []string{problem}}, nil
 	}
 	result := outcome{changed: len(t.g.DiffObjects(plain, overlaid)) > 0}
 	for _, finding := range found {
@@ -187,7 +188,7 @@ func tryOwnOverlays(ctx context.Context, g *generate.Generator, inspection *rend
 		return nil
 	}
 	return []validate.Finding{{
-		Level: validate.Error, Rule: ruleOverlay, Object: "plan " + main.Name, Place: layout.ClusterOverlays, Message: err.Error(),
-		Fix: "make the overlay fit the plan",
+		Level: validate.Error, Rule: ruleOverlay, Object: "plan " + main.Name, Place: layout.ClusterOverlays,
+		Message: message.ForCommandLine(err), Fix: "make the overlay fit the plan",
 	}}
 }

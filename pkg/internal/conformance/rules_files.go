@@ -20,7 +20,7 @@ import (
 var fileRules = []Rule{
 	{ID: "var-syntax", Fix: "correct the file", check: func(s *subject, r reporter) {
 		for _, fault := range s.Faults {
-			r.add(true, s.Bundle.Name, fault.File, "%s", strings.TrimPrefix(fault.Err.Error(), s.Bundle.Name+": "))
+			r.add(true, s.Bundle.Name, fault.File, "%s", strings.TrimPrefix(message.ForCommandLine(fault.Err), s.Bundle.Name+": "))
 		}
 	}},
 	{ID: "bundle-layout", Fix: "give the file or folder the name that lcm reads", check: func(s *subject, r reporter) {

@@ -73,7 +73,7 @@ var releaseRules = []Rule{
 	{ID: "bundle-plan", Fix: "set defaultPlan to a plan of the bundle", check: func(s *subject, r reporter) {
 		if name := s.Bundle.Spec.DefaultPlan; name != "" {
 			if _, err := layout.ChoosePlan(s.Plans, name); err != nil {
-				r.add(true, s.Bundle.Name, bundle.ProviderFile, "%v", err)
+				r.add(true, s.Bundle.Name, bundle.ProviderFile, "%s", message.ForCommandLine(err))
 			}
 		}
 	}},

@@ -48,7 +48,10 @@ func runTests(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle
 	dirs = slices.Compact(dirs)
 	switch {
 	case update && !source.IsPath(bundle.Source):
-		return nil, errors.New("--update writes to the bundle, which must be a folder")
+		return nil, message.WithHint(errors.New("updating the tests writes to the bundle, which must be a folder"), message.Hint{
+			CommandLine: "name its folder, or leave out --update",
+			API:         "name its folder, or leave Update false",
+		})
 	case update && len(dirs) == 0:
 		return nil, fmt.Errorf("there is no test to update; write one as %sNAME/%s", layout.TestsDir, layout.TestValues)
 	}
@@ -56,7 +59,7 @@ func runTests(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle
 		test := bundleTest{g: g, bundle: bundle, dir: dir}
 		if err := test.run(ctx, update); err != nil {
 			findings = append(findings, validate.Finding{
-				Level: validate.Error, Rule: ruleTest, Object: "test " + path.Base(dir), Place: dir, Message: err.Error(),
+				Level: validate.Error, Rule: ruleTest, Object: "test " + path.Base(dir), Place: dir, Message: message.ForCommandLine(err),
 			})
 		}
 	}
@@ -91,7 +94,7 @@ func (t bundleTest) run(ctx context.Context, update bool) error {
 	case !update && !t.has(layout.TestExpected) && !t.has(layout.TestError):
 		return fmt.Errorf("it has neither %s nor %s", layout.TestExpected, layout.TestError)
 	case refusal != nil:
-		text := withoutLines(t.g.Notify.Redact(refusal.Error()))
+		text := withoutLines(t.g.Notify.Redact(message.ForCommandLine(refusal)))
 		if err := t.compareError(text); err == nil || !update {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -107,7 +108,7 @@ func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error
 	case err == nil:
 		err = f.stored(f.Cache.Put(name, data))
 	case isKnown && isUnavailable(err) && !f.strict:
-		f.Notify.Warnf("%v; using the cached copy, which may be out of date", err)
+		f.Notify.Warnf("%s; using the cached copy, which may be out of date", message.ForCommandLine(err))
 		data, err = known, nil
 	}
 	return digest.FromBytes(data), data, err

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // IndexFile is the file beside a copied BOM that says what the copy holds.
@@ -85,7 +86,7 @@ func (f *Fetcher) openCopied(ctx context.Context, request Request) (*Content, er
 		return f.openOriginal(ctx, request)
 	}
 	if pin.Validate() != nil {
-		return nil, fmt.Errorf("the copy %s does not hold %s; copy the BOM again", request.Via, request.Source)
+		return nil, message.NotFound(fmt.Errorf("the copy %s does not hold %s; copy the BOM again", request.Via, request.Source))
 	}
 	at := request.Via.location
 	at.ref.Reference = pin.String()

@@ -14,7 +14,17 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
+
+// updatePinHint is the next step for content that is not what its pin says.
+var updatePinHint = message.Hint{
+	CommandLine: "if the change is expected, run `lcm bom lock --update`",
+	API:         "if the change is expected, call LockBOM with Update",
+}
+
+// offlineHint is the next step after a request that an offline Fetcher may not make.
+var offlineHint = message.Hint{CommandLine: "leave out --offline", API: "leave Options.Offline false"}
 
 // Unavailable reports whether content is missing only because it is not cached or its server is out of service.
 func Unavailable(err error) bool { return errors.Is(err, ErrNotCached) || isUnavailable(err) }
@@ -38,7 +48,9 @@ func explainRegistry(ref registry.Reference, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, errdef.ErrNotFound):
-		return fmt.Errorf("oci://%s: %w in the registry; check the repository, tag and digest", ref, errdef.ErrNotFound)
+		return message.NotFound(fmt.Errorf("oci://%s: %w in the registry; check the repository, tag and digest", ref, errdef.ErrNotFound))
+	case answered && response.StatusCode == http.StatusNotFound:
+		return message.NotFound(fmt.Errorf("oci://%s: %w", ref, err))
 	case errors.Is(err, auth.ErrBasicCredentialNotFound),
 		answered && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden):
 		return fmt.Errorf("oci://%s: unauthorized: the registry denied access; run `docker login %s`", ref, ref.Registry)

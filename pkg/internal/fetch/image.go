@@ -17,6 +17,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 const (
@@ -98,8 +99,11 @@ func (im *image) resolve(ctx context.Context, pin digest.Digest) (digest.Digest,
 	if pin != "" {
 		data, err := im.manifest(ctx, pin)
 		if errors.Is(err, errdef.ErrNotFound) && im.ref.Reference != pin.String() {
-			err = fmt.Errorf("%s: the pinned digest %s is %w in the registry; correct it, or run `lcm bom lock --update`",
-				im, pin, errdef.ErrNotFound)
+			err = fmt.Errorf("%s: the pinned digest %s is %w in the registry", im, pin, errdef.ErrNotFound)
+			err = message.WithHint(message.NotFound(err), message.Hint{
+				CommandLine: "correct it, or run `lcm bom lock --update`",
+				API:         "correct it, or call LockBOM with Update",
+			})
 		}
 		if err == nil && im.archive == "" {
 			// The ref only describes the cache's content; a pinned run never reads it.

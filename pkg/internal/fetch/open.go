@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/providers"
 )
 
@@ -169,8 +170,8 @@ func (c *Content) unpacked(request Request) (*Content, error) {
 
 func checkPin(request Request, hash digest.Digest) error {
 	if request.Digest != "" && hash != request.Digest {
-		return fmt.Errorf("%s: the files have digest %s, but the pin is %s; if the change is expected, run `lcm bom lock --update`",
-			request.Source, hash, request.Digest)
+		err := fmt.Errorf("%s: the files have digest %s, but the pin is %s", request.Source, hash, request.Digest)
+		return message.WithHint(err, updatePinHint)
 	}
 	return nil
 }
@@ -185,7 +186,10 @@ func loadFS(ctx context.Context, load func(context.Context, string) (fs.FS, erro
 
 func builtin(name string) (fileset.Set, error) {
 	if info, err := fs.Stat(providers.FS, name); err != nil || !info.IsDir() || name == "." {
-		return nil, fmt.Errorf("builtin://%s: no such built-in bundle; see `lcm provider list --bom builtin`", name)
+		return nil, message.WithHint(message.NotFound(fmt.Errorf("builtin://%s: no such built-in bundle", name)), message.Hint{
+			CommandLine: "see `lcm provider list --bom builtin`",
+			API:         "see ListProviders of the BOM \"builtin\"",
+		})
 	}
 	sub, err := fs.Sub(providers.FS, name)
 	if err != nil {

@@ -9,11 +9,13 @@ import (
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 func (f *Fetcher) repository(ref registry.Reference) (*remote.Repository, error) {
 	if f.Offline {
-		return nil, fmt.Errorf("oci://%s: cannot be reached with --offline", ref)
+		return nil, message.WithHint(fmt.Errorf("oci://%s: cannot be reached offline", ref), offlineHint)
 	}
 	return &remote.Repository{
 		Reference:       ref,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // openRelease reads a release. The cache holds its files, and their listing, whose digest is the
@@ -120,8 +121,8 @@ func (r *remoteRelease) restore(ctx context.Context, name string, sum digest.Dig
 	}
 	current, err := r.fresh(ctx)
 	if err == nil && current[name].Digest != sum {
-		err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the earlier one; run `lcm bom lock --update`",
-			r.place, name)
+		err = fmt.Errorf("%s: %s has changed on the server, and the cache lacks the earlier one", r.place, name)
+		err = message.WithHint(err, updatePinHint)
 	}
 	if err != nil {
 		return nil, err

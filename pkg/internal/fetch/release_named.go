@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -65,7 +66,7 @@ func (r *remoteRelease) openPartly(ctx context.Context, cause error) (*Content, 
 	if err != nil || len(files) == 0 {
 		return nil, cause
 	}
-	r.Notify.Warnf("%v; going on with the files that lcm can ask for by name", cause)
+	r.Notify.Warnf("%s; going on with the files that lcm can ask for by name", message.ForCommandLine(cause))
 	return &Content{
 		Files: func() (fileset.Set, error) { return files, nil }, Seek: seek,
 		Incomplete: fmt.Errorf("%w; this command needs the list of all its files", cause),

@@ -8,12 +8,16 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/release"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // ReleaseTags returns the tags of all published releases of the project that a release belongs to.
 func (f *Fetcher) ReleaseTags(ctx context.Context, address string) ([]string, error) {
 	if f.Offline {
-		return nil, errors.New("releases cannot be listed with --offline; name a version")
+		return nil, message.WithHint(errors.New("releases cannot be listed offline"), message.Hint{
+			CommandLine: "name a version, or leave out --offline",
+			API:         "name a version, or leave Options.Offline false",
+		})
 	}
 	found, err := release.Parse(f.Config.Mirror(address))
 	if err != nil {

@@ -52,7 +52,8 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		return Cluster{}, ErrNoClusterName
 	}
 	if problems := validation.IsDNS1123Subdomain(name.Text); len(problems) > 0 {
-		return Cluster{}, fmt.Errorf("cluster name %q is invalid: %s", name.Text, strings.Join(problems, "; "))
+		err := fmt.Errorf("cluster name %q is invalid: %s", name.Text, strings.Join(problems, "; "))
+		return Cluster{}, &values.BadError{Variable: values.ClusterName, Err: err}
 	}
 	rendered, err := g.Clusters.Render(ctx, request)
 	if err == nil {
@@ -95,8 +96,11 @@ func (g *Generator) infrastructure(set *values.Set) (*resolve.Provider, error) {
 	}
 	providers := g.BOM.OfType(label.Infrastructure)
 	if len(providers) != 1 {
-		return nil, fmt.Errorf("choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER; the BOM has: %s",
-			message.List(resolve.Names(providers)))
+		err := fmt.Errorf("no infrastructure provider is chosen (the BOM has: %s)", message.List(resolve.Names(providers)))
+		return nil, message.WithHint(err, message.Hint{
+			CommandLine: "choose an infrastructure provider with -i or INFRASTRUCTURE_PROVIDER",
+			API:         "choose an infrastructure provider with Infrastructure or INFRASTRUCTURE_PROVIDER",
+		})
 	}
 	return providers[0], nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
@@ -40,7 +41,10 @@ func (g *Generator) Select(ctx context.Context, selectors map[label.Type][]strin
 		}
 	}
 	if len(providers) == 0 {
-		return nil, fmt.Errorf("nothing is selected: the BOM %s has no %s; choose providers with -i", g.BOM.Source, label.CoreName)
+		return nil, message.WithHint(fmt.Errorf("nothing is selected: the BOM %s has no %s", g.BOM.Source, label.CoreName), message.Hint{
+			CommandLine: "choose providers with -i",
+			API:         "choose providers with Infrastructure",
+		})
 	}
 	absent := slices.DeleteFunc([]string{label.CertManagerName, label.CoreName}, func(name string) bool { return g.BOM.Get(name) != nil })
 	if len(absent) > 0 {

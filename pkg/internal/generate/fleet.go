@@ -81,7 +81,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 	case err != nil:
 		return result, err
 	case result.name == "" && hasNameKey:
-		return result, fmt.Errorf("its %s is empty", values.ClusterName)
+		return result, &values.BadError{Variable: values.ClusterName, Err: fmt.Errorf("its %s is empty", values.ClusterName)}
 	case result.name == "" && member.Values != nil:
 		return result, fmt.Errorf("it has no %s, only %s", values.ClusterName, message.List(slices.Sorted(maps.Keys(member.Values))))
 	case ctx.Err() != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -58,7 +59,7 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 		if release != nil {
 			own, err := boot.ImagesOf(release.Version)
 			if err != nil {
-				g.Notify.Warnf("%v; name them under images in the BOM", err)
+				g.Notify.Warnf("%s; name them under images in the BOM", message.ForCommandLine(err))
 				continue
 			}
 			add("kubeadm", own.List())

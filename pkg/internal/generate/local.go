@@ -7,6 +7,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -27,8 +28,10 @@ func (g *Generator) WithFolder(ctx context.Context, dir string) (*Generator, str
 	}
 	bundle.Name, bundle.Version = cmp.Or(bundle.Name, localName), cmp.Or(bundle.Version, localVersion)
 	if bundle.Type() != label.Infrastructure {
-		return nil, "", fmt.Errorf("%s holds %s, which is no infrastructure provider; an overlay bundle goes with --overlay",
-			dir, bundle.Name)
+		return nil, "", message.WithHint(fmt.Errorf("%s holds %s, which is no infrastructure provider", dir, bundle.Name), message.Hint{
+			CommandLine: "an overlay bundle goes with --overlay",
+			API:         "an overlay bundle goes in Overlays",
+		})
 	}
 	if listed := g.BOM.Get(bundle.Name); listed != nil {
 		bundle.Values = listed.Values

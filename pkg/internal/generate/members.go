@@ -52,7 +52,7 @@ func (f *Fleet) overlayPaths(member values.Member) (paths []string, err error) {
 	case !value.Structured:
 		paths = []string{value.Text}
 	case yaml.Unmarshal([]byte(value.Text), &paths) != nil:
-		return nil, fmt.Errorf("%s: %s must be a list of paths", value.Source, overlaysKey)
+		return nil, values.Bad(overlaysKey, value.Source, fmt.Errorf("%s must be a list of paths", overlaysKey))
 	}
 	for i, path := range paths {
 		if !filepath.IsAbs(path) {

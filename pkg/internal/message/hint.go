@@ -29,40 +29,29 @@ func (e *hintedError) Unwrap() error { return e.error }
 
 // Hints returns the distinct hints of an error and of all that it wraps, the innermost first.
 func Hints(err error) (hints []Hint) {
-	var visit func(err error)
-	visit = func(err error) {
-		switch wrapper := err.(type) { //nolint:errorlint // this is the walk that errors.As would do
-		case interface{ Unwrap() error }:
-			visit(wrapper.Unwrap())
-		case interface{ Unwrap() []error }:
-			for _, inner := range wrapper.Unwrap() {
-				visit(inner)
-			}
-		}
-		if hinted, ok := err.(*hintedError); ok { //nolint:errorlint // as above
-			for _, hint := range hinted.hints {
-				if !slices.Contains(hints, hint) {
-					hints = append(hints, hint)
-				}
+	for _, hinted := range All[*hintedError](err) {
+		for _, hint := range hinted.hints {
+			if !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
 			}
 		}
 	}
-	visit(err)
 	return hints
 }
 
 // ForCommandLine returns an error's message and then its hints, with the command line's flags.
 func ForCommandLine(err error) string {
-	return withSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.CommandLine })
+	return WithSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.CommandLine })
 }
 
 // ForAPI returns an error's message and then its hints, with the Go API's options.
 func ForAPI(err error) string {
-	return withSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.API })
+	return WithSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.API })
 }
 
-// withSteps puts one hint on the line of a short message. Otherwise each hint gets a line of its own.
-func withSteps(text string, hints []Hint, wording func(Hint) string) string {
+// WithSteps returns a message and then its hints in one wording. A single hint shares the line of a message that has
+// only one. Otherwise each hint gets a line of its own.
+func WithSteps[H any](text string, hints []H, wording func(H) string) string {
 	separator := "\n"
 	if len(hints) == 1 && !strings.Contains(text, "\n") {
 		separator = "; "

@@ -46,7 +46,7 @@ func (x *CRDIndex) Definitions(ctx context.Context, provider *resolve.Provider, 
 	}
 	// An overlay fails where it finds no match, and it may be meant for a provider that is not selected.
 	if provider.Type() == label.Infrastructure {
-		x.notify.Warnf("using the CRDs of %s without their component overlays: %v", provider.Name, err)
+		x.notify.Warnf("using the CRDs of %s without their component overlays: %s", provider.Name, message.ForCommandLine(err))
 	}
 	return plain, nil
 }

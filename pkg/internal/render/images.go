@@ -123,7 +123,7 @@ func (r *Inspector) inspectWith(ctx context.Context, provider *resolve.Provider,
 }
 
 func unrenderedWarning(provider string, template Template) string {
-	why, _, _ := strings.Cut(template.Err.Error(), "\n")
+	why, _, _ := strings.Cut(message.ForCommandLine(template.Err), "\n")
 	if missing, ok := errors.AsType[*values.MissingError](template.Err); ok {
 		why = "it needs " + message.List(missing.Names())
 	}
@@ -141,7 +141,7 @@ func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspecti
 		Providers: append(r.bom.Defaults(), provider), Set: values.New(given, nil, nil, r.notify), Placeholders: true,
 	})
 	if err != nil {
-		r.notify.Warnf("listing the images of %s without their component overlays: %v", provider.Name, err)
+		r.notify.Warnf("listing the images of %s without their component overlays: %s", provider.Name, message.ForCommandLine(err))
 		return inspection.Components
 	}
 	at := slices.IndexFunc(components, func(c *component.Component) bool { return c.Bundle.Provider == provider })

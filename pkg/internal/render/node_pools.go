@@ -26,8 +26,11 @@ func (r *ClusterRenderer) withPools(
 ) ([]*manifest.Object, error) {
 	value, _ := b.nodePools()
 	list, err := pools.Parse(value)
-	if err != nil || len(list) == 0 {
-		return objects, err
+	if err != nil {
+		return nil, &values.BadError{Variable: values.NodePools, Err: err}
+	}
+	if len(list) == 0 {
+		return objects, nil
 	}
 	again := func(layer values.Layer) ([]*manifest.Object, error) {
 		request.Set = b.Set.With(layer)

@@ -99,7 +99,7 @@ func (d *Distribution) Release(version string) (*bom.KubernetesRelease, error) {
 	if version == "" || len(names) == 0 {
 		return nil, nil
 	}
-	return nil, fmt.Errorf("the BOM has no Kubernetes release %s; it has %s", version, message.List(names))
+	return nil, message.NotFound(fmt.Errorf("the BOM has no Kubernetes release %s; it has %s", version, message.List(names)))
 }
 
 // ValuesFor returns the BOM's values for some providers: its own, the entries' over those, and a release's on top.

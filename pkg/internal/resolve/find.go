@@ -53,8 +53,8 @@ func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
 	}
 	provider := b.Get(full)
 	if version != "" && !label.SameVersion(version, provider.Version) {
-		return nil, fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`",
-			provider.Name, provider.Version, version)
+		return nil, message.NotFound(fmt.Errorf("%s: the BOM has version %s, not %s; change it with `lcm provider add`",
+			provider.Name, provider.Version, version))
 	}
 	return provider, nil
 }

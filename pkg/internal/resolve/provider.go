@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -137,11 +138,14 @@ func (p *Provider) checkIdentity(name, version string) error {
 	}
 	// An entry that replaces the base has the version of that base, not the bundle's.
 	if version != "" && p.Version != "" && !label.SameVersion(version, p.Version) && !replacesBase(p.Entry) {
-		next := "correct the version or the source"
-		if p.Digest != "" {
-			next += ", or move the pin with `lcm bom lock --update`"
+		err := fmt.Errorf("the bundle at %s has version %s, not %s", p.Source, version, p.Version)
+		if p.Digest == "" {
+			return fmt.Errorf("%w; correct the version or the source", err)
 		}
-		return fmt.Errorf("the bundle at %s has version %s, not %s; %s", p.Source, version, p.Version, next)
+		return message.WithHint(err, message.Hint{
+			CommandLine: "correct the version or the source, or move the pin with `lcm bom lock --update`",
+			API:         "correct the version or the source, or move the pin by LockBOM with Update",
+		})
 	}
 	return nil
 }
@@ -189,7 +193,10 @@ func OpenSource(ctx context.Context, fetcher *fetch.Fetcher, entry bom.Entry) (*
 // Identified refuses a provider without a valid name and version.
 func (p *Provider) Identified() error {
 	if p.Name == "" || p.Version == "" {
-		return fmt.Errorf("%s does not state its name and version; pass --name and --version, or add a provider.yaml", p.Source)
+		return message.WithHint(fmt.Errorf("%s does not state its name and version", p.Source), message.Hint{
+			CommandLine: "pass --name and --version, or add a provider.yaml",
+			API:         "set Name and Version, or add a provider.yaml",
+		})
 	}
 	if err := label.Check(p.Name); err != nil {
 		return err

@@ -39,7 +39,7 @@ func (c *Cluster) checkValues() {
 			case rule.Warning:
 				c.notify.Warnf("%s %s", key, rule.Message)
 			default:
-				c.failf("%s %s", key, rule.Message)
+				c.refusef(key, "%s %s", key, rule.Message)
 			}
 		}
 	}

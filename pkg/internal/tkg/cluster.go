@@ -119,7 +119,8 @@ func (c *Cluster) chooseTKr(ctx context.Context) (*bom, error) {
 	}
 	if !c.info.Pull {
 		known := slices.Sorted(maps.Keys(c.tkrs))
-		return nil, fmt.Errorf("unknown TKr %s; put its BOM beside %s, or choose one of: %s", release, c.info.BOM, message.List(known))
+		return nil, message.NotFound(fmt.Errorf("unknown TKr %s; put its BOM beside %s, or choose one of: %s",
+			release, c.info.BOM, message.List(known)))
 	}
 	name, file, err := (&Puller{Fetcher: c.fetcher, Setting: c.text}).pullTKr(ctx, c.bom, release)
 	if err != nil {

@@ -75,7 +75,7 @@ func loadDefinition(files fileset.Set, name string, notifier *message.Notifier) 
 			found = fileset.Set{path.Base(full): files[full]}
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s names %s, which does not exist", name, named.Path)
+			return nil, message.NotFound(fmt.Errorf("%s names %s, which does not exist", name, named.Path))
 		}
 		for _, file := range found.Names() {
 			if err := d.add(found, file, named.Mark, notifier); err != nil {

@@ -31,8 +31,9 @@ func (c *Cluster) force(key, value string) {
 	}
 }
 
-func (c *Cluster) failf(format string, args ...any) {
-	c.problems = append(c.problems, fmt.Errorf(format, args...))
+// refusef notes that the value of key is bad. The message names the key.
+func (c *Cluster) refusef(key, format string, args ...any) {
+	c.problems = append(c.problems, &values.BadError{Variable: key, Err: fmt.Errorf(format, args...)})
 }
 
 func (c *Cluster) deriveAll(tkr *bom) {
@@ -42,7 +43,7 @@ func (c *Cluster) deriveAll(tkr *bom) {
 	for key, choices := range rules().Choices {
 		c.force(key, strings.ToLower(c.text(key)))
 		if !slices.Contains(choices, c.text(key)) {
-			c.failf("%s must be one of %s", key, message.List(choices))
+			c.refusef(key, "%s must be one of %s", key, message.List(choices))
 		}
 	}
 	c.derive("TKG_DEFAULT_BOM", c.info.BOM)
@@ -81,7 +82,8 @@ func (c *Cluster) deriveAll(tkr *bom) {
 func (c *Cluster) deriveNetworks() {
 	networks, known := rules().Networks[normalizeFamilies(cmp.Or(c.text("TKG_IP_FAMILY"), "ipv4"))]
 	if !known {
-		c.failf("TKG_IP_FAMILY must be one of %s", strings.Join(slices.Sorted(maps.Keys(rules().Networks)), " or "))
+		families := strings.Join(slices.Sorted(maps.Keys(rules().Networks)), " or ")
+		c.refusef("TKG_IP_FAMILY", "TKG_IP_FAMILY must be one of %s", families)
 		return
 	}
 	for key, value := range networks {
@@ -95,7 +97,7 @@ func (c *Cluster) deriveNetworks() {
 		address = address.Next()
 	}
 	if err != nil || !services.Contains(address) {
-		c.failf("SERVICE_CIDR must be a range such as 100.64.0.0/13, with at least 11 addresses")
+		c.refusef("SERVICE_CIDR", "SERVICE_CIDR must be a range such as 100.64.0.0/13, with at least 11 addresses")
 		return
 	}
 	c.derive("CORE_DNS_IP", address.String())
@@ -105,7 +107,7 @@ func (c *Cluster) deriveNetworks() {
 func (c *Cluster) count(key string) int {
 	count, err := strconv.ParseUint(c.text(key), 10, 31)
 	if err != nil {
-		c.failf("%s must be a whole number, 0 or more (%s)", key, c.values[key].Source)
+		c.problems = append(c.problems, values.Bad(key, c.values[key].Source, fmt.Errorf("%s must be a whole number, 0 or more", key)))
 	}
 	return int(count)
 }
@@ -150,7 +152,8 @@ func (c *Cluster) deriveSize(sizeKey string, keys []string) {
 		parts = c.cloud.Sizes[strings.ToLower(size.Text)]
 	}
 	if size.Text != "" && parts == nil {
-		c.failf("%s: unknown size %q; the sizes are %s", size.Key, size.Text, message.List(slices.Sorted(maps.Keys(c.cloud.Sizes))))
+		sizes := message.List(slices.Sorted(maps.Keys(c.cloud.Sizes)))
+		c.refusef(size.Key, "%s: unknown size %q; the sizes are %s", size.Key, size.Text, sizes)
 		return
 	}
 	for i, key := range keys {

@@ -28,7 +28,7 @@ func TestDerive(t *testing.T) {
 			want: texts{workers: "7", workers + "_1": "0", workers + "_2": "0"}},
 		{name: "a pool's own count wins", plan: "prod", given: texts{workers: "3", workers + "_1": "5"}, want: texts{workers + "_1": "5"},
 			warning: "WORKER_MACHINE_COUNT_1 is set, so WORKER_MACHINE_COUNT does not apply to that pool"},
-		{name: "negative count", given: texts{workers: "-1"}, problem: "WORKER_MACHINE_COUNT must be a whole number, 0 or more (test)"},
+		{name: "negative count", given: texts{workers: "-1"}, problem: "test: WORKER_MACHINE_COUNT must be a whole number, 0 or more"},
 		{name: "dual stack", given: texts{"TKG_IP_FAMILY": "IPv6, IPv4"}, want: texts{"CORE_DNS_IP": "fd00:100:64::a"}},
 		{name: "unknown IP family", given: texts{"TKG_IP_FAMILY": "ipv5"},
 			problem: "TKG_IP_FAMILY must be one of ipv4 or ipv4,ipv6 or ipv6 or ipv6,ipv4"},

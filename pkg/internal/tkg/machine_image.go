@@ -36,8 +36,9 @@ func (c *Cluster) deriveMachineImage(tkr *bom) {
 	chosen, offered := c.chooseOS(list)
 	if chosen == nil {
 		if needed {
-			c.failf("TKr %s has no machine image for this OS_NAME, OS_VERSION, OS_ARCH%s (it has: %s); choose another, or set %s",
+			err := fmt.Errorf("TKr %s has no machine image for this OS_NAME, OS_VERSION, OS_ARCH%s (it has: %s); choose another, or set %s",
 				tkr.Release.Version, where, message.List(offered), keys[0])
+			c.problems = append(c.problems, message.NotFound(err))
 		}
 		return
 	}

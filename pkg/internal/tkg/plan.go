@@ -61,7 +61,7 @@ func Open(fetcher *fetch.Fetcher, files fileset.Set, provider string, chosen lay
 		}
 	}
 	if p.bom == nil {
-		return nil, fmt.Errorf("the bundle lacks %s", layout.TKGDir+bomDir+p.info.BOM)
+		return nil, message.NotFound(fmt.Errorf("the bundle lacks %s", layout.TKGDir+bomDir+p.info.BOM))
 	}
 	p.definition, err = loadDefinition(files, chosen.Definition, p.notify)
 	return p, err

@@ -14,6 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 // The settings that say where Tanzu's images are.
@@ -24,7 +25,7 @@ const (
 	proxyCA          = "TKG_PROXY_CA_CERT"
 )
 
-var errScheme = errors.New(customRepository + " takes HOST/PATH, without a scheme")
+var errScheme = &values.BadError{Variable: customRepository, Err: errors.New(customRepository + " takes HOST/PATH, without a scheme")}
 
 // A Puller gets the images that a TKG BOM names.
 type Puller struct {
@@ -55,7 +56,7 @@ func (p *Puller) pull(ctx context.Context, from *bom, named image) (fileset.Set,
 		case source.IsPEM(given):
 			decoded = []byte(given)
 		case given != "" && !source.IsPEM(string(decoded)):
-			return nil, fmt.Errorf("%s is not a PEM certificate in base64", name)
+			return nil, &values.BadError{Variable: name, Err: fmt.Errorf("%s is not a PEM certificate in base64", name)}
 		}
 		authorities = append(authorities, decoded...)
 		if len(decoded) > 0 {

@@ -12,6 +12,7 @@ import (
 	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 )
@@ -55,7 +56,10 @@ func Load(ctx context.Context, puller *Puller, file, dir string, data []byte) (*
 		return nil, err
 	}
 	if parsed.Default.Release == "" {
-		return nil, fmt.Errorf("%s is a TKr BOM, since it has no default.k8sVersion; name the TKG BOM, and choose a TKr with --tkr", file)
+		return nil, message.WithHint(fmt.Errorf("%s is a TKr BOM, since it has no default.k8sVersion", file), message.Hint{
+			CommandLine: "name the TKG BOM, and choose a TKr with --tkr",
+			API:         "name the TKG BOM, and choose a TKr with TKr",
+		})
 	}
 	r := &Release{bom: parsed, own: map[string]fileset.Set{}, shared: fileset.Set{}}
 	if err := r.load(ctx, puller, filepath.Base(file), dir, data); err != nil {

@@ -26,7 +26,7 @@ func Decode(value values.Value, notifier *message.Notifier) (values.Value, error
 	}
 	decoded, err := base64.StdEncoding.DecodeString(match[1])
 	if err != nil || !utf8.Valid(decoded) {
-		return value, fmt.Errorf("%s: <encoded:…> does not hold text in base64 (%s)", value.Key, value.Source)
+		return value, values.Bad(value.Key, value.Source, fmt.Errorf("%s: <encoded:…> does not hold text in base64", value.Key))
 	}
 	value.Text, value.Verbatim = string(decoded), true
 	notifier.Hide(value.Text)
@@ -48,7 +48,7 @@ func typed(key string, value values.Value, fallback *yaml.Node) (string, error) 
 			return strconv.FormatBool(meant), nil
 		}
 		if given != "0" && given != "1" {
-			return "", fmt.Errorf("%s must be true or false (%s)", key, value.Source)
+			return "", values.Bad(key, value.Source, fmt.Errorf("%s must be true or false", key))
 		}
 		return given, nil
 	case value.Verbatim, values.IsSecret(key), rules().Text.MatchString(key) && fallback.Tag != "!!int":

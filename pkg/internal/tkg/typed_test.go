@@ -20,8 +20,8 @@ func TestTyped(t *testing.T) {
 	tests := []struct{ name, key, fallback, given, want, wantErr string }{
 		{"switch in capitals", "AUDIT", "false", " TRUE ", "true", ""},
 		{"switch as a digit", "AUDIT", "false", "1", "1", ""},
-		{"invalid switch", "AUDIT", "false", "maybe", "", "AUDIT must be true or false (test)"},
-		{"switch known by its name", "ENABLE_AUDIT", "null", "2", "", "ENABLE_AUDIT must be true or false (test)"},
+		{"invalid switch", "AUDIT", "false", "maybe", "", "test: AUDIT must be true or false"},
+		{"switch known by its name", "ENABLE_AUDIT", "null", "2", "", "test: ENABLE_AUDIT must be true or false"},
 		{"empty integer takes the default", "PORT", "6443", "", "6443", ""},
 		{"integer", "PORT", "null", "80", "80", ""},
 		{"float", "RATIO", "null", "1.5", "1.5", ""},

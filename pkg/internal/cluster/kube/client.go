@@ -54,7 +54,10 @@ func Connect(ctx context.Context, kubeconfig, contextName string, notifier *mess
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no management cluster is configured; pass --kubeconfig and --context, or set KUBECONFIG")
+		return nil, message.WithHint(errors.New("no management cluster is configured"), message.Hint{
+			CommandLine: "pass --kubeconfig and --context, or set KUBECONFIG",
+			API:         "set Target.Kubeconfig and Target.Context, or KUBECONFIG",
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
@@ -77,8 +80,11 @@ func New(ctx context.Context, config *rest.Config, namespace string, notifier *m
 	config.Timeout = 15 * time.Second
 	err = c.discover(ctx, config)
 	if unanswered, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach the management cluster at %s: %w; check --kubeconfig and --context",
-			config.Host, unanswered.Err)
+		err = message.Reword(err, fmt.Sprintf("cannot reach the management cluster at %s: %v", config.Host, unanswered.Err))
+		return nil, message.WithHint(err, message.Hint{
+			CommandLine: "check --kubeconfig and --context",
+			API:         "check Target.Kubeconfig and Target.Context, or Target.RESTConfig",
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster at %s refused the kubeconfig's user: %w", config.Host, err)

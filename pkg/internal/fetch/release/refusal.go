@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // A StatusError is a server's refusal.
@@ -19,6 +20,11 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string { return e.message }
+
+// Is makes a 404 match message.ErrNotFound.
+func (e *StatusError) Is(target error) bool {
+	return target == message.ErrNotFound && e.Status == http.StatusNotFound
+}
 
 func (r *Release) refusal(response *http.Response) error {
 	variable, header := r.tokenVariable(), response.Header

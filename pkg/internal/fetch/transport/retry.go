@@ -1,11 +1,13 @@
 package transport
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -62,6 +64,15 @@ func Dropped(err error) bool {
 		return (op.Op == "read" || op.Op == "write" || op.Op == "readfrom") && !op.Timeout()
 	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// Unanswered is Unreachable for an error of any origin. A file that ends early is no server's fault, nor is a cancelled request.
+func Unanswered(err error) bool {
+	_, isRequest := errors.AsType[*url.Error](err)
+	op, isConnection := errors.AsType[*net.OpError](err)
+	// crypto/tls reports a server's alert, which is an answer, as this operation.
+	isAlert := isConnection && op.Op == "remote error"
+	return (isRequest || isConnection) && Unreachable(err) && !isAlert && !errors.Is(err, context.Canceled)
 }
 
 // Unreachable reports whether err says that the server did not answer, as opposed to refusing.

@@ -3,7 +3,6 @@ package label
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -81,6 +80,15 @@ func Short(name string) string {
 	return short
 }
 
+// An UnknownError says that a name fits none of the providers on offer.
+type UnknownError struct {
+	Name    string
+	Offered []string
+	text    string
+}
+
+func (e *UnknownError) Error() string { return e.text }
+
 // Choose returns the full name, among names, that the user means by a full or short name in any letter case.
 // unknown gives the message for a name that fits none.
 func Choose(name string, names []string, unknown func() string) (string, error) {
@@ -96,7 +104,7 @@ func Choose(name string, names []string, unknown func() string) (string, error) 
 	}
 	switch len(matches) {
 	case 0:
-		return "", errors.New(unknown() + message.DidYouMean(name, spellings))
+		return "", &UnknownError{Name: name, Offered: names, text: unknown() + message.DidYouMean(name, spellings)}
 	case 1:
 		return matches[0], nil
 	}

@@ -36,7 +36,8 @@ func ClassFile(class string) string { return "clusterclass-" + class + ".yaml" }
 func Components(files fileset.Set, provider, declared string) (string, error) {
 	if declared != "" {
 		if !files.Has(declared) {
-			return "", fmt.Errorf("components: the bundle has no file %s%s", declared, message.DidYouMean(declared, files.Names()))
+			err := fmt.Errorf("components: the bundle has no file %s%s", declared, message.DidYouMean(declared, files.Names()))
+			return "", message.NotFound(err)
 		}
 		return declared, nil
 	}

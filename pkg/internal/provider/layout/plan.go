@@ -65,6 +65,16 @@ func PlanNames(plans []Plan) []string {
 	return names
 }
 
+// An UnknownPlanError says that a provider has no plan of a name.
+type UnknownPlanError struct {
+	Name    string
+	Offered []string
+}
+
+func (e *UnknownPlanError) Error() string {
+	return fmt.Sprintf("unknown plan %q (plans: %s)%s", e.Name, message.List(e.Offered), message.DidYouMean(e.Name, e.Offered))
+}
+
 // ChoosePlan returns the plan called name. Without a name it is the plan "default", else the only one.
 func ChoosePlan(plans []Plan, name string) (Plan, error) {
 	names := PlanNames(plans)
@@ -73,7 +83,10 @@ func ChoosePlan(plans []Plan, name string) (Plan, error) {
 			return plans[0], nil
 		}
 		if len(plans) > 1 && !slices.Contains(names, DefaultPlan) {
-			return Plan{}, fmt.Errorf("no default plan; choose one with --plan: %s", message.List(names))
+			return Plan{}, message.WithHint(fmt.Errorf("no default plan (plans: %s)", message.List(names)), message.Hint{
+				CommandLine: "choose one with --plan",
+				API:         "choose one with Plan",
+			})
 		}
 		name = DefaultPlan
 	}
@@ -82,7 +95,7 @@ func ChoosePlan(plans []Plan, name string) (Plan, error) {
 		index = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 	}
 	if index < 0 {
-		return Plan{}, fmt.Errorf("unknown plan %q (plans: %s)%s", name, message.List(names), message.DidYouMean(name, names))
+		return Plan{}, &UnknownPlanError{Name: name, Offered: names}
 	}
 	return plans[index], nil
 }

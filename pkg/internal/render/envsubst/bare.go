@@ -103,7 +103,8 @@ func (f *filler) inBrackets(s slot, opening, closing string, path manifest.Path)
 }
 
 func (f *filler) notYAML(s slot, path manifest.Path) error {
-	return fmt.Errorf("%s:%d: the value of %s is not valid YAML, which %s of %s takes", f.file, s.line, s.Key, path, f.gvk.Kind)
+	err := fmt.Errorf("%s:%d: the value of %s is not valid YAML, which %s of %s takes", f.file, s.line, s.Key, path, f.gvk.Kind)
+	return &values.BadError{Variable: s.Key, Err: err}
 }
 
 // keepStrings keeps bare scalars such as 1.30 and no as typed, where their field takes a string.

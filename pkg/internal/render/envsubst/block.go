@@ -73,9 +73,10 @@ func (p *payload) scalar(text string, node *yaml.Node) {
 		// Single quotes have no escape for a line break, so the scalar gets double ones.
 		token := "'" + strings.ReplaceAll(node.Value, "'", "''") + "'"
 		if !strings.Contains(p.text, token) {
-			p.err = fmt.Errorf("%s:%d: the value of %s has a line break or control character, "+
+			err := fmt.Errorf("%s:%d: the value of %s has a line break or control character, "+
 				"which single quotes over several lines cannot hold",
 				p.file, slots[0].line, slots[0].Key)
+			p.err = &values.BadError{Variable: slots[0].Key, Err: err}
 		}
 		p.text = strings.Replace(p.text, token, yamldoc.Quote(node.Value), 1)
 		style = yaml.DoubleQuotedStyle

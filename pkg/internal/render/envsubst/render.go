@@ -153,6 +153,10 @@ func (f *filler) parse(offset int, marked string) ([]*yaml.Node, error) {
 	roots, err = attempt(paste)
 	if err != nil && len(pasted) > 0 {
 		err = fmt.Errorf("%w; the template takes YAML from %s", err, strings.Join(pasted, ", "))
+		// Of several values, any may be the one at fault.
+		if len(pasted) == 1 {
+			err = &values.BadError{Variable: pasted[0], Err: err}
+		}
 	}
 	return roots, err
 }

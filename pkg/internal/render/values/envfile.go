@@ -50,8 +50,8 @@ func ParseEnvFile(file string, data []byte) (Layer, error) {
 	for _, line := range assignments(text) {
 		place := fmt.Sprintf("%s:%d", file, line.number)
 		if _, isKey := parsed[line.key]; isKey && !line.isPlain(places) {
-			return nil, fmt.Errorf("%s: the value of %s has a $ or ` that only a shell can expand; put it in single quotes if it is text, "+
-				"or else source the file, since lcm reads the environment", place, line.key)
+			return nil, Bad(line.key, Place(place), fmt.Errorf("the value of %s has a $ or ` that only a shell can expand; "+
+				"put it in single quotes if it is text, or else source the file, since lcm reads the environment", line.key))
 		}
 		places[line.key] = place
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // ParseFile reads a values file. Its documents count as one, so a stray --- does no harm.
@@ -33,8 +34,11 @@ func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, e
 	text, _ := fileset.DecodeSource(file, data) // the error says so if it is not text
 	isMap := len(roots) > 0 && roots[0].Kind == yaml.MappingNode
 	if lines := assignments(text); len(lines) > 0 && !isMap && !yamlEntry.Match(text) {
-		return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value); "+
-			"pass this file with --env-file", file, lines[0].number)
+		err = fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, lines[0].number)
+		return nil, message.WithHint(err, message.Hint{
+			CommandLine: "pass this file with --env-file",
+			API:         "pass this file in Values.EnvFiles",
+		})
 	}
 	return nil, err
 }
@@ -106,8 +110,8 @@ func (r *fileReader) read(root *yaml.Node) {
 		case node.Kind != yaml.ScalarNode:
 			r.layer[name] = &Value{Key: key.Value, Text: Flow(node), Structured: true, Source: Place(place)}
 		case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Anchor != "" && !r.aliased[node]:
-			r.problems = append(r.problems,
-				fmt.Errorf("%s: YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", place, key.Value))
+			reason := fmt.Errorf("YAML takes the start of %s's value for a tag or an anchor; put the value in quotes", key.Value)
+			r.problems = append(r.problems, Bad(key.Value, Place(place), reason))
 		case yamldoc.IsNull(node):
 			r.layer[name] = nil
 		default:

@@ -3,13 +3,15 @@ package values
 import (
 	"reflect"
 	"testing"
+
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 func errorText(err error) string {
 	if err == nil {
 		return ""
 	}
-	return err.Error()
+	return message.ForCommandLine(err)
 }
 
 func TestParseFile(t *testing.T) {

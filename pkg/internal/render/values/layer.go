@@ -40,14 +40,17 @@ func One(key, text string, source Source) Layer {
 // PutFlag adds a value of the highest rank. Two that disagree are an error, since neither outranks the other.
 func (l Layer) PutFlag(key, text string, source Source) error {
 	if !utf8.ValidString(text) {
-		return fmt.Errorf("%s: the value of %s is not UTF-8 text", source, key)
+		return Bad(key, source, fmt.Errorf("the value of %s is not UTF-8 text", key))
 	}
 	if name, _, isPath := strings.Cut(strings.ReplaceAll(key, "[", "."), "."); isPath && name == strings.ToUpper(name) {
-		return fmt.Errorf("%s: %s is a part of a variable, and only a whole one can be set; "+
-			"give all of %s as YAML, such as [{name: a}], or in a file", source, key, name)
+		return Bad(name, source, fmt.Errorf("%s is a part of a variable, and only a whole one can be set; "+
+			"give all of %s as YAML, such as [{name: a}], or in a file", key, name))
 	}
 	if other := l[strings.ToUpper(key)]; other != nil && other.Text != text {
-		return fmt.Errorf("%s is given twice with different values, by %s and by %s", key, other.Source, source)
+		return message.WithHint(&BadError{Variable: key, Err: fmt.Errorf("%s is given twice with different values", key)}, message.Hint{
+			CommandLine: fmt.Sprintf("keep the one from %s or the one from %s", other.Source, source),
+			API:         fmt.Sprintf("keep the one from %s or the one from %s", other.Source.option(), source.option()),
+		})
 	}
 	l.Put(key, text, source)
 	return nil

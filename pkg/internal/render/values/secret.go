@@ -139,8 +139,8 @@ func (s *Set) CheckKeys() (err error) {
 		value := used[name]
 		decoded, _ := base64.StdEncoding.DecodeString(value.Text) // most are not in base64
 		if strings.Contains(value.Text+string(decoded), "PRIVATE KEY-----") || HoldsPrivateKey(value.Text+string(decoded)) {
-			err = errors.Join(err, fmt.Errorf("%s: %s holds a private key; give the public one, whose file usually ends in .pub",
-				value.Source, value.Key))
+			reason := fmt.Errorf("%s holds a private key; give the public one, whose file usually ends in .pub", value.Key)
+			err = errors.Join(err, Bad(value.Key, value.Source, reason))
 		}
 	}
 	return err

@@ -1,5 +1,7 @@
 package values
 
+import "cmp"
+
 // A Source says where a value came from. The zero value means that nothing gave one.
 type Source struct {
 	kind sourceKind
@@ -37,6 +39,20 @@ func Flag(name string) Source { return Source{fromFlag, name} }
 func Place(text string) Source { return Source{fromPlace, text} }
 
 func (s Source) String() string { return s.text }
+
+// optionFields has the field of the Go API's options for each flag that gives a value.
+var optionFields = map[string]string{
+	"--set": "Values.Set", "--set-file": "Values.SetFile",
+	"--namespace": "Namespace", "--infrastructure": "Infrastructure", "--plan": "Plan",
+	"--kubernetes-version": "KubernetesVersion", "--tkr": "TKr",
+	"--control-plane-machine-count": "ControlPlaneMachineCount", "--worker-machine-count": "WorkerMachineCount",
+}
+
+// isOption reports whether the source is a flag, which only an error's hint may name.
+func (s Source) isOption() bool { return s.IsCommandLine() && s != Argument }
+
+// option is String in the words of the Go API.
+func (s Source) option() string { return cmp.Or(optionFields[s.text], s.text) }
 
 // IsKnown reports whether anything gave a value.
 func (s Source) IsKnown() bool { return s != Source{} }

@@ -56,8 +56,7 @@ type MissingError struct {
 
 func (e *MissingError) Error() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:",
-		message.Count(len(e.Variables), "required variable"))
+	fmt.Fprintf(&out, "missing %s:", message.Count(len(e.Variables), "required variable"))
 	for i, variable := range e.Variables {
 		fmt.Fprintf(&out, "\n  %s (%s)", variable.Name, variable.Owner)
 		if variable.Description != "" {
@@ -98,5 +97,8 @@ func (s *Set) Missing(variables []Variable) error {
 	for _, value := range s.Unused() {
 		missing.unused = append(missing.unused, value.Key)
 	}
-	return missing
+	return message.WithHint(missing, message.Hint{
+		CommandLine: "give values with --set, -f FILE or the environment",
+		API:         "give values with Values.Set, Values.Files or Values.Env",
+	})
 }

@@ -119,7 +119,7 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 			converted, err := convert(value, want)
 			if err != nil {
 				p.Refused = append(p.Refused, name)
-				p.Problems = append(p.Problems, fmt.Errorf("%s: %s: %w", p.Name, value.Source, err))
+				p.fail(values.Bad(name, value.Source, err))
 			} else if converted != nil {
 				given[name] = converted
 			}
@@ -175,18 +175,20 @@ func (p *Pass) check(ctx context.Context) error {
 		index, isDeclared := indexes[name]
 		switch {
 		case isDeclared && p.inherits[name]:
-			p.failf("%s: %s %s; give it a value", inheritedSource, invalid.Path, invalid.Message)
+			p.fail(values.Bad(name, inheritedSource, fmt.Errorf("%s %s; give it a value", invalid.Path, invalid.Message)))
 		case isDeclared && p.Variables[index].Source.IsKnown():
 			p.Refused = append(p.Refused, name)
 			if !wrongType {
-				p.failf("%s: %s %s", p.Variables[index].Source, invalid.Path, invalid.Message)
+				p.fail(values.Bad(name, p.Variables[index].Source, fmt.Errorf("%s %s", invalid.Path, invalid.Message)))
 			}
 		case isDeclared && p.Partial && !p.reads(name):
 			// The variable belongs to another pass with the same schema.
 		case isDeclared && isEmpty(p.Values[name]):
 			p.Variables[index].Required, p.Variables[index].Default = true, ""
+		case isDeclared:
+			p.fail(&values.BadError{Variable: name, Err: fmt.Errorf("%s %s", invalid.Path, invalid.Message)})
 		default:
-			p.failf("%s %s", cmp.Or(invalid.Path, "the values"), invalid.Message)
+			p.fail(fmt.Errorf("%s %s", cmp.Or(invalid.Path, "the values"), invalid.Message))
 		}
 	}
 	for i, variable := range p.Variables {
@@ -197,8 +199,8 @@ func (p *Pass) check(ctx context.Context) error {
 	return nil
 }
 
-func (p *Pass) failf(format string, args ...any) {
-	p.Problems = append(p.Problems, fmt.Errorf("%s: %s", p.Name, fmt.Sprintf(format, args...)))
+func (p *Pass) fail(problem error) {
+	p.Problems = append(p.Problems, fmt.Errorf("%s: %w", p.Name, problem))
 }
 
 // display writes a default for a listing.

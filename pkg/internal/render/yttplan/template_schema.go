@@ -59,7 +59,7 @@ func (t TemplateSchema) Judge(ctx context.Context, runner *ytt.Runner, texts map
 		value.Key = name
 		converted, err := convert(value, want)
 		if err != nil && value.Source != values.Default {
-			problems = append(problems, fmt.Errorf("%s: %s: %w", t.source.Name, value.Source, err))
+			problems = append(problems, fmt.Errorf("%s: %w", t.source.Name, values.Bad(name, value.Source, err)))
 		}
 		if err == nil && converted != nil {
 			given[name] = converted
@@ -79,7 +79,8 @@ func (t TemplateSchema) Judge(ctx context.Context, runner *ytt.Runner, texts map
 	}
 	for _, invalid := range result.Invalid {
 		if name := variableOf(invalid); given[name] != nil && texts[name].Source != values.Default {
-			problems = append(problems, fmt.Errorf("%s: %s: %s %s", t.source.Name, texts[name].Source, invalid.Path, invalid.Message))
+			bad := values.Bad(name, texts[name].Source, fmt.Errorf("%s %s", invalid.Path, invalid.Message))
+			problems = append(problems, fmt.Errorf("%s: %w", t.source.Name, bad))
 		}
 	}
 	return problems, nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -29,11 +30,17 @@ func (e Editor) open(ctx context.Context, mayCreate bool) (*File, error) {
 	path, initial := e.Chosen, ""
 	switch info, err := os.Stat(path); {
 	case path == "" && e.Own == "":
-		return nil, errors.New("there is no folder for your BOM; set HOME or LCM_CONFIG_DIR, or pass --bom FILE")
+		return nil, message.WithHint(errors.New("there is no folder for your BOM"), message.Hint{
+			CommandLine: "set HOME or LCM_CONFIG_DIR, or pass --bom FILE",
+			API:         "set Options.ConfigDir, or name a file in Options.BOM",
+		})
 	case path == "":
 		path, initial = e.Own, usersBOM
 	case path == source.BuiltinBOM || !source.IsPath(path) || source.IsArchive(path):
-		return nil, fmt.Errorf("the BOM %s cannot be edited; include it in a file of your own, and pass that as --bom", path)
+		return nil, message.WithHint(fmt.Errorf("the BOM %s cannot be edited", path), message.Hint{
+			CommandLine: "include it in a file of your own, and pass that as --bom",
+			API:         "include it in a file of your own, and pass that as Options.BOM",
+		})
 	case err == nil && info.IsDir():
 		path = filepath.Join(path, resolve.BOMFile)
 	case mayCreate && err != nil:
