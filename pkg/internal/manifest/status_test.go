@@ -7,7 +7,8 @@ import (
 )
 
 func TestCondition(t *testing.T) {
-	object := withFields(t, `status: {conditions: [{type: Ready, status: "True"}, {type: Available, status: "False", reason: R, message: M}]}`)
+	object := withFields(t, `status: {conditions: [{type: Ready, status: "True"},
+		{type: Available, status: "False", reason: R, message: M}]}`)
 	for _, c := range []struct {
 		types []string
 		want  Condition

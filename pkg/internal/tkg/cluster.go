@@ -40,7 +40,8 @@ func (p *Plan) Bind(ctx context.Context, lookup func(key string) (values.Value, 
 	for _, key := range append([]string{values.KubernetesRelease}, p.keys...) {
 		value, isSet := lookup(key)
 		if !isSet && p.info.Values[strings.ToUpper(key)] != "" {
-			value, isSet = values.Value{Key: key, Text: p.info.Values[strings.ToUpper(key)], Source: values.Place("TKG's " + configFile)}, true
+			value = values.Value{Key: key, Text: p.info.Values[strings.ToUpper(key)], Source: values.Place("TKG's " + configFile)}
+			isSet = true
 		}
 		if !isSet && slices.Contains(p.info.Withheld, key) {
 			p.notify.Warnf("%s in the TKG folder's %s is a secret, and is not read from there; pass that file with -f", key, configFile)

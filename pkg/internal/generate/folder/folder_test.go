@@ -101,7 +101,10 @@ func TestLayouts(t *testing.T) {
 		warning     string
 	}{
 		{name: "plain", now: secret, want: map[string]string{"ns/a.yaml": "Cluster/a Secret/s"}},
-		{name: "no Secrets", options: Options{Shape: Shape{OmitSecrets: true}}, now: secret, want: map[string]string{"ns/a.yaml": "Cluster/a"}},
+		{
+			name: "no Secrets", options: Options{Shape: Shape{OmitSecrets: true}}, now: secret,
+			want: map[string]string{"ns/a.yaml": "Cluster/a"},
+		},
 		{
 			name: "Secrets apart", options: Options{SeparateSecrets: true}, now: secret,
 			want: map[string]string{"ns/a.yaml": "Cluster/a", "ns/a.secrets.yaml": "Secret/s"},
@@ -186,14 +189,16 @@ func TestPruneDeletesOnlyOwnFiles(t *testing.T) {
 
 func TestCheckComparesAndWritesNothing(t *testing.T) {
 	options := Options{Dir: t.TempDir()}
-	if _, _, err := write(t, options, fleet{"ns/same": nil, "ns/changed": nil, "ns/dropped": nil, "ns/crlf": nil, "ns/sops": nil}); err != nil {
+	written := fleet{"ns/same": nil, "ns/changed": nil, "ns/dropped": nil, "ns/crlf": nil, "ns/sops": nil}
+	if _, _, err := write(t, options, written); err != nil {
 		t.Fatal(err)
 	}
 	edit(t, filepath.Join(options.Dir, "ns", "crlf.yaml"), func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") })
 	edit(t, filepath.Join(options.Dir, "ns", "sops.yaml"), func(text string) string { return text + "data: ENC[AES256_GCM,data:a]\n" })
 	before := content(t, options.Dir)
 	options.Check, options.Prune = true, true
-	files, warnings, err := write(t, options, fleet{"ns/same": nil, "ns/changed": {"ConfigMap/c"}, "ns/new": nil, "ns/crlf": nil, "ns/sops": nil})
+	now := fleet{"ns/same": nil, "ns/changed": {"ConfigMap/c"}, "ns/new": nil, "ns/crlf": nil, "ns/sops": nil}
+	files, warnings, err := write(t, options, now)
 	var differing []string
 	for _, file := range files {
 		if file.Changed {

@@ -27,7 +27,8 @@ func TestParseFile(t *testing.T) {
 		"alias":                      {source: "B: &x b\nA: *x", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
 		"own key beats a merged one": {source: "<<: {A: x}\nA: b", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
 		"list": {
-			source: "A: [1.30, '2', {b: ~}]", want: &Value{Key: "A", Text: `[1.30, "2", {"b": null}]`, Structured: true, Source: Place("f:1")},
+			source: "A: [1.30, '2', {b: ~}]",
+			want:   &Value{Key: "A", Text: `[1.30, "2", {"b": null}]`, Structured: true, Source: Place("f:1")},
 		},
 		"duplicate in another case": {source: "A: 1\na: 2", wantErr: "f:2: duplicate key: a repeats A on line 1; keep one"},
 		"shell syntax": {

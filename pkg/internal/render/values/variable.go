@@ -88,9 +88,8 @@ func IsMissing(err error) bool {
 
 // Missing returns a *MissingError for the required variables that nothing sets, or nil.
 func (s *Set) Missing(variables []Variable) error {
-	missing := &MissingError{
-		Variables: slices.DeleteFunc(Merge(variables), func(variable Variable) bool { return !variable.Required || variable.Source.IsKnown() }),
-	}
+	isSatisfied := func(variable Variable) bool { return !variable.Required || variable.Source.IsKnown() }
+	missing := &MissingError{Variables: slices.DeleteFunc(Merge(variables), isSatisfied)}
 	if len(missing.Variables) == 0 {
 		return nil
 	}

@@ -46,7 +46,8 @@ func TestWhatAPolicyMatches(t *testing.T) {
 	}
 	always, inProd := matching(widgets), matching(widgets+", namespaceSelector: {matchLabels: {env: prod}}")
 	limited := policyText(onWidgets+`paramKind: {apiVersion: x.io/v1, kind: Limit},
-		validations: [{expression: "object.spec.disk.size <= params.most"}]`) + bindingText("validationActions: [Deny], paramRef: {name: l}")
+		validations: [{expression: "object.spec.disk.size <= params.most"}]`) +
+		bindingText("validationActions: [Deny], paramRef: {name: l}")
 	limit := func(metadata, most string) string {
 		return "---\n{apiVersion: x.io/v1, kind: Limit, metadata: {" + metadata + "}, most: " + most + "}\n"
 	}
@@ -59,7 +60,10 @@ func TestWhatAPolicyMatches(t *testing.T) {
 		{name: "no binding denies", policy: always, want: denied},
 		{name: "the gravest action", policy: always + bindingText("validationActions: [Audit, Warn]"), want: []Action{Warn}},
 		{name: "audit", policy: always + bindingText("validationActions: [Audit]"), want: []Action{Audit}},
-		{name: "a binding narrows", policy: always + bindingText("validationActions: [Deny], matchResources: {"+edited("widgets", "a")+"}")},
+		{
+			name:   "a binding narrows",
+			policy: always + bindingText("validationActions: [Deny], matchResources: {"+edited("widgets", "gadgets")+"}"),
+		},
 		{name: "another resource", policy: matching(edited("widgets", "gadgets"))},
 		{name: "another name", policy: matching(edited("resources:", "resourceNames: [v], resources:"))},
 		{name: "only updates", policy: matching(edited("CREATE, ", ""))},
