@@ -10,6 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
@@ -96,7 +97,9 @@ func (c *Client) ClusterVariables(ctx context.Context, options ClusterOptions) (
 
 func (options ClusterOptions) load() (generate.Inputs, error) {
 	if options.From != "" {
-		return generate.Inputs{}, errors.New("--from is only for generating, since a running cluster follows a plan of its BOM")
+		return generate.Inputs{}, message.WithHint(
+			errors.New("a lone template is only for generating, since a running cluster follows a plan of its BOM"),
+			message.Hint{CommandLine: "leave --from out", API: "leave From empty"})
 	}
 	inputs, err := options.Values.loadWith(options.Overlays, options.MemoryOverlays)
 	if err != nil {

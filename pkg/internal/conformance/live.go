@@ -110,7 +110,9 @@ func (t *liveTest) ran(rule string) {
 func (t *liveTest) note(rule, object, fix string, err error) {
 	t.ran(rule)
 	if err != nil {
-		t.findings = append(t.findings, validate.Finding{Level: validate.Error, Rule: rule, Object: object, Message: err.Error(), Fix: fix})
+		t.findings = append(t.findings, validate.Finding{
+			Level: validate.Error, Rule: rule, Object: object, Message: message.ForCommandLine(err), Fix: fix,
+		})
 	}
 }
 
@@ -172,7 +174,7 @@ func (t *liveTest) tryPlans(ctx context.Context) {
 	for _, plan := range t.inspection.Plans {
 		cluster, _, err := t.render(ctx, plan.Name)
 		if values.IsMissing(err) {
-			t.skip(plan.Name, err.Error())
+			t.skip(plan.Name, message.ForCommandLine(err))
 			continue
 		}
 		if other := t.otherComponents(cluster); err == nil && other != "" {

@@ -98,7 +98,8 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 		return nil, b.reportAll(ctx)
 	}
 	if problems := validation.IsDNS1123Label(b.result.Namespace); len(problems) > 0 {
-		return nil, fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
+		reason := fmt.Errorf("namespace %q is invalid: %s", b.result.Namespace, strings.Join(problems, "; "))
+		return nil, &values.BadError{Variable: values.Namespace, Err: reason}
 	}
 	objects, err := b.renderPlan(b.find, r.notify)
 	if err != nil {

@@ -24,7 +24,7 @@ func (b *build) protect(objects []*manifest.Object) error {
 		return nil
 	case "true", "yes", "on", "1":
 	default:
-		return fmt.Errorf("%s: %s must be true or false", value.Source, protection.Name)
+		return values.Bad(protection.Name, value.Source, fmt.Errorf("%s must be true or false", protection.Name))
 	}
 	for i, object := range objects {
 		if object.GroupKind() == kinds.Cluster {

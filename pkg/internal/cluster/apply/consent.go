@@ -14,7 +14,8 @@ import (
 )
 
 // ErrDeclined says that a change needs consent, and has none.
-var ErrDeclined = errors.New("not confirmed, so nothing was changed")
+var ErrDeclined = message.WithHint(errors.New("not confirmed, so nothing was changed"),
+	message.Hint{CommandLine: "answer y on a terminal, or pass --yes", API: "give a Confirm that agrees"})
 
 // Consent is the one gate before a change:
 //

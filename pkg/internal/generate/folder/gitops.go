@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // header marks lcm's own files in the gitops layout.
@@ -115,8 +116,8 @@ func (f *Folder) keepShared(shared map[string][]document, namespaces map[string]
 				continue
 			}
 			if isEncrypted(data) {
-				return fmt.Errorf("a cluster that left the fleet may need %s in the encrypted %s; decrypt that, or pass --prune",
-					object, path)
+				err := fmt.Errorf("a cluster that left the fleet may need %s in the encrypted %s", object, path)
+				return message.WithHint(err, message.Hint{CommandLine: "decrypt that, or pass --prune", API: "decrypt that, or set Prune"})
 			}
 			text, err := manifest.Encode([]*manifest.Object{object})
 			if err != nil {

@@ -19,15 +19,19 @@ var fields = []string{"name", "replicas", "min", "max", "zone", "from", "labels"
 
 // Parse reads the value of NODE_POOLS.
 func Parse(value values.Value) (list []Pool, err error) {
-	roots, err := yamldoc.Read(values.NodePools, []byte(value.Text))
-	if err != nil || len(roots) == 0 {
-		return nil, err
+	bad := func(format string, args ...any) error {
+		return values.Bad(values.NodePools, value.Source, fmt.Errorf(format, args...))
 	}
+	roots, err := yamldoc.Read(values.NodePools, []byte(value.Text))
 	switch {
+	case err != nil:
+		return nil, bad("%w", err)
+	case len(roots) == 0:
+		return nil, nil
 	case len(roots) > 1 || roots[0].Kind != yaml.SequenceNode:
-		return nil, fmt.Errorf("%s: %s must be a list, such as [{name: gpu, replicas: 2}]", value.Source, values.NodePools)
+		return nil, bad("%s must be a list, such as [{name: gpu, replicas: 2}]", values.NodePools)
 	case len(roots[0].Content) > MaxPools:
-		return nil, fmt.Errorf("%s: %s has more than %d pools", value.Source, values.NodePools, MaxPools)
+		return nil, bad("%s has more than %d pools", values.NodePools, MaxPools)
 	}
 	var faults []error
 	for i, item := range roots[0].Content {
@@ -36,7 +40,7 @@ func Parse(value values.Value) (list []Pool, err error) {
 			err = fmt.Errorf("the name %s is taken by an earlier pool", pool.Name)
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %s[%d]: %w", value.Source, values.NodePools, i, err))
+			faults = append(faults, bad("%s[%d]: %w", values.NodePools, i, err))
 		}
 		list = append(list, pool)
 	}

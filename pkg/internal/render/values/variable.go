@@ -56,8 +56,7 @@ type MissingError struct {
 
 func (e *MissingError) Error() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "missing %s; give values with --set, -f FILE or the environment:",
-		message.Count(len(e.Variables), "required variable"))
+	fmt.Fprintf(&out, "missing %s:", message.Count(len(e.Variables), "required variable"))
 	for i, variable := range e.Variables {
 		fmt.Fprintf(&out, "\n  %s (%s)", variable.Name, variable.Owner)
 		if variable.Description != "" {
@@ -89,14 +88,16 @@ func IsMissing(err error) bool {
 
 // Missing returns a *MissingError for the required variables that nothing sets, or nil.
 func (s *Set) Missing(variables []Variable) error {
-	missing := &MissingError{
-		Variables: slices.DeleteFunc(Merge(variables), func(variable Variable) bool { return !variable.Required || variable.Source.IsKnown() }),
-	}
+	isSatisfied := func(variable Variable) bool { return !variable.Required || variable.Source.IsKnown() }
+	missing := &MissingError{Variables: slices.DeleteFunc(Merge(variables), isSatisfied)}
 	if len(missing.Variables) == 0 {
 		return nil
 	}
 	for _, value := range s.Unused() {
 		missing.unused = append(missing.unused, value.Key)
 	}
-	return missing
+	return message.WithHint(missing, message.Hint{
+		CommandLine: "give values with --set, -f FILE or the environment",
+		API:         "give values with Values.Set, Values.Files or Values.Env",
+	})
 }
