@@ -42,16 +42,19 @@ func startInMemory(t *testing.T) *management {
 	}
 	m := startManagement(t, clusterctlUser(t))
 	inMemory := harness.Must(filepath.Abs("testdata/overlay-in-memory"))(t)
+	quirkyBundle := harness.Must(filepath.Abs("testdata/infrastructure-quirky"))(t)
 	m.user = m.user.With("LCM_BOM=" + m.user.Write("in-memory.yaml", fmt.Sprintf(`{apiVersion: lcm/v1, kind: BOM,
   spec: {include: [%q], providers: [
   {name: infrastructure-docker, version: v1.14.0, source: "builtin://infrastructure-docker", base: {source: %q}},
+  {name: infrastructure-quirky, version: v1.0.0, source: %q},
   {name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"},
   {name: overlay-in-memory, version: v1.0.0, source: %q}]}}`,
-		m.bom("corpus.yaml"), corpus(t, "providers", "infrastructure-docker", "v1.14.0"), inMemory)))
+		m.bom("corpus.yaml"), corpus(t, "providers", "infrastructure-docker", "v1.14.0"), quirkyBundle, inMemory)))
 	m.playDeployments(t)
-	m.user.With(credentials...).With("CLUSTER_TOPOLOGY=true").LCM("management-cluster", "apply", "-i", "docker,aws,openstack")
+	m.user.With(credentials...).With("CLUSTER_TOPOLOGY=true").LCM("management-cluster", "apply", "-i", "docker,aws,openstack,quirky")
 	m.Client = harness.Must(client.New(m.config, client.Options{}))(t)
 	m.startControllers(t, "-in-memory")
+	m.playQuirky(t)
 	return m
 }
 

@@ -1,0 +1,7 @@
+apiVersion: lcm/v1
+kind: Provider
+metadata:
+  name: infrastructure-quirky
+spec:
+  version: v1.0.0
+  description: The awkward habits of real providers, for the end-to-end tests
