@@ -5,3 +5,9 @@ metadata:
 spec:
   version: v1.0.0
   description: The awkward habits of real providers, for the end-to-end tests
+  kinds:
+    QuirkyMachineTemplate:
+      generatedFields: [spec.template.spec.sshKey]
+      derivedSecrets: [-cloud-json]
+    QuirkyManagedControlPlane:
+      generatedFields: [spec.sshKey]
