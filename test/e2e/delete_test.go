@@ -1,0 +1,163 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+// The stories of deleting a cluster.
+
+func (s *story) refuseDeletion() {
+	s.create("-w", "0", s.configMapOverlay("note"))
+	wantRefusal := func(s *story, reason string) {
+		s.t.Helper()
+		s.wantUntouched(func() { s.Refused(reason, s.on("delete", "-y")...) })
+	}
+
+	s.part("no terminal", func(s *story) { s.wantUnconfirmed(s.on("delete")...) })
+	s.part("declined", func(s *story) {
+		s.wantUntouched(func() { s.wantExit(1, s.ask(s.on("delete")...).answer("n")) })
+	})
+	s.part("dry run", func(s *story) {
+		s.wantUntouched(func() {
+			plan := s.shownPlan(s.on("delete", "--dry-run")...)
+			s.wantSameImpact("delete", plan.Machines, machineImpact{"delete", "KubeadmControlPlane", "demo-control-plane", 1})
+			if !plan.deletes("Cluster", "demo") || !plan.deletes("ConfigMap", "note") {
+				s.t.Errorf("the plan is %+v", plan)
+			}
+		})
+	})
+	s.part("protected", func(s *story) {
+		s.LCM(s.on("upgrade", "--set", "DELETION_PROTECTION=true")...)
+		harness.Contains(s.t, s.field("Cluster", "metadata.annotations"), `"lcm.cluster.x-k8s.io/deletion-protection":"true"`)
+		wantRefusal(s, "protect")
+		s.LCM(s.on("upgrade", "--unset", "DELETION_PROTECTION")...)
+		s.LCM(s.on("delete", "--dry-run")...)
+	})
+	s.part("itself", func(s *story) {
+		node := s.Write("node.yaml", fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: %s}, spec: {providerID: %s}}",
+			s.namespace, s.field("Machine", "spec.providerID")))
+		s.kubectl("create", "-f", node)
+		defer s.kubectl("delete", "-f", node)
+		wantRefusal(s, "itself")
+	})
+	s.patch("cluster/demo", `{"spec": {"paused": true}}`)
+	s.part("paused", func(s *story) { wantRefusal(s, "paused") })
+	s.part("deleted while paused", func(s *story) {
+		s.kubectl("delete", "cluster/demo", "--wait=false")
+		harness.Contains(s.t, s.LCM("cluster", "list", "-n", s.namespace).Stdout, "Deleting")
+	})
+	s.patch("cluster/demo", `{"spec": {"paused": false}}`)
+}
+
+// furnish creates a cluster with a Secret, a ClusterResourceSet and a ConfigMap in another namespace, all its own, and with
+// the ConfigMap shared. It returns the objects of its manifest that Cluster API does not delete ahead of the Cluster.
+func (s *story) furnish(name string) []*unstructured.Unstructured {
+	own := s.Write(name+".yaml", fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %[1]s-login}, stringData: {word: a}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: %[1]s-far, namespace: %[2]s-far}}`, name, s.namespace))
+	inputs := []string{"-w", "0", "--overlay", own, s.configMapOverlay("shared"),
+		"--set", "CLUSTER_RESOURCES={apiVersion: v1, kind: ConfigMap, metadata: {name: cni, namespace: kube-system}}"}
+	s.LCM(forCluster(name, s.with("apply", inputs...))...)
+	objects := harness.Objects(s.t, s.LCM(forCluster(name, s.with("generate", inputs...))...).Stdout)
+	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		return slices.Contains([]string{"Cluster", "DevCluster", "KubeadmControlPlane", "MachineDeployment"}, o.GetKind())
+	})
+}
+
+// furnishPair creates the clusters demo and other, and waits for both.
+func (s *story) furnishPair() (ofDemo, ofOther []*unstructured.Unstructured) {
+	ofDemo, ofOther = s.furnish("demo"), s.furnish("other")
+	s.LCM(s.on("wait")...)
+	s.LCM(forCluster("other", s.on("wait"))...)
+	return ofDemo, ofOther
+}
+
+// remaining names those of some objects that the server has, and is not deleting unless withDeleting.
+func (s *story) remaining(objects []*unstructured.Unstructured, withDeleting bool) (names []string) {
+	s.t.Helper()
+	for _, wanted := range objects {
+		live := object(wanted.GetAPIVersion(), wanted.GetKind())
+		err := s.m.Get(s.t.Context(), client.ObjectKeyFromObject(wanted), live)
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		harness.Check(s.t, err)
+		if withDeleting || live.GetDeletionTimestamp() == nil {
+			names = append(names, live.GetKind()+"/"+live.GetName())
+		}
+	}
+	return names
+}
+
+func (s *story) wantIntact(objects []*unstructured.Unstructured) {
+	s.t.Helper()
+	if left := s.remaining(objects, false); len(left) != len(objects) {
+		s.t.Errorf("of %d objects only these are left: %v", len(objects), left)
+	}
+}
+
+// wantCollected gives the garbage collector time.
+func (s *story) wantCollected(objects []*unstructured.Unstructured) {
+	s.t.Helper()
+	eventually(s.t, func() error {
+		if left := s.remaining(objects, true); len(left) > 0 {
+			return fmt.Errorf("there are still %v", left)
+		}
+		return nil
+	})
+}
+
+// deleteInTurn deletes two clusters that share objects: the first without --wait, the second with it.
+func (s *story) deleteInTurn() {
+	ofDemo, ofOther := s.furnishPair()
+	isShared := func(o *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(ofOther, func(other *unstructured.Unstructured) bool {
+			return other.GetKind() == o.GetKind() && other.GetName() == o.GetName()
+		})
+	}
+
+	s.part("plan", func(s *story) {
+		plan := s.shownPlan(s.on("delete", "--dry-run")...)
+		for _, o := range ofDemo {
+			kind, name := o.GetKind(), o.GetName()
+			if plan.keeps(kind, name) != isShared(o) || plan.deletes(kind, name) == isShared(o) {
+				s.t.Errorf("%s/%s is shared: %v, and the plan is %+v", kind, name, isShared(o), plan)
+			}
+		}
+	})
+	s.part("first", func(s *story) {
+		// The finalizer holds the Cluster after Cluster API is done with it, and is then the only one.
+		const hold = "example.com/hold"
+		s.kubectl("patch", "cluster/demo", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "`+hold+`"}]`)
+		deletion := s.launch(nil, s.on("delete", "-y")...)
+		shows(s.User, "Deleting", "-n", s.namespace, "get", "cluster/demo", "-o", "jsonpath={.status.phase}")
+		s.kubectl("wait", "cluster/demo", "--for=jsonpath={.metadata.finalizers[0]}="+hold, "--timeout=15m")
+		s.wantIntact(ofDemo)
+		s.patch("cluster/demo", `{"metadata": {"finalizers": null}}`)
+		s.wantExit(0, deletion.result(runPatience))
+		s.wantCollected(slices.DeleteFunc(slices.Clone(ofDemo), isShared))
+	})
+	s.part("last", func(s *story) {
+		s.wantIntact(ofOther)
+		s.LCM(forCluster("other", s.on("delete", "-y", "--wait"))...)
+		s.wantCollected(ofOther)
+	})
+}
+
+func (s *story) deleteTogether() {
+	objects := slices.Concat(s.furnishPair())
+	first, second := s.launch(nil, s.on("delete", "-y")...), s.launch(nil, forCluster("other", s.on("delete", "-y"))...)
+	s.wantExit(0, first.result(runPatience))
+	s.wantExit(0, second.result(runPatience))
+	s.kubectl("wait", "--for=delete", "cluster/demo", "cluster/other", "--timeout=5m")
+	s.wantCollected(objects)
+}
