@@ -21,7 +21,10 @@ It refuses a cluster that is paused, has DELETION_PROTECTION, or is the manageme
   # See what would be deleted, and what would stay
   lcm cluster delete demo --dry-run`,
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			options.Name, options.Review = args[0], plan.review(cmd)
+			options.Name, options.Review = args[0], plan.announce(cmd)
+			if options.DryRun {
+				options.Review = plan.review(cmd)
+			}
 			err := client.DeleteCluster(cmd.Context(), options)
 			return errors.Join(err, plan.err)
 		}),

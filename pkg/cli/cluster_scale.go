@@ -27,7 +27,7 @@ On a terminal it asks before it deletes machines.`,
 			if options.WorkerMachineCount == nil && (options.ControlPlaneMachineCount == nil || options.NodePool != "") {
 				return usagef("give a count with -w or -c; --node-pool-name goes with -w")
 			}
-			options.Review, options.Confirm, options.Validation = plan.review(cmd), ifAttended(cmd, confirm), lcm.Validation(validation)
+			options.Review, options.Confirm, options.Validation = plan.announce(cmd), ifAttended(cmd, confirm), lcm.Validation(validation)
 			err := client.ScaleCluster(cmd.Context(), options)
 			return errors.Join(err, plan.err)
 		}),

@@ -59,7 +59,7 @@ func (o *clusterUpgradeOptions) run(cmd *cobra.Command, client *lcm.Client, args
 		return err
 	}
 	if !o.dryRun {
-		o.upgrade.Review, o.upgrade.Confirm = o.plan.review(cmd), ifAttended(cmd, o.upgrade.Confirm)
+		o.upgrade.Review, o.upgrade.Confirm = o.plan.announce(cmd), ifAttended(cmd, o.upgrade.Confirm)
 		err := client.UpgradeCluster(cmd.Context(), o.upgrade)
 		return errors.Join(err, o.plan.err)
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -34,6 +36,20 @@ func (r *reviewer) add(cmd *cobra.Command) { outputFlag(cmd, &r.output) }
 
 func (r *reviewer) review(cmd *cobra.Command) func(*lcm.ClusterDiff) {
 	return func(diff *lcm.ClusterDiff) { r.err = showDiff(cmd, r.output, diff, false) }
+}
+
+// announce is review for a command whose result is no plan. Its table goes to stderr, where the question is.
+func (r *reviewer) announce(cmd *cobra.Command) func(*lcm.ClusterDiff) {
+	if r.output != "table" {
+		return r.review(cmd)
+	}
+	return func(diff *lcm.ClusterDiff) {
+		if !diff.Empty() {
+			printer := planPrinter{colored: takesColor(os.Stderr)}
+			printer.plan(diff)
+			_, r.err = cmd.ErrOrStderr().Write(printer.Bytes())
+		}
+	}
 }
 
 // diffFlags are those that apply and diff share.

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ import (
 // TestRunningClusters changes clusters on the real controllers, with machines that the in-memory provider plays.
 // Its stories fill two cores, so it runs before the other tests and not beside them.
 func TestRunningClusters(t *testing.T) {
-	startInMemory(t).tell(t, map[string]func(*story){
+	stories := map[string]func(*story){
 		"plain-values": (*story).followValues, "class-values": (*story).followValues,
 		"plain-bom": (*story).followBOM, "class-bom": (*story).followBOM,
 		"never-boots": (*story).neverBoots, "class-alone": (*story).changeClassAlone, "class-chained": (*story).chainUpgrades,
@@ -31,7 +32,10 @@ func TestRunningClusters(t *testing.T) {
 		"plain-release": (*story).followRelease, "class-release": (*story).followRelease,
 		"record": (*story).keepRecord, "creating": (*story).createAwkward,
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
-	})
+	}
+	maps.Copy(stories, guardStories())
+	maps.Copy(stories, quirkyStories())
+	startInMemory(t).tell(t, stories)
 }
 
 // roll wants a change to show in the diff, to replace every machine, and to leave the diff empty.

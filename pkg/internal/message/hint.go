@@ -44,11 +44,6 @@ func ForCommandLine(err error) string {
 	return WithSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.CommandLine })
 }
 
-// ForAPI returns an error's message and then its hints, with the Go API's options.
-func ForAPI(err error) string {
-	return WithSteps(err.Error(), Hints(err), func(hint Hint) string { return hint.API })
-}
-
 // WithSteps returns a message and then its hints in one wording. A single hint shares the line of a message that has
 // only one. Otherwise each hint gets a line of its own.
 func WithSteps[H any](text string, hints []H, wording func(H) string) string {

@@ -30,7 +30,7 @@ func TestHints(t *testing.T) {
 		if got := ForCommandLine(c.err); got != c.commandLine {
 			t.Errorf("%s: the command line gets %q, want %q", c.name, got, c.commandLine)
 		}
-		if got := ForAPI(c.err); got != c.api {
+		if got := WithSteps(c.err.Error(), Hints(c.err), func(hint Hint) string { return hint.API }); got != c.api {
 			t.Errorf("%s: the API gets %q, want %q", c.name, got, c.api)
 		}
 	}

@@ -110,13 +110,16 @@ func New(ctx context.Context, config *rest.Config, namespace string, notifier *m
 	}
 	c := &Client{Namespace: namespace, Notify: notifier, dynamic: dynamicClient, server: config.Host}
 	config.Timeout = 15 * time.Second
-	err = c.discover(ctx, config)
+	err = repeat(readAttempts, isServerFault, func() error { return c.discover(ctx, config) })
 	if unanswered, ok := errors.AsType[*url.Error](err); ok {
 		err = message.Reword(err, fmt.Sprintf("cannot reach the management cluster at %s: %v", config.Host, unanswered.Err))
 		return nil, message.WithHint(err, message.Hint{
 			CommandLine: "check --kubeconfig and --context",
 			API:         "check Target.Kubeconfig and Target.Context, or Target.RESTConfig",
 		})
+	}
+	if isServerFault(err) {
+		return nil, fmt.Errorf("the management cluster at %s fails to list its kinds: %w", config.Host, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster at %s refused the kubeconfig's user: %w", config.Host, err)

@@ -69,9 +69,12 @@ func (c *Client) List(ctx context.Context, gvk schema.GroupVersionKind, namespac
 	}
 }
 
+// readAttempts is how often a read is sent while the server fails.
+const readAttempts = 3
+
 // read sends a request that changes nothing, repeats it a few times if the server fails, and names it in any error.
 func read[T any](what string, send func() (T, error)) (result T, err error) {
-	err = repeat(3, func(err error) bool { return isServerFault(err) && !WebhookDown(err) }, func() error {
+	err = repeat(readAttempts, func(err error) bool { return isServerFault(err) && !WebhookDown(err) }, func() error {
 		result, err = send()
 		return err
 	})
