@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
@@ -23,8 +24,8 @@ func objectOf(t *testing.T, kind, fields string) *manifest.Object {
 }
 
 func TestFieldShowsNoSecret(t *testing.T) {
-	c := &Change{client: &kube.Client{Notify: &message.Notifier{}}}
-	c.client.Notify.Hide("known-secret")
+	c := &Change{subject: subject{Client: &kube.Client{Notify: &message.Notifier{}}}}
+	c.Client.Notify.Hide("known-secret")
 	for _, row := range []struct{ kind, field, content, want string }{
 		{"ConfigMap", "data", "{a: b}", `{"a":"b"}`},
 		{"Secret", "data", "{a: Yg==}", `{"a":"(hidden)"}`},
@@ -59,17 +60,17 @@ func TestDropRepeats(t *testing.T) {
 func TestAwaitsAnother(t *testing.T) {
 	pool, cluster := objectOf(t, "Pool", "spec: {}"), objectOf(t, "Cluster", "spec: {}")
 	for _, c := range []struct {
-		action plan.Action
+		action diff.Action
 		answer string
 		want   bool
 	}{
-		{plan.Create, `Pool/demo: Cluster.cluster.x-k8s.io "demo" not found`, true},
-		{plan.Create, "Pool/demo: cluster team/demo not found", true},
-		{plan.Create, `Pool/demo: Secret "other" not found`, false},
-		{plan.Create, "Pool/demo: spec.size is too large", false},
-		{plan.Update, `Pool/demo: Cluster.cluster.x-k8s.io "demo" not found`, false},
+		{diff.Create, `Pool/demo: Cluster.cluster.x-k8s.io "demo" not found`, true},
+		{diff.Create, "Pool/demo: cluster team/demo not found", true},
+		{diff.Create, `Pool/demo: Secret "other" not found`, false},
+		{diff.Create, "Pool/demo: spec.size is too large", false},
+		{diff.Update, `Pool/demo: Cluster.cluster.x-k8s.io "demo" not found`, false},
 	} {
-		change := &Change{Plan: &plan.Plan{Steps: []plan.Step{{Action: plan.Create, Object: pool}, {Action: c.action, Object: cluster}}}}
+		change := &Change{Plan: &plan.Plan{Steps: []plan.Step{{Action: diff.Create, Object: pool}, {Action: c.action, Object: cluster}}}}
 		if got := change.awaitsAnother(pool, errors.New(c.answer)); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}

@@ -36,6 +36,11 @@ func (p *planner) prune() {
 		seen[key] = true
 		live := p.getKind(key.WithVersion(""), key.Namespace, key.Name)
 		if live == nil {
+			// The unfinished run that was to create it may still be at work.
+			if entry.UID == "" && p.Attempted != nil {
+				entry.Superseded = wasTemplate(key)
+				p.plan.Inventory = append(p.plan.Inventory, entry)
+			}
 			continue
 		}
 		isReplaced := slices.ContainsFunc(p.predecessors, func(other *manifest.Object) bool { return other.Key() == key })
