@@ -35,6 +35,7 @@ Values are for the components and the plans. An --overlay changes the components
 	cmd.Flags().BoolVar(&o.provision, "provision", false, "create a cluster, wait for it and delete it")
 	cmd.Flags().StringVarP(&o.test.Plan, "plan", "p", "", "the `PLAN` to provision (default: the provider's)")
 	cmd.Flags().BoolVar(&o.wait, "wait", true, "wait until the controllers are ready")
+	providerConsentFlags(cmd, &o.test.ForceConflicts, &o.test.AllowDowngrade)
 	stateFlag(cmd, &o.state)
 	timeoutFlag(cmd, &o.test.Timeout, clusterTimeout)
 	outputFlag(cmd, &o.output, "junit")

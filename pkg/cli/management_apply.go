@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,9 @@ func (a *app) managementApply() *cobra.Command {
 		Short: "Install or upgrade providers to the BOM's versions",
 		Long: `Bring cert-manager, core, kubeadm and the selected providers of an existing Kubernetes cluster
 to the BOM's versions. Everything is checked before the first change. The cluster keeps the
-values and overlays for later applies, and a repeated run finishes an interrupted one.`,
+values and overlays for later applies, and a repeated run finishes an interrupted one.
+
+A field that someone else has changed is refused, and so is a bundle that is older than the one in use.`,
 		Example: `  lcm management-cluster apply -i gcp -i vsphere -f credentials.yaml
 
   # See what a new BOM would change
@@ -38,10 +41,17 @@ values and overlays for later applies, and a repeated run finishes an interrupte
 	cmd.Flags().BoolVar(&o.apply.DryRun, "dry-run", false, "check everything and print the plan, but change nothing")
 	cmd.Flags().BoolVar(&o.wait, "wait", true, "wait until the controllers are ready")
 	cmd.Flags().BoolVar(&o.apply.Reset, "reset", false, "forget the values and overlays that the cluster keeps for the selected providers")
+	providerConsentFlags(cmd, &o.apply.ForceConflicts, &o.apply.AllowDowngrade)
 	timeoutFlag(cmd, &o.apply.Timeout, 10*time.Minute)
 	o.apply.Confirm = a.yesFlag(cmd)
 	outputFlag(cmd, &o.output)
 	return cmd
+}
+
+// providerConsentFlags adds the flags that allow what an installation of providers refuses even with --yes.
+func providerConsentFlags(cmd *cobra.Command, forceConflicts, allowDowngrade *bool) {
+	forceConflictsFlag(cmd, forceConflicts)
+	cmd.Flags().BoolVar(allowDowngrade, "allow-downgrade", false, "go ahead although a bundle is older than the one in use, or missing")
 }
 
 func (o *managementApplyOptions) run(cmd *cobra.Command, client *lcm.Client, _ []string) (err error) {
@@ -50,22 +60,35 @@ func (o *managementApplyOptions) run(cmd *cobra.Command, client *lcm.Client, _ [
 	}
 	o.apply.NoWait = !o.wait
 	changes, err := client.ApplyManagementCluster(cmd.Context(), o.apply)
-	if err != nil {
+	hasConflicts := slices.ContainsFunc(changes, func(change lcm.ProviderChange) bool { return len(change.Conflicts) > 0 })
+	// The error names the conflicts for a person. A program gets them in the plan.
+	showsRefusal := hasConflicts && !o.apply.ForceConflicts && (o.output == "json" || o.output == "yaml")
+	if err != nil && !showsRefusal {
 		return err
 	}
-	return show(cmd, o.output, changes, func(row func(...string)) {
+	showErr := show(cmd, o.output, changes, func(row func(...string)) {
 		row("PROVIDER", "ACTION", "FROM", "TO")
 		for _, change := range changes {
 			row(change.Name, change.Action, cmp.Or(change.From, "-"), change.To)
-			if !o.apply.DryRun || change.From == "" {
-				continue
-			}
-			for _, object := range change.Objects {
-				row("", object.Action, "", object.Kind+" "+path.Join(object.Namespace, object.Name))
-			}
-			for _, line := range change.Drift {
-				row("", "confirm", "", line)
-			}
+			o.showDetails(row, change)
 		}
 	})
+	return cmp.Or(err, showErr)
+}
+
+// showDetails lists what a change deletes and overwrites, and in a dry run all that changes in an installed provider.
+func (o *managementApplyOptions) showDetails(row func(...string), change lcm.ProviderChange) {
+	for _, object := range change.Objects {
+		if object.Action == "prune" || object.Action == "replace" || o.apply.DryRun && change.From != "" {
+			row("", object.Action, "", object.Kind+" "+path.Join(object.Namespace, object.Name))
+		}
+	}
+	if o.apply.DryRun {
+		for _, line := range change.Drift {
+			row("", "confirm", "", line)
+		}
+	}
+	for _, line := range change.Conflicts {
+		row("", "conflict", "", line)
+	}
 }

@@ -22,6 +22,8 @@ type TestOptions struct {
 	// Provision creates a cluster of Plan, waits until it has reached that state, and deletes it.
 	Provision ClusterState
 	Plan      string
+	// ForceConflicts and AllowDowngrade are as in ApplyOptions.
+	ForceConflicts, AllowDowngrade bool
 	// NoWait goes on before the controllers are ready. Timeout bounds each wait.
 	NoWait  bool
 	Timeout time.Duration
@@ -51,6 +53,7 @@ func (c *Client) TestBundle(ctx context.Context, options TestOptions) (*Report, 
 			Provision: string(options.Provision), Plan: options.Plan, Timeout: cmp.Or(options.Timeout, clusterTimeout),
 			Install: management.Request{
 				Values: call.inputs.Sources, Overlays: call.inputs.Overlays,
+				ForceConflicts: options.ForceConflicts, AllowDowngrade: options.AllowDowngrade,
 				NoWait: options.NoWait, Timeout: cmp.Or(options.Timeout, providerTimeout), Confirm: asking(options.Confirm),
 			},
 		}

@@ -19,6 +19,10 @@ type ApplyOptions struct {
 	DryRun, NoWait bool
 	// Reset forgets the values and overlays of the selected providers' earlier applies.
 	Reset bool
+	// ForceConflicts allows overwriting fields that someone else has changed. Without it, the error is ErrConflict.
+	ForceConflicts bool
+	// AllowDowngrade allows a BOM in which a bundle that a selected provider was made with is older or missing.
+	AllowDowngrade bool
 	// Timeout defaults to ten minutes.
 	Timeout time.Duration
 	// Confirm is asked before settings change that another installer made.
@@ -28,13 +32,15 @@ type ApplyOptions struct {
 // A ProviderChange is what an apply does to one provider.
 type ProviderChange struct {
 	Name string `json:"name"`
-	// Action is install, upgrade, update or none.
+	// Action is install, upgrade, downgrade, update or none.
 	Action  string         `json:"action"`
 	From    string         `json:"from,omitempty"`
 	To      string         `json:"to"`
 	Objects []ObjectChange `json:"objects"`
 	// Drift lists the settings of another installer that change.
 	Drift []string `json:"drift,omitempty"`
+	// Conflicts name the fields that someone else has changed, and that only ForceConflicts overwrites.
+	Conflicts []string `json:"conflicts,omitempty"`
 }
 
 // An ObjectChange is what an apply does to one object.
@@ -48,7 +54,7 @@ type ObjectChange struct {
 
 // ApplyManagementCluster installs or upgrades the selected providers to the BOM's versions, with the
 // values and overlays of earlier applies under the given ones. It checks everything before the first
-// change, and a repeated call finishes an interrupted one.
+// change, and a repeated call finishes an interrupted one. Once there is a plan, it is returned with any error.
 func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOptions) ([]ProviderChange, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ProviderChange, error) {
 		selection, err := options.selection(ctx, g, call.inputs)
@@ -62,7 +68,7 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 		plan, err := cluster.Install(ctx, management.Request{
 			BOM: g.BOM, Providers: selection.Providers, Values: call.inputs.Sources, Overlays: call.inputs.Overlays, Reset: options.Reset,
 			DryRun: options.DryRun, NoWait: options.NoWait, Timeout: cmp.Or(options.Timeout, providerTimeout),
-			Confirm: asking(options.Confirm),
+			ForceConflicts: options.ForceConflicts, AllowDowngrade: options.AllowDowngrade, Confirm: asking(options.Confirm),
 			Render: func(ctx context.Context, selection component.Selection) ([]*component.Component, error) {
 				return g.Providers(ctx, selection, validate.Mode(options.Validation))
 			},
@@ -70,13 +76,19 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 		if plan == nil {
 			return nil, err
 		}
-		return convertAll(plan.Changes, publicProviderChange), err
+		return convertAll(plan.Changes, call.publicProviderChange), err
 	})
 }
 
-func publicProviderChange(change management.Change) ProviderChange {
+func (c *call) publicProviderChange(change management.Change) ProviderChange {
 	public := ProviderChange{
-		Name: change.Name, Action: change.Action(), From: change.From, To: change.To, Drift: change.Drift, Objects: []ObjectChange{},
+		Name: change.Name, Action: change.Action(), From: change.From, To: change.To, Objects: []ObjectChange{},
+	}
+	for _, drift := range change.Drift() {
+		public.Drift = append(public.Drift, c.notify.Redact(drift.String()))
+	}
+	for _, conflict := range change.Conflicts() {
+		public.Conflicts = append(public.Conflicts, c.notify.Redact(conflict.String()))
 	}
 	for _, step := range change.Steps {
 		if object := step.Object; step.Verb != management.Keep {

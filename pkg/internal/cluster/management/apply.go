@@ -8,32 +8,35 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // What a Change does to a provider. An update changes objects within one version.
 const (
-	actionInstall = "install"
-	actionUpgrade = "upgrade"
-	actionUpdate  = "update"
-	actionNone    = "none"
+	actionInstall   = "install"
+	actionUpgrade   = "upgrade"
+	actionDowngrade = "downgrade"
+	actionUpdate    = "update"
+	actionNone      = "none"
 )
 
-var progressWords = map[string]string{actionInstall: "Installing", actionUpgrade: "Upgrading", actionUpdate: "Updating"}
+var progressWords = map[string]string{
+	actionInstall: "Installing", actionUpgrade: "Upgrading", actionDowngrade: "Downgrading", actionUpdate: "Updating",
+}
 
-// Action returns install, upgrade, update or none.
+// Action returns install, upgrade, downgrade, update or none.
 func (c Change) Action() string {
 	switch {
 	case c.From == "":
 		return actionInstall
-	case compareVersions(c.From, c.To) != 0:
+	case compareVersions(c.From, c.To) > 0:
+		return actionDowngrade
+	case compareVersions(c.From, c.To) < 0:
 		return actionUpgrade
 	case slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep }):
 		return actionUpdate
@@ -41,26 +44,38 @@ func (c Change) Action() string {
 	return actionNone
 }
 
-// Run carries a plan out. Every step can be repeated, so the next run finishes an interrupted one.
-func (c *Cluster) Run(ctx context.Context, plan *Plan, deadline time.Time) error {
-	for _, step := range plan.shared {
-		if err := c.runStep(ctx, step, deadline); err != nil {
-			return err
-		}
+// A run carries out a plan whose record is stored. Every step can be repeated, so the next run finishes an interrupted one.
+type run struct {
+	*Cluster
+	plan           *Plan
+	forceConflicts bool
+	deadline       time.Time
+}
+
+func (r *run) carryOut(ctx context.Context) error {
+	if deletions := r.plan.impact().deletions; len(deletions) > 0 {
+		r.Notify.Stepf("On %s, this %s.", r.Place(), strings.Join(texts(deletions), ", "))
 	}
-	for _, change := range plan.Changes {
+	if err := r.runChange(ctx, r.plan.shared); err != nil {
+		return err
+	}
+	for _, change := range r.plan.Changes {
 		if action := change.Action(); action != actionNone {
-			c.Notify.Stepf("%s %s %s", progressWords[action], change.Name, change.To)
+			r.Notify.Stepf("%s %s %s", progressWords[action], change.Name, change.To)
 		}
-		if err := c.runChange(ctx, change, deadline); err != nil {
-			return fmt.Errorf("%s: %w; run the command again to go on", change.Name, err)
+		if err := r.runChange(ctx, change); err != nil {
+			return message.WithHint(fmt.Errorf("%s: %w", change.Name, err), message.Hint{
+				CommandLine: "run the command again to go on", API: "repeat the call to go on",
+			})
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) runChange(ctx context.Context, change Change, deadline time.Time) error {
-	if err := c.stopOldControllers(ctx, change, deadline); err != nil {
+func (r *run) runChange(ctx context.Context, change Change) error {
+	// Steps follow their objects as those change, and the plan stays as it was shown.
+	change.Steps = slices.Clone(change.Steps)
+	if err := r.stopOldControllers(ctx, change); err != nil {
 		return err
 	}
 	// The objects of one stage do not depend on each other.
@@ -70,7 +85,7 @@ func (c *Cluster) runChange(ctx context.Context, change Change, deadline time.Ti
 			end = len(rest)
 		}
 		_, err := syncx.Map(kube.Requests, rest[:end], func(step Step) (struct{}, error) {
-			return struct{}{}, c.runStep(ctx, step, deadline)
+			return struct{}{}, r.runStep(ctx, change, step)
 		})
 		if err != nil {
 			return err
@@ -88,37 +103,6 @@ func stage(step Step) int {
 		return component.StageWebhook + 2
 	}
 	return component.Stage(step.Object)
-}
-
-func (c *Cluster) runStep(ctx context.Context, step Step, deadline time.Time) error {
-	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
-		switch step.Verb {
-		case Keep:
-			return "", nil
-		case Prune:
-			return "", c.Delete(ctx, step.Object, kube.Real)
-		case Replace:
-			if err := c.Delete(ctx, step.Object, kube.Real); err != nil {
-				return "", err
-			}
-		case Update:
-			live, err := c.Live(ctx, step.Object)
-			if live != nil {
-				err = c.Adopt(ctx, live)
-			}
-			if err != nil {
-				return "", err
-			}
-		}
-		applied, err := c.Apply(ctx, step.Object, kube.Real)
-		if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-			return "the server to take " + err.Error(), c.Rediscover()
-		}
-		if err == nil && applied.GroupKind() == kinds.CRD {
-			return "", c.awaitEstablished(ctx, applied, deadline)
-		}
-		return "", err
-	})
 }
 
 func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, deadline time.Time) error {

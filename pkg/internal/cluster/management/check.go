@@ -48,10 +48,6 @@ func (c *Cluster) checkVersion(bundle *resolve.Bundle) error {
 	if present == nil {
 		return nil
 	}
-	if compareVersions(present.Version, bundle.Version) > 0 {
-		return fmt.Errorf("the cluster has %s, and the BOM's %s would be a downgrade; use a BOM with %[1]s or later",
-			present.Version, bundle.Version)
-	}
 	from, fromErr := label.ParseVersion(present.Version)
 	to, toErr := label.ParseVersion(bundle.Version)
 	isLimited := bundle.Type() == label.Core || label.Short(bundle.Name) == "kubeadm"

@@ -17,8 +17,6 @@ func TestCheckVersion(t *testing.T) {
 		{"core by four minors", "cluster-api", "v1.9.0", "v1.13.0", tooFar},
 		{"kubeadm by four minors", "bootstrap-kubeadm", "v1.9.0", "v1.13.0", tooFar},
 		{"a vendor by four minors", "infrastructure-acme", "v1.9.0", "v1.13.0", ""},
-		{"downgrade", "infrastructure-acme", "v1.10.0", "v1.9.0",
-			"the cluster has v1.10.0, and the BOM's v1.9.0 would be a downgrade; use a BOM with v1.10.0 or later"},
 		{"unreadable installed version", "cluster-api", "nightly", "v1.13.0", ""},
 	}
 	for _, test := range tests {

@@ -2,16 +2,10 @@ package management
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -38,35 +32,62 @@ func (c *Cluster) Remove(ctx context.Context, removal Removal) error {
 	if err != nil {
 		return err
 	}
-	objects, err := c.objectsToRemove(ctx, names, removal.IncludeCRDs, removal.IncludeNamespace)
-	if err != nil {
-		return err
-	}
-	kept, found, err := state.Load(ctx, c.Client, recordNamespace, recordName)
+	objects, err := c.objectsToRemove(ctx, names, removal)
 	if err == nil && (removal.IncludeCRDs || removal.IncludeNamespace) {
-		err = removal.Confirm("Delete " + message.List(names) + ", and every object of the included CRDs and namespaces?")
+		objects, err = c.confirmRemoval(ctx, names, removal, objects)
 	}
 	if err != nil {
 		return err
 	}
-	if found {
-		forget(kept, names)
-		if _, err := c.Apply(ctx, kept.Secret(recordNamespace, recordName), kube.Real); err != nil {
-			return err
-		}
-	}
+	// A provider counts as installed while it has its entry, which a namespace would take along. So a run that stops
+	// early leaves the record alone, and one that stops late can be repeated.
+	var last []*manifest.Object
 	for _, object := range objects {
-		if err := c.Delete(ctx, object, kube.Real); err != nil {
+		isEntry := slices.ContainsFunc(c.Providers, func(provider Installed) bool { return provider.entry.Key() == object.Key() })
+		if isEntry || object.GroupKind() == kinds.Namespace {
+			last = append(last, object)
+		} else if err := c.deleteOwned(ctx, object, kube.Real); err != nil {
 			return err
 		}
 	}
-	c.Notify.Stepf("Deleted %s.", message.List(names))
+	if err := c.forgetProviders(ctx, names); err != nil {
+		return err
+	}
+	for _, object := range last {
+		if err := c.deleteOwned(ctx, object, kube.Real); err != nil {
+			return err
+		}
+	}
+	c.Notify.Stepf("Deleted %s from %s.", message.List(names), c.Place())
 	return nil
+}
+
+// confirmRemoval asks, and returns the objects to delete as they are after the answer, which may have taken any time.
+func (c *Cluster) confirmRemoval(
+	ctx context.Context, names []string, removal Removal, shown []*manifest.Object,
+) ([]*manifest.Object, error) {
+	const question = "Delete %s from %s, and every object of the included CRDs and namespaces?"
+	if err := removal.Confirm(fmt.Sprintf(question, message.List(names), c.Place())); err != nil {
+		return nil, err
+	}
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
+	objects, err := c.objectsToRemove(ctx, names, removal)
+	if err != nil {
+		return nil, err
+	}
+	return objects, c.checkWithin(removalImpact(objects), removalImpact(shown))
 }
 
 // objectsToRemove returns the objects whose deletion, in that order, removes some providers. It refuses
 // providers that anything still needs.
-func (c *Cluster) objectsToRemove(ctx context.Context, names []string, withCRDs, withNamespace bool) ([]*manifest.Object, error) {
+func (c *Cluster) objectsToRemove(ctx context.Context, names []string, removal Removal) ([]*manifest.Object, error) {
+	record, _, err := c.loadRecord(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held := c.recordedHolders(record, names)
 	present, err := c.owned(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -82,7 +103,7 @@ func (c *Cluster) objectsToRemove(ctx context.Context, names []string, withCRDs,
 		}
 		own := present[provider.Name]
 		// cert-manager has no inventory; its CRDs are what says that it is installed.
-		if withCRDs || provider.Name == label.CertManagerName {
+		if removal.IncludeCRDs || provider.Name == label.CertManagerName {
 			own = append(own, crds...)
 		}
 		// Webhooks go first: without their server they would refuse the deletions after them.
@@ -91,80 +112,21 @@ func (c *Cluster) objectsToRemove(ctx context.Context, names []string, withCRDs,
 			shared := slices.ContainsFunc(c.Providers, func(other Installed) bool {
 				return other.Namespace == object.GetName() && !slices.Contains(names, other.Name)
 			})
-			if object.GroupKind() != kinds.Namespace || withNamespace && !shared {
+			switch holder := held[objectID(object)]; {
+			case object.GroupKind() == kinds.Namespace && (shared || !removal.IncludeNamespace):
+			case holder != "":
+				c.Notify.Warnf("%s stays, since %s has it too", object, holder)
+			default:
 				objects = append(objects, object)
 			}
 		}
 		objects = append(objects, provider.entry)
 	}
 	for _, object := range objects {
-		err := c.Delete(ctx, object, kube.DryRun)
+		err := c.deleteOwned(ctx, object, kube.DryRun)
 		if err != nil && !kube.Transient(err) {
 			return nil, err
 		}
 	}
 	return objects, nil
-}
-
-// running matches the kinds that stand for something that runs, as opposed to templates and identities.
-var running = regexp.MustCompile(`(Cluster|Machine|MachinePool|ControlPlane)$`)
-
-func (c *Cluster) checkUnused(ctx context.Context, provider Installed, crds []*manifest.Object, leaving []string) error {
-	if provider.External {
-		return errors.New("neither lcm nor clusterctl installed it, so it is left alone")
-	}
-	staying := slices.DeleteFunc(c.Names(), func(name string) bool {
-		return slices.Contains(leaving, name) || name == label.CertManagerName
-	})
-	if kind := label.TypeOf(provider.Name); (kind == label.Core || kind == label.CertManager) && len(staying) > 0 {
-		return fmt.Errorf("it is needed by %s; delete those first", message.List(staying))
-	}
-	defined := map[schema.GroupKind]bool{}
-	searched := []schema.GroupKind{kinds.Cluster, kinds.MachineDeployment, kinds.MachinePool, kinds.Machine}
-	for _, crd := range crds {
-		if kind := kinds.DefinedBy(crd); !slices.Contains(searched, kind) {
-			searched = append(searched, kind)
-		}
-		defined[kinds.DefinedBy(crd)] = true
-	}
-	var users []string
-	for _, kind := range searched {
-		objects, err := c.List(ctx, c.storageVersion(kind), "", "")
-		if err != nil {
-			return err
-		}
-		for _, object := range objects {
-			if needsProvider(object, kind, defined) {
-				users = append(users, kind.Kind+" "+path.Join(object.GetNamespace(), object.GetName()))
-			}
-		}
-		if len(users) > 0 {
-			return fmt.Errorf("it is still in use by %s; delete those first", message.List(users))
-		}
-	}
-	return nil
-}
-
-// needsProvider reports whether an object of a kind depends on the provider that defines some kinds.
-func needsProvider(object *manifest.Object, kind schema.GroupKind, defined map[schema.GroupKind]bool) (needs bool) {
-	if defined[kind] {
-		isUsersCertificate := kind.Group == certManagerGroup && ownerOf(object) == ""
-		// An object with a finalizer could never be deleted without its controller.
-		return running.MatchString(kind.Kind) || len(object.GetFinalizers()) > 0 || isUsersCertificate
-	}
-	manifest.Walk(object.Object["spec"], func(_ manifest.Path, value any) {
-		reference, _ := value.(map[string]any)
-		needs = needs || defined[kinds.Referent(reference)]
-	})
-	return needs
-}
-
-// storageVersion is the version in which objects can be listed while a conversion webhook is down.
-func (c *Cluster) storageVersion(kind schema.GroupKind) schema.GroupVersionKind {
-	for _, crd := range c.crds {
-		if version := kinds.StorageVersion(crd); kinds.DefinedBy(crd) == kind && version.Object["served"] == true {
-			return kind.WithVersion(version.Text("name"))
-		}
-	}
-	return kube.Any(kind)
 }

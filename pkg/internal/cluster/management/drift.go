@@ -13,26 +13,39 @@ import (
 
 const gatePrefix = "feature gate "
 
+// A Drift is a setting that another installer made, and that an apply would undo.
+type Drift struct {
+	object            manifest.Key
+	setting, from, to string
+	isRemoved         bool
+}
+
+// String describes the change, without the value of a secret.
+func (d Drift) String() string {
+	switch {
+	case d.isRemoved:
+		return fmt.Sprintf("%s: %s is removed", d.object, d.setting)
+	case d.object.GroupKind == kinds.Secret,
+		values.Value{Key: d.setting, Text: d.from}.HoldsSecret(), values.Value{Key: d.setting, Text: d.to}.HoldsSecret():
+		return fmt.Sprintf("%s: %s changes", d.object, d.setting)
+	}
+	return fmt.Sprintf("%s: %s changes from %s to %s", d.object, d.setting, d.from, d.to)
+}
+
 // drift lists the settings of a live object that wanted would change. Another installer's values
 // cannot be read back, but a forgotten one shows here. A removed argument is reported only if the
 // provider's version is unchanged, since a new release may drop arguments itself.
-func drift(live, wanted *manifest.Object, sameVersion bool) []string {
+func drift(live, wanted *manifest.Object, sameVersion bool) []Drift {
 	before, after := settings(live), settings(wanted)
-	var lines []string
+	var found []Drift
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		value, stays := after[name]
-		switch {
-		case !stays && sameVersion && (strings.HasPrefix(name, "-") || strings.HasPrefix(name, gatePrefix)):
-			lines = append(lines, fmt.Sprintf("%s: %s is removed", live, name))
-		case !stays || value == before[name]:
-		case live.GroupKind() == kinds.Secret,
-			values.Value{Key: name, Text: before[name]}.HoldsSecret(), values.Value{Key: name, Text: value}.HoldsSecret():
-			lines = append(lines, fmt.Sprintf("%s: %s changes", live, name))
-		default:
-			lines = append(lines, fmt.Sprintf("%s: %s changes from %s to %s", live, name, before[name], value))
+		isArgument := strings.HasPrefix(name, "-") || strings.HasPrefix(name, gatePrefix)
+		if stays && value != before[name] || !stays && sameVersion && isArgument {
+			found = append(found, Drift{object: live.Key(), setting: name, from: before[name], to: value, isRemoved: !stays})
 		}
 	}
-	return lines
+	return found
 }
 
 // settings returns a Secret's entries, or the flags, feature gates and environment of a workload.

@@ -43,7 +43,7 @@ func TestDrift(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			got := strings.Join(drift(parse(t, test.live), parse(t, test.wanted), test.sameVersion), "; ")
+			got := strings.Join(texts(drift(parse(t, test.live), parse(t, test.wanted), test.sameVersion)), "; ")
 			if got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}

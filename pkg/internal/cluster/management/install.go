@@ -2,12 +2,12 @@ package management
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -25,6 +25,8 @@ type Request struct {
 	Reset    bool
 	Render   func(ctx context.Context, selection component.Selection) ([]*component.Component, error)
 
+	// ForceConflicts allows overwriting fields that others changed, and AllowDowngrade going back behind a bundle.
+	ForceConflicts, AllowDowngrade bool
 	// DryRun only makes the plan. NoWait returns before the controllers are ready.
 	DryRun, NoWait bool
 	Timeout        time.Duration
@@ -32,39 +34,78 @@ type Request struct {
 	Confirm func(question string) error
 }
 
+// maxPlans is how often an apply plans, while other runs keep changing the record.
+const maxPlans = 10
+
 // Install brings providers to the BOM's versions, and returns the plan if one was made.
+//
+// The record is the first write, and takes effect only on the record from which the plan was rendered. If another run
+// has stored something since, the request is planned again on top of that, so both runs' values are kept and applied.
 func (c *Cluster) Install(ctx context.Context, request Request) (*Plan, error) {
-	request.Providers = slices.DeleteFunc(slices.Clone(request.Providers), func(provider *resolve.Provider) bool {
-		return provider.Type() == label.CertManager && c.useOwnCertManager(ctx, provider.Version)
-	})
-	components, kept, err := c.render(ctx, request)
+	c.Notify.Stepf("Planning for %s.", c.Place())
+	plan, err := c.plan(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := c.Plan(ctx, components, kept.Secret(recordNamespace, recordName))
-	if err != nil {
-		return nil, err
-	}
-	c.warnOfOutdated(request)
 	if request.DryRun {
 		return plan, nil
 	}
-	var drift []string
-	for _, change := range plan.Changes {
-		drift = append(drift, change.Drift...)
+	if err := plan.checkConflicts(request); err != nil {
+		return plan, err
 	}
-	if len(drift) > 0 {
-		const intro = "These settings were made without lcm, and the given values do not keep them:\n  "
-		if err := request.Confirm(intro + strings.Join(drift, "\n  ") + "\nChange them?"); err != nil {
+	shown := plan.impact()
+	if len(shown.drift) > 0 {
+		if err := request.Confirm(c.Notify.Redact(shown.question(c.Place()))); err != nil {
 			return nil, err
+		}
+		// The answer may have taken any time.
+		plan, err = c.planAgain(ctx, request, shown)
+		if err != nil {
+			return plan, err
 		}
 	}
 	deadline := time.Now().Add(request.Timeout)
-	err = c.Run(ctx, plan, deadline)
+	err = c.storeRecord(ctx, plan, deadline)
+	for plans := 1; isChanged(err) && plans < maxPlans; plans++ {
+		plan, err = c.planAgain(ctx, request, shown)
+		if err == nil {
+			err = c.storeRecord(ctx, plan, deadline)
+		}
+	}
+	if err != nil {
+		return plan, err
+	}
+	err = (&run{Cluster: c, plan: plan, forceConflicts: request.ForceConflicts, deadline: deadline}).carryOut(ctx)
 	if err != nil || request.NoWait {
 		return plan, err
 	}
 	return plan, c.Await(ctx, plan, deadline)
+}
+
+// planAgain plans a request on the cluster as it now is, and refuses a plan that does more harm than the one that was shown.
+func (c *Cluster) planAgain(ctx context.Context, request Request, shown impact) (*Plan, error) {
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
+	plan, err := c.plan(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.checkConflicts(request); err != nil {
+		return plan, err
+	}
+	return plan, c.checkWithin(plan.impact(), shown)
+}
+
+// storeRecord writes a plan's record, and leaves it in the plan as later reads will find it.
+func (c *Cluster) storeRecord(ctx context.Context, plan *Plan, deadline time.Time) error {
+	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
+		secret, err := c.Write(ctx, plan.recordWrite, kube.Real)
+		if err == nil {
+			plan.record, err = state.Decode(secret)
+		}
+		return "", err
+	})
 }
 
 // useOwnCertManager is SkipCertManager, and tells the user.
@@ -81,12 +122,8 @@ func (c *Cluster) useOwnCertManager(ctx context.Context, version string) bool {
 	return true
 }
 
-// render renders providers with what the cluster has kept for them, and returns what it is to keep next.
-func (c *Cluster) render(ctx context.Context, request Request) ([]*component.Component, *state.Record, error) {
-	kept, _, err := state.Load(ctx, c.Client, recordNamespace, recordName)
-	if err != nil {
-		return nil, nil, err
-	}
+// render renders providers with what the cluster has kept for them, and turns kept into what it is to keep next.
+func (c *Cluster) render(ctx context.Context, request Request, kept *state.Record) ([]*component.Component, error) {
 	selected := resolve.Names(request.Providers)
 	if request.Reset {
 		forget(kept, selected)
@@ -94,17 +131,20 @@ func (c *Cluster) render(ctx context.Context, request Request) ([]*component.Com
 	hadOverlays := len(kept.Overlays) > 0
 	selection, err := c.selection(request, kept)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	components, err := request.Render(ctx, selection)
 	if err != nil && hadOverlays && !values.IsMissing(err) {
-		err = fmt.Errorf("%w\nthe cluster keeps overlays of earlier applies; pass a new version of one, or drop them with --reset", err)
+		err = message.WithHint(err, message.Hint{
+			CommandLine: "the cluster keeps overlays of earlier applies; pass a new version of one, or drop them with --reset",
+			API:         "the cluster keeps overlays of earlier applies; give a new version of one, or drop them with Reset",
+		})
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	remember(kept, selection, components, selected)
-	return slices.DeleteFunc(components, func(c *component.Component) bool { return !slices.Contains(selected, c.Bundle.Name) }), kept, nil
+	remember(kept, request, selection, components)
+	return slices.DeleteFunc(components, func(c *component.Component) bool { return !slices.Contains(selected, c.Bundle.Name) }), nil
 }
 
 // warnOfOutdated names the installed providers that the request leaves behind the BOM.

@@ -69,6 +69,18 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 	return c, nil
 }
 
+// refresh reads the cluster's kinds and providers again.
+func (c *Cluster) refresh(ctx context.Context) error {
+	if err := c.Rediscover(); err != nil {
+		return err
+	}
+	latest, err := Read(ctx, c.Client)
+	if err == nil {
+		*c = *latest
+	}
+	return err
+}
+
 // CheckInstalled refuses a provider that is not installed, and warns of one that is in another version.
 func CheckInstalled(ctx context.Context, client *kube.Client, provider *resolve.Provider) error {
 	version, isInstalled := versionOf(ctx, client, provider.Name)

@@ -2,12 +2,16 @@ package management
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A Verb is what happens to an object.
@@ -31,8 +35,23 @@ var apiVerbs = map[Verb][]string{
 type Step struct {
 	Verb   Verb
 	Object *manifest.Object
-	live   *manifest.Object
+	// live is the server's copy from which the step was planned, or nil.
+	live *manifest.Object
+	// isTakeover says that live is another installer's.
+	isTakeover bool
+	// claims says that lcm's value is already there, in a field that only others manage. The step then applies the
+	// object although it keeps it, so that the next change of that value is no conflict.
+	claims    bool
+	drift     []Drift
+	conflicts []Conflict
+	// stopsFirst marks a Deployment that must not run while the CRDs change. If its manifest has no count of replicas,
+	// resumeWith is the one to give back to it.
+	stopsFirst bool
+	resumeWith int64
 }
+
+// writes reports whether a step sends a write.
+func (s Step) writes() bool { return s.Verb != Keep || s.claims && !s.isTakeover }
 
 // A Change is one provider's part in a plan.
 type Change struct {
@@ -41,88 +60,120 @@ type Change struct {
 	From, To string
 	// Steps end with the inventory, so a provider has its new version only when all else is done.
 	Steps []Step
-	// Drift lists settings that another installer made, and that this change would undo.
-	Drift []string
-	// stopFirst holds the Deployments that must not run while the CRDs change.
-	stopFirst []*manifest.Object
+
+	comparison comparison
 }
 
 // A Plan is all that an apply will do. It has passed every check that can be made beforehand.
 type Plan struct {
 	Changes []Change
-	// shared holds the record and the inventory's CRD, which come first.
-	shared []Step
+	// record is what the cluster is to keep, and recordWrite stores it.
+	record      *state.Record
+	recordWrite kube.Write
+	// shared holds the inventory's CRD, which comes before the providers.
+	shared Change
 }
 
-// Plan compares components with the cluster, and changes nothing.
-func (c *Cluster) Plan(ctx context.Context, components []*component.Component, record *manifest.Object) (*Plan, error) {
-	if err := c.check(ctx, components); err != nil {
-		return nil, err
-	}
-	inventory, err := component.InventoryCRD()
+// plan compares a request with the cluster, and changes nothing.
+func (c *Cluster) plan(ctx context.Context, request Request) (*Plan, error) {
+	request.Providers = slices.DeleteFunc(slices.Clone(request.Providers), func(provider *resolve.Provider) bool {
+		return provider.Type() == label.CertManager && c.useOwnCertManager(ctx, provider.Version)
+	})
+	record, secret, err := c.loadRecord(ctx)
 	if err != nil {
 		return nil, err
 	}
-	shared := []*manifest.Object{record}
-	if !c.Serves(kube.Any(inventoryKind)) {
-		shared = append(shared, inventory)
+	earlier := maps.Clone(record.Providers)
+	if !request.AllowDowngrade {
+		if err := c.checkDowngrades(request, earlier); err != nil {
+			return nil, err
+		}
+	}
+	components, err := c.render(ctx, request, record)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.check(ctx, components); err != nil {
+		return nil, err
+	}
+	plan := &Plan{record: record, recordWrite: recordWrite(record, secret)}
+	if err := c.planChanges(ctx, plan, components, earlier); err != nil {
+		return nil, err
+	}
+	c.spareShared(ctx, request, plan)
+	c.warnOfOutdated(request)
+	return plan, c.checkPermitted(ctx, plan)
+}
+
+func (c *Cluster) planChanges(ctx context.Context, plan *Plan, components []*component.Component, earlier map[string]state.Provider) error {
+	inventory, err := component.InventoryCRD()
+	if err != nil {
+		return err
 	}
 	all := []*manifest.Object{inventory}
 	for _, provider := range components {
 		all = append(all, provider.Objects...)
 	}
-	steps, err := c.compareAll(ctx, shared, all)
-	if err != nil {
-		return nil, err
+	if !c.Serves(kube.Any(inventoryKind)) {
+		plan.shared.Steps, err = c.compareAll(ctx, []*manifest.Object{inventory}, plan.shared.comparison)
+		if err != nil {
+			return err
+		}
 	}
-	plan := &Plan{shared: steps}
 	present, err := c.owned(ctx, all)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, provider := range components {
-		change, err := c.change(ctx, provider, all, present[provider.Bundle.Name])
+		name := provider.Bundle.Name
+		change, err := c.change(ctx, provider, comparison{all: all, recorded: earlier[name].Objects}, present[name])
 		if err != nil {
-			return nil, provider.Bundle.Wrap(err)
+			return provider.Bundle.Wrap(err)
 		}
-		plan.Changes, steps = append(plan.Changes, change), slices.Concat(steps, change.Steps)
+		plan.Changes = append(plan.Changes, change)
 	}
-	var accesses []kube.Access
-	for _, step := range steps {
-		for _, verb := range apiVerbs[step.Verb] {
-			accesses = append(accesses, c.AccessTo(verb, step.Object))
-		}
-	}
-	return plan, c.Require(ctx, accesses)
+	return nil
 }
 
-func (c *Cluster) change(ctx context.Context, provider *component.Component, all, present []*manifest.Object) (change Change, err error) {
-	change = Change{Name: provider.Bundle.Name, Namespace: provider.Namespace, To: provider.Bundle.Version}
+func (c *Cluster) change(ctx context.Context, provider *component.Component, with comparison, present []*manifest.Object) (Change, error) {
+	change := Change{Name: provider.Bundle.Name, Namespace: provider.Namespace, To: provider.Bundle.Version, comparison: with}
 	if installed := c.Get(change.Name); installed != nil {
 		change.From = installed.Version
 	}
-	change.Steps, err = c.compareAll(ctx, provider.Ordered(), all)
+	change.comparison.sameVersion = compareVersions(change.From, change.To) == 0
+	steps, err := c.compareAll(ctx, provider.Ordered(), change.comparison)
 	if err != nil {
 		return change, err
 	}
-	for _, step := range change.Steps {
-		if step.Verb != Keep && step.live != nil && !kube.Owned(step.live) {
-			for _, line := range drift(step.live, step.Object, compareVersions(change.From, change.To) == 0) {
-				change.Drift = append(change.Drift, c.Notify.Redact(line))
-			}
-		}
-	}
+	change.Steps = steps
 	change.restartControllers()
+	wanted := manifest.NewIndex(with.all)
 	for _, live := range present {
-		isWanted := slices.ContainsFunc(all, func(object *manifest.Object) bool { return object.Key() == live.Key() })
-		if !isWanted && live.GroupKind() != kinds.Namespace {
-			change.Steps = append(change.Steps, Step{Verb: Prune, Object: live})
+		if wanted[live.Key()] == nil && live.GroupKind() != kinds.Namespace {
+			change.Steps = append(change.Steps, Step{Verb: Prune, Object: live, live: live})
 		}
 	}
 	if entry := provider.Inventory(); entry != nil {
-		step, err := c.compare(ctx, entry, all)
-		change.Steps = append(change.Steps, step)
-		return change, err
+		steps, err = c.compareAll(ctx, []*manifest.Object{entry}, change.comparison)
+		change.Steps = append(change.Steps, steps...)
 	}
-	return change, nil
+	return change, err
+}
+
+// checkPermitted reports the permissions that a plan needs and the user lacks, and a record that the server would refuse.
+func (c *Cluster) checkPermitted(ctx context.Context, plan *Plan) error {
+	if record := plan.recordWrite.Body; record != nil {
+		if _, err := c.Preview(ctx, record); err != nil && !kube.Transient(err) {
+			return err
+		}
+	}
+	var accesses []kube.Access
+	for _, change := range append([]Change{plan.shared}, plan.Changes...) {
+		for _, step := range change.Steps {
+			for _, verb := range apiVerbs[step.Verb] {
+				accesses = append(accesses, c.AccessTo(verb, step.Object))
+			}
+		}
+	}
+	return c.Require(ctx, accesses)
 }

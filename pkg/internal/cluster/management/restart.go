@@ -3,7 +3,6 @@ package management
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -11,12 +10,12 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
-// restartControllers plans to stop a provider's controllers before an upgrade changes its CRDs. Their pods would
+// restartControllers plans to stop a provider's controllers before another version changes its CRDs. Their pods would
 // otherwise answer conversions for versions and fields that they do not know, and so drop data.
 func (c *Change) restartControllers() {
 	changesCRDs := slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep && step.Object.GroupKind() == kinds.CRD })
 	// cert-manager converts nothing, and every provider's certificates depend on it.
-	if c.Action() != actionUpgrade || c.Name == label.CertManagerName {
+	if c.From == "" || c.comparison.sameVersion || c.Name == label.CertManagerName {
 		return
 	}
 	for i, step := range c.Steps {
@@ -27,21 +26,23 @@ func (c *Change) restartControllers() {
 		if !changesCRDs && running > 0 {
 			continue
 		}
-		// Applying must bring the pods back, also after a run that was cut short.
+		// The pods must come back, also after a run that was cut short.
 		if _, isSet := step.Object.Number("spec.replicas"); !isSet {
-			step.Object.Put(max(running, 1), "spec", "replicas")
+			c.Steps[i].resumeWith = max(running, 1)
 		}
 		if step.Verb == Keep {
 			c.Steps[i].Verb = Update
 		}
-		c.stopFirst = append(c.stopFirst, step.live)
+		c.Steps[i].stopsFirst = true
 	}
 }
 
-func (c *Cluster) stopOldControllers(ctx context.Context, change Change, deadline time.Time) error {
-	for _, deployment := range change.stopFirst {
-		err := c.Wait(ctx, deadline, func(ctx context.Context) (string, error) { return c.stop(ctx, deployment) })
-		if err != nil {
+func (r *run) stopOldControllers(ctx context.Context, change Change) error {
+	for i := range change.Steps {
+		if !change.Steps[i].stopsFirst {
+			continue
+		}
+		if err := r.settle(ctx, change, &change.Steps[i], r.stop); err != nil {
 			return err
 		}
 	}
@@ -49,19 +50,44 @@ func (c *Cluster) stopOldControllers(ctx context.Context, change Change, deadlin
 }
 
 // stop scales a Deployment to nothing, and says what is left of it.
-func (c *Cluster) stop(ctx context.Context, deployment *manifest.Object) (string, error) {
-	live, err := c.Live(ctx, deployment)
-	if live == nil {
+func (r *run) stop(ctx context.Context, step *Step) (string, error) {
+	if step.live == nil {
+		return "", nil
+	}
+	stopped, err := r.scale(ctx, step.live, 0)
+	if err != nil {
 		return "", err
 	}
-	if wanted, _ := live.Number("spec.replicas"); wanted > 0 {
-		live.Put(int64(0), "spec", "replicas")
-		if live, err = c.Update(ctx, live, kube.Real); err != nil {
-			return "", err
-		}
+	step.live = stopped
+	if step.Verb == Keep {
+		step.Verb = Update
 	}
-	if pods, _ := live.Number("status.replicas"); pods > 0 {
-		return "the old pods of " + live.String() + " to stop", nil
+	if pods, _ := stopped.Number("status.replicas"); pods > 0 {
+		return "the old pods of " + stopped.String() + " to stop", nil
 	}
 	return "", nil
+}
+
+// resume gives a stopped Deployment its pods back. The count is not applied, since the next apply would then remove it.
+func (r *run) resume(ctx context.Context, step *Step) (string, error) {
+	if step.live == nil {
+		return "", nil
+	}
+	if wanted, _ := step.live.Number("spec.replicas"); wanted > 0 {
+		return "", nil
+	}
+	_, err := r.scale(ctx, step.live, step.resumeWith)
+	return "", err
+}
+
+// scale sets a Deployment's count of replicas, and returns its latest copy.
+func (r *run) scale(ctx context.Context, seen *manifest.Object, replicas int64) (*manifest.Object, error) {
+	write := kube.Write{Seen: seen}
+	if wanted, _ := seen.Number("spec.replicas"); wanted != replicas {
+		write.Edit = func(latest *manifest.Object) error {
+			latest.Put(replicas, "spec", "replicas")
+			return nil
+		}
+	}
+	return r.Write(ctx, write, kube.Real)
 }

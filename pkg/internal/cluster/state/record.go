@@ -2,12 +2,10 @@
 package state
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -22,8 +20,18 @@ type Record struct {
 	// Readers lists, on a management cluster, the values that each provider reads.
 	Readers  map[string][]string `json:"readers,omitempty"`
 	Overlays []Overlay           `json:"overlays,omitempty"`
+	// Providers says, on a management cluster, what each provider was made with. A record of an earlier lcm lacks it.
+	Providers map[string]Provider `json:"providers,omitempty"`
 	// Pending is the record that an unfinished upgrade of a cluster leads to.
 	Pending *Record `json:"pending,omitempty"`
+}
+
+// A Provider is what lcm last applied for one provider of a management cluster.
+type Provider struct {
+	// Bundles holds the versions, by name, of its own bundle and of the overlay bundles that changed its components.
+	Bundles map[string]string `json:"bundles"`
+	// Objects names its components' objects, each as KIND.GROUP/NAMESPACE/NAME.
+	Objects []string `json:"objects"`
 }
 
 // A Value is text, or a list or map in YAML's flow style.
@@ -32,19 +40,14 @@ type Value struct {
 	Structured bool   `json:"structured,omitempty"`
 }
 
-// Load reads a record. It is empty, with found false, where the Secret does not exist.
-func Load(ctx context.Context, client *kube.Client, namespace, name string) (r *Record, found bool, err error) {
-	secret, err := client.Get(ctx, kube.Any(kinds.Secret), namespace, name)
-	if secret == nil {
-		return &Record{Values: map[string]Value{}, Readers: map[string][]string{}}, false, err
-	}
-	r, err = Decode(secret)
-	return r, err == nil, err
+// NewRecord returns an empty record.
+func NewRecord() *Record {
+	return &Record{Values: map[string]Value{}, Readers: map[string][]string{}, Providers: map[string]Provider{}}
 }
 
 // Decode reads the record in a Secret.
 func Decode(secret *manifest.Object) (*Record, error) {
-	r := &Record{Values: map[string]Value{}, Readers: map[string][]string{}}
+	r := NewRecord()
 	data, err := base64.StdEncoding.DecodeString(secret.Text("data", v1Key))
 	if err != nil || json.Unmarshal(data, r) != nil || r.Values == nil {
 		return nil, fmt.Errorf("the Secret %s/%s is not a record that this lcm can read; delete it, and give all values and overlays again",

@@ -1,0 +1,65 @@
+package management
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+)
+
+// bundlesOf returns the versions, by name, of a provider's bundle and of the BOM's overlay bundles that changed or added its objects.
+func bundlesOf(provider *component.Component, bom *resolve.BOM) map[string]string {
+	versions := map[string]string{provider.Bundle.Name: provider.Bundle.Version}
+	for _, object := range provider.Objects {
+		for ; object != nil; object = object.Before {
+			if overlay := bom.Get(object.Overlay); overlay != nil && overlay.Type() == label.Overlay {
+				versions[overlay.Name] = overlay.Version
+			}
+		}
+	}
+	return versions
+}
+
+// checkDowngrades refuses a request in which a bundle that an installed provider was made with is older or missing.
+func (c *Cluster) checkDowngrades(request Request, recorded map[string]state.Provider) error {
+	var found []string
+	for _, provider := range request.Providers {
+		installed := c.Get(provider.Name)
+		if installed == nil {
+			continue
+		}
+		// The record is ahead of the inventory during an upgrade, and behind it after one by clusterctl.
+		had := map[string]string{}
+		maps.Copy(had, recorded[provider.Name].Bundles)
+		if compareVersions(had[provider.Name], installed.Version) < 0 {
+			had[provider.Name] = installed.Version
+		}
+		bom := request.BOM.With(provider)
+		for _, name := range slices.Sorted(maps.Keys(had)) {
+			subject := fmt.Sprintf("%s: it was made with %s %s", provider.Name, name, had[name])
+			if name == provider.Name {
+				subject = fmt.Sprintf("%s: the cluster has %s", name, had[name])
+			}
+			switch now := bom.Get(name); {
+			case now == nil:
+				found = append(found, subject+", which the BOM lacks")
+			case compareVersions(had[name], now.Version) > 0:
+				found = append(found, fmt.Sprintf("%s, and the BOM's %s would be a downgrade", subject, now.Version))
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return message.WithHint(message.Reword(kube.ErrDowngrade, strings.Join(found, "\n")), message.Hint{
+		CommandLine: "use a BOM with the versions in use or later ones, or pass --allow-downgrade",
+		API:         "use a BOM with the versions in use or later ones, or set AllowDowngrade",
+	})
+}
