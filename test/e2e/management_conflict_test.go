@@ -44,7 +44,7 @@ func TestProviderConflicts(t *testing.T) {
 		}
 		s.equal("the cluster", s.state(), before)
 		s.user.LCM(applyProviders("one", "--force-conflicts")...)
-		s.equal("the password", s.password("one"), "first-password")
+		s.equal("the password", s.password(), "first-password")
 		hasRows(t, s.user.LCM(applyProviders("one")...).Stdout, "infrastructure-one none")
 	}
 
@@ -58,7 +58,7 @@ func TestProviderConflicts(t *testing.T) {
 	s.kubectl("-n", "one-system", "set", "env", "deployment/manager", "ADDED=x")
 	s.use(s.provider("one", "v1.0.1"))
 	s.user.LCM(applyProviders("one", "--set", "ONE_PASSWORD=next-password", "--set", "ONE_REPLICAS=2")...)
-	s.equal("the password", s.password("one"), "next-password")
+	s.equal("the password", s.password(), "next-password")
 	s.equal("the added entry", s.field("one", "secret/login", ".data.added"), "eA==")
 	s.equal("the Deployment", s.field("one", "deployment/manager", ".spec.replicas} {..env[0].name"), "2 ADDED")
 }

@@ -82,8 +82,9 @@ func (s smallProviders) field(provider, object, path string) string {
 	return s.kubectl("-n", provider+"-system", "get", object, "-o", "jsonpath={"+path+"}")
 }
 
-func (s smallProviders) password(provider string) string {
-	return string(harness.Must(base64.StdEncoding.DecodeString(s.field(provider, "secret/login", ".data.password")))(s.t))
+// password returns the one in the Secret of the provider "one".
+func (s smallProviders) password() string {
+	return string(harness.Must(base64.StdEncoding.DecodeString(s.field("one", "secret/login", ".data.password")))(s.t))
 }
 
 func (s smallProviders) record() string {
@@ -173,7 +174,7 @@ func TestProvidersChangeWhileAsking(t *testing.T) {
 	finish := s.pauseAt("[y/N]", applyProviders("one")...)
 	s.kubectl("-n", "one-system", "create", "secret", "generic", "encoded", "--from-literal=key=mine")
 	s.ends(finish(), 1, "the plan did not show", "Secret/encoded: key changes")
-	s.equal("the password", s.password("one"), "by-hand")
+	s.equal("the password", s.password(), "by-hand")
 	s.equal("the record", s.record(), before)
 
 	// Another run's values, and a change that needs no consent, do not stop it.
@@ -208,11 +209,11 @@ func TestProvidersChangeDuringARun(t *testing.T) {
 		s.kubectl("annotate", "crd/testclusters.one.example.com", "seen=yes")
 	}, "--set", "ONE_PASSWORD=second-password"), 0)
 	s.equal("the Deployment", s.field("one", "deployment/manager", ".spec.replicas} {.metadata.annotations.seen"), "1 yes")
-	s.equal("the password", s.password("one"), "second-password")
+	s.equal("the password", s.password(), "second-password")
 
 	s.ends(upgrade("v1.0.2", func() { s.rotate("one", "rotated-password") }, "--set", "ONE_PASSWORD=third-password"),
 		1, "data.password was changed by kubectl-patch")
-	s.equal("the password", s.password("one"), "rotated-password")
+	s.equal("the password", s.password(), "rotated-password")
 	s.user.LCM(applyProviders("one", "--force-conflicts")...)
 
 	// A later run has stored a password and applied it, as lcm.
@@ -222,7 +223,7 @@ func TestProvidersChangeDuringARun(t *testing.T) {
 		s.kubectl("-n", "one-system", "patch", "secret/login", "--field-manager=lcm",
 			"-p", `{"stringData": {"password": "later-password"}}`)
 	}, "--set", "ONE_PASSWORD=fourth-password"), 1, "another run has changed its stored values")
-	s.equal("the password", s.password("one"), "later-password")
+	s.equal("the password", s.password(), "later-password")
 }
 
 func TestProvidersAppliedAtOnce(t *testing.T) {
