@@ -41,17 +41,12 @@ A field that someone else has changed is refused, and so is a bundle that is old
 	cmd.Flags().BoolVar(&o.apply.DryRun, "dry-run", false, "check everything and print the plan, but change nothing")
 	cmd.Flags().BoolVar(&o.wait, "wait", true, "wait until the controllers are ready")
 	cmd.Flags().BoolVar(&o.apply.Reset, "reset", false, "forget the values and overlays that the cluster keeps for the selected providers")
-	providerConsentFlags(cmd, &o.apply.ForceConflicts, &o.apply.AllowDowngrade)
+	forceConflictsFlag(cmd, &o.apply.ForceConflicts)
+	allowDowngradeFlag(cmd, &o.apply.AllowDowngrade)
 	timeoutFlag(cmd, &o.apply.Timeout, 10*time.Minute)
 	o.apply.Confirm = a.yesFlag(cmd)
 	outputFlag(cmd, &o.output)
 	return cmd
-}
-
-// providerConsentFlags adds the flags that allow what an installation of providers refuses even with --yes.
-func providerConsentFlags(cmd *cobra.Command, forceConflicts, allowDowngrade *bool) {
-	forceConflictsFlag(cmd, forceConflicts)
-	cmd.Flags().BoolVar(allowDowngrade, "allow-downgrade", false, "go ahead although a bundle is older than the one in use, or missing")
 }
 
 func (o *managementApplyOptions) run(cmd *cobra.Command, client *lcm.Client, _ []string) (err error) {

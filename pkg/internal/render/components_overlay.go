@@ -131,8 +131,12 @@ func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 	}
 	for _, p := range targets {
 		// A pass hands back the very objects that it left unchanged.
-		if overlay.user != nil && !slices.Equal(before[p], p.Objects) {
+		switch {
+		case slices.Equal(before[p], p.Objects):
+		case overlay.user != nil:
 			p.ChangedBy = append(p.ChangedBy, overlay.user)
+		case overlay.owner.Type() == label.Overlay:
+			p.OverlayBundles = append(p.OverlayBundles, overlay.owner)
 		}
 	}
 	return nil

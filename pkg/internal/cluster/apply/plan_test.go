@@ -374,7 +374,10 @@ func (w *world) move() {
 	for _, object := range all {
 		object.SetUID("")
 		object.SetOwnerReferences(nil)
-		_, err := w.Store(kubetest.Write{Manager: kube.Manager, Verb: kubetest.Apply}, state.Normalize([]*manifest.Object{object})[0])
+		copied, err := w.Store(kubetest.Write{Manager: "mover", Verb: kubetest.Create}, object)
+		w.check(err)
+		copied.SetManagedFields(object.GetManagedFields())
+		_, err = w.Store(kubetest.Write{Manager: "mover", Verb: kubetest.Update}, copied)
 		w.check(err)
 	}
 }

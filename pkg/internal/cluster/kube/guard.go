@@ -73,7 +73,7 @@ func (c *Client) change(ctx context.Context, w *Write, mode Mode) (*manifest.Obj
 		if err := w.Edit(latest); err != nil {
 			return nil, err
 		}
-		latest, err = c.Update(ctx, latest, mode)
+		latest, err = c.update(ctx, latest, mode)
 		// A dry run stores nothing, so the body would meet the object without the edit.
 		if err != nil || mode == DryRun {
 			return latest, err
@@ -95,7 +95,7 @@ func (c *Client) change(ctx context.Context, w *Write, mode Mode) (*manifest.Obj
 func (c *Client) applyAt(ctx context.Context, w Write, resourceVersion string, mode Mode) (*manifest.Object, error) {
 	body := w.Body.Copy()
 	body.SetResourceVersion(resourceVersion)
-	return c.ApplyAs(ctx, cmp.Or(w.Manager, Manager), body, mode)
+	return c.apply(ctx, cmp.Or(w.Manager, Manager), body, mode)
 }
 
 // Delete is the one way in which lcm deletes. It returns ErrChanged unless the object has the UID and the content

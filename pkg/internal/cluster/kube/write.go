@@ -34,13 +34,8 @@ func (m Mode) options() []string {
 	return nil
 }
 
-// Apply writes an object by server-side apply, and returns the result. Client-side apply would limit it to 256 KiB.
-func (c *Client) Apply(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
-	return c.ApplyAs(ctx, Manager, object, mode)
-}
-
-// ApplyAs is Apply for another owner of the fields.
-func (c *Client) ApplyAs(ctx context.Context, manager string, object *manifest.Object, mode Mode) (*manifest.Object, error) {
+// apply writes an object by server-side apply, and returns the result. Client-side apply would limit it to 256 KiB.
+func (c *Client) apply(ctx context.Context, manager string, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	data, err := json.Marshal(object.Object)
 	if err != nil {
 		return nil, err
@@ -51,7 +46,7 @@ func (c *Client) ApplyAs(ctx context.Context, manager string, object *manifest.O
 
 // Preview returns what the server would make of applying an object.
 func (c *Client) Preview(ctx context.Context, object *manifest.Object) (*manifest.Object, error) {
-	return c.ApplyAs(ctx, Manager, object, DryRun)
+	return c.apply(ctx, Manager, object, DryRun)
 }
 
 // Create writes an object that must not exist yet.
@@ -62,8 +57,8 @@ func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode)
 	})
 }
 
-// Update replaces an object, unless it has changed since its resourceVersion.
-func (c *Client) Update(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
+// update replaces an object, unless it has changed since its resourceVersion.
+func (c *Client) update(ctx context.Context, object *manifest.Object, mode Mode) (*manifest.Object, error) {
 	options := metav1.UpdateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict, DryRun: mode.options()}
 	return c.send(ctx, object, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return resource.Update(ctx, &object.Unstructured, options)

@@ -11,18 +11,13 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
-	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// bundlesOf returns the versions, by name, of a provider's bundle and of the BOM's overlay bundles that changed or added its objects.
-func bundlesOf(provider *component.Component, bom *resolve.BOM) map[string]string {
+// bundlesOf returns the versions, by name, of a provider's bundle and of the overlay bundles that changed it.
+func bundlesOf(provider *component.Component) map[string]string {
 	versions := map[string]string{provider.Bundle.Name: provider.Bundle.Version}
-	for _, object := range provider.Objects {
-		for ; object != nil; object = object.Before {
-			if overlay := bom.Get(object.Overlay); overlay != nil && overlay.Type() == label.Overlay {
-				versions[overlay.Name] = overlay.Version
-			}
-		}
+	for _, overlay := range provider.OverlayBundles {
+		versions[overlay.Name] = overlay.Version
 	}
 	return versions
 }
@@ -50,7 +45,7 @@ func (c *Cluster) checkDowngrades(request Request, recorded map[string]state.Pro
 			switch now := bom.Get(name); {
 			case now == nil:
 				found = append(found, subject+", which the BOM lacks")
-			case compareVersions(had[name], now.Version) > 0:
+			case label.IsOlder(now.Version, had[name]):
 				found = append(found, fmt.Sprintf("%s, and the BOM's %s would be a downgrade", subject, now.Version))
 			}
 		}

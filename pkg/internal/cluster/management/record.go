@@ -127,7 +127,7 @@ func remember(kept *state.Record, request Request, selection component.Selection
 	used, selected := selection.Set.Used(), resolve.Names(request.Providers)
 	for _, provider := range components {
 		if name := provider.Bundle.Name; slices.Contains(selected, name) {
-			kept.Providers[name] = state.Provider{Bundles: bundlesOf(provider, request.BOM), Objects: objectIDs(provider.Objects)}
+			kept.Providers[name] = state.Provider{Bundles: bundlesOf(provider), Objects: objectIDs(provider.Objects)}
 			kept.Readers[name] = []string{}
 			for _, variable := range provider.Variables {
 				if key := strings.ToUpper(variable); used[key] != nil && !slices.Contains(kept.Readers[name], key) {

@@ -39,6 +39,8 @@ type Component struct {
 	Variables []string
 	// ChangedBy lists the user's overlays that changed it.
 	ChangedBy []*yttplan.Overlay
+	// OverlayBundles lists the BOM's overlay bundles that changed it.
+	OverlayBundles []*resolve.Bundle
 }
 
 // SetNamespace puts the objects in one namespace: the given one, or for "" the release's own.
