@@ -116,6 +116,18 @@ func (s *story) wantCollected(objects []*unstructured.Unstructured) {
 	})
 }
 
+// hold is a finalizer that keeps the Cluster demo after Cluster API is done with it, and is then the only one.
+const hold = "example.com/hold"
+
+func (s *story) holdDeletion() {
+	s.kubectl("patch", "cluster/demo", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "`+hold+`"}]`)
+}
+
+func (s *story) awaitHeldDeletion() {
+	shows(s.User, "Deleting", "-n", s.namespace, "get", "cluster/demo", "-o", "jsonpath={.status.phase}")
+	s.kubectl("wait", "cluster/demo", "--for=jsonpath={.metadata.finalizers[0]}="+hold, "--timeout=15m")
+}
+
 // deleteInTurn deletes two clusters that share objects: the first without --wait, the second with it.
 func (s *story) deleteInTurn() {
 	ofDemo, ofOther := s.furnishPair()
@@ -135,12 +147,9 @@ func (s *story) deleteInTurn() {
 		}
 	})
 	s.part("first", func(s *story) {
-		// The finalizer holds the Cluster after Cluster API is done with it, and is then the only one.
-		const hold = "example.com/hold"
-		s.kubectl("patch", "cluster/demo", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "`+hold+`"}]`)
+		s.holdDeletion()
 		deletion := s.launch(nil, s.on("delete", "-y")...)
-		shows(s.User, "Deleting", "-n", s.namespace, "get", "cluster/demo", "-o", "jsonpath={.status.phase}")
-		s.kubectl("wait", "cluster/demo", "--for=jsonpath={.metadata.finalizers[0]}="+hold, "--timeout=15m")
+		s.awaitHeldDeletion()
 		s.wantIntact(ofDemo)
 		s.patch("cluster/demo", `{"metadata": {"finalizers": null}}`)
 		s.wantExit(0, deletion.result(runPatience))
@@ -153,11 +162,16 @@ func (s *story) deleteInTurn() {
 	})
 }
 
+// deleteTogether deletes a cluster while another, with which it shares objects, is being deleted.
 func (s *story) deleteTogether() {
 	objects := slices.Concat(s.furnishPair())
-	first, second := s.launch(nil, s.on("delete", "-y")...), s.launch(nil, forCluster("other", s.on("delete", "-y"))...)
+	s.holdDeletion()
+	first := s.launch(nil, s.on("delete", "-y")...)
+	s.awaitHeldDeletion()
+	second := s.launch(nil, forCluster("other", s.on("delete", "-y"))...)
+	s.kubectl("wait", "--for=delete", "cluster/other", "--timeout=15m")
+	s.patch("cluster/demo", `{"metadata": {"finalizers": null}}`)
 	s.wantExit(0, first.result(runPatience))
 	s.wantExit(0, second.result(runPatience))
-	s.kubectl("wait", "--for=delete", "cluster/demo", "cluster/other", "--timeout=5m")
 	s.wantCollected(objects)
 }

@@ -37,8 +37,13 @@ func (e *execution) sweep(ctx context.Context, hasEnded bool) error {
 
 // undo deletes the objects that this run made, unless something has come to use them, and restores the record.
 func (e *execution) undo(ctx context.Context) error {
-	if _, err := e.deleteUnused(ctx, e.created); err != nil {
+	deleted, err := e.deleteUnused(ctx, e.created)
+	if err != nil {
 		return err
+	}
+	left := slices.DeleteFunc(slices.Clone(e.created), func(entry state.Entry) bool { return deleted[entry.Key()] })
+	for _, entry := range left {
+		e.Client.Notify.Warnf("%s, which this run made, stays, since others have begun to use it", entry.Key())
 	}
 	switch {
 	case e.Next == nil:
@@ -46,7 +51,11 @@ func (e *execution) undo(ctx context.Context) error {
 	case e.Record == nil:
 		return e.store.Delete(ctx)
 	}
-	return e.store.Save(ctx, *e.Record, e.owner())
+	record := *e.Record
+	record.Inventory = append(slices.DeleteFunc(slices.Clone(record.Inventory), func(entry state.Entry) bool {
+		return slices.ContainsFunc(left, func(made state.Entry) bool { return made.Key() == entry.Key() })
+	}), left...)
+	return e.store.Save(ctx, record, e.owner())
 }
 
 // deleteUnused deletes those of some entries' objects that nothing uses now. It stops if another run has the cluster.

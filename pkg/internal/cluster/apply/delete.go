@@ -139,6 +139,10 @@ func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error
 	return now.deleteLeft(ctx, deadline)
 }
 
+func (d *Deletion) remade() error {
+	return fmt.Errorf("someone has made another cluster %s meanwhile", d.Name)
+}
+
 // start plans again, since the question may have taken long, and asks for the Cluster's deletion.
 func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
 	now, err := Delete(ctx, d.Client, d.Namespace, d.Name)
@@ -146,7 +150,7 @@ func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
 	case err != nil:
 		return nil, err
 	case now.Cluster != nil && (d.Cluster == nil || now.Cluster.GetUID() != d.Cluster.GetUID()):
-		return nil, fmt.Errorf("someone has made another cluster %s meanwhile, so nothing was deleted", d.Name)
+		return nil, fmt.Errorf("%w, so nothing was deleted", d.remade())
 	}
 	if more := (contract.Impact{Machines: now.Impact.Machines}).Beyond(d.Impact); !more.IsEmpty() {
 		return nil, fmt.Errorf("cluster %s was changed meanwhile, so that this now also %s; nothing was deleted", d.Name, more)
@@ -158,7 +162,7 @@ func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
 		}
 	}
 	if now.Cluster == nil {
-		return now, nil
+		return now, now.takeOver(ctx)
 	}
 	if err := now.handOver(ctx); err != nil {
 		return nil, err

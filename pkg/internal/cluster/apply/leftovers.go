@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -128,18 +129,24 @@ func (d *Deletion) deleteLeft(ctx context.Context, deadline time.Time) error {
 	if err != nil || d.Record == nil {
 		return err
 	}
-	return d.store.Delete(ctx)
+	if err := d.store.Delete(ctx); err != nil || d.Cluster != nil {
+		return err
+	}
+	return d.restoreRecord(ctx, *d.Record)
 }
 
 // deleteOnce asks for each deletion, and names an object that is not gone yet.
 func (d *Deletion) deleteOnce(ctx context.Context, entries []state.Entry) (waitingFor string, err error) {
 	owned, _, err := d.readOwned(ctx, entries)
-	if err != nil || len(owned) == 0 {
+	if err != nil || len(owned) == 0 && d.Cluster != nil {
 		return "", err
 	}
-	// A new cluster of this name has a right to these objects, and the graph would take it for the old one.
-	if again, err := d.Client.Get(ctx, kube.Any(kinds.Cluster), d.Namespace, d.Name); err != nil || again != nil {
+	// A new cluster of this name has a right to these objects and to the record, and the graph would take it for the old one.
+	switch again, err := d.Client.Get(ctx, kube.Any(kinds.Cluster), d.Namespace, d.Name); {
+	case err != nil:
 		return "", err
+	case again != nil:
+		return "", fmt.Errorf("%w, so the rest stays", d.remade())
 	}
 	verdicts, err := usage.New(d.Client).Judge(ctx, usage.Unused(d.key(), owned, nil))
 	if err != nil {

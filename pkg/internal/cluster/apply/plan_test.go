@@ -305,6 +305,11 @@ func TestUses(t *testing.T) {
 	stays := []string{"ConfigMap/note data.text x"}
 	tryRows(t, []row{
 		{name: "an object leaves", before: note, apply: "delete note", upgrade: "warning"},
+		{name: "an empty object leaves", before: inputs{"MORE": "ConfigMap/empty: "}, apply: "delete empty", upgrade: "warning"},
+		{
+			name: "an empty object that was there before leaves", apply: "warning", has: []string{"ConfigMap/empty kind ConfigMap"},
+			meanwhile: func(w *world) { w.make("ConfigMap/empty: "); w.apply(inputs{"MORE": "ConfigMap/empty: "}) }, upgrade: "-",
+		},
 		{name: "workers leave", before: inputs{"WORKERS": "ab"}, apply: "delete b, (delete 1 b)", upgrade: "warning"},
 		{name: "a PodTemplate is no template", before: inputs{"MORE": "PodTemplate/job: a: b"}, apply: "delete job", upgrade: "warning"},
 		{name: "a shared object leaves", before: note, meanwhile: sharesNote, apply: "warning", has: stays},
@@ -369,7 +374,7 @@ func TestUses(t *testing.T) {
 func (w *world) move() {
 	all := w.All()
 	for _, object := range all {
-		_ = w.Remove("someone", object.Key(), metav1.DeleteOptions{}) // the record is gone with its Cluster
+		_ = w.Remove(someone, object.Key(), metav1.DeleteOptions{}) // the record is gone with its Cluster
 	}
 	for _, object := range all {
 		object.SetUID("")

@@ -2,9 +2,11 @@ package apply
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"strconv"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
@@ -56,13 +58,22 @@ func (e *execution) inventory() (entries []state.Entry) {
 	return entries
 }
 
+// takeOver stops an unfinished run that may still be at work, which checks the record before each step.
+func (s subject) takeOver(ctx context.Context) error {
+	record := *s.Record
+	record.Run = rand.Text()
+	return s.store.Save(ctx, record, s.owner())
+}
+
 // beginRecord stores the next revision as the pending one.
 func (e *execution) beginRecord(ctx context.Context) error {
 	if e.Next == nil {
 		return nil
 	}
-	return e.store.Save(ctx, e.found().Begin(e.id, e.Next, e.inventory()), e.owner())
+	return e.store.Save(ctx, e.pending(), e.owner())
 }
+
+func (e *execution) pending() state.Cluster { return e.found().Begin(e.id, e.Next, e.inventory()) }
 
 // finishRecord stores it as the applied one. A scale stores only its numbers.
 func (e *execution) finishRecord(ctx context.Context) error {
@@ -73,4 +84,14 @@ func (e *execution) finishRecord(ctx context.Context) error {
 		return e.store.Save(ctx, e.found(), e.owner())
 	}
 	return nil
+}
+
+// restoreRecord stores a record again if lcm's Cluster is there without one. The deletion of an unfinished creation may
+// cross the request that makes the Cluster. Both runs call this after their write, so at least one of them sees both.
+func (s subject) restoreRecord(ctx context.Context, record state.Cluster) error {
+	now, err := open(ctx, s.Client, s.Namespace, s.Name)
+	if err != nil || now.Record != nil || now.Cluster == nil || now.Cluster.IsDeleting() || !kube.Owned(now.Cluster.Object) {
+		return err
+	}
+	return now.store.Save(ctx, record, now.owner())
 }

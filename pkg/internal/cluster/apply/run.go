@@ -64,10 +64,7 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 	if err := e.begin(ctx); err != nil {
 		return err
 	}
-	if err := e.takeSteps(ctx); err != nil {
-		return e.explainFailure(ctx, err)
-	}
-	if err := e.finishRecord(ctx); err != nil {
+	if err := e.write(ctx); err != nil {
 		return err
 	}
 	e.report()
@@ -85,7 +82,14 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 
 // begin does all that comes before the first step. If it fails, there is nothing to take back.
 func (e *execution) begin(ctx context.Context) error {
-	if e.wasAsked {
+	// What an unfinished run has written since the plan was made shows only once it is stopped.
+	resumes := e.Next != nil && e.Record != nil && e.Record.Pending != nil
+	if resumes {
+		if err := e.takeOver(ctx); err != nil {
+			return err
+		}
+	}
+	if e.wasAsked || resumes {
 		if err := e.replan(ctx); err != nil {
 			return err
 		}
@@ -97,6 +101,20 @@ func (e *execution) begin(ctx context.Context) error {
 		return err
 	}
 	return e.beginRecord(ctx)
+}
+
+// write takes the steps, and then finishes the record.
+func (e *execution) write(ctx context.Context) error {
+	err := e.takeSteps(ctx)
+	if err == nil {
+		err = e.finishRecord(ctx)
+	} else {
+		err = e.explainFailure(ctx, err)
+	}
+	if e.creating && errors.Is(err, state.ErrOvertaken) {
+		return errors.Join(err, e.restoreRecord(ctx, e.pending()))
+	}
+	return err
 }
 
 // prepareNamespaces makes the missing namespaces, and has the server try the objects in them. They stay after
@@ -183,7 +201,10 @@ func (e *execution) take(ctx context.Context, step plan.Step) error {
 		}
 		return "", last
 	})
-	if err != nil {
+	switch {
+	case err != nil && errors.Is(last, ctx.Err()):
+		return last
+	case err != nil:
 		return errors.Join(last, ctx.Err())
 	}
 	e.taken[key] = takenStep{step, written}

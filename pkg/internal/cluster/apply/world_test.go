@@ -58,6 +58,9 @@ var testKinds = map[string][]string{
 	"acme.example/v1":                 {"Plane", "MachineTemplate", "DataTemplate", "ConfigTemplate", "Pool", "Site", "Identity"},
 }
 
+// someone is the user who works by hand.
+const someone = "someone"
+
 // A world is a management cluster in memory, on which the real planner, graph and executor run. Its time is a bubble's.
 type world struct {
 	*kubetest.Server
@@ -101,7 +104,8 @@ func (w *world) admit(old, object *manifest.Object) error {
 		object.Put(fmt.Sprint("key-", w.keys), "spec", "key")
 	}
 	isTemplate := strings.HasSuffix(object.GetKind(), "Template") && object.GetKind() != "PodTemplate"
-	if old != nil && (isTemplate && !reflect.DeepEqual(old.Object["spec"], object.Object["spec"]) || at(old, "spec.key") != at(object, "spec.key")) {
+	differs := func(path string) bool { return !reflect.DeepEqual(at(old, path), at(object, path)) }
+	if old != nil && (isTemplate && differs("spec") || differs("spec.key")) {
 		return errors.New("it is immutable")
 	}
 	if count, hasCount := object.Number("spec.replicas"); hasCount {
@@ -168,7 +172,7 @@ func (w *world) names() string {
 func (w *world) make(documents ...string) {
 	w.t.Helper()
 	for _, object := range parse(documents...) {
-		_, err := w.Store(kubetest.Write{User: "someone", Manager: "kubectl-create", Verb: kubetest.Create}, object)
+		_, err := w.Store(kubetest.Write{User: someone, Manager: "kubectl-create", Verb: kubetest.Create}, object)
 		w.check(err)
 	}
 }
@@ -186,13 +190,13 @@ func (w *world) edit(name, path, content string) {
 	default:
 		object.Put(value[0], steps...)
 	}
-	_, err := w.Store(kubetest.Write{User: "someone", Manager: "kubectl-edit", Verb: kubetest.Update}, object)
+	_, err := w.Store(kubetest.Write{User: someone, Manager: "kubectl-edit", Verb: kubetest.Update}, object)
 	w.check(err)
 }
 
 func (w *world) remove(name string) {
 	w.t.Helper()
-	w.check(w.Remove("someone", w.find(name).Key(), metav1.DeleteOptions{}))
+	w.check(w.Remove(someone, w.find(name).Key(), metav1.DeleteOptions{}))
 }
 
 func (w *world) client(user string) *kube.Client {
@@ -254,6 +258,14 @@ func (w *world) planUpgrade(c call) (*Change, error) {
 		return nil, err
 	}
 	return Upgrade(w.t.Context(), cluster, c.options())
+}
+
+func (w *world) planScale(user string, size Size) (*Change, error) {
+	cluster, err := w.open(user)
+	if err != nil {
+		return nil, err
+	}
+	return Scale(w.t.Context(), cluster, size, nil)
 }
 
 func yes(string) bool { return true }

@@ -99,6 +99,9 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return respond(r, answer, err)
 }
 
+// CancelRequest does nothing, since a request ends with its context. Without it client-go logs a warning at each timeout.
+func (transport) CancelRequest(*http.Request) {}
+
 // parse reads a path such as /apis/GROUP/VERSION/namespaces/NAMESPACE/RESOURCE/NAME.
 func (s *Server) parse(path string) (found schema.GroupVersionKind, key manifest.Key) {
 	for _, kind := range s.kinds {

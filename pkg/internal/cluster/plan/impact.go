@@ -14,7 +14,13 @@ import (
 
 // findImpact hands the contract the cluster as it is, and as the steps leave it.
 func (p *planner) findImpact() {
-	if len(p.plan.Steps) == 0 || p.live.Cluster == nil {
+	for _, step := range p.plan.Steps {
+		if step.Action == diff.Delete {
+			p.plan.Impact.Deleted = append(p.plan.Impact.Deleted, step.Object.Key())
+		}
+	}
+	// Without a Cluster there are no machines.
+	if len(p.plan.Steps) == 0 || p.creates() {
 		return
 	}
 	// A step's objects are in the manifest's API version, so both sides of a comparison must come from it.
@@ -27,7 +33,6 @@ func (p *planner) findImpact() {
 		will[step.Object.Key()] = step.Object
 		if step.Action == diff.Delete {
 			will[step.Object.Key()] = nil
-			p.plan.Impact.Deleted = append(p.plan.Impact.Deleted, step.Object.Key())
 		}
 		isRoot := slices.ContainsFunc(roots, func(root *manifest.Object) bool { return root.Key() == step.Object.Key() })
 		if step.Live != nil && step.Action != diff.Rotate && !isRoot {

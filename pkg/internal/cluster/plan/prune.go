@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
@@ -23,7 +24,7 @@ func (p *planner) prune() {
 	for _, object := range p.remaining {
 		if key := object.Key(); !seen[key] && !p.foreign[key] {
 			seen[key] = true
-			p.plan.Inventory = append(p.plan.Inventory, state.EntryOf(object))
+			p.plan.Inventory = append(p.plan.Inventory, p.entryOf(object))
 		}
 	}
 	var dropped []*manifest.Object
@@ -64,6 +65,16 @@ func (p *planner) prune() {
 	}
 }
 
+// entryOf returns the entry of an object of the manifest. One that was there before and has needed no write gets no UID.
+func (p *planner) entryOf(object *manifest.Object) state.Entry {
+	entry := state.EntryOf(object)
+	isKnown := slices.ContainsFunc(p.Inventory, func(earlier state.Entry) bool { return earlier.UID == entry.UID })
+	if !isKnown && !kube.Owned(object) {
+		entry.UID = ""
+	}
+	return entry
+}
+
 // NotOwned is the reason for which an object stays that is not the one that lcm made.
 const NotOwned = "someone else owns it"
 
@@ -102,11 +113,16 @@ func (p *planner) deleteDropped(dropped []*manifest.Object, superseded map[manif
 	}
 	verdicts, err := p.live.Usage.Judge(p.ctx, usage.Dropped(p.cluster.Key(), dropped, p.remaining, superseded))
 	p.err = cmp.Or(p.err, err)
+	stage := Cleanup
+	if p.creates() {
+		// Workers that an unfinished creation has left would get machines with the Cluster.
+		stage = Support
+	}
 	for _, verdict := range verdicts {
 		if verdict.Reason != "" {
 			p.plan.Kept = append(p.plan.Kept, verdict)
 			continue
 		}
-		p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Delete, Stage: Cleanup, Object: verdict.Object, Live: verdict.Object})
+		p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Delete, Stage: stage, Object: verdict.Object, Live: verdict.Object})
 	}
 }
