@@ -85,7 +85,7 @@ func (options DiffOptions) plan(ctx context.Context, call *call, g *generate.Gen
 
 func (options DiffOptions) operation() apply.Operation {
 	if options.ReuseValues {
-		return apply.ApplyStored
+		return apply.OverStored
 	}
 	return apply.Apply
 }

@@ -136,7 +136,7 @@ func (t overlayTrial) isRefusedStandIn(ctx context.Context, own values.Layer) bo
 // with those of its base, could be read.
 func (t overlayTrial) open(ctx context.Context, provider *resolve.Provider) (bundle *resolve.Bundle, isWhole bool) {
 	mayFetch := t.mayFetch && len(t.overlay.Bundle.Spec.AppliesTo) > 0
-	if !mayFetch && !provider.IsAtHand(ctx) {
+	if !mayFetch && !provider.IsCached(ctx) {
 		return nil, false
 	}
 	bundle, err := provider.Open(ctx)

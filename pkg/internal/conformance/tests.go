@@ -147,7 +147,7 @@ func (t bundleTest) generate(ctx context.Context, request render.Request) ([]*ma
 	if err != nil {
 		return nil, err
 	}
-	request.Set.WarnUnused(t.g.Strays(ctx, request.Set, request.Provider))
+	request.Set.WarnUnused(t.g.UnusedValues(ctx, request.Set, request.Provider))
 	for _, finding := range findings {
 		err = errors.Join(err, errors.New(finding.String()))
 	}

@@ -37,7 +37,7 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 		return cluster, err
 	}
 	_, err = g.accept(ctx, cluster, mode)
-	cluster.Request.Set.WarnUnused(g.Strays(ctx, cluster.Request.Set, cluster.Request.Provider))
+	cluster.Request.Set.WarnUnused(g.UnusedValues(ctx, cluster.Request.Set, cluster.Request.Provider))
 	return cluster, err
 }
 
@@ -71,7 +71,7 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 	variables, err := g.Clusters.Variables(ctx, request)
 	if err == nil {
 		showBOMDefaults(variables, request.Set)
-		request.Set.WarnUnused(g.Strays(ctx, request.Set, request.Provider))
+		request.Set.WarnUnused(g.UnusedValues(ctx, request.Set, request.Provider))
 	}
 	return variables, err
 }

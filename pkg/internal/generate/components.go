@@ -65,7 +65,7 @@ func (g *Generator) Providers(ctx context.Context, selection component.Selection
 	// This value selects a provider, so it counts as read.
 	selection.Set.Given(values.Infrastructure)
 	if !selection.SharesValues {
-		selection.Set.WarnUnused(g.Strays(ctx, selection.Set, selection.Providers...))
+		selection.Set.WarnUnused(g.UnusedValues(ctx, selection.Set, selection.Providers...))
 	}
 	if err := mode.Check(); err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 func (r *fleetRun) noteUnused(ctx context.Context, member values.Member, request render.Request) {
 	set := request.Set
 	var own, shared []values.Value
-	for _, value := range r.generator.Strays(ctx, set, request.Provider) {
+	for _, value := range r.generator.UnusedValues(ctx, set, request.Provider) {
 		if member.Values[strings.ToUpper(value.Key)] != nil {
 			own = append(own, value)
 		} else {

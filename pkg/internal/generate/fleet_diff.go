@@ -34,7 +34,8 @@ func (g *Generator) DiffFleet(ctx context.Context, next *Generator, fleet *Fleet
 		if err != nil {
 			return ClusterChange{}, fmt.Errorf("%s: with %s: %w", member.Place, next.BOM.Source, err)
 		}
-		change := ClusterChange{Name: current.Name, Namespace: current.Namespace, Objects: diff.Objects(old.Objects, current.Objects, g.Notify)}
+		change := ClusterChange{Name: current.Name, Namespace: current.Namespace}
+		change.Objects = diff.Objects(old.Objects, current.Objects, g.Notify)
 		if len(change.Objects) > 0 {
 			request := next.checkRequest(ctx, current, validate.On)
 			request.Old, request.Templates = old.Objects, contract.Rename

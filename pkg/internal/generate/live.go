@@ -38,7 +38,8 @@ func (g *Generator) EnforcePolicies(
 		known = append(known, name)
 	}
 	request := validate.Request{
-		Objects: before, CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true}),
+		Objects: before,
+		CRDs:    g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true}),
 		Policies: func(providers []string) ([]*policy.Policy, error) {
 			return g.policiesFor(ctx, slices.Concat(providers, known), set)
 		},

@@ -19,9 +19,9 @@ type fileKey struct {
 	name   string
 }
 
-// Strays returns the values that nothing has asked for, less those that a shared file holds for other uses: for the
+// UnusedValues returns the values that nothing has asked for, less those that a shared file holds for other uses: for the
 // providers' other plans and their components, or for another of the BOM's infrastructure providers.
-func (g *Generator) Strays(ctx context.Context, set *values.Set, providers ...*resolve.Provider) []values.Value {
+func (g *Generator) UnusedValues(ctx context.Context, set *values.Set, providers ...*resolve.Provider) []values.Value {
 	unused := set.Unused()
 	for _, other := range g.BOM.OfType(label.Infrastructure) {
 		if len(unused) > 0 && !slices.Contains(providers, other) {
@@ -34,7 +34,7 @@ func (g *Generator) Strays(ctx context.Context, set *values.Set, providers ...*r
 			break
 		}
 		// This is worth no request, so a default provider counts only if it is at hand.
-		if slices.Contains(providers, provider) || provider.IsAtHand(ctx) {
+		if slices.Contains(providers, provider) || provider.IsCached(ctx) {
 			unused = g.unnamedBy(ctx, provider, unused)
 		}
 	}

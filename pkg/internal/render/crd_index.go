@@ -55,7 +55,7 @@ func (x *CRDIndex) Definitions(ctx context.Context, provider *resolve.Provider, 
 // ignores faults, since the later use reports them.
 func (x *CRDIndex) Preload(ctx context.Context, provider *resolve.Provider) {
 	for _, provider := range append(x.bom.Defaults(), provider) {
-		if provider.Type() == label.CertManager || !provider.IsAtHand(ctx) {
+		if provider.Type() == label.CertManager || !provider.IsCached(ctx) {
 			continue
 		}
 		if bundle, err := provider.Open(ctx); err == nil {

@@ -66,8 +66,8 @@ func InMemory(fetcher *fetch.Fetcher, entry bom.Entry, files fileset.Set) *Provi
 	return &Provider{Entry: entry, Fetcher: fetcher, inMemory: func() (fileset.Set, error) { return files, nil }}
 }
 
-// IsAtHand reports whether the provider's own files can be had without a request.
-func (p *Provider) IsAtHand(ctx context.Context) bool {
+// IsCached reports whether the provider's own files can be had without a request.
+func (p *Provider) IsCached(ctx context.Context) bool {
 	if p.inMemory != nil {
 		return true
 	}

@@ -54,7 +54,8 @@ func removedProtected(old, current *index) (findings []Finding) {
 		if c.origin == nil && contract.IsProtected(c.object) && current.first[c.object.Key()] == nil {
 			findings = append(findings, Finding{
 				Level: Error, Rule: RuleUpdate, Object: c.object.String(), Place: c.object.File,
-				Message: "it is removed, and is " + contract.ErrProtected.Error(), Fix: "first take DELETION_PROTECTION off in a change of its own",
+				Message: "it is removed, and is " + contract.ErrProtected.Error(),
+				Fix:     "first take DELETION_PROTECTION off in a change of its own",
 			})
 		}
 	}

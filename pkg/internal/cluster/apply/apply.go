@@ -49,8 +49,8 @@ func Apply(ctx context.Context, client *kube.Client, o Options) (*Change, error)
 	return c, err
 }
 
-// ApplyStored is Apply with the given inputs over the stored ones.
-func ApplyStored(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
+// OverStored is Apply with the given inputs over the stored ones.
+func OverStored(ctx context.Context, client *kube.Client, o Options) (*Change, error) {
 	set := o.Values.Set(client.Notify)
 	name, _ := set.Given(values.ClusterName)
 	namespace, _ := set.Given(values.Namespace)
@@ -129,7 +129,8 @@ func (s subject) exactChange(o Options, rendered Rendered) *Change {
 	// A creation has only one option for both.
 	allow.Edits = allow.Edits || s.Cluster == nil && allow.Shared
 	return &Change{
-		subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, usage: o.usage, request: plan.Apply(s.history(o), target, allow),
+		subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, usage: o.usage,
+		request: plan.Apply(s.history(o), target, allow),
 	}
 }
 

@@ -89,7 +89,8 @@ func documents(get func(name, fallback string) string) (all []string) {
 		prefix, get(values.ControlPlaneCount, "1"), get("OWN_VERSION", version), ref, get("PLANE", "ntp: one"))
 	size := "spec: {replicas: " + get(values.WorkerCount, "1") + ", "
 	if least, most, isAutoscaled := strings.Cut(get("AUTOSCALER", ""), "-"); isAutoscaled {
-		size = fmt.Sprintf("metadata: {annotations: {%smin-size: %q, %[1]smax-size: %[3]q}}, spec: {", contract.AutoscalerPrefix, least, most)
+		size = fmt.Sprintf("metadata: {annotations: {%smin-size: %q, %[1]smax-size: %[3]q}}, spec: {",
+			contract.AutoscalerPrefix, least, most)
 	}
 	for _, letter := range get("WORKERS", "a") {
 		add("MachineDeployment/%s%c: %s clusterName: %s, %s template: {spec: {version: %s, infrastructureRef: %s, %s}}}",

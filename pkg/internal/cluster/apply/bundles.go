@@ -59,8 +59,8 @@ func (c *Change) checkBundles(o Options) {
 		default:
 			continue
 		}
-		err := message.Reword(kube.ErrDowngrade, fmt.Sprintf("cluster %s was made with %s %s, %s", c.Name, bundle.Name, bundle.Version, problem))
-		c.Conflicts = append(c.Conflicts, message.WithHint(err, message.Hint{
+		text := fmt.Sprintf("cluster %s was made with %s %s, %s", c.Name, bundle.Name, bundle.Version, problem)
+		c.Conflicts = append(c.Conflicts, message.WithHint(message.Reword(kube.ErrDowngrade, text), message.Hint{
 			CommandLine: "name the cluster's BOM with --bom, or pass --allow-downgrade",
 			API:         "name the cluster's BOM in Options.BOM, or set AllowDowngrade",
 		}))

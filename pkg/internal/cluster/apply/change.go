@@ -27,7 +27,8 @@ type subject struct {
 }
 
 func newSubject(client *kube.Client, namespace, name string) subject {
-	return subject{Namespace: namespace, Name: name, Client: client, store: &state.Store{Client: client, Namespace: namespace, Cluster: name}}
+	store := &state.Store{Client: client, Namespace: namespace, Cluster: name}
+	return subject{Namespace: namespace, Name: name, Client: client, store: store}
 }
 
 // open reads a cluster that need not exist.

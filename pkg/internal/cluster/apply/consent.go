@@ -42,8 +42,8 @@ func (c *Change) Consent(ctx context.Context, confirm func(question string) bool
 	}
 	own, err := c.ownImpact(ctx)
 	if more := c.Impact.Beyond(own); err == nil && !more.IsEmpty() {
-		return fmt.Errorf("beyond what the arguments ask for, the stored inputs under this BOM and this lcm give a change that %s; that is %w",
-			more, ErrDeclined)
+		return fmt.Errorf("beyond what the arguments ask for, the stored inputs under this BOM and this lcm "+
+			"give a change that %s; that is %w", more, ErrDeclined)
 	}
 	return err
 }

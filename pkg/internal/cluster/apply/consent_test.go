@@ -92,7 +92,8 @@ func TestWhileAsking(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.apply(nil)
 				w.edit(workers, "spec.replicas", "2")
-				change, err := w.planUpgrade(call{set: inputs{"IMAGE": "two", "PLANE": "ntp: two", "MORE": "Secret/login: data: {a: YQ==}"}})
+				set := inputs{"IMAGE": "two", "PLANE": "ntp: two", "MORE": "Secret/login: data: {a: YQ==}"}
+				change, err := w.planUpgrade(call{set: set})
 				err = w.carryOut(change, err, func(string) bool {
 					row.meanwhile(w)
 					if row.failure != "" {

@@ -130,7 +130,8 @@ func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error
 			return nil
 		}
 		if !wait {
-			d.Client.Notify.Stepf("Only lcm can delete %s afterwards, so it waits. The same command goes on after an interrupt.", message.List(left))
+			d.Client.Notify.Stepf("Only lcm can delete %s afterwards, so it waits. The same command goes on after an interrupt.",
+				message.List(left))
 		}
 		if err := now.awaitClusters(ctx, deadline); err != nil {
 			return err

@@ -73,7 +73,8 @@ func TestDeletionLeaves(t *testing.T) {
 			before: edit("ConfigMap/note", "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"), left: "ConfigMap/note",
 		},
 		"what another begins to use": {
-			whileAsking: handMade("Cluster/other: metadata: {labels: {a: b}}", addon), left: "Cluster/other ClusterResourceSet/set ConfigMap/note",
+			whileAsking: handMade("Cluster/other: metadata: {labels: {a: b}}", addon),
+			left:        "Cluster/other ClusterResourceSet/set ConfigMap/note",
 		},
 		"what the plan left, though its user is gone": {
 			before:      handMade("Cluster/other: metadata: {labels: {a: b}}", addon),
@@ -106,7 +107,8 @@ func TestSharedObjectIsDeletedWithItsLastUser(t *testing.T) {
 		w.apply(inputs{"NOTE": "x"})
 		w.apply(inputs{values.ClusterName: "other", "NOTE": "x"})
 		w.check(w.delete("demo", true, yes))
-		w.wantNames("Cluster/other ConfigMap/note MachineDeployment/other-a MachineTemplate/other-machines Plane/other-plane Secret/other-lcm")
+		w.wantNames("Cluster/other ConfigMap/note " +
+			"MachineDeployment/other-a MachineTemplate/other-machines Plane/other-plane Secret/other-lcm")
 		w.check(w.delete("other", true, yes))
 		w.wantNames("")
 	})

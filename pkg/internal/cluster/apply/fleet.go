@@ -17,7 +17,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
-// An Operation is Apply or ApplyStored.
+// An Operation is Apply or OverStored.
 type Operation func(context.Context, *kube.Client, Options) (*Change, error)
 
 // A Member is one cluster of a fleet.
@@ -141,7 +141,7 @@ func (m *Member) run(ctx context.Context, client *kube.Client, deadline time.Tim
 	if err != nil {
 		return err
 	}
-	if more := change.Plan.Beyond(m.Change.Plan); more != "" {
+	if more := change.Beyond(m.Change.Plan); more != "" {
 		return errors.New("it has changed since it was planned, so that the change now also " + more)
 	}
 	return change.Run(ctx, workload.UpToDate, deadline)

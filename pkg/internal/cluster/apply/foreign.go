@@ -48,7 +48,8 @@ func (s subject) requestOverlays(ctx context.Context, o Options, set *values.Set
 	switch {
 	case len(o.Overlays) > 0:
 	case o.hasValues():
-		return plan.Request{}, message.WithHint(errors.New("lcm did not create this cluster, so values need its provider and plan"), message.Hint{
+		err := errors.New("lcm did not create this cluster, so values need its provider and plan")
+		return plan.Request{}, message.WithHint(err, message.Hint{
 			CommandLine: "give -i, -p and all their other values; an --overlay needs neither",
 			API:         "give Infrastructure, Plan and all their other values; Overlays need neither",
 		})

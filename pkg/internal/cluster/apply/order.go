@@ -43,7 +43,8 @@ func (e *execution) makesWorkers() bool {
 		if !contract.IsWorkers(step.Object.GroupKind()) {
 			return step.Action != diff.Update || step.Touches("spec")
 		}
-		return step.Action == diff.Create || step.Touches(contract.MachinePaths...) || step.Touches("spec.rollout.after", "spec.rolloutAfter")
+		restarts := step.Touches("spec.rollout.after", "spec.rolloutAfter")
+		return step.Action == diff.Create || step.Touches(contract.MachinePaths...) || restarts
 	})
 }
 
@@ -51,18 +52,18 @@ func (e *execution) makesWorkers() bool {
 // for their nodes to be ready, which the change may be meant to bring about.
 func (e *execution) awaitControlPlane(ctx context.Context) error {
 	movesVersion := e.movesVersion()
-	planeRolls := slices.ContainsFunc(e.shown.Impact.Machines, func(change contract.MachineChange) bool {
+	controlPlaneRolls := slices.ContainsFunc(e.shown.Impact.Machines, func(change contract.MachineChange) bool {
 		return change.Group.Group != kinds.CoreGroup && change.Effect != contract.Delete
 	})
-	plane := func(now *workload.Cluster) []*manifest.Object { return []*manifest.Object{now.ControlPlane} }
-	return e.Cluster.AwaitRollout(ctx, e.deadline, plane, func(now *workload.Cluster) string {
+	controlPlane := func(now *workload.Cluster) []*manifest.Object { return []*manifest.Object{now.ControlPlane} }
+	return e.Cluster.AwaitRollout(ctx, e.deadline, controlPlane, func(now *workload.Cluster) string {
 		switch {
 		case now.ControlPlane == nil, !now.Initialized() && !movesVersion:
 			// No worker can join yet.
 			return ""
 		case now.TopologyPending() != "":
 			return now.TopologyPending()
-		case movesVersion && !planeRolls && now.Version() != "":
+		case movesVersion && !controlPlaneRolls && now.Version() != "":
 			return now.VersionPending(now.ControlPlane)
 		}
 		if _, hasMachines := now.ControlPlane.Number("spec.replicas"); hasMachines {

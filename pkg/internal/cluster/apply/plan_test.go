@@ -204,13 +204,14 @@ func TestCounts(t *testing.T) {
 			name: "the autoscaler is dropped for a count", before: inputs{"AUTOSCALER": "1-9"}, meanwhile: scaled, set: three,
 			apply: "update a, (delete 3 a)", has: has("3"),
 		},
-		{name: "a higher minimum", before: inputs{"AUTOSCALER": "1-9"}, after: inputs{"AUTOSCALER": "4-9"}, apply: "update a", has: has("4")},
+		{name: "a new minimum", before: inputs{"AUTOSCALER": "1-9"}, after: inputs{"AUTOSCALER": "4-9"}, apply: "update a", has: has("4")},
 		{
 			name: "a lower maximum", before: inputs{"AUTOSCALER": "1-9"}, meanwhile: scaled, after: inputs{"AUTOSCALER": "1-2"},
 			apply: "update a, (delete 4 a)", has: has("2"),
 		},
 		{
-			name: "a topology's count", before: inputs{"CLASS": "a: 1"}, after: inputs{"CLASS": "a: 1", "ENTRY": "{name: a, replicas: 1}, {name: b}"},
+			name: "a topology's count", before: inputs{"CLASS": "a: 1"},
+			after:     inputs{"CLASS": "a: 1", "ENTRY": "{name: a, replicas: 1}, {name: b}"},
 			meanwhile: edit("Cluster/demo", "spec.topology.workers.machineDeployments.0.replicas", "6"),
 			apply:     "update demo", has: []string{"Cluster/demo spec.topology.workers.machineDeployments.0.replicas 6"},
 		},
@@ -250,7 +251,7 @@ func TestTemplates(t *testing.T) {
 			apply: strings.Replace(rotated, "(replace 1 a)", "(on-delete 1 a)", 1),
 		},
 		{name: "someone deleted workers", meanwhile: func(w *world) { w.remove(workers) }, apply: "create a", upgrade: "warning"},
-		{name: "new workers get the present template", meanwhile: secondImage, after: inputs{"IMAGE": "two", "WORKERS": "ab"}, apply: "create b"},
+		{name: "new workers get the live image", meanwhile: secondImage, after: inputs{"IMAGE": "two", "WORKERS": "ab"}, apply: "create b"},
 		{
 			name: "a change that is taken back returns to its template", after: inputs{"IMAGE": "one"},
 			meanwhile: func(w *world) {
@@ -267,7 +268,8 @@ func TestTemplates(t *testing.T) {
 			has:       []string{"ClusterClass/class spec.a 1", "MachineTemplate/machines spec.image one"},
 		},
 		{
-			name: "a class of that name has other content", before: inputs{"CLASS": "a: 1"}, after: inputs{"CLASS": "a: 1", "CLASS_NAME": "other"},
+			name: "a class of that name has other content", before: inputs{"CLASS": "a: 1"},
+			after:     inputs{"CLASS": "a: 1", "CLASS_NAME": "other"},
 			meanwhile: handMade("ClusterClass/other: spec: {a: 2}"), apply: "conflict",
 		},
 	})
@@ -422,7 +424,7 @@ func TestTakeOver(t *testing.T) {
 		w.edit(controlPlane, "spec.mine", "x")
 		return w.planApply(call{file: made, allow: Allow{Adopt: true}})
 	}
-	for want, start := range map[string]func(*world) (*Change, error){"adopt machines, adopt demo, adopt plane, adopt a": adopted, "": firstFormat} {
+	for want, start := range map[string]planning{"adopt machines, adopt demo, adopt plane, adopt a": adopted, "": firstFormat} {
 		t.Run(want, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				change, err := start(w)

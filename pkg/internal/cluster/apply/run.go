@@ -243,7 +243,7 @@ func (e *execution) replan(ctx context.Context) error {
 	if reasons := slices.Concat(e.Refusals, e.Conflicts); len(reasons) > 0 {
 		return listed("cluster "+e.Name+" was changed meanwhile", reasons)
 	}
-	if more := e.Plan.Beyond(e.shown); more != "" {
+	if more := e.Beyond(e.shown); more != "" {
 		return fmt.Errorf("cluster %s was changed meanwhile, so that the change now also %s", e.Name, more)
 	}
 	e.Warn()

@@ -83,9 +83,9 @@ func (s subject) driftWarnings(ctx context.Context) (warnings []string, err erro
 }
 
 func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
-	plane, topology := c.Cluster.ControlPlane, c.Cluster.HasTopology()
+	controlPlane, topology := c.Cluster.ControlPlane, c.Cluster.HasTopology()
 	// Core may have yet to make a topology's control plane.
-	if plane == nil && !topology || plane != nil && (manifest.Path{"spec", "replicas"}).In(plane.Object) == nil {
+	if controlPlane == nil && !topology || controlPlane != nil && (manifest.Path{"spec", "replicas"}).In(controlPlane.Object) == nil {
 		return fmt.Errorf("cluster %s has no control plane with a number of machines", c.Name)
 	}
 	if count < 1 {
@@ -93,18 +93,18 @@ func (c *Change) scaleControlPlane(ctx context.Context, count int) error {
 	}
 	c.scaled[values.ControlPlaneCount] = count
 	if !topology {
-		manifest.NewIndex(c.request.Desired)[plane.Key()].Put(int64(count), "spec", "replicas")
+		manifest.NewIndex(c.request.Desired)[controlPlane.Key()].Put(int64(count), "spec", "replicas")
 		return nil
 	}
 	contract.ClusterIn(c.request.Desired).Put(int64(count), "spec", "topology", "controlPlane", "replicas")
-	if plane == nil {
+	if controlPlane == nil {
 		return nil
 	}
 	// The Cluster would take a count that its control plane then refuses.
-	trial := manifest.New(map[string]any{"apiVersion": plane.GetAPIVersion(), "kind": plane.GetKind()})
+	trial := manifest.New(map[string]any{"apiVersion": controlPlane.GetAPIVersion(), "kind": controlPlane.GetKind()})
 	trial.Put(int64(count), "spec", "replicas")
-	trial.SetNamespace(plane.GetNamespace())
-	trial.SetName(plane.GetName())
+	trial.SetNamespace(controlPlane.GetNamespace())
+	trial.SetName(controlPlane.GetName())
 	_, err := c.Client.Preview(ctx, trial)
 	return err
 }
@@ -121,7 +121,8 @@ type pool struct {
 
 func (c *Change) pools() (pools []pool) {
 	add := func(name string, group *manifest.Object, fields map[string]any) {
-		pools = append(pools, pool{name: name, fields: fields, autoscaled: contract.IsAutoscaled(group), added: contract.PoolOf(group) != ""})
+		isAdded := contract.PoolOf(group) != ""
+		pools = append(pools, pool{name: name, fields: fields, autoscaled: contract.IsAutoscaled(group), added: isAdded})
 	}
 	for _, list := range contract.WorkerLists {
 		for _, fields := range contract.ClusterIn(c.request.Desired).Maps("spec", "topology", "workers", list) {

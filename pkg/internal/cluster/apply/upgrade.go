@@ -21,7 +21,7 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 	if other := o.Values.Flags[values.Namespace]; other != nil && other.Text != s.Namespace {
 		return nil, fmt.Errorf("%s is another namespace than that of cluster %s, which cannot move", other.Text, s.Name)
 	}
-	hasArguments := o.hasArguments()
+	hasArguments := o.givesMoreThan(values.ClusterName)
 	version, err := o.givenVersion(s)
 	if err != nil {
 		return nil, err
@@ -40,10 +40,12 @@ func Upgrade(ctx context.Context, cluster *workload.Cluster, o Options) (*Change
 	return s.upgradeOwn(ctx, o, version, hasArguments)
 }
 
-// hasArguments reports whether a call gives more than the cluster's name.
-func (o Options) hasArguments() bool {
+// givesMoreThan reports whether a call gives, or drops, any input other than some values.
+func (o Options) givesMoreThan(names ...string) bool {
 	given := o.Values.Flags.Over(o.Values.Files)
-	delete(given, values.ClusterName)
+	for _, name := range names {
+		delete(given, name)
+	}
 	return len(given)+len(o.Overlays)+len(o.Unset)+len(o.RemoveOverlays) > 0
 }
 
@@ -101,7 +103,8 @@ func (s subject) upgradeChange(o Options, inputs Inputs, rendered Rendered, vers
 		Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts,
 		VersionGiven: versionGiven, GivenAgain: o.givenAgain(inputs, rendered.Objects()),
 	}
-	return &Change{subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, request: plan.Upgrade(s.history(o), target, o.Allow.Allow)}
+	request := plan.Upgrade(s.history(o), target, o.Allow.Allow)
+	return &Change{subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, request: request}
 }
 
 // prepareUpgrade is prepare, and takes the workers that were added by hand along to a version that the call names.

@@ -64,12 +64,7 @@ func (s subject) inputsMoveVersion(o Options, planned string) bool {
 
 // hasValues reports whether a call gives anything that a plan could take its version from.
 func (o Options) hasValues() bool {
-	for name := range o.Values.Flags.Over(o.Values.Files) {
-		if !slices.Contains([]string{values.ClusterName, values.Namespace, values.KubernetesVersion}, name) {
-			return true
-		}
-	}
-	return len(o.Overlays)+len(o.Unset)+len(o.RemoveOverlays) > 0
+	return o.givesMoreThan(values.ClusterName, values.Namespace, values.KubernetesVersion)
 }
 
 // moveTo gives a manifest a version that the call names, if it does.

@@ -60,7 +60,8 @@ var edited = []string{"spec.ntp", "data.text"}
 
 func newWitness(t *testing.T, seen *sync.Map) *witness {
 	return &witness{
-		t: t, seen: seen, shown: map[string]shown{}, maker: map[types.UID]string{}, byHand: map[string]bool{}, usedSince: map[string]time.Time{},
+		t: t, seen: seen, shown: map[string]shown{}, maker: map[types.UID]string{},
+		byHand: map[string]bool{}, usedSince: map[string]time.Time{},
 	}
 }
 
@@ -73,11 +74,14 @@ func (w *witness) show(user string, plan shown) {
 func (w *witness) observe(user string, old, object *manifest.Object, all manifest.Index) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	verb := map[[2]bool]string{{false, true}: "creates", {true, true}: "changes", {true, false}: "deletes"}[[2]bool{old != nil, object != nil}]
-	w.t.Log(time.Now().Format("04:05.000"), user, verb, cmp.Or(old, object))
-	if old == nil {
-		w.maker[object.GetUID()] = user
+	verb := "changes"
+	switch {
+	case old == nil:
+		verb, w.maker[object.GetUID()] = "creates", user
+	case object == nil:
+		verb = "deletes"
 	}
+	w.t.Log(time.Now().Format("04:05.000"), user, verb, cmp.Or(old, object))
 	switch {
 	case user == someone, old == nil:
 	case old.GetName() == "demo-lcm":

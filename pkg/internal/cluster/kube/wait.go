@@ -71,7 +71,8 @@ func isUnanswered(err error) bool {
 // only the text tells the two apart.
 func isServerFault(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && status.ErrStatus.Code >= http.StatusInternalServerError && !strings.Contains(status.ErrStatus.Message, "denied the request")
+	return ok && status.ErrStatus.Code >= http.StatusInternalServerError &&
+		!strings.Contains(status.ErrStatus.Message, "denied the request")
 }
 
 // WebhookDown reports whether an error says that a webhook did not answer.

@@ -73,10 +73,10 @@ func (c *Client) patch(
 	})
 }
 
+type request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error)
+
 // send sends a request to an object's resource, and names the object in any error.
-func (c *Client) send(
-	ctx context.Context, object *manifest.Object, request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error),
-) (*manifest.Object, error) {
+func (c *Client) send(ctx context.Context, object *manifest.Object, request request) (*manifest.Object, error) {
 	ctx, cancel := c.bounded(ctx)
 	defer cancel()
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())

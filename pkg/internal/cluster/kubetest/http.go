@@ -91,7 +91,8 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		answer, err = metav1.Status{Status: metav1.StatusSuccess}, t.Remove(t.user, key, options)
 	default:
 		verb := map[string]Verb{http.MethodPost: Create, http.MethodPut: Update, http.MethodPatch: Apply}[r.Method]
-		answer, err = t.decodeAndStore(Write{User: t.user, Manager: r.URL.Query().Get("fieldManager"), Verb: verb, DryRun: request.DryRun}, body)
+		write := Write{User: t.user, Manager: r.URL.Query().Get("fieldManager"), Verb: verb, DryRun: request.DryRun}
+		answer, err = t.decodeAndStore(write, body)
 	}
 	if fault == LosesAnswer {
 		return nil, errors.New("the connection broke")
@@ -126,7 +127,8 @@ func (s *Server) read(kind schema.GroupVersionKind, key manifest.Key, selector s
 	}
 	items := []any{}
 	for _, object := range s.matching(func(other manifest.Key) bool {
-		return other.GroupKind == key.GroupKind && (key.Namespace == "" || other.Namespace == key.Namespace) && (key.Name == "" || other == key)
+		inNamespace := key.Namespace == "" || other.Namespace == key.Namespace
+		return other.GroupKind == key.GroupKind && inNamespace && (key.Name == "" || other == key)
 	}) {
 		if parsed.Matches(labels.Set(object.GetLabels())) {
 			items = append(items, object.Object)

@@ -57,7 +57,8 @@ func (c *comparison) isAsked(f field) bool {
 		return count == Given
 	}
 	key := c.s.desired.Key()
-	if (key.GroupKind == kinds.Cluster || key == c.controlPlane || contract.IsWorkers(key.GroupKind)) && within(f.path, contract.VersionPaths...) {
+	hasVersion := key.GroupKind == kinds.Cluster || key == c.controlPlane || contract.IsWorkers(key.GroupKind)
+	if hasVersion && within(f.path, contract.VersionPaths...) {
 		return c.VersionGiven
 	}
 	return !f.changed && c.GivenAgain != nil && c.GivenAgain(c.s.origin, f.path)

@@ -33,7 +33,8 @@ func movesAPI(change Change) bool {
 
 func (p *planner) warnIfAppliedOnce(s states) {
 	for _, set := range p.Desired {
-		if set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile" && contract.RefersTo(set, s.live.Key()) {
+		appliesOnce := set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile"
+		if appliesOnce && contract.RefersTo(set, s.live.Key()) {
 			p.warnf("%s changes, but %s applies it only once, so the change does not reach the cluster's own objects", s.live, set)
 		}
 	}

@@ -71,8 +71,9 @@ type query struct {
 func newPlanner(ctx context.Context, request Request, live Live) *planner {
 	p := &planner{
 		Request: request, ctx: ctx, live: live, read: map[query]*manifest.Object{},
-		stored: manifest.NewIndex(request.Stored), attempted: manifest.NewIndex(request.Attempted), desired: manifest.NewIndex(request.Desired),
-		templates: contract.Templates(request.Desired), poolParts: map[manifest.Key]bool{}, cluster: contract.ClusterIn(request.Desired),
+		stored: manifest.NewIndex(request.Stored), attempted: manifest.NewIndex(request.Attempted),
+		desired: manifest.NewIndex(request.Desired), templates: contract.Templates(request.Desired),
+		poolParts: map[manifest.Key]bool{}, cluster: contract.ClusterIn(request.Desired),
 		inUse: map[manifest.Key]string{}, resolved: map[templateUse]string{},
 	}
 	p.controlPlane = contract.ControlPlaneOf(p.cluster)

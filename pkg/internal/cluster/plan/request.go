@@ -103,8 +103,8 @@ func (r Request) WithWorkersAt(version string, workers []*manifest.Object) Reque
 		}
 		if desired[key] == nil {
 			desired[key], foreign[key] = state.Snapshot(worker), true
-			others := slices.DeleteFunc(slices.Clone(r.Stored), func(object *manifest.Object) bool { return object.Key() == key })
-			r.Stored, r.Desired = append(others, state.Snapshot(worker)), append(slices.Clip(r.Desired), desired[key])
+			r.Stored = slices.DeleteFunc(slices.Clone(r.Stored), func(object *manifest.Object) bool { return object.Key() == key })
+			r.Stored, r.Desired = append(r.Stored, state.Snapshot(worker)), append(slices.Clip(r.Desired), desired[key])
 		}
 		if foreign[key] {
 			desired[key].Put(version, contract.WorkersVersionPath...)

@@ -103,7 +103,9 @@ func (s *Store) Save(ctx context.Context, record Cluster, owner *manifest.Object
 }
 
 // write stores the parts and then the head, so that the head never names a part that is missing.
-func (s *Store) write(ctx context.Context, latest *manifest.Object, record Cluster, owners []metav1.OwnerReference) (*manifest.Object, error) {
+func (s *Store) write(
+	ctx context.Context, latest *manifest.Object, record Cluster, owners []metav1.OwnerReference,
+) (*manifest.Object, error) {
 	writeParts := func() (head *manifest.Object, err error) {
 		secrets := record.Secrets(s.Namespace, s.Cluster)
 		for i, secret := range secrets {

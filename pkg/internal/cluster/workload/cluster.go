@@ -39,7 +39,8 @@ type Cluster struct {
 func CheckCore(client *kube.Client) error {
 	if !client.Serves(kube.Any(kinds.Cluster)) {
 		return message.WithHint(errors.New("this is not a management cluster: Cluster API is not installed"), message.Hint{
-			CommandLine: "run `lcm management-cluster apply`, or check --context", API: "call ApplyManagementCluster, or check Target.Context",
+			CommandLine: "run `lcm management-cluster apply`, or check --context",
+			API:         "call ApplyManagementCluster, or check Target.Context",
 		})
 	}
 	return nil
@@ -88,16 +89,16 @@ func List(ctx context.Context, client *kube.Client, namespace, selector string) 
 // complete finds the parts of clusters with one request a kind, however many there are. It reads each owner before
 // what it owns, so a part is never older than the status that says its owner has acted.
 func complete(ctx context.Context, client *kube.Client, namespace string, objects []*manifest.Object) ([]*Cluster, error) {
-	clusters, byName, byPlane := []*Cluster{}, map[types.NamespacedName]*Cluster{}, map[manifest.Key]*Cluster{}
+	clusters, byName, byControlPlane := []*Cluster{}, map[types.NamespacedName]*Cluster{}, map[manifest.Key]*Cluster{}
 	owners := []schema.GroupKind{kinds.MachineDeployment, kinds.MachinePool}
 	for _, object := range objects {
 		cluster := &Cluster{Cluster: contract.Cluster{Object: object}, Client: client}
 		clusters = append(clusters, cluster)
 		byName[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = cluster
-		plane := contract.ControlPlaneOf(object)
-		byPlane[plane] = cluster
-		if plane.Name != "" && !slices.Contains(owners, plane.GroupKind) {
-			owners = append(owners, plane.GroupKind)
+		controlPlane := contract.ControlPlaneOf(object)
+		byControlPlane[controlPlane] = cluster
+		if controlPlane.Name != "" && !slices.Contains(owners, controlPlane.GroupKind) {
+			owners = append(owners, controlPlane.GroupKind)
 		}
 	}
 	// For a part of no listed cluster, named returns a throwaway one.
@@ -116,7 +117,7 @@ func complete(ctx context.Context, client *kube.Client, namespace string, object
 			if contract.IsWorkers(kind) {
 				cluster := named(part, part.Text("spec", "clusterName"))
 				cluster.Workers = append(cluster.Workers, part)
-			} else if cluster := byPlane[part.Key()]; cluster != nil {
+			} else if cluster := byControlPlane[part.Key()]; cluster != nil {
 				cluster.ControlPlane = part
 			}
 		}
@@ -209,7 +210,8 @@ func PausedError(object *manifest.Object) error {
 func (c *Cluster) IsSelfHosted(ctx context.Context) (bool, error) {
 	port, _ := c.Number("spec.controlPlaneEndpoint.port")
 	if server, err := url.Parse(c.Client.Server()); err == nil {
-		if server.Hostname() == c.Text("spec", "controlPlaneEndpoint", "host") && cmp.Or(server.Port(), "443") == strconv.FormatInt(port, 10) {
+		host := c.Text("spec", "controlPlaneEndpoint", "host")
+		if server.Hostname() == host && cmp.Or(server.Port(), "443") == strconv.FormatInt(port, 10) {
 			return true, nil
 		}
 	}

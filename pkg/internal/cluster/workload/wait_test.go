@@ -21,7 +21,8 @@ func TestWaitingNamesAMissingCNI(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := (&Cluster{Cluster: contract.Cluster{Object: objects[0], Machines: objects[1:]}}).statePending(Available); !strings.HasPrefix(got, want) {
+		cluster := &Cluster{Cluster: contract.Cluster{Object: objects[0], Machines: objects[1:]}}
+		if got := cluster.statePending(Available); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", reason, got, want)
 		}
 	}

@@ -142,10 +142,10 @@ type desired struct {
 }
 
 func inOrder(state *scope.ClusterState) []desired {
-	plane := state.ControlPlane
+	controlPlane := state.ControlPlane
 	objects := []desired{
-		{state.Cluster, "Cluster"}, {object: state.InfrastructureCluster}, {object: plane.Object},
-		{object: plane.InfrastructureMachineTemplate}, {plane.MachineHealthCheck, "MachineHealthCheck"},
+		{state.Cluster, "Cluster"}, {object: state.InfrastructureCluster}, {object: controlPlane.Object},
+		{object: controlPlane.InfrastructureMachineTemplate}, {controlPlane.MachineHealthCheck, "MachineHealthCheck"},
 	}
 	for _, entry := range state.Cluster.Spec.Topology.Workers.MachineDeployments {
 		workers := state.MachineDeployments[entry.Name]
