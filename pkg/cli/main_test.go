@@ -17,8 +17,8 @@ func TestErrorText(t *testing.T) {
 		{errors.New("plain"), "plain"},
 		{fromAPI, "no plan; pass --plan"},
 		{errors.Join(errors.Join(fromAPI), errors.New("broken pipe")), "no plan; pass --plan\nbroken pipe"},
-		{lcm.ErrDeclined, declined + "; answer y, or pass --yes"},
-		{errors.Join(lcm.ErrDeclined, nil), declined + "; answer y, or pass --yes"},
+		{lcm.ErrDeclined, declined + "; answer y on a terminal, or pass --yes"},
+		{errors.Join(lcm.ErrDeclined, nil), declined + "; answer y on a terminal, or pass --yes"},
 		{errors.New("a template says: " + declined), "a template says: " + declined},
 	} {
 		if got := errorText(c.err); got != c.want {
