@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,22 +21,48 @@ import (
 const module = "github.com/capi-lcm/lcm/"
 
 // exported lists the packages that other modules may import.
-var exported = []string{"bom", "pkg/bom", "pkg/bundle", "pkg/cli", "pkg/lcm", "pkg/lcmtest", "providers"}
+var exported = []string{"bom", "pkg/bom", "pkg/bundle", "pkg/cli", "pkg/lcm", "pkg/lcmtest", "pkg/startup", "providers"}
+
+// unreleased lists those of them that the last release lacked, so that there is nothing to compare them with.
+var unreleased = []string{"pkg/startup"}
+
+// deliberateBreaks lists the incompatible changes since the last release, in apidiff's words. CHANGELOG.md has the upgrade step of each.
+var deliberateBreaks = []string{
+	"pkg/lcm: ScaleOptions: old is comparable, new is not",
+}
 
 func TestAPI(t *testing.T) {
 	t.Parallel()
 	present := loadExported(t)
+	var breaks []string
 	for _, dir := range exported {
 		file := filepath.Join(released, "api", strings.ReplaceAll(dir, "/", "-")+".export")
 		if *update {
 			writeExportData(t, file, present[module+dir])
 		}
+		if slices.Contains(unreleased, dir) {
+			if _, err := os.Stat(file); err == nil {
+				t.Errorf("%s is released; take it out of unreleased", dir)
+			}
+			continue
+		}
 		data := bytes.NewReader(harness.Must(os.ReadFile(file))(t))
 		old := readExportData(t, data, module+dir)
 		for _, change := range apidiff.Changes(old, present[module+dir]).Changes {
 			if !change.Compatible {
-				t.Errorf("%s: %s", dir, change.Message)
+				breaks = append(breaks, dir+": "+change.Message)
 			}
+		}
+	}
+	for _, found := range breaks {
+		if !slices.Contains(deliberateBreaks, found) {
+			t.Error(found)
+		}
+	}
+	// A line that outlived its release would excuse the same break a second time.
+	for _, listed := range deliberateBreaks {
+		if !slices.Contains(breaks, listed) {
+			t.Errorf("this is no break of the last release; take it out of deliberateBreaks: %s", listed)
 		}
 	}
 }
