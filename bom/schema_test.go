@@ -31,6 +31,10 @@ func sameFields(t *testing.T, schema *jsonschema.Schema, goType reflect.Type) {
 		sameFields(t, schema, goType.Elem())
 	case reflect.Slice:
 		sameFields(t, schema.Items2020, goType.Elem())
+	case reflect.Map:
+		if values, hasSchema := schema.AdditionalProperties.(*jsonschema.Schema); hasSchema {
+			sameFields(t, values, goType.Elem())
+		}
 	case reflect.Struct:
 		var names []string
 		for field := range goType.Fields() {
@@ -67,6 +71,10 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		provider + "roles: {A: B}}}",
 		provider + "roles: {A: None}}}",
 		provider + "waivers: [{rule: a}]}}",
+		provider + "kinds: {A: {generatedFields: [spec.key], derivedSecrets: [-config]}}}}",
+		provider + "kinds: {A: {generatedFields: [key]}}}}",
+		provider + "kinds: {A: {generatedFields: ['spec.keys[0]']}}}}",
+		provider + "kinds: {A: {derivedSecrets: [config]}}}}",
 	}
 	files, _ := filepath.Glob("../providers/*/provider.yaml")
 	for _, file := range append(files, "builtin.yaml") {

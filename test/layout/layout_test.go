@@ -50,12 +50,15 @@ func TestArchitecture(t *testing.T) {
 		t.Errorf("the page names the packages\n%v\nand there are\n%v", named, present)
 	}
 	for _, rule := range []struct{ importers, forbidden string }{
-		{"^(validate|cluster|resolve|fetch)", "render"},
-		{"", "tkg"},
+		{"^(validate|cluster|resolve|fetch)", "^render$"},
+		{"", "^tkg$"},
+		{"^(generate|render|validate|contract|diff)", "^cluster/"},
+		{"", "^cluster/kubetest$"},
 	} {
+		importers, forbidden := regexp.MustCompile(rule.importers), regexp.MustCompile(rule.forbidden)
 		for name, imported := range packages {
-			if regexp.MustCompile(rule.importers).MatchString(name) && slices.Contains(imported, rule.forbidden) {
-				t.Errorf("%s imports %s", name, rule.forbidden)
+			if i := slices.IndexFunc(imported, forbidden.MatchString); i >= 0 && importers.MatchString(name) {
+				t.Errorf("%s imports %s", name, imported[i])
 			}
 		}
 	}
