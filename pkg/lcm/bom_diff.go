@@ -78,6 +78,8 @@ func (c *Client) DiffBOMsForFleet(ctx context.Context, options BOMFleetOptions) 
 
 func publicChange(change generate.ClusterChange) *ClusterDiff {
 	public := newDiff(change.Namespace, change.Name, change.Machines)
-	public.Objects = convertAll(change.Objects, func(object diff.Object) ObjectDiff { return objectDiff(object.Action, object.Key, object.Fields...) })
+	public.Objects = convertAll(change.Objects, func(object diff.Object) ObjectDiff {
+		return objectDiff(object.Action, object.Key, object.Fields...)
+	})
 	return public
 }

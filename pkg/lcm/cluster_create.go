@@ -33,7 +33,8 @@ func (c *Client) CreateCluster(ctx context.Context, options CreateOptions) error
 			return nil, err
 		}
 		allowed := ChangeOptions{Overwrite: options.Overwrite}
-		change, err := apply.Create(ctx, client, allowed.internal(inputsIn(call.inputs, client.Namespace), renderer(ctx, g, client, options.Validation)))
+		o := allowed.internal(inputsIn(call.inputs, client.Namespace), renderer(ctx, g, client, options.Validation))
+		change, err := apply.Create(ctx, client, o)
 		if err != nil {
 			return nil, err
 		}

@@ -87,7 +87,8 @@ func (c *Client) SetNodePool(ctx context.Context, options SetNodePoolOptions) (*
 		}
 		return list, options.change(&list[index])
 	}
-	return c.editPool(ctx, options.NodePoolOptions, apply.SetPool, apply.PoolEdit{Name: options.Pool, Resizes: options.Replicas != nil, Edit: edit})
+	poolEdit := apply.PoolEdit{Name: options.Pool, Resizes: options.Replicas != nil, Edit: edit}
+	return c.editPool(ctx, options.NodePoolOptions, apply.SetPool, poolEdit)
 }
 
 func (o SetNodePoolOptions) change(pool *pools.Pool) error {

@@ -69,6 +69,7 @@ func (c *call) judge(ctx context.Context, mode validate.Mode) apply.Judge {
 		// A policy may take its parameters from another object of the manifest.
 		live := manifest.NewIndex(before)
 		others := slices.DeleteFunc(stored.Objects(), func(object *manifest.Object) bool { return live[object.Key()] != nil })
-		return c.generator(loaded).EnforcePolicies(ctx, slices.Concat(before, others), slices.Concat(after, others), stored.Layer(), bundles, mode)
+		before, after = slices.Concat(before, others), slices.Concat(after, others)
+		return c.generator(loaded).EnforcePolicies(ctx, before, after, stored.Layer(), bundles, mode)
 	}
 }

@@ -24,7 +24,7 @@ import (
 var (
 	// ErrNoClusterName says that neither the options nor the values name the cluster.
 	ErrNoClusterName = generate.ErrNoClusterName
-	// ErrDeclined says that a Confirm did not agree, and nothing was changed.
+	// ErrDeclined says that a change needs consent and has none, and nothing was changed.
 	ErrDeclined = apply.ErrDeclined
 	// ErrNotFound says that a BOM, a bundle, a tag, a release, a file or a cluster does not exist.
 	ErrNotFound = message.ErrNotFound
@@ -32,7 +32,7 @@ var (
 	ErrUnreachable = errors.New("the server does not answer")
 	// ErrClusterNotFound says that the management cluster has no such cluster. Such an error also matches ErrNotFound.
 	ErrClusterNotFound = workload.ErrNotFound
-	// ErrConflict says that a change of a cluster needs ForceConflicts or Overwrite, and nothing was changed.
+	// ErrConflict says that a change of a cluster or of providers needs ForceConflicts or Overwrite, and nothing was changed.
 	ErrConflict = kube.ErrConflict
 	// ErrDowngrade says that a bundle that a cluster or a provider was made with is older or missing, and nothing was changed.
 	ErrDowngrade = kube.ErrDowngrade
