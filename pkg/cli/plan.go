@@ -93,7 +93,8 @@ func outcome(machines lcm.MachineDiff) string {
 		count = message.Count(machines.Count, "machine")
 	}
 	return count + " " + map[string]string{
-		"replace": "replaced", "may-replace": "possibly replaced", "delete": "deleted", "on-delete": "outdated, and replaced only when deleted",
+		"replace": "replaced", "may-replace": "possibly replaced", "delete": "deleted",
+		"on-delete": "outdated, and replaced only when deleted",
 	}[machines.Action]
 }
 

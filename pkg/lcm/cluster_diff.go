@@ -127,7 +127,9 @@ func publicDiff(change *apply.Change) *ClusterDiff {
 		object.AfterRollout = true
 		public.Objects = append(public.Objects, object)
 	}
-	public.Conflicts = convertAll(change.Conflicts, func(err error) string { return change.Client.Notify.Redact(message.ForCommandLine(err)) })
+	public.Conflicts = convertAll(change.Conflicts, func(err error) string {
+		return change.Client.Notify.Redact(message.ForCommandLine(err))
+	})
 	public.Bundles = convertAll(change.Bundles(), func(b apply.BundleChange) BundleDiff {
 		return BundleDiff{Name: b.Name, From: b.From.Version, To: b.To.Version, FromDigest: b.From.Digest, ToDigest: b.To.Digest}
 	})
@@ -144,7 +146,9 @@ func publicKept(verdicts []usage.Verdict) []KeptObject {
 	kept := []KeptObject{}
 	for _, verdict := range verdicts {
 		if object := verdict.Object; verdict.Reason != "" {
-			kept = append(kept, KeptObject{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Reason: verdict.Reason})
+			kept = append(kept, KeptObject{
+				Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Reason: verdict.Reason,
+			})
 		}
 	}
 	return kept

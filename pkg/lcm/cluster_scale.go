@@ -61,7 +61,8 @@ func (c *call) judge(ctx context.Context, mode validate.Mode) apply.Judge {
 		loaded, err := c.loadBOM(ctx)
 		if err != nil {
 			return message.WithHint(err, message.Hint{
-				CommandLine: "to scale without the BOM's policies, pass --validate off", API: "to scale without the BOM's policies, set ValidateOff",
+				CommandLine: "to scale without the BOM's policies, pass --validate off",
+				API:         "to scale without the BOM's policies, set ValidateOff",
 			})
 		}
 		stored = cmp.Or(stored, new(state.Revision))
