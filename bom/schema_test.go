@@ -75,6 +75,8 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		provider + "kinds: {A: {generatedFields: [key]}}}}",
 		provider + "kinds: {A: {generatedFields: ['spec.keys[0]']}}}}",
 		provider + "kinds: {A: {derivedSecrets: [config]}}}}",
+		provider + "kinds: {A: {derivedSecret: [-config]}}}}",
+		provider + "kinds: {A: {generatedFields: [spec.]}}}}",
 	}
 	files, _ := filepath.Glob("../providers/*/provider.yaml")
 	for _, file := range append(files, "builtin.yaml") {

@@ -68,7 +68,7 @@ type Traits struct {
 
 func (t Traits) check() error {
 	for _, path := range t.GeneratedFields {
-		if !strings.HasPrefix(path, "spec.") || strings.ContainsAny(path, "[]* ") {
+		if !strings.HasPrefix(path, "spec.") || path == "spec." || strings.ContainsAny(path, "[]* ") {
 			return fmt.Errorf("generatedFields: %q is not a path such as spec.sshPublicKey", path)
 		}
 	}

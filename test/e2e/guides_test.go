@@ -64,7 +64,7 @@ func TestGuideFleetInGit(t *testing.T) {
 	t.Parallel()
 	needTools(t, "git")
 	user := follow(t, "gitops.md")
-	harness.Contains(t, user.Read("review.txt"), "MachineDeployment/prod-batch: its machines would be replaced", "Passed with 0 errors")
+	harness.Contains(t, user.Read("review.txt"), "MachineDeployment/prod-batch: 2 machines would be replaced", "Passed with 0 errors")
 	harness.Contains(t, user.Read("bom-review.txt"), "owner", "1 to change")
 }
 

@@ -51,7 +51,7 @@ func Delete(ctx context.Context, client *kube.Client, namespace, name string) (*
 		d.Impact.Machines = contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames)
 		d.Impact.Deleted = []manifest.Key{s.key()}
 	}
-	if d.Verdicts, err = s.judgeInventory(ctx); err != nil {
+	if d.Verdicts, err = d.judgeInventory(ctx); err != nil {
 		return nil, err
 	}
 	for _, verdict := range d.Verdicts {
@@ -70,11 +70,10 @@ func (s subject) checkDeletable(ctx context.Context) error {
 	if s.Cluster.IsDeleting() {
 		return nil
 	}
-	if contract.IsProtected(s.Cluster.Object) {
-		return s.refusal(message.WithHint(fmt.Errorf("cluster %s is %w", s.Name, contract.ErrProtected), message.Hint{
-			CommandLine: fmt.Sprintf("first run `lcm cluster upgrade %s -n %s --set DELETION_PROTECTION=false`", s.Name, s.Namespace),
-			API:         "first call UpgradeCluster with DELETION_PROTECTION set to false",
-		}))
+	for _, part := range append([]*manifest.Object{s.Cluster.Object}, s.Cluster.Groups()...) {
+		if contract.IsProtected(part) {
+			return s.refusal(s.protectedError(part))
+		}
 	}
 	isSelfHosted, err := s.Cluster.IsSelfHosted(ctx)
 	if isSelfHosted {
@@ -87,18 +86,36 @@ func (s subject) checkDeletable(ctx context.Context) error {
 	return s.Client.Delete(ctx, s.Cluster.Object, kube.DryRun)
 }
 
-func (s subject) judgeInventory(ctx context.Context) ([]usage.Verdict, error) {
-	if s.Record == nil {
+func (s subject) protectedError(part *manifest.Object) error {
+	byHand := "remove its annotation " + contract.ProtectionAnnotation
+	if part.Key() != s.key() {
+		return fmt.Errorf("%s would be deleted with the cluster, and is %w; %s", part, contract.ErrProtected, byHand)
+	}
+	byHand = ", or if the mark was set by hand, " + byHand
+	return message.WithHint(fmt.Errorf("cluster %s is %w", s.Name, contract.ErrProtected), message.Hint{
+		CommandLine: fmt.Sprintf("first run `lcm cluster upgrade %s -n %s --set DELETION_PROTECTION=false`", s.Name, s.Namespace) + byHand,
+		API:         "first call UpgradeCluster with DELETION_PROTECTION set to false" + byHand,
+	})
+}
+
+func (d *Deletion) judgeInventory(ctx context.Context) ([]usage.Verdict, error) {
+	if d.Record == nil {
 		return nil, nil
 	}
-	entries := slices.DeleteFunc(slices.Clone(s.Record.Inventory), func(entry state.Entry) bool { return entry.Key() == s.key() })
-	owned, others, err := s.readOwned(ctx, entries)
+	entries := slices.DeleteFunc(slices.Clone(d.Record.Inventory), func(entry state.Entry) bool { return entry.Key() == d.key() })
+	owned, others, err := d.readOwned(ctx, entries)
 	if err != nil {
 		return nil, err
 	}
-	verdicts, err := usage.New(s.Client).Judge(ctx, usage.WithCluster(s.key(), owned))
+	verdicts, err := usage.New(d.Client).Judge(ctx, usage.WithCluster(d.key(), owned))
 	for _, object := range others {
 		verdicts = append(verdicts, usage.Verdict{Object: object, Reason: plan.NotOwned})
+	}
+	for i, verdict := range verdicts {
+		// Core deletes its parts, whoever made them.
+		if d.Cluster != nil && d.isPart(verdict.Object) {
+			verdicts[i].Reason = ""
+		}
 	}
 	return verdicts, err
 }

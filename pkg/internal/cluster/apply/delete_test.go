@@ -36,8 +36,9 @@ func (w *world) wantNames(want string) {
 
 func TestDeletionIsRefused(t *testing.T) {
 	for reason, before := range map[string]func(*world){
-		"is paused": edit("Cluster/demo", "spec.paused", "true"),
-		"protected": edit("Cluster/demo", "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
+		"is paused":                         edit("Cluster/demo", "spec.paused", "true"),
+		"protected":                         edit("Cluster/demo", "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
+		"would be deleted with the cluster": edit(workers, "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
 		"the management cluster itself": handMade("Node/:node: spec: {providerID: 'acme://1'}",
 			"Machine/m: metadata: {labels: {"+contract.ClusterNameLabel+": demo}}, spec: {clusterName: demo, providerID: 'acme://1'}"),
 	} {

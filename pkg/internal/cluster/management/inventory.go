@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -85,8 +86,9 @@ func (c *Cluster) refresh(ctx context.Context) error {
 func CheckInstalled(ctx context.Context, client *kube.Client, provider *resolve.Provider) error {
 	version, isInstalled := versionOf(ctx, client, provider.Name)
 	if !isInstalled {
-		return fmt.Errorf("%s is not installed on the management cluster; run `lcm management-cluster apply -i %s`",
-			provider.Name, label.Short(provider.Name))
+		return message.WithHint(fmt.Errorf("%s is not installed on the management cluster", provider.Name), message.Hint{
+			CommandLine: "run `lcm management-cluster apply -i " + label.Short(provider.Name) + "`", API: "call ApplyManagementCluster",
+		})
 	}
 	if version != "" && !label.SameVersion(version, provider.Version) {
 		client.Notify.Warnf("the plan is from %s %s, and the management cluster has %s", provider.Name, provider.Version, version)

@@ -70,10 +70,17 @@ func (c *shapeChecker) check(node *yaml.Node, want reflect.Type, name string) {
 	case reflect.Pointer:
 		c.check(node, want.Elem(), name)
 	case reflect.Struct, reflect.Map:
-		if node.Kind != yaml.MappingNode {
+		switch {
+		case node.Kind != yaml.MappingNode:
 			c.failf(node, "%s must be a map", name)
-		} else if want.Kind() == reflect.Struct {
+		case want.Kind() == reflect.Struct:
 			c.checkFields(node, want)
+		case want.Elem().Kind() == reflect.Struct:
+			for i := 0; i+1 < len(node.Content); i += 2 {
+				if node.Content[i].Tag != "!!merge" {
+					c.check(node.Content[i+1], want.Elem(), node.Content[i].Value)
+				}
+			}
 		}
 	case reflect.Slice:
 		if node.Kind != yaml.SequenceNode {
