@@ -57,8 +57,8 @@ func IsWorkers(kind schema.GroupKind) bool {
 	return kind == kinds.MachineDeployment || kind == kinds.MachinePool
 }
 
-// HasMachines reports whether Cluster API makes a control plane's machines. Otherwise a service or a pod runs it.
-func HasMachines(controlPlane *manifest.Object) bool {
+// hasMachines reports whether Cluster API makes a control plane's machines. Otherwise a service or a pod runs it.
+func hasMachines(controlPlane *manifest.Object) bool {
 	return ReferenceFor(controlPlane, InfrastructureRole).Key.Name != ""
 }
 
@@ -88,9 +88,13 @@ func PoolOf(group *manifest.Object) string {
 
 // IsAutoscaled reports whether something else sets the size of a group of workers, or of its entry in a topology.
 func IsAutoscaled(group *manifest.Object) bool {
-	annotations := manifest.Path{"metadata", "annotations"}
-	return group.Text(annotations.With(AutoscalerPrefix+"max-size")...) != "" ||
-		group.Text(annotations.With(kinds.CoreGroup+"/replicas-managed-by")...) != ""
+	return group.Text("metadata", "annotations", AutoscalerPrefix+"max-size") != "" || isSizedByProvider(group)
+}
+
+// isSizedByProvider reports whether a pool's provider decides its size, whatever the spec says.
+func isSizedByProvider(group *manifest.Object) bool {
+	manager := group.Text("metadata", "annotations", kinds.CoreGroup+"/replicas-managed-by")
+	return manager != "" && manager != "false"
 }
 
 // Limits are the autoscaler's. The zero value means that there are none.
@@ -117,10 +121,13 @@ func (l Limits) Clamp(count int64) int64 {
 	return max(l.Min, min(count, l.Max))
 }
 
-// ReplacesOnDelete reports whether a group leaves its outdated machines until someone deletes them.
-func ReplacesOnDelete(group *manifest.Object) bool {
+// onDeleteStrategy is the type of a rollout strategy that replaces no machine by itself.
+const onDeleteStrategy = "OnDelete"
+
+// replacesOnDelete reports whether a group leaves its outdated machines until someone deletes them.
+func replacesOnDelete(group *manifest.Object) bool {
 	for _, path := range []string{"spec.rollout.strategy.type", "spec.strategy.type", "spec.rolloutStrategy.type"} {
-		if group.Text(strings.Split(path, ".")...) == "OnDelete" {
+		if at(group, path) == onDeleteStrategy {
 			return true
 		}
 	}

@@ -76,7 +76,8 @@ func (m MachineChange) allows(other MachineChange) bool {
 	sameKind := (m.Effect == Delete) == (other.Effect == Delete) && m.Effect != OnDelete
 	// Consent to replace an autoscaled group holds for whatever size it then has.
 	anySize := m.Count == 0 || m.autoscaled && m.Effect != Delete
-	return m.id == other.id && sameKind && (anySize || other.Count <= m.Count)
+	// A count of 0 is an unknown one, which may be larger.
+	return m.id == other.id && sameKind && (anySize || other.Count > 0 && other.Count <= m.Count)
 }
 
 // An Impact is all that a change destroys.

@@ -100,14 +100,14 @@ func sizeOf(group *manifest.Object) size {
 }
 
 // after returns the size that a group of this size gets. Core's webhooks answer a count that is taken out:
-// they keep it within the autoscaler's limits, and else reset it to 1.
+// they keep it within the autoscaler's limits if both are set, and else reset it to 1.
 func (s size) after(old, now *manifest.Object) size {
 	switch given := sizeOf(now); {
 	case given.isKnown:
 		return given
 	case !sizeOf(old).isKnown:
 		return s
-	case IsAutoscaled(now):
+	case LimitsOf(now).IsSet, isSizedByProvider(now):
 		return size{LimitsOf(now).Clamp(s.count), true}
 	}
 	return size{1, true}
@@ -123,11 +123,15 @@ func (m MachineChange) deleted(from size, group *manifest.Object) []MachineChang
 }
 
 func isManaged(group *manifest.Object) bool {
-	return group != nil && group.GroupKind().Group != kinds.CoreGroup && !HasMachines(group)
+	return group != nil && group.GroupKind().Group != kinds.CoreGroup && !hasMachines(group)
 }
 
 // resized returns m for the machines that stay, and the deletion of the others.
 func (m MachineChange) resized(from, to size) (changes []MachineChange) {
+	if !from.isKnown && to.isKnown && to.count == 0 {
+		m.Effect, m.KeepsImage = Delete, false
+		return []MachineChange{m}
+	}
 	staying := from.count
 	if to.isKnown {
 		staying = min(staying, to.count)
@@ -154,7 +158,7 @@ func (t transition) effect(old, now *manifest.Object) (effect Effect, keepsImage
 	case kind.Group == kinds.CoreGroup:
 		// A MachineSet and a Machine never replace a machine for a change.
 		return noEffect, false
-	case !HasMachines(old):
+	case !hasMachines(old):
 		return managedEffect(old, now), false
 	default:
 		effect = controlPlaneEffect(old, now)
@@ -165,10 +169,19 @@ func (t transition) effect(old, now *manifest.Object) (effect Effect, keepsImage
 	for _, ref := range slices.Concat(References(old), References(now)) {
 		effect = max(effect, t.referenceEffect(ref.In(old), ref.In(now)))
 	}
-	if effect == Replace && ReplacesOnDelete(now) {
-		return OnDelete, keepsImage
+	return underStrategy(effect, replacesOnDelete(old), replacesOnDelete(now)), keepsImage
+}
+
+// underStrategy returns what becomes of an effect on a group that had, or gets, the strategy OnDelete.
+func underStrategy(effect Effect, wasOnDelete, isOnDelete bool) Effect {
+	switch {
+	case isOnDelete && effect == Replace:
+		return OnDelete
+	case wasOnDelete && !isOnDelete:
+		// The machines that earlier changes outdated, with no consent asked, are replaced now.
+		return max(effect, MayReplace)
 	}
-	return effect, keepsImage
+	return effect
 }
 
 func workersEffect(old, now *manifest.Object) Effect {

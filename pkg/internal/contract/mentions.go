@@ -100,7 +100,9 @@ func (m Mention) Among(objects manifest.Index) (keys []manifest.Key) {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, func(a, b manifest.Key) int { return cmp.Compare(a.GroupKind.String(), b.GroupKind.String()) })
+	slices.SortFunc(keys, func(a, b manifest.Key) int {
+		return cmp.Or(cmp.Compare(a.GroupKind.String(), b.GroupKind.String()), cmp.Compare(a.Namespace, b.Namespace))
+	})
 	return keys
 }
 
@@ -120,7 +122,8 @@ func ClusterName(object *manifest.Object) string {
 	return object.Text("metadata", "labels", ClusterNameLabel)
 }
 
-// ClusterSelector returns that of an add-on such as a ClusterResourceSet, or nil. An empty one selects no cluster.
+// ClusterSelector returns that of an add-on such as a ClusterResourceSet, or nil. An empty one selects no cluster for
+// a ClusterResourceSet, and all for other add-ons.
 func ClusterSelector(addon *manifest.Object) labels.Selector {
 	fields, _ := manifest.Path{"spec", "clusterSelector"}.In(addon.Object).(map[string]any)
 	var given metav1.LabelSelector

@@ -69,12 +69,13 @@ func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 // MachinePaths are where a group of workers says what its machines are made from. A MachineSet must agree with its
 // MachineDeployment in them to be the new one.
 var MachinePaths = []string{
-	"spec.template.spec.version", "spec.template.spec.bootstrap", "spec.template.spec.infrastructureRef", "spec.template.spec.failureDomain",
+	"spec.template.spec.version", "spec.template.spec.bootstrap",
+	"spec.template.spec.infrastructureRef", "spec.template.spec.failureDomain",
 }
 
 // AwaitsDeletion says which outdated machines a group leaves until someone deletes them, or is "".
 func (c *Cluster) AwaitsDeletion(group *manifest.Object) string {
-	if !ReplacesOnDelete(group) || group.IsStale() {
+	if !replacesOnDelete(group) || group.IsStale() {
 		return ""
 	}
 	var outdated []string

@@ -35,6 +35,11 @@ func clusterOf(t *testing.T, documents ...string) *Cluster {
 			c.ControlPlane = object
 		}
 	}
+	// Each machine is named after the template that it was cloned from.
+	c.ClonedFrom = map[string]string{}
+	for _, machine := range c.Unjudged() {
+		c.ClonedFrom[machine.GetName()] = machine.GetName()
+	}
 	return c
 }
 
@@ -59,6 +64,14 @@ func TestPending(t *testing.T) {
 	managed := func(running string) string {
 		return "kind: Managed, metadata: {name: plane, uid: plane}, spec: {version: v1.34.0}, status: {version: " + running + "}"
 	}
+	latePool := strings.Replace(pool("{version: v1.34.2-acme, replicas: 2}"), "v1.34.0", "v1.34.3", 1)
+	ownPool := strings.Replace(latePool, "v1.34.3", "v1.34.3, bootstrap: {configRef: {name: config}}", 1)
+	waiting := strings.Replace(workers, "spec: {replicas", "spec: {"+onDelete+", replicas", 1)
+	const plane = "kind: Plane, metadata: {name: plane, uid: plane}, spec: {replicas: 1, infrastructureTemplate: {name: new}}"
+	planeMachine := func(template, upToDate string) string {
+		return fmt.Sprintf(`kind: Machine, metadata: {name: %s, ownerReferences: [{uid: plane}]},
+  status: {conditions: [{type: Ready, status: "True"}, {type: UpToDate, status: "%s"}]}`, template, upToDate)
+	}
 	topology := func(observed int) string {
 		return fmt.Sprintf(`kind: Cluster, metadata: {name: demo, generation: 2}, spec: {topology: {classRef: {name: class}}},
   status: {observedGeneration: 2, conditions: [{type: TopologyReconciled, status: "True", observedGeneration: %d}]}`, observed)
@@ -78,6 +91,15 @@ func TestPending(t *testing.T) {
 		{"a pool has the version", []string{pool("{version: v1.34.0, replicas: 2}")}, ""},
 		{"a service is behind", []string{managed("v1.33.9")}, "to reach v1.34.0"},
 		{"a service picks a later patch", []string{managed("v1.34.2-eks.1")}, ""},
+		{"a service reports no patch", []string{strings.Replace(managed("v1.34"), "v1.34.0", "v1.34.3", 1)}, ""},
+		{"a service gives its pool an earlier patch", []string{managed("v1.34.0"), latePool}, ""},
+		{"a pool with its own bootstrap lacks the patch", []string{ownPool}, "to reach v1.34.3"},
+		{"a machine is cloned from the old template", []string{plane, planeMachine("old", "Unknown")}, "0 of 1 machine new"},
+		{"a machine is cloned from the new template", []string{plane, planeMachine("new", "Unknown")}, ""},
+		{"the control plane calls a machine outdated", []string{plane, planeMachine("new", "False")}, "0 of 1 machine new"},
+		{"an outdated machine awaits deletion", []string{waiting, set("old"), machine("old", "True")}, "is OnDelete: old-1"},
+		{"an emptied set still counts a machine", []string{set("old") + ", status: {replicas: 1}"}, "the last machine of MachineSet/old"},
+		{"the control plane is missing", []string{"kind: Cluster, metadata: {name: demo}, spec: {controlPlaneRef: {name: a}}"}, "to exist"},
 		{"the topology is behind", []string{topology(1)}, "to take up the changes"},
 		{"the topology is reconciled", []string{topology(2)}, ""},
 	} {

@@ -35,6 +35,8 @@ const (
 	InfrastructureRole = "infrastructure"
 	// nestedRole starts the role of a template that another template names. The rest is the field's path.
 	nestedRole = "nested:"
+	// controlPlaneMachinesRole is that of a class's template for the control plane's machines.
+	controlPlaneMachinesRole = controlPlaneList + "/machines"
 )
 
 // The paths of the references of a group of workers.
@@ -62,9 +64,12 @@ func References(object *manifest.Object) (found []Reference) {
 		return classTemplates(object)
 	}
 	for _, path := range InfrastructurePaths {
-		if len(found) == 0 {
-			found = appendReference(found, object, InfrastructureRole, path)
+		role := InfrastructureRole
+		// A control plane may fill the older field too, and then both must follow the template's name.
+		if len(found) > 0 {
+			role = path.String()
 		}
+		found = appendReference(found, object, role, path)
 	}
 	return appendReference(found, object, BootstrapRole, BootstrapPath)
 }
@@ -98,7 +103,7 @@ func classTemplates(class *manifest.Object) []Reference {
 	}
 	add(InfrastructureRole, manifest.Path{"spec", "infrastructure"})
 	add(controlPlaneList+"/", manifest.Path{"spec", "controlPlane"})
-	add(controlPlaneList+"/machines", manifest.Path{"spec", "controlPlane", "machineInfrastructure"})
+	add(controlPlaneMachinesRole, manifest.Path{"spec", "controlPlane", "machineInfrastructure"})
 	for _, list := range WorkerLists {
 		for i, entry := range class.Maps("spec", "workers", list) {
 			holder := manifest.Path{"spec", "workers", list, strconv.Itoa(i)}
@@ -123,7 +128,9 @@ func Nested(template *manifest.Object, objects manifest.Index) (found []Referenc
 			continue
 		}
 		for _, key := range mention.Among(objects) {
-			if hasTemplateKind(key) && key != template.Key() {
+			// A match is renamed, and a group's templates often share a name, so a field alone cannot name another provider's.
+			isInReach := mention.Kind.Kind != "" || key.Group == template.GroupKind().Group
+			if hasTemplateKind(key) && isInReach && key != template.Key() {
 				found = append(found, Reference{Role: nestedRole + mention.Path.String(), Key: key, NamePath: mention.Path, Rotates: true})
 				break
 			}

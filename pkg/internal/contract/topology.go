@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -83,6 +84,10 @@ func (t transition) topology(
 	next := t.after[cluster.Key()]
 	// Core gives each changed template of a topology a new name itself.
 	made := transition{before: manifest.NewIndex(madeBefore), after: manifest.NewIndex(madeAfter), rule: Rename}
+	if t.rule == Rename {
+		// It does not copy the templates that those name. Their successors change the class's templates, and so the copies.
+		made.before, made.after = overlaid(t.before, made.before), overlaid(t.after, made.after)
+	}
 	groupsBefore, groupsAfter := madeGroups(madeBefore), madeGroups(madeAfter)
 	for _, s := range slotsOf(cluster) {
 		id, old, now := groupID{cluster.Key(), s}, s.entryIn(cluster), s.entryIn(next)
@@ -110,38 +115,75 @@ func (t transition) topology(
 	return changes
 }
 
-// estimate judges a slot by the Cluster and its class alone. group may be nil.
-func (t transition) estimate(s slot, cluster, next, group *manifest.Object) Effect {
-	old, now := s.entryIn(cluster), s.entryIn(next)
-	oldKey, nowKey := ReferenceFor(cluster, ClassRole).Key, ReferenceFor(next, ClassRole).Key
-	oldClass, nowClass := t.before[oldKey], t.after[nowKey]
-	hasClasses := oldClass != nil && nowClass != nil
-	switch movesVersion := differ(cluster, next, "spec.topology.version"); {
-	case isManaged(group) && movesVersion:
-		return Managed
-	case isManaged(group):
-		return noEffect
-	case movesVersion, differ(old, now, "failureDomain"), isNewlySet(old, now, "rollout.after"),
-		hasClasses && t.templatesDiffer(s.templatesIn(oldClass, old), s.templatesIn(nowClass, now)):
-		if group != nil && ReplacesOnDelete(group) {
-			return OnDelete
-		}
-		return Replace
-	case differ(cluster, next, "spec.topology.variables"), differ(old, now, "class", "variables", "failureDomains"),
-		!hasClasses && oldKey != nowKey,
-		hasClasses && (differ(oldClass, nowClass, "spec.variables") || !reflect.DeepEqual(s.patchesIn(oldClass, old), s.patchesIn(nowClass, now))):
-		return MayReplace
-	}
-	return noEffect
+func overlaid(base, top manifest.Index) manifest.Index {
+	both := maps.Clone(base)
+	maps.Copy(both, top)
+	return both
 }
 
-// templatesIn returns the templates that a class has for the slot's entry.
-func (s slot) templatesIn(class, entry *manifest.Object) (keys []manifest.Key) {
-	prefix := s.list + "/"
-	if s != controlPlaneSlot {
-		prefix += entry.Text("class") + "/"
+// A part is a slot in one state: its entry in the topology, and the Cluster's class, which may be nil.
+type part struct {
+	slot
+	entry, class *manifest.Object
+}
+
+// estimate judges a slot by the Cluster and its class alone. group may be nil.
+func (t transition) estimate(s slot, cluster, next, group *manifest.Object) Effect {
+	oldKey, nowKey := ReferenceFor(cluster, ClassRole).Key, ReferenceFor(next, ClassRole).Key
+	old, now := part{s, s.entryIn(cluster), t.before[oldKey]}, part{s, s.entryIn(next), t.after[nowKey]}
+	if old.class == nil || now.class == nil {
+		// A class on one side only would look like a change of all that it says.
+		old.class, now.class = nil, nil
 	}
-	for _, ref := range References(class) {
+	managed, effect := isManaged(group) || group == nil && old.isManaged(), noEffect
+	switch movesVersion := differ(cluster, next, "spec.topology.version"); {
+	case managed && movesVersion:
+		return Managed
+	case managed:
+		return noEffect
+	case movesVersion, old.setting("failureDomain") != now.setting("failureDomain"), isNewlySet(old.entry, now.entry, "rollout.after"),
+		t.templatesDiffer(old.templates(), now.templates()):
+		effect = Replace
+	case differ(cluster, next, "spec.topology.variables"), differ(old.entry, now.entry, "class", "variables", "failureDomains"),
+		old.class == nil && oldKey != nowKey, differ(old.class, now.class, "spec.variables"),
+		differ(old.definition(), now.definition(), "failureDomains"), !reflect.DeepEqual(old.patches(), now.patches()):
+		effect = MayReplace
+	}
+	wasOnDelete := old.strategy() == onDeleteStrategy || replacesOnDelete(group)
+	return underStrategy(effect, wasOnDelete, now.strategy() == onDeleteStrategy || wasOnDelete && now.strategy() == old.strategy())
+}
+
+// isManaged reports whether the part is a control plane for which the class has no machines.
+func (p part) isManaged() bool {
+	return p.slot == controlPlaneSlot && p.class != nil && ReferenceFor(p.class, controlPlaneMachinesRole).Key.Name == ""
+}
+
+// definition returns the class of workers that the entry names. It is empty if there is none.
+func (p part) definition() *manifest.Object {
+	for _, fields := range cmp.Or(p.class, new(manifest.Object)).Maps("spec", "workers", p.list) {
+		if fields["class"] == p.entry.Text("class") {
+			return manifest.New(fields)
+		}
+	}
+	return new(manifest.Object)
+}
+
+// setting returns a text of the entry or, as its default, of its class of workers.
+func (p part) setting(path ...string) string {
+	return cmp.Or(p.entry.Text(path...), p.definition().Text(path...))
+}
+
+func (p part) strategy() string {
+	return cmp.Or(p.setting("rollout", "strategy", "type"), p.setting("strategy", "type"))
+}
+
+// templates returns those that the class has for the entry.
+func (p part) templates() (keys []manifest.Key) {
+	prefix := p.list + "/"
+	if p.slot != controlPlaneSlot {
+		prefix += p.entry.Text("class") + "/"
+	}
+	for _, ref := range References(p.class) {
 		if strings.HasPrefix(ref.Role, prefix) {
 			keys = append(keys, ref.Key)
 		}
@@ -155,24 +197,24 @@ func (t transition) templatesDiffer(old, now []manifest.Key) bool {
 		if t.before[a] == nil || t.after[b] == nil {
 			return a == b
 		}
-		return !t.contentDiffers(a, b, maxNesting)
+		return a.GroupKind == b.GroupKind && !t.contentDiffers(a, b, maxNesting)
 	})
 }
 
-// patchesIn returns the parts of a class's patches that may reach the slot's entry.
-func (s slot) patchesIn(class, entry *manifest.Object) (parts []any) {
-	for _, patch := range class.Maps("spec", "patches") {
+// patches returns what may reach the entry of the class's patches.
+func (p part) patches() (found []any) {
+	for _, patch := range cmp.Or(p.class, new(manifest.Object)).Maps("spec", "patches") {
 		if patch["external"] != nil {
-			parts = append(parts, patch)
+			found = append(found, patch)
 		}
 		for _, definition := range manifest.New(patch).Maps("definitions") {
-			_, selected := SelectsWorkers(definition, s.list, entry.Text("class"))
-			if selected || s == controlPlaneSlot && at(manifest.New(definition), "selector.matchResources.controlPlane") == true {
-				parts = append(parts, patch["enabledIf"], definition["jsonPatches"])
+			_, selected := SelectsWorkers(definition, p.list, p.entry.Text("class"))
+			if selected || p.slot == controlPlaneSlot && at(manifest.New(definition), "selector.matchResources.controlPlane") == true {
+				found = append(found, patch["enabledIf"], at(manifest.New(definition), "selector.kind"), definition["jsonPatches"])
 			}
 		}
 	}
-	return parts
+	return found
 }
 
 // SelectsWorkers reports whether a patch's definition is for a class of workers in one of the WorkerLists, and returns

@@ -51,12 +51,12 @@ func (e *StepError) Error() string { return e.Problem + "; " + e.Fix }
 func CheckStep(from, to string, chained bool) *StepError {
 	switch old, now := release(from), release(to); {
 	case old == nil || now == nil:
-	case now.LessThan(old):
-		return &StepError{fmt.Sprintf("a control plane cannot go back from %s to %s, which would be a downgrade", from, to), "keep the version"}
+	case isBelow(to, from):
+		problem := fmt.Sprintf("a control plane cannot go back from %s to %s, which would be a downgrade", from, to)
+		return &StepError{problem, "keep the version"}
 	case !chained && (now.Major() != old.Major() || now.Minor() > old.Minor()+1):
-		return &StepError{
-			fmt.Sprintf("an upgrade from %s to %s would skip a minor version", from, to), fmt.Sprintf("go to v%d.%d first", old.Major(), old.Minor()+1),
-		}
+		problem := fmt.Sprintf("an upgrade from %s to %s would skip a minor version", from, to)
+		return &StepError{problem, fmt.Sprintf("go to v%d.%d first", old.Major(), old.Minor()+1)}
 	}
 	return nil
 }
@@ -73,6 +73,10 @@ func (c *Cluster) CheckUpgrade(version string, chained bool) error {
 	}
 	for _, worker := range c.Workers {
 		running = cmp.Or(running, worker.Text(WorkersVersionPath...))
+	}
+	// A service may run a later patch than it was asked for, so asking for the same again is no downgrade.
+	if version == c.Version() && release(running) != nil && minorOf(running).Equal(minorOf(version)) {
+		return nil
 	}
 	for _, from := range []string{c.Version(), running} {
 		if err := CheckStep(from, version, chained); err != nil {
@@ -122,11 +126,32 @@ func sorted(versions []string) []string {
 
 // release parses a version without what vendors append to it, such as -gke.100. It is nil for other text.
 func release(text string) *semver.Version {
-	version, err := semver.NewVersion(text)
+	version, err := semver.NewVersion(withoutSuffix(text))
 	if err != nil {
 		return nil
 	}
-	return semver.New(version.Major(), version.Minor(), version.Patch(), "", "")
+	return version
+}
+
+// withoutSuffix cuts before parsing, since a suffix need not follow the rules of semantic versions.
+func withoutSuffix(version string) string {
+	if i := strings.IndexAny(version, "-+"); i >= 0 {
+		return version[:i]
+	}
+	return version
+}
+
+// minorOf returns the first release of a valid version's minor version.
+func minorOf(version string) *semver.Version {
+	return semver.New(release(version).Major(), release(version).Minor(), 0, "", "")
+}
+
+// isBelow compares two valid versions. One without a patch, such as v1.33, stands for any patch.
+func isBelow(version, other string) bool {
+	if strings.Count(withoutSuffix(version), ".") < 2 {
+		return release(version).LessThan(minorOf(other))
+	}
+	return release(version).LessThan(release(other))
 }
 
 // IsKubernetes reports whether a version is one of Kubernetes. A control plane may have that of its distribution, such as 4.19.
@@ -137,15 +162,14 @@ func IsKubernetes(version string) bool {
 // reaches reports whether a group that runs a version has the one that it is meant to have. A later patch counts.
 // A service picks the patch of a managed pool itself, and may report none for its control plane.
 func (c *Cluster) reaches(running string, group *manifest.Object) bool {
-	have, want := release(running), release(c.versionFor(group))
-	if want == nil || have == nil {
-		return want == nil
+	wanted := c.versionFor(group)
+	if release(wanted) == nil || release(running) == nil {
+		return release(wanted) == nil
 	}
-	isManagedPool := group.GroupKind() == kinds.MachinePool && (isManaged(c.ControlPlane) || ReferenceFor(group, BootstrapRole).Key.Name == "")
-	if isManagedPool || strings.Count(running, ".") < 2 {
-		want = semver.New(want.Major(), want.Minor(), 0, "", "")
+	if group.GroupKind() == kinds.MachinePool && (isManaged(c.ControlPlane) || ReferenceFor(group, BootstrapRole).Key.Name == "") {
+		return !release(running).LessThan(minorOf(wanted))
 	}
-	return !have.LessThan(want)
+	return !isBelow(running, wanted)
 }
 
 func (c *Cluster) versionFor(group *manifest.Object) string {
