@@ -31,10 +31,14 @@ type Object struct {
 	Fields []Field
 }
 
-// Objects returns what turns one manifest into another, without the values of secrets.
+// Objects returns what turns one manifest into another, without the values of secrets. Of two objects with one key,
+// the later counts.
 func Objects(old, current []*manifest.Object, notify *message.Notifier) (changes []Object) {
-	before := manifest.NewIndex(old)
+	before, after := manifest.NewIndex(old), manifest.NewIndex(current)
 	for _, object := range current {
+		if after[object.Key()] != object {
+			continue
+		}
 		change := Object{Action: Create, Key: object.Key()}
 		if earlier := before[object.Key()]; earlier != nil {
 			change.Action = Update
@@ -42,13 +46,12 @@ func Objects(old, current []*manifest.Object, notify *message.Notifier) (changes
 				change.Fields = append(change.Fields, NewField(object, path.String(), from, to, notify))
 			})
 		}
-		delete(before, object.Key())
 		if change.Action == Create || len(change.Fields) > 0 {
 			changes = append(changes, change)
 		}
 	}
 	for _, object := range old {
-		if before[object.Key()] != nil {
+		if before[object.Key()] == object && after[object.Key()] == nil {
 			changes = append(changes, Object{Action: Delete, Key: object.Key()})
 		}
 	}
@@ -63,6 +66,9 @@ func diffFields(path manifest.Path, from, to any, visit func(path manifest.Path,
 	toList, _ := to.([]any)
 	switch {
 	case reflect.DeepEqual(from, to):
+	case isSecretPair(fromMap), isSecretPair(toMap):
+		// Only its name tells that the value is a secret, so the pair stays whole.
+		visit(path, from, to)
 	case wasMap && isMap:
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(fromMap)), maps.Keys(toMap))
 		slices.Sort(keys)
