@@ -60,6 +60,7 @@ func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, er
 	copies := ownReferents(own, base, name)
 	var added []*manifest.Object
 	if own.list == "" {
+		own.referents = slices.Concat(own.referents, copies)
 		added, err = p.plainObjects(own, name, objects, plan.Find)
 	} else {
 		added, err = p.addEntry(own, base, name, objects, plan.Find)

@@ -23,7 +23,7 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 	if check := copyHealthCheck(objects, group.GetName(), name); check != nil {
 		added = append(added, check)
 	}
-	rename(added, name, objects)
+	rename(added, name, objects, w.referents)
 	if w.bootstrap != nil {
 		group.Put(name, contract.BootstrapPath.With("name")...)
 	}
@@ -109,8 +109,8 @@ func copyHealthCheck(objects []*manifest.Object, group, pool string) *manifest.O
 }
 
 // rename gives copies a name. It also replaces their old names within them, and at the start of a text, as in the
-// Secret that a provider makes for each template. A name that another object of the plan has stays.
-func rename(copies []*manifest.Object, name string, objects []*manifest.Object) {
+// Secret that a provider makes for each template. The name of another object of the plan, or of a referent, stays.
+func rename(copies []*manifest.Object, name string, objects, referents []*manifest.Object) {
 	var old []string
 	for _, object := range copies {
 		if object.GetName() != first(objects, kinds.Cluster.Kind, "").GetName() {
@@ -119,7 +119,8 @@ func rename(copies []*manifest.Object, name string, objects []*manifest.Object) 
 	}
 	slices.SortFunc(old, func(a, b string) int { return len(b) - len(a) })
 	isOther := func(text string) bool {
-		return slices.ContainsFunc(objects, func(object *manifest.Object) bool {
+		isReferent := slices.ContainsFunc(referents, func(object *manifest.Object) bool { return object.GetName() == text })
+		return isReferent || slices.ContainsFunc(objects, func(object *manifest.Object) bool {
 			isCopied := slices.ContainsFunc(copies, func(c *manifest.Object) bool { return c.GetKind() == object.GetKind() })
 			return object.GetName() == text && !isCopied
 		})

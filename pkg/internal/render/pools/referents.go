@@ -51,7 +51,12 @@ func ownReferents(own, base workers, name string) (copies []*manifest.Object) {
 			return copies
 		}
 		object, copyName := referents[i], name
-		if slices.ContainsFunc(slices.Concat(own.templates(), copies), func(other *manifest.Object) bool { return other.GetKind() == object.GetKind() }) {
+		// A bootstrap provider writes its data to the Secret with its config's name, and core has CLUSTER-ca and the like.
+		if object.GroupKind() == kinds.Secret {
+			copyName += "-secret"
+		}
+		hasSameKind := func(other *manifest.Object) bool { return other.GetKind() == object.GetKind() }
+		if slices.ContainsFunc(slices.Concat(own.templates(), copies), hasSameKind) {
 			copyName += "-" + strconv.Itoa(len(copies)+1)
 		}
 		for _, holder := range holders {
