@@ -5,7 +5,6 @@ package usage
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -29,10 +28,18 @@ func New(client *kube.Client) *Graph { return &Graph{client: client} }
 
 // scopeFor returns all that could refer to an object.
 func (g *Graph) scopeFor(ctx context.Context, key manifest.Key) (*scope, error) {
-	namespace := ""
 	if contract.IsLocal(key.GroupKind) {
-		namespace = key.Namespace
+		s, err := g.scopeOf(ctx, key.Namespace)
+		// A class lends its templates to the clusters of every namespace.
+		isClass := func(object *manifest.Object) bool { return object.GroupKind() == kinds.ClusterClass }
+		if err != nil || !slices.ContainsFunc(s.referrers(key), isClass) {
+			return s, err
+		}
 	}
+	return g.scopeOf(ctx, "")
+}
+
+func (g *Graph) scopeOf(ctx context.Context, namespace string) (*scope, error) {
 	return g.scopes.Get(namespace, func() (*scope, error) { return read(ctx, g.client, namespace) })
 }
 
@@ -48,7 +55,7 @@ func (g *Graph) OtherUsers(ctx context.Context, own, key manifest.Key) ([]string
 }
 
 func names(clusters map[manifest.Key]bool) (found []string) {
-	for key := range maps.Keys(clusters) {
+	for key := range clusters {
 		found = append(found, fmt.Sprintf("cluster %s/%s", key.Namespace, key.Name))
 	}
 	slices.Sort(found)
@@ -63,6 +70,9 @@ func (s *scope) unknownUsers(own, key manifest.Key) (found []string) {
 		if gap.record == (manifest.Key{}) || isNear && gap.record != own {
 			found = append(found, gap.text)
 		}
+	}
+	if s.searched != nil && key.Namespace != "" && !slices.Contains(s.searched, key.Namespace) {
+		found = append(found, "possibly an object in namespace "+key.Namespace+", which lcm has not listed")
 	}
 	// One is reason enough, and a user without the rights would get one for each kind.
 	return found[:min(len(found), 1)]
@@ -111,9 +121,27 @@ func (s *scope) clustersOf(object *manifest.Object) (clusters []manifest.Key) {
 	return clusters
 }
 
+// edges holds the mentions of each name.
+type edges map[string][]edge
+
+type edge struct {
+	contract.Mention
+	from *manifest.Object
+}
+
+func edgesOf(objects []*manifest.Object) edges {
+	all := edges{}
+	for _, object := range objects {
+		for _, mention := range contract.Mentions(object) {
+			all[mention.Name] = append(all[mention.Name], edge{mention, object})
+		}
+	}
+	return all
+}
+
 // referrers returns the objects whose spec may name an object.
-func (s *scope) referrers(key manifest.Key) (found []*manifest.Object) {
-	for _, edge := range s.edges[key.Name] {
+func (e edges) referrers(key manifest.Key) (found []*manifest.Object) {
+	for _, edge := range e[key.Name] {
 		if edge.Names(key) && edge.from.Key() != key {
 			found = append(found, edge.from)
 		}

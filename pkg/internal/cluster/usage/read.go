@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,16 +24,12 @@ type scope struct {
 	objects manifest.Index
 	// clusters holds the Clusters of each namespace.
 	clusters map[string][]*manifest.Object
-	// edges holds the mentions of each name.
-	edges map[string][]edge
+	edges
 	// appliedFor has the clusters whose records hold each object.
 	appliedFor map[manifest.Key][]manifest.Key
 	gaps       []gap
-}
-
-type edge struct {
-	contract.Mention
-	from *manifest.Object
+	// searched, if not nil, has the only namespaces in which some kind was listed.
+	searched []string
 }
 
 // A gap is something that could not be read.
@@ -49,22 +46,25 @@ type reader struct {
 	*scope
 	client    *kube.Client
 	namespace string
-	// served holds the server's kinds by their groups.
-	served map[string][]schema.GroupKind
-	queue  []schema.GroupKind
-	queued map[schema.GroupKind]bool
+	// byGroup and byName hold the server's kinds.
+	byGroup, byName map[string][]schema.GroupKind
+	queue           []schema.GroupKind
+	queued          map[schema.GroupKind]bool
+	// parts holds the kinds of the Clusters' control planes and infrastructure, which may be in any group.
+	parts map[schema.GroupKind]bool
 }
 
 func read(ctx context.Context, client *kube.Client, namespace string) (*scope, error) {
 	r := &reader{
 		scope: &scope{
-			objects: manifest.Index{}, clusters: map[string][]*manifest.Object{}, edges: map[string][]edge{},
+			objects: manifest.Index{}, clusters: map[string][]*manifest.Object{}, edges: edges{},
 			appliedFor: map[manifest.Key][]manifest.Key{},
 		},
-		client: client, namespace: namespace, served: map[string][]schema.GroupKind{}, queued: map[schema.GroupKind]bool{},
+		client: client, namespace: namespace, byGroup: map[string][]schema.GroupKind{}, byName: map[string][]schema.GroupKind{},
+		queued: map[schema.GroupKind]bool{}, parts: map[schema.GroupKind]bool{},
 	}
 	for _, kind := range client.Kinds() {
-		r.served[kind.Group] = append(r.served[kind.Group], kind)
+		r.byGroup[kind.Group], r.byName[kind.Kind] = append(r.byGroup[kind.Group], kind), append(r.byName[kind.Kind], kind)
 	}
 	// The Clusters come first: they tell in which namespaces to look, if the user may not look in all.
 	r.enqueue(kinds.Cluster)
@@ -75,7 +75,7 @@ func read(ctx context.Context, client *kube.Client, namespace string) (*scope, e
 		return nil, err
 	}
 	r.enqueue(kinds.ClusterClass, kinds.MachineDeployment, kinds.MachinePool, kinds.MachineSet, kinds.Machine, kinds.MachineHealthCheck)
-	r.enqueue(r.served[kinds.AddonsGroup]...)
+	r.enqueue(r.byGroup[kinds.AddonsGroup]...)
 	return r.scope, r.drain(ctx)
 }
 
@@ -83,11 +83,10 @@ func (r *reader) enqueue(found ...schema.GroupKind) {
 	for _, kind := range found {
 		// Kubernetes' own kinds are only referred to, and a binding only reports what was applied.
 		isLeaf := kinds.IsBuiltin(kind.Group) || kind.Kind == kinds.ClusterResourceSet.Kind+"Binding"
-		isOutside := r.namespace != "" && !contract.IsLocal(kind) && kind != kinds.ClusterClass
+		isOutside := r.namespace != "" && !contract.IsLocal(kind) && kind != kinds.ClusterClass && !r.parts[kind]
 		if !r.queued[kind] && !isLeaf && !isOutside {
-			r.queue = append(r.queue, kind)
+			r.queue, r.queued[kind] = append(r.queue, kind), true
 		}
-		r.queued[kind] = true
 	}
 }
 
@@ -111,6 +110,9 @@ func (r *reader) drain(ctx context.Context) error {
 			for _, namespace := range found.unread {
 				r.gaps = append(r.gaps, gap{text: fmt.Sprintf("possibly a %s %s, which lcm cannot list", batch[i].Kind, in(namespace))})
 			}
+			if found.searched != nil {
+				r.searched = found.searched
+			}
 			for _, object := range found.objects {
 				r.add(object)
 			}
@@ -130,6 +132,8 @@ func in(namespace string) string {
 type listing struct {
 	objects []*manifest.Object
 	unread  []string
+	// searched is nil unless the kind had to be listed in one namespace after another.
+	searched []string
 }
 
 // list fails on an error that may pass, since a deletion that took it for a use would leave the object for good.
@@ -141,7 +145,8 @@ func (r *reader) list(ctx context.Context, kind schema.GroupKind, selector strin
 	case r.namespace != "" || len(r.clusters) == 0 || r.client.IsClusterScoped(kind):
 		return listing{unread: []string{r.namespace}}, nil
 	}
-	for _, namespace := range slices.Sorted(maps.Keys(r.clusters)) {
+	found.searched = r.namespacesInUse()
+	for _, namespace := range found.searched {
 		objects, err := r.client.List(ctx, kube.Any(kind), namespace, selector)
 		switch {
 		case isLasting(err):
@@ -152,6 +157,18 @@ func (r *reader) list(ctx context.Context, kind schema.GroupKind, selector strin
 		found.objects = append(found.objects, objects...)
 	}
 	return found, nil
+}
+
+// namespacesInUse returns those of the Clusters and of their classes.
+func (r *reader) namespacesInUse() []string {
+	inUse := map[string]bool{}
+	for namespace, clusters := range r.clusters {
+		inUse[namespace] = true
+		for _, cluster := range clusters {
+			inUse[cmp.Or(contract.ReferenceFor(cluster, contract.ClassRole).Key.Namespace, namespace)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(inUse))
 }
 
 func isLasting(err error) bool {
@@ -165,17 +182,22 @@ func (r *reader) add(object *manifest.Object) {
 	r.objects[object.Key()] = object
 	if object.GroupKind() == kinds.Cluster {
 		r.clusters[object.GetNamespace()] = append(r.clusters[object.GetNamespace()], object)
+		r.parts[contract.ControlPlaneOf(object).GroupKind], r.parts[contract.InfrastructureOf(object).GroupKind] = true, true
 	}
 	for _, mention := range contract.Mentions(object) {
 		r.edges[mention.Name] = append(r.edges[mention.Name], edge{mention, object})
-		if mention.Kind.Group != "" {
+		switch {
+		case mention.Kind.Group != "":
 			r.enqueue(mention.Kind)
-			continue
-		}
-		// A reference that states no group stays within its provider's.
-		for _, kind := range r.served[object.GroupKind().Group] {
-			if !r.queued[kind] && mention.Fits(kind) {
-				r.enqueue(kind)
+		case mention.Kind.Kind != "":
+			// A provider may have several groups, such as one for its control planes and one for their identities.
+			r.enqueue(r.byName[mention.Kind.Kind]...)
+		default:
+			// A reference that states no kind stays within its object's group.
+			for _, kind := range r.byGroup[object.GroupKind().Group] {
+				if !r.queued[kind] && mention.Fits(kind) {
+					r.enqueue(kind)
+				}
 			}
 		}
 	}
@@ -190,9 +212,9 @@ func isSpent(object *manifest.Object) bool {
 		return wanted+left == 0 && object.GetOwnerReferences()[0].Kind == kinds.MachineDeployment.Kind
 	}
 	isCloned := object.Text("metadata", "annotations", contract.ClonedFromAnnotation) != "" || contract.FollowsTopology(object)
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-		return owner.Kind == kinds.Machine.Kind && (isCloned || object.Text("metadata", "labels", kinds.CoreGroup+"/control-plane-name") != "")
-	})
+	ofControlPlane := object.Text("metadata", "labels", kinds.CoreGroup+"/control-plane-name") != ""
+	isMachine := func(owner metav1.OwnerReference) bool { return owner.Kind == kinds.Machine.Kind }
+	return (isCloned || ofControlPlane) && slices.ContainsFunc(object.GetOwnerReferences(), isMachine)
 }
 
 // readRecords notes what lcm has applied for each cluster, also for one whose creation has just begun.

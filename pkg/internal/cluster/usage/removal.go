@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -20,7 +21,7 @@ type Removal struct {
 	candidates []*manifest.Object
 	// after has the cluster's objects as they will be by then. They take the place of the live ones.
 	after      manifest.Index
-	afterEdges map[string][]edge
+	afterEdges edges
 	// isOutgoing reports whether one of the cluster's own objects is on its way out, so that its references do not count.
 	isOutgoing func(*manifest.Object) bool
 	// ends says that the cluster is deleted too.
@@ -40,13 +41,9 @@ func Dropped(cluster manifest.Key, objects, remaining []*manifest.Object, supers
 		isMade := contract.FollowsTopology(object) || object.GroupKind() == kinds.MachineSet && metav1.GetControllerOf(object) != nil
 		return superseded[object.Key()] || isMade && isPartOf(object, cluster)
 	}
-	edges := map[string][]edge{}
-	for _, object := range remaining {
-		for _, mention := range contract.Mentions(object) {
-			edges[mention.Name] = append(edges[mention.Name], edge{mention, object})
-		}
+	return Removal{
+		cluster: cluster, candidates: objects, after: manifest.NewIndex(remaining), afterEdges: edgesOf(remaining), isOutgoing: isOutgoing,
 	}
-	return Removal{cluster: cluster, candidates: objects, after: manifest.NewIndex(remaining), afterEdges: edges, isOutgoing: isOutgoing}
 }
 
 // WithCluster is for the objects of a cluster that is deleted. Other clusters that are being deleted do not hold them.
@@ -74,14 +71,16 @@ func (g *Graph) Judge(ctx context.Context, r Removal) ([]Verdict, error) {
 		scopes[i], verdicts[i] = s, s.judgeAlone(r, object)
 		deleted[object.Key()] = verdicts[i].Reason == ""
 	}
-	// An object that stays keeps those that it refers to, so this repeats until no more stay.
+	// An object that stays keeps those that it refers to, so this repeats until no more stay. Its kind may be
+	// one that no scope lists.
+	among := edgesOf(r.candidates)
 	for isSettled := false; !isSettled; {
 		isSettled = true
 		for i, object := range r.candidates {
 			if !deleted[object.Key()] {
 				continue
 			}
-			if holder := scopes[i].holder(r, object.Key(), deleted); holder != nil {
+			if holder := scopes[i].holder(r, object.Key(), among, deleted); holder != nil {
 				verdicts[i] = Verdict{Object: object, Reason: describe(holder, object.GetNamespace()) + " uses it"}
 				deleted[object.Key()], isSettled = false, false
 			}
@@ -94,8 +93,15 @@ func (g *Graph) Judge(ctx context.Context, r Removal) ([]Verdict, error) {
 func (s *scope) judgeAlone(r Removal, object *manifest.Object) Verdict {
 	key, verdict := object.Key(), Verdict{Object: object}
 	others := s.clustersUsing(key)
+	// A scope lacks Kubernetes' own kinds, so it has not seen the cluster's label on a Secret.
+	for _, cluster := range s.clustersOf(object) {
+		others[cluster] = true
+	}
 	delete(others, r.cluster)
-	for _, other := range slices.SortedFunc(maps.Keys(others), func(a, b manifest.Key) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b manifest.Key) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
+	}
+	for _, other := range slices.SortedFunc(maps.Keys(others), byName) {
 		if r.ends && s.isEnding(r, other) {
 			verdict.After = append(verdict.After, s.objects[other])
 			delete(others, other)
@@ -114,17 +120,15 @@ func (s *scope) judgeAlone(r Removal, object *manifest.Object) Verdict {
 	return verdict
 }
 
-// holder returns an object that stays and refers to another, or nil.
-func (s *scope) holder(r Removal, key manifest.Key, deleted map[manifest.Key]bool) *manifest.Object {
+// holder returns an object that stays and refers to another, or nil. among has the candidates' own references.
+func (s *scope) holder(r Removal, key manifest.Key, among edges, deleted map[manifest.Key]bool) *manifest.Object {
 	if object := s.objects[key]; r.ends && object != nil && s.isEndingPart(r, object) {
 		return nil
 	}
-	for _, edge := range r.afterEdges[key.Name] {
-		if edge.Names(key) {
-			return edge.from
-		}
+	if remaining := r.afterEdges.referrers(key); len(remaining) > 0 {
+		return remaining[0]
 	}
-	for _, referrer := range append(s.referrers(key), s.readersOfDerived(key, r.traits)...) {
+	for _, referrer := range slices.Concat(s.referrers(key), among.referrers(key), s.readersOfDerived(key, r.traits)) {
 		from := referrer.Key()
 		endsToo := r.ends && (s.isEndingPart(r, referrer) || slices.ContainsFunc(s.appliedFor[from], func(cluster manifest.Key) bool {
 			return cluster != r.cluster && s.isEnding(r, cluster)
@@ -163,7 +167,8 @@ func (s *scope) isEndingPart(r Removal, object *manifest.Object) bool {
 		}
 		key := object.Key()
 		isGroup := key.Group == kinds.CoreGroup || contract.FollowsTopology(object) || metav1.GetControllerOf(object) != nil
-		if isGroup && isPartOf(object, cluster.Key()) || key == contract.ControlPlaneOf(cluster) || key == contract.InfrastructureOf(cluster) {
+		isNamed := key == contract.ControlPlaneOf(cluster) || key == contract.InfrastructureOf(cluster)
+		if isNamed || isGroup && isPartOf(object, cluster.Key()) {
 			return true
 		}
 		// What someone made by hand for this cluster alone, core has given to it.
