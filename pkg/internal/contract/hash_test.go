@@ -34,7 +34,10 @@ func TestHashTemplates(t *testing.T) {
 		{"a control plane with both fields", plain, nil, twice, "image: one => image: two", "AcmeMachineTemplate/cp"},
 		{"a derived Secret", plain, nil, "", "small => big", machines + " " + config},
 		{"a nested template", plain, nil, "", "blue => red", machines + " AcmeDataTemplate/data " + config},
-		{"a Secret of the manifest", plain, nil, "BootConfig/mp => Secret/md-acme-json; Config, name: mp => Config", "small => big", machines},
+		{
+			"a Secret of the manifest",
+			plain, nil, "BootConfig/mp => Secret/md-acme-json; Config, name: mp => Config", "small => big", machines,
+		},
 		{"a Secret that the bundle states", plain, stated, "md-acme-json => md-cloud", "small => big", machines + " " + config},
 		{"a Secret that it does not", plain, stated, "", "small => big", machines},
 		{"a pool's config", plain, nil, "", "ntp: a => ntp: b", "BootConfig/mp"},

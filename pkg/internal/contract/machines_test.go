@@ -56,14 +56,20 @@ func TestMachinesOfControlPlane(t *testing.T) {
 		{name: "a suffix", change: "v1.33.0 => v1.33.0+acme2", want: "cp replace 3 on the same image"},
 		{name: "a version and an image", change: "v1.33.0 => v1.34.0; image: one => image: two", rule: Rename, want: "cp replace 3"},
 		{name: "an unknown field", change: "cp: 0 => cp: 1", want: "cp replace 3"},
-		{name: "fields that change in place", change: "cp: 0 => cp: 0, remediation: {}, kubeadmConfigSpec: {clusterConfiguration: {dns: a}}"},
+		{
+			name:   "fields that change in place",
+			change: "cp: 0 => cp: 0, remediation: {}, kubeadmConfigSpec: {clusterConfiguration: {dns: a}}",
+		},
 		{name: "more", change: "replicas: 3 => replicas: 5"},
 		{name: "fewer", change: "replicas: 3 => replicas: 1", want: "cp delete 2"},
 		{name: "a restart", change: "cp: 0 => cp: 0, rollout: {after: now}", want: "cp replace 3"},
 		{name: "a restart is taken out", given: "cp: 0 => rolloutAfter: now", change: "rolloutAfter: now => "},
 		{name: "certificates", change: "cp: 0 => cp: 0, rollout: {before: {certificatesExpiryDays: 9}}", want: "cp may-replace 3"},
 		{name: "a service's version", given: managed, change: "v1.33.0 => v1.34.0", want: "cp managed 0"},
-		{name: "a service's own field", given: managed + "; version: v1.33 => acmeVersion: v1.33", change: "33 => 34", want: "cp managed 0"},
+		{
+			name:  "a service's own field",
+			given: managed + "; version: v1.33 => acmeVersion: v1.33", change: "33 => 34", want: "cp managed 0",
+		},
 		{name: "a service's setting", given: managed, change: "cp: 0 => cp: 1"},
 		{name: "the Cluster is deleted", change: "Cluster/ => DROP/", want: "cp delete 3, md delete 4, mp delete 2"},
 		{name: "a service's Cluster is deleted", given: managed, change: "Cluster/ => DROP/", want: "md delete 4, mp delete 2"},
@@ -92,20 +98,26 @@ func TestMachinesOfWorkers(t *testing.T) {
 		{name: "none to delete", given: "replicas: 4 => replicas: 0", change: "MachineDeployment/ => DROP/"},
 		{name: "the count is taken out", change: uncounted, want: "md delete 3"},
 		{name: "the autoscaler takes over", change: uncounted + "; metadata: {} => metadata: {" + limits + "}", want: "md delete 1"},
-		{name: "one limit is none", change: uncounted + "; metadata: {} => metadata: {annotations: {" + maxSize + "}}", want: "md delete 3"},
+		{
+			name:   "one limit is none",
+			change: uncounted + "; metadata: {} => metadata: {annotations: {" + maxSize + "}}", want: "md delete 3",
+		},
 		{name: "an unknown count is replaced", given: uncounted, change: "v1.32.0 => v1.33.0", want: "md replace 0"},
 		{name: "an unknown count becomes none", given: uncounted, change: "md: 0 => replicas: 0", want: "md delete 0"},
 
 		{name: "OnDelete", given: "md: 0 => " + onDelete, change: "v1.32.0 => v1.33.0", want: "md on-delete 4"},
 		{name: "OnDelete ends", given: "md: 0 => " + onDelete, change: "OnDelete => RollingUpdate", want: "md may-replace 4"},
-		{name: "OnDelete ends with a change", given: "md: 0 => " + onDelete, change: onDelete + " => md: 0; 1.32 => 1.33", want: "md replace 4"},
+		{
+			name:  "OnDelete ends with a change",
+			given: "md: 0 => " + onDelete, change: onDelete + " => md: 0; 1.32 => 1.33", want: "md replace 4",
+		},
 
 		{name: "a pool's infrastructure", change: "disk: 10 => disk: 20", rule: Rename, want: "mp may-replace 2"},
 		{name: "a pool's config keeps its name", change: "ntp: a => ntp: b", want: "mp may-replace 2"},
 		{name: "a pool's config gets a successor", change: "ntp: a => ntp: b", rule: Rename, want: "mp replace 2"},
 		{name: "a pool's zones", change: "mp: 0 => failureDomains: [a]", want: "mp may-replace 2"},
 		{name: "a provider sizes its pool", change: "replicas: 2, => ; " +
-			"MachinePool/mp: spec: {cluster => MachinePool/mp: metadata: {annotations: {cluster.x-k8s.io/replicas-managed-by: a}}, spec: {cluster"},
+			"mp: spec: {cluster => mp: metadata: {annotations: {cluster.x-k8s.io/replicas-managed-by: a}}, spec: {cluster"},
 	})
 }
 
@@ -155,7 +167,8 @@ func TestMachinesByExpansion(t *testing.T) {
 	expanded := func(objects []*manifest.Object) State {
 		made := parse(t, "Cluster/demo: spec: {controlPlaneRef: "+ref("AcmePlane/made-cp")+"}",
 			"AcmePlane/made-cp: spec: {infrastructureRef: "+ref("AcmeMachineTemplate/cp")+"}",
-			"MachineDeployment/made: "+followsTopology+", spec: {template: {spec: {infrastructureRef: "+ref("AcmeMachineTemplate/copy")+"}}}",
+			"MachineDeployment/made: "+followsTopology+
+				", spec: {template: {spec: {infrastructureRef: "+ref("AcmeMachineTemplate/copy")+"}}}",
 			"AcmeMachineTemplate/copy: ")
 		made[3].Object["spec"] = objects[4].Object["spec"]
 		return State{Objects: objects, Made: map[manifest.Key][]*manifest.Object{objects[0].Key(): made}}

@@ -79,7 +79,8 @@ var classy = []string{
 		"controlPlane: {replicas: 3}, workers: {machineDeployments: [{name: a, class: w, replicas: 4, entry: 0}]}}}",
 	"ClusterClass/class: spec: {controlPlane: {templateRef: " + ref("AcmePlaneTemplate/cp") +
 		", machineInfrastructure: {templateRef: " + ref("AcmeMachineTemplate/cp") + "}}, " +
-		"workers: {machineDeployments: [{class: w, definition: 0, infrastructure: {templateRef: " + ref("AcmeMachineTemplate/md") + "}}]}, " +
+		"workers: {machineDeployments: [{class: w, definition: 0, " +
+		"infrastructure: {templateRef: " + ref("AcmeMachineTemplate/md") + "}}]}, " +
 		"patches: [{definitions: [{selector: {matchResources: {machineDeploymentClass: {names: [w]}}}, jsonPatches: [first]}]}]}",
 	"AcmePlaneTemplate/cp: spec: {}",
 	"AcmeMachineTemplate/cp: spec: {image: one}",

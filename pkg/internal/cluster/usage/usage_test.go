@@ -215,7 +215,10 @@ func TestJudge(t *testing.T) {
 		{"it has none", unused, []string{template}, []string{"MachineDeployment/a", emptied}, "delete"},
 		{
 			"a control plane names it", unused, []string{template},
-			[]string{"Cluster/demo: spec: {controlPlaneRef: " + ref("Plane", "a") + "}", "Plane/a: spec: {a: " + ref("MachineTemplate", "x") + "}"},
+			[]string{
+				"Cluster/demo: spec: {controlPlaneRef: " + ref("Plane", "a") + "}",
+				"Plane/a: spec: {a: " + ref("MachineTemplate", "x") + "}",
+			},
 			"Plane/a uses it",
 		},
 		{
@@ -236,7 +239,10 @@ func TestJudge(t *testing.T) {
 		},
 		{"the new manifest names it", dropped("ConfigTemplate/x: " + reads), []string{secret}, nil, "ConfigTemplate/x uses it"},
 		{"only the old one does", dropped("ConfigTemplate/x"), []string{secret}, []string{config, "ConfigTemplate/x: " + reads}, "delete"},
-		{"a hand-made config does", dropped(), []string{secret}, []string{config, "ConfigTemplate/x: " + reads}, "ConfigTemplate/x uses it"},
+		{
+			"a hand-made config does",
+			dropped(), []string{secret}, []string{config, "ConfigTemplate/x: " + reads}, "ConfigTemplate/x uses it",
+		},
 		{"a superseded one does", dropped(), []string{secret}, []string{config, "ConfigTemplate/old: " + reads}, "delete"},
 
 		{"its workers end too", withCluster, []string{template}, []string{group}, "delete"},
