@@ -175,3 +175,30 @@ func (s *story) deleteTogether() {
 	s.wantExit(0, second.result(runPatience))
 	s.wantCollected(objects)
 }
+
+// keepPayloads deletes two add-ons whose ConfigMaps someone else made: one by a change, and one with the cluster.
+func (s *story) keepPayloads() {
+	var overlays []string
+	for _, name := range []string{"first", "second"} {
+		payload := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: default}}", name)
+		overlays = append(overlays, "--overlay="+s.Write(name+".yaml", fmt.Sprintf(`
+apiVersion: addons.cluster.x-k8s.io/v1beta2
+kind: ClusterResourceSet
+metadata: {name: %[1]s}
+spec:
+  clusterSelector: {matchExpressions: [{key: absent, operator: DoesNotExist}]}
+  resources: [{kind: ConfigMap, name: %[1]s}]`, name)))
+		s.Try("kubectl", "create", "namespace", s.namespace)
+		s.kubectl("create", "configmap", name, "--from-literal=payload="+payload)
+	}
+	s.create("-w", "0", overlays[0], overlays[1])
+	for _, name := range []string{"first", "second"} {
+		shows(s.User, "ClusterResourceSet", "-n", s.namespace, "get", "configmap", name, "-o", "jsonpath={.metadata.ownerReferences}")
+	}
+	s.LCM(s.with("apply", "-w", "0", overlays[1], "-y")...)
+	s.LCM(s.on("delete", "-y")...)
+	s.kubectl("wait", "--for=delete", "cluster/demo", "clusterresourceset/first", "clusterresourceset/second", "--timeout=10m")
+	if owners := s.kubectl("get", "configmap/first", "configmap/second", "-o", "jsonpath={..ownerReferences}"); owners != "" {
+		s.t.Errorf("the garbage collector will delete the ConfigMaps, which have the owners %s", owners)
+	}
+}

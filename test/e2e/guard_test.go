@@ -20,7 +20,7 @@ func guardStories() map[string]func(*story) {
 		"undeletable": (*story).refuseDeletion, "class-together": (*story).deleteTogether,
 		"plain-leftovers": (*story).deleteInTurn, "class-leftovers": (*story).deleteInTurn,
 		"meanwhile": (*story).planAgain, "adopted-twice": (*story).adoptTwice, "waiting": (*story).disturbWaits,
-		"used-elsewhere": (*story).keepUsed, "two-users": (*story).dropShared,
+		"used-elsewhere": (*story).keepUsed, "two-users": (*story).dropShared, "payloads": (*story).keepPayloads,
 		"plain-impact": (*story).predictImpact, "class-impact": (*story).predictImpact,
 	}
 }

@@ -78,7 +78,7 @@ func (e *execution) deleteUnused(ctx context.Context, entries []state.Entry) (de
 			continue
 		}
 		// What a class names must stay if the class does.
-		if err := e.Client.Delete(ctx, verdict.Object, kube.Real); err != nil {
+		if err := remove(ctx, e.Client, verdict.Object, kube.Real); err != nil {
 			return deleted, err
 		}
 		deleted[verdict.Object.Key()] = true

@@ -10,6 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kubetest"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -97,6 +98,35 @@ func TestDeletionLeaves(t *testing.T) {
 				w.wantNames(row.left)
 				if w.find("Secret/far:login") != nil {
 					w.t.Error("the Secret of the other namespace is left")
+				}
+			})
+		})
+	}
+}
+
+// TestNamedObjectOutlivesItsOwner deletes an add-on whose controller has made it the owner of a ConfigMap that someone else made.
+func TestNamedObjectOutlivesItsOwner(t *testing.T) {
+	for name, drop := range map[string]func(*world){
+		"apply":  func(w *world) { w.apply(nil) },
+		"delete": func(w *world) { w.check(w.delete("demo", true, yes)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.make("ConfigMap/cni: data: {a: b}")
+				w.apply(inputs{"MORE": "ClusterResourceSet/set: spec: {resources: [{kind: ConfigMap, name: cni}]}"})
+				set := w.find("ClusterResourceSet/set")
+				owner := fmt.Sprintf("[{apiVersion: %s, kind: ClusterResourceSet, name: set, uid: %s}]", set.GetAPIVersion(), set.GetUID())
+				w.edit("ConfigMap/cni", "metadata.ownerReferences", owner)
+				// The controller puts the owner back whenever it is taken off.
+				w.Admit = func(old, object *manifest.Object) error {
+					if old != nil && old.HasOwner(set) {
+						object.SetOwnerReferences(old.GetOwnerReferences())
+					}
+					return w.admit(old, object)
+				}
+				drop(w)
+				if w.find("ClusterResourceSet/set") != nil || w.find("ConfigMap/cni") == nil {
+					w.t.Errorf("there are %s", w.names())
 				}
 			})
 		})

@@ -59,7 +59,11 @@ func (d *Deletion) handOver(ctx context.Context) error {
 		switch object := verdict.Object; {
 		case object.IsDeleting(), d.isPart(object):
 		case verdict.Reason == "" && d.isCollectable(verdict):
-			edit = d.giveTo(d.lastUsers(verdict))
+			isAlone, err := ownsWhatItNames(ctx, d.Client, object)
+			if err != nil {
+				return err
+			}
+			edit = d.giveTo(d.lastUsers(verdict), isAlone)
 		case slices.ContainsFunc(object.GetOwnerReferences(), isDeleted), object.GetAnnotations()[plan.DeletedWithAnnotation] == d.Name:
 			edit = func(latest *manifest.Object) error {
 				latest.SetOwnerReferences(slices.DeleteFunc(latest.GetOwnerReferences(), isDeleted))
@@ -87,8 +91,12 @@ func (d *Deletion) isPart(object *manifest.Object) bool {
 	return isGroup || key == contract.ControlPlaneOf(d.Cluster.Object) || key == contract.InfrastructureOf(d.Cluster.Object)
 }
 
-func (d *Deletion) giveTo(clusters []*manifest.Object) func(*manifest.Object) error {
+// giveTo makes Clusters the owners of an object. With isAlone, the collector leaves what that object owns in turn.
+func (d *Deletion) giveTo(clusters []*manifest.Object, isAlone bool) func(*manifest.Object) error {
 	return func(latest *manifest.Object) error {
+		if isAlone && !slices.Contains(latest.GetFinalizers(), metav1.FinalizerOrphanDependents) {
+			latest.SetFinalizers(append(latest.GetFinalizers(), metav1.FinalizerOrphanDependents))
+		}
 		for _, cluster := range clusters {
 			if !latest.HasOwner(cluster) {
 				latest.SetOwnerReferences(append(latest.GetOwnerReferences(), cluster.AsOwner()))
@@ -160,7 +168,7 @@ func (d *Deletion) deleteOnce(ctx context.Context, entries []state.Entry) (waiti
 			d.Client.Notify.Warnf("%s stays, since %s", verdict.Object, verdict.Reason)
 			continue
 		}
-		if err := d.Client.Delete(ctx, verdict.Object, kube.Real); err != nil {
+		if err := remove(ctx, d.Client, verdict.Object, kube.Real); err != nil {
 			return "", err
 		}
 		waitingFor = "the deletion of " + verdict.Object.String()

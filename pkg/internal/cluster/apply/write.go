@@ -22,7 +22,7 @@ func write(ctx context.Context, client *kube.Client, run string, step plan.Step,
 	w := kube.Write{Body: step.Body}
 	switch {
 	case step.Action == diff.Delete:
-		return nil, client.Delete(ctx, step.Live, mode)
+		return nil, remove(ctx, client, step.Live, mode)
 	case step.Action == diff.Update, step.Action == diff.Adopt:
 		w.Seen = step.Live
 	case step.Reused != nil:

@@ -74,6 +74,9 @@ func (c *Client) change(ctx context.Context, w *Write, mode Mode) (*manifest.Obj
 			return nil, err
 		}
 		latest, err = c.update(ctx, latest, mode)
+		if apierrors.IsNotFound(err) && c.isGone(ctx, w.Seen) {
+			return nil, changed(w.Seen)
+		}
 		// A dry run stores nothing, so the body would meet the object without the edit.
 		if err != nil || mode == DryRun {
 			return latest, err
@@ -101,6 +104,15 @@ func (c *Client) applyAt(ctx context.Context, w Write, resourceVersion string, m
 // Delete is the one way in which lcm deletes. It returns ErrChanged unless the object has the UID and the content
 // that the plan saw, and no new owner. An object that is gone, or on its way, is no error.
 func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) error {
+	return c.delete(ctx, seen, metav1.DeletePropagationBackground, mode)
+}
+
+// DeleteAlone is Delete, but leaves the objects that the object owns.
+func (c *Client) DeleteAlone(ctx context.Context, seen *manifest.Object, mode Mode) error {
+	return c.delete(ctx, seen, metav1.DeletePropagationOrphan, mode)
+}
+
+func (c *Client) delete(ctx context.Context, seen *manifest.Object, propagation metav1.DeletionPropagation, mode Mode) error {
 	return repeat(conflictAttempts, apierrors.IsConflict, func() error {
 		latest, err := c.Live(ctx, seen)
 		switch {
@@ -112,7 +124,7 @@ func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) e
 			return changed(seen)
 		}
 		options := metav1.DeleteOptions{
-			DryRun: mode.options(), PropagationPolicy: new(metav1.DeletePropagationBackground),
+			DryRun: mode.options(), PropagationPolicy: &propagation,
 			Preconditions: &metav1.Preconditions{UID: new(latest.GetUID()), ResourceVersion: new(latest.GetResourceVersion())},
 		}
 		_, err = c.send(ctx, latest, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
@@ -120,6 +132,12 @@ func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) e
 		})
 		return ignoreAbsent(err)
 	})
+}
+
+// isGone tells a missing object from a webhook's refusal that names another as missing.
+func (c *Client) isGone(ctx context.Context, object *manifest.Object) bool {
+	latest, err := c.Live(ctx, object)
+	return latest == nil && err == nil
 }
 
 func isUnchanged(latest, seen *manifest.Object) bool {

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"testing/synctest"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kubetest"
@@ -162,10 +161,6 @@ func TestGuard(t *testing.T) {
 						want = c.delete
 					}
 					err := act(s, Real)
-					// An update that the deletion overtakes gets the server's own answer, which stops it as well.
-					if isLate && verb != "delete" && apierrors.IsNotFound(err) {
-						err = ErrChanged
-					}
 					if got := s.outcome(err); got != want {
 						s.t.Errorf("got %s (%v), want %s", got, err, want)
 					}

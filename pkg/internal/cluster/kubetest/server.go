@@ -147,13 +147,23 @@ func (s *Server) Remove(user string, key manifest.Key, options metav1.DeleteOpti
 	case required != nil && (*required.UID != old.GetUID() || *required.ResourceVersion != old.GetResourceVersion()):
 		return conflict(key)
 	case len(options.DryRun) == 0:
-		s.startDeleting(user, old)
+		s.startDeleting(user, old, options.PropagationPolicy != nil && *options.PropagationPolicy == metav1.DeletePropagationOrphan)
 	}
 	return nil
 }
 
-func (s *Server) startDeleting(user string, old *manifest.Object) {
+// startDeleting marks an object. With isAlone, it first ceases to own others.
+func (s *Server) startDeleting(user string, old *manifest.Object, isAlone bool) {
+	for key, other := range s.objects {
+		if isAlone && other.HasOwner(old) {
+			s.objects[key] = other.Copy()
+			isOld := func(owner metav1.OwnerReference) bool { return owner.UID == old.GetUID() }
+			s.objects[key].SetOwnerReferences(slices.DeleteFunc(other.GetOwnerReferences(), isOld))
+		}
+	}
 	marked := old.Copy()
+	isServers := func(finalizer string) bool { return finalizer == metav1.FinalizerOrphanDependents }
+	marked.SetFinalizers(slices.DeleteFunc(marked.GetFinalizers(), isServers))
 	marked.SetDeletionTimestamp(new(metav1.Now()))
 	s.version++
 	marked.SetResourceVersion(strconv.Itoa(s.version))
@@ -175,7 +185,7 @@ func (s *Server) put(user string, key manifest.Key, object *manifest.Object) {
 	}
 	for _, other := range slices.Collect(maps.Values(s.objects)) {
 		if s.objects[other.Key()] == other && !other.IsDeleting() && s.isOrphan(other) {
-			s.startDeleting(Collector, other)
+			s.startDeleting(Collector, other, slices.Contains(other.GetFinalizers(), metav1.FinalizerOrphanDependents))
 		}
 	}
 }

@@ -159,6 +159,9 @@ func (s *Store) Delete(ctx context.Context) error {
 	if latest != nil {
 		err = s.Client.Delete(ctx, latest, kube.Real)
 	}
+	if errors.Is(err, kube.ErrChanged) {
+		return s.Overtaken()
+	}
 	if err != nil {
 		return err
 	}
