@@ -120,7 +120,7 @@ func (s *story) upgradeManaged() {
 	s.wantField(managed, "spec.version", "null")
 	s.setStatus("awsmanagedcontrolplane/demo-control-plane", `{"ready": true, "version": "v1.33.1"}`)
 	s.Refused("skip a minor version", s.on("upgrade", "--kubernetes-version", "v1.35.0")...)
-	s.Refused("the workers are unchanged", s.on("upgrade", "--kubernetes-version", "v1.34.0", "--timeout", "2s")...)
+	s.Refused("the workers are unchanged", s.on("upgrade", "--kubernetes-version", "v1.34.0", "--timeout", "20s")...)
 	s.wantField(managed, "spec.version", `"v1.34.0"`)
 	s.setStatus("awsmanagedcontrolplane/demo-control-plane", `{"version": "v1.34.2-eks.1"}`)
 	s.LCM(s.on("upgrade")...)

@@ -52,7 +52,7 @@ func (s *story) guardBOM() {
 	})
 	s.part("other values", func(s *story) {
 		s.wantUnconfirmed(s.on("upgrade", oneWorker, unaudited)...)
-		s.wantUnconfirmed(s.onPool("set", "--replicas", "0", unaudited)...)
+		s.wantUntouched(func() { s.Refused("would also change the machines", s.onPool("set", "--replicas", "0", unaudited)...) })
 	})
 	s.part("older bundle", func(s *story) {
 		s.wantUntouched(func() {
@@ -134,7 +134,7 @@ func (s *story) guardCounts() {
 			harness.Contains(s.t, question.prompt(), context, server)
 			declined := question.answer("")
 			s.wantExit(1, declined)
-			harness.Contains(s.t, declined.Stdout, context, server, "demo-md-0")
+			harness.Contains(s.t, declined.Stderr, context, server, "demo-md-0")
 		})
 	})
 	s.part("scale", func(s *story) {

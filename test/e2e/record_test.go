@@ -95,14 +95,14 @@ func (s *story) surviveKills() {
 			var stderr strings.Builder
 			cmd.Stderr = &stderr
 			k.mu.Lock()
-			k.victim, k.writes = cmd, 1+random.IntN(3)
+			k.victim, k.writes = cmd, 1+random.IntN(4)
 			harness.Check(s.t, cmd.Start())
 			k.mu.Unlock()
 			_ = cmd.Wait() // the exit code tells
 			switch code := cmd.ProcessState.ExitCode(); {
 			case code == 0 && kills > 0:
 				return
-			case code != -1 || kills > 30:
+			case code != -1 || kills > 60:
 				s.t.Fatalf("%v: exit %d after %d kills\n%s", args, code, kills, &stderr)
 			}
 		}

@@ -48,10 +48,21 @@ func (g *Generator) EnforcePolicies(
 	if err != nil {
 		return err
 	}
-	request.Old, request.Objects = before, after
+	// `apply` judges a manifest as a new one, so a policy for creations holds here too.
+	request.Objects = after
 	result, err := g.validator.Manifest(ctx, request)
 	if err != nil {
 		return err
+	}
+	request.Old = before
+	asUpdate, err := g.validator.Manifest(ctx, request)
+	if err != nil {
+		return err
+	}
+	for _, finding := range asUpdate.Findings {
+		if !slices.Contains(result.Findings, finding) {
+			result.Findings = append(result.Findings, finding)
+		}
 	}
 	isChanged := map[string]bool{}
 	for _, change := range diff.Objects(slices.Concat(before, earlier.Expanded), slices.Concat(after, result.Expanded), g.Notify) {

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -180,7 +181,7 @@ func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
 		}
 	}
 	if now.Cluster == nil {
-		return now, now.takeOver(ctx)
+		return now, now.takeOver(ctx, rand.Text())
 	}
 	if err := now.handOver(ctx); err != nil {
 		return nil, err

@@ -135,10 +135,10 @@ func TestNamedObjectOutlivesItsOwner(t *testing.T) {
 
 func TestSharedObjectIsDeletedWithItsLastUser(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.apply(inputs{"NOTE": "x"})
-		w.apply(inputs{values.ClusterName: "other", "NOTE": "x"})
+		w.apply(inputs{"NOTE": "x", "MORE": "ConfigMap/empty: "})
+		w.apply(inputs{values.ClusterName: "other", "NOTE": "x", "MORE": "ConfigMap/empty: "})
 		w.check(w.delete("demo", true, yes))
-		w.wantNames("Cluster/other ConfigMap/note " +
+		w.wantNames("Cluster/other ConfigMap/empty ConfigMap/note " +
 			"MachineDeployment/other-a MachineTemplate/other-machines Plane/other-plane Secret/other-lcm")
 		w.check(w.delete("other", true, yes))
 		w.wantNames("")

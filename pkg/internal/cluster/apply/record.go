@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"strconv"
 
@@ -59,9 +58,9 @@ func (e *execution) inventory() (entries []state.Entry) {
 }
 
 // takeOver stops an unfinished run that may still be at work, which checks the record before each step.
-func (s subject) takeOver(ctx context.Context) error {
+func (s subject) takeOver(ctx context.Context, run string) error {
 	record := *s.Record
-	record.Run = rand.Text()
+	record.Run = run
 	return s.store.Save(ctx, record, s.owner())
 }
 

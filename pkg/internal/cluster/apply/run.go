@@ -85,7 +85,7 @@ func (e *execution) begin(ctx context.Context) error {
 	// What an unfinished run has written since the plan was made shows only once it is stopped.
 	resumes := e.Next != nil && e.Record != nil && e.Record.Pending != nil
 	if resumes {
-		if err := e.takeOver(ctx); err != nil {
+		if err := e.takeOver(ctx, e.id); err != nil {
 			return err
 		}
 	}

@@ -19,18 +19,24 @@ const lastCheck = 5 * time.Second
 // Wait calls check until it has nothing to wait for, and tells the user whenever that changes. The deadline also
 // ends a request that hangs.
 func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(context.Context) (waitingFor string, err error)) error {
-	said := ""
+	said, known := "", ""
 	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
 		bounded, cancel := context.WithTimeout(ctx, max(time.Until(deadline), lastCheck))
 		waitingFor, err := check(bounded)
 		cancel()
-		if Transient(err) && ctx.Err() == nil {
+		isLate := time.Now().After(deadline)
+		switch {
+		case !Transient(err) || ctx.Err() != nil:
+			known = waitingFor
+		case isLate && known != "":
+			return fmt.Errorf("timed out waiting for %s; the last request failed: %w", known, err)
+		default:
 			waitingFor, err = "the server, which fails on "+err.Error(), nil
 		}
 		if err != nil || waitingFor == "" {
 			return err
 		}
-		if time.Now().After(deadline) {
+		if isLate {
 			return fmt.Errorf("timed out waiting for %s", waitingFor)
 		}
 		if waitingFor != said && pause > 200*time.Millisecond {

@@ -65,13 +65,15 @@ func (p *planner) prune() {
 	}
 }
 
-// entryOf returns the entry of an object of the manifest. One that was there before and has needed no write gets no UID.
+// entryOf returns the entry of an object of the manifest. One that was there before and has needed no write gets no UID,
+// unless it is an empty one that another cluster has too: the server notes no manager for that, though lcm made it.
 func (p *planner) entryOf(object *manifest.Object) state.Entry {
 	entry := state.EntryOf(object)
 	isKnown := slices.ContainsFunc(p.Inventory, func(earlier state.Entry) bool { return earlier.UID == entry.UID })
-	if !isKnown && !kube.Owned(object) {
-		entry.UID = ""
+	if entry.UID == "" || isKnown || kube.Owned(object) || len(object.GetManagedFields()) == 0 && len(p.users(object)) > 0 {
+		return entry
 	}
+	entry.UID = ""
 	return entry
 }
 
