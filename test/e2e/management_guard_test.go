@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/creack/pty"
+
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
 
@@ -103,7 +105,12 @@ func (s smallProviders) equal(what, got, want string) {
 func (s smallProviders) pauseAt(cue string, args ...string) (finish func() harness.Result) {
 	s.t.Helper()
 	cmd := s.user.Command("lcm", args...)
-	stdin, stderr := harness.Must(cmd.StdinPipe())(s.t), harness.Must(cmd.StderrPipe())(s.t)
+	stdin, terminal, err := pty.Open()
+	harness.Check(s.t, err)
+	s.t.Cleanup(func() { stdin.Close() })
+	defer terminal.Close()
+	cmd.Stdin = terminal
+	stderr := harness.Must(cmd.StderrPipe())(s.t)
 	background(s.t, cmd)
 	var said bytes.Buffer
 	for !strings.Contains(said.String(), cue) {
