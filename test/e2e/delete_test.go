@@ -202,3 +202,19 @@ spec:
 		s.t.Errorf("the garbage collector will delete the ConfigMaps, which have the owners %s", owners)
 	}
 }
+
+// deleteUnwaited leaves all of a deletion to the garbage collector, after a refusal for a template that it would take too.
+func (s *story) deleteUnwaited() {
+	inputs := []string{"-w", "0", "--set", "CLUSTER_RESOURCES={apiVersion: v1, kind: ConfigMap, metadata: {name: cni, namespace: default}}"}
+	s.create(inputs...)
+	objects := harness.Objects(s.t, s.LCM(s.with("generate", inputs...)...).Stdout)
+	if s.plan == plainPlan {
+		const template, mark = "devmachinetemplate/demo-md-0", "lcm.cluster.x-k8s.io/deletion-protection"
+		s.kubectl("annotate", template, mark+"=true")
+		s.Refused("DevMachineTemplate/demo-md-0 would be deleted with the cluster", s.on("delete", "-y")...)
+		s.kubectl("annotate", template, mark+"-")
+	}
+	s.LCM(s.on("delete", "-y")...)
+	s.kubectl("wait", "--for=delete", "cluster/demo", "--timeout=10m")
+	s.wantCollected(objects)
+}

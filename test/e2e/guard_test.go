@@ -19,6 +19,7 @@ func guardStories() map[string]func(*story) {
 		"fewer": (*story).guardCounts, "namesake": (*story).guardNamesake,
 		"undeletable": (*story).refuseDeletion, "class-together": (*story).deleteTogether,
 		"plain-leftovers": (*story).deleteInTurn, "class-leftovers": (*story).deleteInTurn,
+		"plain-unwaited": (*story).deleteUnwaited, "class-unwaited": (*story).deleteUnwaited,
 		"meanwhile": (*story).planAgain, "adopted-twice": (*story).adoptTwice, "waiting": (*story).disturbWaits,
 		"used-elsewhere": (*story).keepUsed, "two-users": (*story).dropShared, "payloads": (*story).keepPayloads,
 		"plain-impact": (*story).predictImpact, "class-impact": (*story).predictImpact,

@@ -11,11 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/creack/pty"
 
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )

@@ -12,7 +12,7 @@ import (
 
 // protection is the variable that marks a Cluster against deletion. It is lcm's own, so it holds with any BOM.
 var protection = values.Variable{
-	Name: "DELETION_PROTECTION", Type: "boolean", Default: "false", Owner: values.OwnerLCM,
+	Name: values.DeletionProtection, Type: "boolean", Default: "false", Owner: values.OwnerLCM,
 	Description: "Refuse to delete the cluster, until a change has turned this off.",
 }
 

@@ -145,6 +145,12 @@ func (s subject) checkRendered(rendered Rendered) error {
 	case s.Cluster == nil:
 		return nil
 	}
+	// An unset shell variable gives an empty text, for which the default would delete machines or end the protection.
+	for _, name := range []string{values.ControlPlaneCount, values.WorkerCount, values.DeletionProtection} {
+		if value := rendered.Set.Used()[name]; value != nil && value.Source.IsCommandLine() && value.Text == "" {
+			return fmt.Errorf("%s is given as an empty text; give it a value", name)
+		}
+	}
 	return checkRead(rendered.Set)
 }
 

@@ -73,6 +73,14 @@ func TestUnattended(t *testing.T) {
 	}
 }
 
+func TestEmptyCountIsRefused(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.apply(inputs{count: "3"})
+		_, err := w.planUpgrade(call{set: inputs{count: ""}})
+		w.wantError(err, count+" is given as an empty text")
+	})
+}
+
 // TestWhileAsking changes things between a plan and the answer to its question.
 func TestWhileAsking(t *testing.T) {
 	for name, row := range map[string]struct {

@@ -27,6 +27,8 @@ type Deletion struct {
 	Impact contract.Impact
 	// Verdicts has one for each object of the inventory.
 	Verdicts []usage.Verdict
+	// ownsKept marks the objects that own one that stays, so that lcm has to delete them itself.
+	ownsKept map[manifest.Key]bool
 }
 
 // Delete plans a cluster's deletion, or the rest of one that was cut short.
@@ -39,6 +41,8 @@ func Delete(ctx context.Context, client *kube.Client, namespace, name string) (*
 		return nil, err
 	case s.Cluster == nil && s.Record == nil:
 		return nil, workload.NotFoundError(namespace, name)
+	case s.Record == nil && kube.Owned(s.Cluster.Object) && !s.Cluster.IsDeleting():
+		client.Notify.Warnf("what lcm applied beside the Cluster stays, since its record is missing")
 	case s.Record != nil && s.Record.Latest().Manifest == nil:
 		client.Notify.Warnf("what lcm applied beside the Cluster stays, since a record of version 1 does not list it; " +
 			"`lcm cluster upgrade` brings the record up to date")
@@ -52,7 +56,7 @@ func Delete(ctx context.Context, client *kube.Client, namespace, name string) (*
 		d.Impact.Machines = contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames)
 		d.Impact.Deleted = []manifest.Key{s.key()}
 	}
-	if d.Verdicts, err = d.judgeInventory(ctx); err != nil {
+	if err := d.judgeInventory(ctx); err != nil {
 		return nil, err
 	}
 	for _, verdict := range d.Verdicts {
@@ -99,26 +103,46 @@ func (s subject) protectedError(part *manifest.Object) error {
 	})
 }
 
-func (d *Deletion) judgeInventory(ctx context.Context) ([]usage.Verdict, error) {
+func (d *Deletion) judgeInventory(ctx context.Context) error {
 	if d.Record == nil {
-		return nil, nil
+		return nil
 	}
 	entries := slices.DeleteFunc(slices.Clone(d.Record.Inventory), func(entry state.Entry) bool { return entry.Key() == d.key() })
 	owned, others, err := d.readOwned(ctx, entries)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	verdicts, err := usage.New(d.Client).Judge(ctx, usage.WithCluster(d.key(), owned))
+	if d.Verdicts, err = usage.New(d.Client).Judge(ctx, usage.WithCluster(d.key(), owned)); err != nil {
+		return err
+	}
 	for _, object := range others {
-		verdicts = append(verdicts, usage.Verdict{Object: object, Reason: plan.NotOwned})
+		d.Verdicts = append(d.Verdicts, usage.Verdict{Object: object, Reason: plan.NotOwned})
 	}
-	for i, verdict := range verdicts {
-		// Core deletes its parts, whoever made them.
-		if d.Cluster != nil && d.isPart(verdict.Object) {
-			verdicts[i].Reason = ""
+	if err := d.judgeBound(); err != nil {
+		return err
+	}
+	return d.findOwnersOfKept(ctx)
+}
+
+// judgeBound decides on the objects that should stay, and that are deleted with the Cluster all the same.
+func (d *Deletion) judgeBound() error {
+	var refusals []error
+	for i, verdict := range d.Verdicts {
+		switch object := verdict.Object; {
+		case verdict.Reason == "", d.Cluster == nil, !d.isBound(object):
+		case contract.IsProtected(object) && !d.Cluster.IsDeleting():
+			refusals = append(refusals, d.protectedError(object))
+		case verdict.Reason == plan.NotOwned, d.isPart(object):
+			d.Verdicts[i].Reason = ""
+		default:
+			err := fmt.Errorf("%s would be deleted with the cluster, and %s; give that user a copy", object, verdict.Reason)
+			refusals = append(refusals, err)
 		}
 	}
-	return verdicts, err
+	if len(refusals) > 0 {
+		return d.refusal(refusals...)
+	}
+	return nil
 }
 
 // Consent asks, which a deletion always does.
@@ -152,7 +176,7 @@ func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error
 				message.List(left))
 		}
 		if err := now.awaitClusters(ctx, deadline); err != nil {
-			return err
+			return fmt.Errorf("%w; the same command goes on from here", err)
 		}
 	}
 	return now.deleteLeft(ctx, deadline)
@@ -179,6 +203,9 @@ func (d *Deletion) start(ctx context.Context) (*Deletion, error) {
 		if verdict.Reason == "" && !slices.Contains(d.Impact.Deleted, verdict.Object.Key()) {
 			now.Verdicts[i].Reason = "the plan did not delete it"
 		}
+	}
+	if err := now.findOwnersOfKept(ctx); err != nil {
+		return nil, err
 	}
 	if now.Cluster == nil {
 		return now, now.takeOver(ctx, rand.Text())

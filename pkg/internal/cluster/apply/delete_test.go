@@ -28,6 +28,13 @@ func (w *world) delete(name string, wait bool, confirm func(string) bool) error 
 	return deletion.Run(w.t.Context(), wait, time.Now().Add(time.Minute))
 }
 
+// give makes an object the only owner of another, as controllers do.
+func (w *world) give(name, to string) {
+	owner := w.find(to)
+	w.edit(name, "metadata.ownerReferences", fmt.Sprintf("[{apiVersion: %s, kind: %s, name: %s, uid: %s}]",
+		owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID()))
+}
+
 func (w *world) wantNames(want string) {
 	w.t.Helper()
 	if got := w.names(); got != want {
@@ -40,6 +47,11 @@ func TestDeletionIsRefused(t *testing.T) {
 		"is paused":                         edit("Cluster/demo", "spec.paused", "true"),
 		"protected":                         edit("Cluster/demo", "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
 		"would be deleted with the cluster": edit(workers, "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
+		"MachineDeployment/mine uses it": func(w *world) {
+			w.make("MachineDeployment/mine: spec: {clusterName: next, template: {spec: {infrastructureRef: " +
+				"{apiGroup: acme.example, kind: MachineTemplate, name: machines}}}}")
+			w.give("MachineTemplate/machines", "Cluster/demo")
+		},
 		"the management cluster itself": handMade("Node/:node: spec: {providerID: 'acme://1'}",
 			"Machine/m: metadata: {labels: {"+contract.ClusterNameLabel+": demo}}, spec: {clusterName: demo, providerID: 'acme://1'}"),
 	} {
@@ -108,15 +120,14 @@ func TestDeletionLeaves(t *testing.T) {
 func TestNamedObjectOutlivesItsOwner(t *testing.T) {
 	for name, drop := range map[string]func(*world){
 		"apply":  func(w *world) { w.apply(nil) },
-		"delete": func(w *world) { w.check(w.delete("demo", true, yes)) },
+		"delete": func(w *world) { w.check(w.delete("demo", false, yes)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.make("ConfigMap/cni: data: {a: b}")
 				w.apply(inputs{"MORE": "ClusterResourceSet/set: spec: {resources: [{kind: ConfigMap, name: cni}]}"})
 				set := w.find("ClusterResourceSet/set")
-				owner := fmt.Sprintf("[{apiVersion: %s, kind: ClusterResourceSet, name: set, uid: %s}]", set.GetAPIVersion(), set.GetUID())
-				w.edit("ConfigMap/cni", "metadata.ownerReferences", owner)
+				w.give("ConfigMap/cni", "ClusterResourceSet/set")
 				// The controller puts the owner back whenever it is taken off.
 				w.Admit = func(old, object *manifest.Object) error {
 					if old != nil && old.HasOwner(set) {

@@ -95,8 +95,7 @@ func (o Options) over(stored *state.Revision, notify *message.Notifier) (Inputs,
 func checkRead(set *values.Set) error {
 	for _, value := range set.Unused() {
 		if value.Source.IsSet() {
-			return fmt.Errorf("nothing reads %s, so nothing was changed; "+
-				"a misspelt image would leave the machines on the old one", value.Key)
+			return fmt.Errorf("nothing reads %s, so nothing was changed; check its spelling", value.Key)
 		}
 	}
 	return nil

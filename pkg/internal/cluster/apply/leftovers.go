@@ -31,9 +31,45 @@ func (d *Deletion) lastUsers(verdict usage.Verdict) []*manifest.Object {
 // isCollectable reports whether the garbage collector can delete an object after those Clusters. It takes an owner
 // in another namespace for one that is gone, and would delete the object at once.
 func (d *Deletion) isCollectable(verdict usage.Verdict) bool {
-	return !slices.ContainsFunc(d.lastUsers(verdict), func(cluster *manifest.Object) bool {
+	return !d.ownsKept[verdict.Object.Key()] && !slices.ContainsFunc(d.lastUsers(verdict), func(cluster *manifest.Object) bool {
 		return cluster.GetNamespace() != verdict.Object.GetNamespace()
 	})
+}
+
+// findOwnersOfKept marks the objects to delete that the garbage collector would not delete alone.
+func (d *Deletion) findOwnersOfKept(ctx context.Context) error {
+	d.ownsKept = map[manifest.Key]bool{}
+	for _, verdict := range d.Verdicts {
+		if verdict.Reason != "" || d.Cluster == nil || d.isPart(verdict.Object) {
+			continue
+		}
+		owned, err := namedAndOwned(ctx, d.Client, verdict.Object)
+		if err != nil {
+			return err
+		}
+		d.ownsKept[verdict.Object.Key()] = slices.ContainsFunc(owned, func(key manifest.Key) bool { return !d.deletes(key) })
+	}
+	return nil
+}
+
+func (d *Deletion) deletes(key manifest.Key) bool {
+	return slices.ContainsFunc(d.Verdicts, func(verdict usage.Verdict) bool { return verdict.Object.Key() == key && verdict.Reason == "" })
+}
+
+// isBound reports whether an object is deleted with the Cluster, whatever lcm does: it is one of its parts, or has no other
+// owner than those. Until a deletion has begun, controllers put such an owner back as soon as it is taken off.
+func (d *Deletion) isBound(object *manifest.Object) bool {
+	if d.isPart(object) {
+		return true
+	}
+	isOwn := func(owner metav1.OwnerReference) bool {
+		return owner.UID == d.Cluster.GetUID() || slices.ContainsFunc(d.Verdicts, func(verdict usage.Verdict) bool {
+			return verdict.Object.GetUID() == owner.UID && d.isPart(verdict.Object)
+		})
+	}
+	wasHandedOver := object.GetAnnotations()[plan.DeletedWithAnnotation] != ""
+	owners := object.GetOwnerReferences()
+	return len(owners) > 0 && len(slices.DeleteFunc(owners, isOwn)) == 0 && !wasHandedOver && !d.Cluster.IsDeleting()
 }
 
 // uncollected names the objects to delete that the garbage collector cannot.
@@ -59,11 +95,7 @@ func (d *Deletion) handOver(ctx context.Context) error {
 		switch object := verdict.Object; {
 		case object.IsDeleting(), d.isPart(object):
 		case verdict.Reason == "" && d.isCollectable(verdict):
-			isAlone, err := ownsWhatItNames(ctx, d.Client, object)
-			if err != nil {
-				return err
-			}
-			edit = d.giveTo(d.lastUsers(verdict), isAlone)
+			edit = d.giveTo(d.lastUsers(verdict))
 		case slices.ContainsFunc(object.GetOwnerReferences(), isDeleted), object.GetAnnotations()[plan.DeletedWithAnnotation] == d.Name:
 			edit = func(latest *manifest.Object) error {
 				latest.SetOwnerReferences(slices.DeleteFunc(latest.GetOwnerReferences(), isDeleted))
@@ -91,12 +123,8 @@ func (d *Deletion) isPart(object *manifest.Object) bool {
 	return isGroup || key == contract.ControlPlaneOf(d.Cluster.Object) || key == contract.InfrastructureOf(d.Cluster.Object)
 }
 
-// giveTo makes Clusters the owners of an object. With isAlone, the collector leaves what that object owns in turn.
-func (d *Deletion) giveTo(clusters []*manifest.Object, isAlone bool) func(*manifest.Object) error {
+func (d *Deletion) giveTo(clusters []*manifest.Object) func(*manifest.Object) error {
 	return func(latest *manifest.Object) error {
-		if isAlone && !slices.Contains(latest.GetFinalizers(), metav1.FinalizerOrphanDependents) {
-			latest.SetFinalizers(append(latest.GetFinalizers(), metav1.FinalizerOrphanDependents))
-		}
 		for _, cluster := range clusters {
 			if !latest.HasOwner(cluster) {
 				latest.SetOwnerReferences(append(latest.GetOwnerReferences(), cluster.AsOwner()))

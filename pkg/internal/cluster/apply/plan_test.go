@@ -313,6 +313,18 @@ func TestUses(t *testing.T) {
 			meanwhile: func(w *world) { w.make("ConfigMap/empty: "); w.apply(inputs{"MORE": "ConfigMap/empty: "}) }, upgrade: "-",
 		},
 		{name: "workers leave", before: inputs{"WORKERS": "ab"}, apply: "delete b, (delete 1 b)", upgrade: "warning"},
+		{
+			name: "protected workers leave", before: inputs{"WORKERS": "ab"}, apply: "refused", upgrade: "warning",
+			meanwhile: edit("MachineDeployment/b", "metadata.annotations", "{"+contract.ProtectionAnnotation+": 'true'}"),
+		},
+		{
+			name: "protected workers leave a topology", before: inputs{"CLASS": "a: 1"},
+			after: inputs{"CLASS": "a: 1", "ENTRY": "{name: b}"},
+			meanwhile: handMade("MachineDeployment/made: metadata: {annotations: {" +
+				contract.ProtectionAnnotation + ": 'true'}, labels: " +
+				"{topology.cluster.x-k8s.io/owned: '', topology.cluster.x-k8s.io/deployment-name: a}}, spec: {clusterName: demo}"),
+			apply: "refused",
+		},
 		{name: "a PodTemplate is no template", before: inputs{"MORE": "PodTemplate/job: a: b"}, apply: "delete job", upgrade: "warning"},
 		{name: "a shared object leaves", before: note, meanwhile: sharesNote, apply: "warning", has: stays},
 		{name: "a shared object changes", before: note, after: inputs{"NOTE": "z"}, meanwhile: sharesNote, apply: "conflict"},

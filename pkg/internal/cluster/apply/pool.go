@@ -67,7 +67,9 @@ func EditPool(ctx context.Context, cluster *workload.Cluster, o Options, edit Po
 		if change.Effect != contract.MayReplace && change.Pool != edit.Name {
 			err := fmt.Errorf("the stored inputs and this BOM would also change the machines of %s", change.Group)
 			c.Refusals = append(c.Refusals, message.WithHint(err, message.Hint{
-				CommandLine: "first run `lcm cluster apply --reuse-values`", API: "first call ApplyCluster with ReuseValues",
+				CommandLine: fmt.Sprintf("check the BOM, or first run `lcm cluster apply %s -n %s --reuse-values` with it",
+					c.Name, c.Namespace),
+				API: "first call ApplyCluster with ReuseValues",
 			}))
 		}
 	}

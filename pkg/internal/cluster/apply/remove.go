@@ -17,22 +17,22 @@ import (
 
 // remove deletes one object of a plan, and nothing that the object merely names.
 func remove(ctx context.Context, client *kube.Client, object *manifest.Object, mode kube.Mode) error {
-	switch owns, err := ownsWhatItNames(ctx, client, object); {
+	switch owned, err := namedAndOwned(ctx, client, object); {
 	case err != nil:
 		return err
-	case owns:
+	case len(owned) > 0:
 		return client.DeleteAlone(ctx, object, mode)
 	}
 	return client.Delete(ctx, object, mode)
 }
 
-// ownsWhatItNames reports whether the garbage collector would delete something with an object that the object did not make.
-// Controllers give a ClusterResourceSet its ConfigMaps in that way, a class its templates, and an identity its Secret. Taking
-// the owner off would not help, since they put it back at once.
-func ownsWhatItNames(ctx context.Context, client *kube.Client, object *manifest.Object) (bool, error) {
+// namedAndOwned returns what the garbage collector would delete with an object, though the object did not make it, and what it
+// names and lcm cannot read. Controllers give a ClusterResourceSet its ConfigMaps in that way, a class its templates, and an
+// identity its Secret. Taking the owner off would not help, since they put it back at once.
+func namedAndOwned(ctx context.Context, client *kube.Client, object *manifest.Object) (keys []manifest.Key, err error) {
 	// A group's machines must be deleted with it.
 	if _, hasMachines := object.Number("spec.replicas"); hasMachines || contract.IsWorkers(object.GroupKind()) {
-		return false, nil
+		return nil, nil
 	}
 	isPlainOwner := func(owner metav1.OwnerReference) bool {
 		return owner.UID == object.GetUID() && (owner.Controller == nil || !*owner.Controller)
@@ -50,11 +50,11 @@ func ownsWhatItNames(ctx context.Context, client *kube.Client, object *manifest.
 			named, err := client.Get(ctx, kube.Any(kind), mention.Namespace, mention.Name)
 			switch {
 			case apierrors.IsForbidden(err), named != nil && slices.ContainsFunc(named.GetOwnerReferences(), isPlainOwner):
-				return true, nil
+				keys = append(keys, manifest.Key{GroupKind: kind, Namespace: mention.Namespace, Name: mention.Name})
 			case err != nil:
-				return false, err
+				return nil, err
 			}
 		}
 	}
-	return false, nil
+	return keys, nil
 }

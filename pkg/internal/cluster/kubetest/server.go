@@ -162,8 +162,6 @@ func (s *Server) startDeleting(user string, old *manifest.Object, isAlone bool) 
 		}
 	}
 	marked := old.Copy()
-	isServers := func(finalizer string) bool { return finalizer == metav1.FinalizerOrphanDependents }
-	marked.SetFinalizers(slices.DeleteFunc(marked.GetFinalizers(), isServers))
 	marked.SetDeletionTimestamp(new(metav1.Now()))
 	s.version++
 	marked.SetResourceVersion(strconv.Itoa(s.version))
@@ -185,7 +183,7 @@ func (s *Server) put(user string, key manifest.Key, object *manifest.Object) {
 	}
 	for _, other := range slices.Collect(maps.Values(s.objects)) {
 		if s.objects[other.Key()] == other && !other.IsDeleting() && s.isOrphan(other) {
-			s.startDeleting(Collector, other, slices.Contains(other.GetFinalizers(), metav1.FinalizerOrphanDependents))
+			s.startDeleting(Collector, other, false)
 		}
 	}
 }

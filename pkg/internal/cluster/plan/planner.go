@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -176,8 +177,8 @@ func (p *planner) checkShared(live *manifest.Object) {
 		return
 	}
 	if users := p.users(live); len(users) > 0 {
-		p.conflictf(overwriteHint("give it a name of its own"), "%s would change, and is not this cluster's alone: %s uses it too",
-			live, message.List(users))
+		p.conflictf(overwriteHint("give it a name of its own"), "%s would change, and is not this cluster's alone: %s too",
+			live, usage.Using(users))
 	}
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
@@ -60,6 +61,7 @@ func (p *planner) prune() {
 		}
 	}
 	p.deleteDropped(dropped, superseded)
+	p.checkProtectedGroups()
 	for _, kept := range p.plan.Kept {
 		p.warnf("the new manifest lacks %s, which stays while %s", kept.Object, kept.Reason)
 	}
@@ -126,5 +128,28 @@ func (p *planner) deleteDropped(dropped []*manifest.Object, superseded map[manif
 			continue
 		}
 		p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Delete, Stage: stage, Object: verdict.Object, Live: verdict.Object})
+	}
+}
+
+// checkProtectedGroups refuses a plan that drops protected workers. Those of a topology cannot stay, and others would lose their
+// health check and their inputs.
+func (p *planner) checkProtectedGroups() {
+	cluster := contract.ClusterIn(p.remaining)
+	if p.creates() || cluster == nil {
+		return
+	}
+	inTopology := map[string]bool{}
+	for _, list := range contract.WorkerLists {
+		for _, entry := range cluster.Maps("spec", "topology", "workers", list) {
+			inTopology[manifest.New(entry).Text("name")] = true
+		}
+	}
+	for _, group := range p.live.Cluster.Workers {
+		isKept := slices.ContainsFunc(p.plan.Kept, func(kept usage.Verdict) bool { return kept.Object.Key() == group.Key() })
+		leavesTopology := contract.FollowsTopology(group) && !inTopology[contract.TopologyName(group)]
+		if contract.IsProtected(group) && !group.IsDeleting() && (isKept && p.isExact || leavesTopology) {
+			p.plan.Refusals = append(p.plan.Refusals, fmt.Errorf("%s would be deleted, and is %w; remove its annotation %s",
+				group, contract.ErrProtected, contract.ProtectionAnnotation))
+		}
 	}
 }

@@ -115,9 +115,17 @@ func (s *scope) judgeAlone(r Removal, object *manifest.Object) Verdict {
 	case r.ends && s.isEndingPart(r, object):
 		// Cluster API deletes it, whatever lcm finds.
 	case len(users) > 0:
-		verdict.Reason = message.List(users) + " uses it"
+		verdict.Reason = Using(users)
 	}
 	return verdict
+}
+
+// Using says of some users that they use an object.
+func Using(users []string) string {
+	if len(users) == 1 {
+		return users[0] + " uses it"
+	}
+	return message.List(users) + " use it"
 }
 
 // holder returns an object that stays and refers to another, or nil. among has the candidates' own references.

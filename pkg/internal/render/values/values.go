@@ -3,14 +3,15 @@ package values
 
 // The variables that have flags of their own.
 const (
-	ClusterName       = "CLUSTER_NAME"
-	Namespace         = "NAMESPACE"
-	Infrastructure    = "INFRASTRUCTURE_PROVIDER"
-	Plan              = "CLUSTER_PLAN"
-	KubernetesVersion = "KUBERNETES_VERSION"
-	KubernetesRelease = "KUBERNETES_RELEASE"
-	ControlPlaneCount = "CONTROL_PLANE_MACHINE_COUNT"
-	WorkerCount       = "WORKER_MACHINE_COUNT"
+	ClusterName        = "CLUSTER_NAME"
+	Namespace          = "NAMESPACE"
+	Infrastructure     = "INFRASTRUCTURE_PROVIDER"
+	Plan               = "CLUSTER_PLAN"
+	KubernetesVersion  = "KUBERNETES_VERSION"
+	KubernetesRelease  = "KUBERNETES_RELEASE"
+	ControlPlaneCount  = "CONTROL_PLANE_MACHINE_COUNT"
+	WorkerCount        = "WORKER_MACHINE_COUNT"
+	DeletionProtection = "DELETION_PROTECTION"
 )
 
 // IsMachineCount reports whether a variable is the size of the control plane or of the workers.
