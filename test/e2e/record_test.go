@@ -85,7 +85,8 @@ func (s *story) startKiller() (k *killer, kubeconfig string) {
 		server.URL))
 }
 
-// surviveKills repeats each command, and kills it after a seeded number of writes, until it ends by itself.
+// surviveKills repeats each command, and kills it after a seeded number of writes, until it ends by itself. The number
+// grows, since a run that goes on first claims the record and the successors that are there.
 func (s *story) surviveKills() {
 	k, kubeconfig := s.startKiller()
 	random := rand.New(rand.NewPCG(uint64(len(s.plan)), 13))
@@ -95,14 +96,14 @@ func (s *story) surviveKills() {
 			var stderr strings.Builder
 			cmd.Stderr = &stderr
 			k.mu.Lock()
-			k.victim, k.writes = cmd, 1+random.IntN(4)
+			k.victim, k.writes = cmd, 1+random.IntN(3)+kills
 			harness.Check(s.t, cmd.Start())
 			k.mu.Unlock()
 			_ = cmd.Wait() // the exit code tells
 			switch code := cmd.ProcessState.ExitCode(); {
 			case code == 0 && kills > 0:
 				return
-			case code != -1 || kills > 60:
+			case code != -1 || kills > 30:
 				s.t.Fatalf("%v: exit %d after %d kills\n%s", args, code, kills, &stderr)
 			}
 		}
