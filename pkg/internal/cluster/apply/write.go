@@ -10,9 +10,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-// inheritor owns the fields that a successor has from its predecessor, so that lcm never takes them for its own.
-const inheritor = kube.Manager + "-inherited"
-
 // reusedAnnotation names the run that last returned to a template. Another run may be about to delete that template as
 // unused. With this write, either its deletion or this run finds the object changed.
 const reusedAnnotation = "lcm." + kinds.CoreGroup + "/reused-by"
@@ -28,7 +25,7 @@ func write(ctx context.Context, client *kube.Client, run string, step plan.Step,
 	case step.Reused != nil:
 		w.Seen, w.Edit = step.Reused, annotate(reusedAnnotation, run)
 	case step.Inherited != nil:
-		inherited, err := client.Write(ctx, kube.Write{Body: step.Inherited, Manager: inheritor}, mode)
+		inherited, err := client.Write(ctx, kube.Write{Body: step.Inherited, Manager: kube.Inheritor}, mode)
 		// A dry run stores nothing, so it ends here: the body alone is only a part of the successor.
 		if err != nil || mode == kube.DryRun {
 			return inherited, err

@@ -11,9 +11,14 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
+// Inheritor owns the fields that lcm writes and that are not from a manifest, so that it never takes them for the manifest's.
+const Inheritor = Manager + "-inherited"
+
 // Owned reports whether lcm has applied an object.
 func Owned(live *manifest.Object) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Manager })
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == Manager || entry.Manager == Inheritor
+	})
 }
 
 // Same reports whether two of the server's copies of an object differ only in its bookkeeping.

@@ -70,7 +70,8 @@ type Step struct {
 
 	// Reused, if not nil, is a successor that exists already.
 	Reused *manifest.Object
-	// Inherited, if not nil, is applied first, under another manager: a successor with the fields that others set.
+	// Inherited, if not nil, is applied first, under another manager: a successor with the fields that others set, or an
+	// empty object with a mark.
 	Inherited *manifest.Object
 	// Edit says that the changes must be written into the live object, since applying cannot make all of them.
 	Edit bool

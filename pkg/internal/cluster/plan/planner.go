@@ -127,7 +127,24 @@ func (p *planner) wasDeleted(s states) bool {
 
 func (p *planner) create(s states) {
 	p.remaining = append(p.remaining, s.desired)
-	p.plan.Steps = append(p.plan.Steps, Step{Action: diff.Create, Stage: p.stageOf(s.desired), Object: s.desired, Body: s.desired})
+	step := Step{Action: diff.Create, Stage: p.stageOf(s.desired), Object: s.desired, Body: s.desired}
+	if hasNoFields(s.desired) {
+		step.Inherited = s.desired.Copy()
+		step.Inherited.SetAnnotations(map[string]string{createdAnnotation: "true"})
+	}
+	p.plan.Steps = append(p.plan.Steps, step)
+}
+
+// createdAnnotation gives an empty object a field. Without one the server notes no manager, and lcm could not tell it from others'.
+const createdAnnotation = "lcm." + kinds.CoreGroup + "/created"
+
+func hasNoFields(object *manifest.Object) bool {
+	for name, content := range object.Object {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) && content != nil && !isEmpty(content) {
+			return false
+		}
+	}
+	return len(object.GetLabels())+len(object.GetAnnotations()) == 0
 }
 
 func (p *planner) update(s states, c *comparison) {

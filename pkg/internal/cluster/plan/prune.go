@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
@@ -25,7 +24,7 @@ func (p *planner) prune() {
 	for _, object := range p.remaining {
 		if key := object.Key(); !seen[key] && !p.foreign[key] {
 			seen[key] = true
-			p.plan.Inventory = append(p.plan.Inventory, p.entryOf(object))
+			p.plan.Inventory = append(p.plan.Inventory, state.EntryOf(object))
 		}
 	}
 	var dropped []*manifest.Object
@@ -65,18 +64,6 @@ func (p *planner) prune() {
 	for _, kept := range p.plan.Kept {
 		p.warnf("the new manifest lacks %s, which stays while %s", kept.Object, kept.Reason)
 	}
-}
-
-// entryOf returns the entry of an object of the manifest. One that was there before and has needed no write gets no UID,
-// unless it is an empty one that another cluster has too: the server notes no manager for that, though lcm made it.
-func (p *planner) entryOf(object *manifest.Object) state.Entry {
-	entry := state.EntryOf(object)
-	isKnown := slices.ContainsFunc(p.Inventory, func(earlier state.Entry) bool { return earlier.UID == entry.UID })
-	if entry.UID == "" || isKnown || kube.Owned(object) || len(object.GetManagedFields()) == 0 && len(p.users(object)) > 0 {
-		return entry
-	}
-	entry.UID = ""
-	return entry
 }
 
 // NotOwned is the reason for which an object stays that is not the one that lcm made.

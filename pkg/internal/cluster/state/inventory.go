@@ -16,7 +16,7 @@ type Entry struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace,omitempty"`
 	Name       string `json:"name"`
-	// UID is empty until lcm has written the object, and in the records of releases that stored none.
+	// UID is empty until the object exists, and in the records of releases that stored none.
 	UID types.UID `json:"uid,omitempty"`
 	// Superseded marks a template or class that is deleted once no machine needs it.
 	Superseded bool `json:"superseded,omitempty"`
@@ -36,13 +36,13 @@ func (e Entry) Key() manifest.Key {
 }
 
 // Owns reports whether the live object of the entry's name is lcm's to delete. It is not if someone has deleted it
-// and made another, or has taken all its fields. Two kinds of object are lcm's without a field: an adopted
-// template, which gets no write before its successor, and an empty object, for which the server notes no manager.
+// and made another or has taken all its fields, or if it was there before and needed no write. An adopted template gets no
+// write before its successor.
 func (e Entry) Owns(live *manifest.Object) bool {
 	if e.UID == "" {
 		return kube.Owned(live)
 	}
-	return e.UID == live.GetUID() && (kube.Owned(live) || e.Superseded || len(live.GetManagedFields()) == 0)
+	return e.UID == live.GetUID() && (kube.Owned(live) || e.Superseded)
 }
 
 // InventoryOn returns the inventory as it holds for the live Cluster, which may be nil. A move or a restore gives
