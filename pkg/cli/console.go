@@ -86,6 +86,20 @@ func (c *console) progress(task string, done, total int) {
 	}
 }
 
+// wait shows what is waited for in the line of progress, which must not wrap.
+func (c *console) wait(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	letters := []rune(message.Printable(text))
+	if file, isFile := c.out.(*os.File); isFile {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 && len(letters) >= width {
+			letters = append(letters[:width-2], '…')
+		}
+	}
+	fmt.Fprint(c.out, "\r\x1b[K"+string(letters))
+	c.showing = true
+}
+
 func (c *console) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

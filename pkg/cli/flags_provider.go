@@ -27,14 +27,7 @@ type selectionFlags struct {
 }
 
 func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
-	s := &f.selection
-	// These are in the order of providerFlags.
-	targets := []*[]string{&s.Infrastructure, &s.Bootstrap, &s.ControlPlane, &s.IPAM, &s.Addon, &s.RuntimeExtension}
-	for i, flag := range providerFlags {
-		usage := fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note)
-		cmd.Flags().StringSliceVarP(targets[i], flag.name, flag.shorthand, nil, usage)
-		complete(cmd, flag.name, a.completeProviders(flag.name))
-	}
+	addProviderFlags(a, cmd, &f.selection, "")
 	validateFlag(cmd, &f.validation)
 	f.inputFlags.add(cmd)
 	a.completeKeys(cmd, func(ctx context.Context, client *lcm.Client) ([]lcm.Variable, error) {
@@ -42,6 +35,23 @@ func (f *selectionFlags) add(a *app, cmd *cobra.Command) {
 		options.Values = withoutStdin(options.Values)
 		return client.ManagementVariables(ctx, options)
 	})
+}
+
+// addProviderFlags adds the flag of each type but one. A shorthand that the command has already stays what it is.
+func addProviderFlags(a *app, cmd *cobra.Command, s *lcm.ManagementOptions, except string) {
+	// These are in the order of providerFlags.
+	targets := []*[]string{&s.Infrastructure, &s.Bootstrap, &s.ControlPlane, &s.IPAM, &s.Addon, &s.RuntimeExtension}
+	for i, flag := range providerFlags {
+		if flag.name == except {
+			continue
+		}
+		if cmd.Flags().ShorthandLookup(flag.shorthand) != nil {
+			flag.shorthand = ""
+		}
+		usage := fmt.Sprintf("%s provider, as `NAME[:VERSION]` (repeatable%s)", flag.name, flag.note)
+		cmd.Flags().StringSliceVarP(targets[i], flag.name, flag.shorthand, nil, usage)
+		complete(cmd, flag.name, a.completeProviders(flag.name))
+	}
 }
 
 func (f *selectionFlags) options() (options lcm.ManagementOptions, err error) {

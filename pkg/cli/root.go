@@ -73,8 +73,9 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
 			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig()),
-		group("management-cluster", "Generate and install the providers of a management cluster",
-			a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete()),
+		group("management-cluster", "Create, move and back up management clusters, and install their providers",
+			a.managementCreate(), a.managementDestroy(), a.managementGenerate(), a.managementApply(), a.managementGet(), a.managementDelete(),
+			a.managementMove(), a.managementBackup(), a.managementRestore()),
 		group("provider", "Work with the BOM's providers", a.providerList(), a.providerGet(), a.providerAdd(), a.providerUpdate(),
 			a.providerRemove(), a.providerPull()),
 		group("kubernetes-release", "Show the versions of Kubernetes that the BOM offers", a.kubernetesReleaseList()),
@@ -102,6 +103,9 @@ func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []stri
 		options := a.options
 		options.SkipRules = rules
 		options.Warn, options.Step, options.Progress = a.console.warn, a.console.print, a.console.progress
+		if a.console.isTerminal {
+			options.Wait = a.console.wait
+		}
 		client, err := lcm.New(options)
 		if err != nil {
 			return err

@@ -37,7 +37,9 @@ func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, er
 	if err != nil {
 		return result, publicError(err, new(message.Notifier))
 	}
-	notifier := &message.Notifier{OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress}
+	notifier := &message.Notifier{
+		OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress, OnWait: c.options.Wait,
+	}
 	inputs.Flags.WarnOfPairs(notifier)
 	fetcher := fetch.New(fetch.Options{
 		Config: c.config, Cache: c.cache, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders,

@@ -57,6 +57,8 @@ type Options struct {
 	Warn     func(message string)
 	Step     func(message string)
 	Progress func(task string, done, total int)
+	// Wait, if not nil, is told of each change in what an operation waits for. Without it, Step gets a line for each subject.
+	Wait func(message string)
 }
 
 // A Loader returns the bundle or BOM at a source. Operations may call it concurrently.

@@ -8,6 +8,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
@@ -65,19 +66,27 @@ func (c *Client) ApplyManagementCluster(ctx context.Context, options ApplyOption
 		if err != nil {
 			return nil, err
 		}
-		plan, err := cluster.Install(ctx, management.Request{
-			BOM: g.BOM, Providers: selection.Providers, Values: call.inputs.Sources, Overlays: call.inputs.Overlays, Reset: options.Reset,
-			DryRun: options.DryRun, NoWait: options.NoWait, Timeout: cmp.Or(options.Timeout, providerTimeout),
-			ForceConflicts: options.ForceConflicts, AllowDowngrade: options.AllowDowngrade, Confirm: asking(options.Confirm),
-			Render: func(ctx context.Context, selection component.Selection) ([]*component.Component, error) {
-				return g.Providers(ctx, selection, validate.Mode(options.Validation))
-			},
-		})
+		timeout := cmp.Or(options.Timeout, providerTimeout)
+		request := installRequest(g, call.inputs, selection.Providers, options.Validation, options.Confirm, timeout)
+		request.Reset, request.DryRun, request.NoWait = options.Reset, options.DryRun, options.NoWait
+		request.ForceConflicts, request.AllowDowngrade = options.ForceConflicts, options.AllowDowngrade
+		plan, err := cluster.Install(ctx, request)
 		if plan == nil {
 			return nil, err
 		}
 		return convertAll(plan.Changes, call.publicProviderChange), err
 	})
+}
+
+func installRequest(
+	g *generate.Generator, in generate.Inputs, providers []*resolve.Provider, validation Validation, confirm Confirm, timeout time.Duration,
+) management.Request {
+	return management.Request{
+		BOM: g.BOM, Providers: providers, Values: in.Sources, Overlays: in.Overlays, Timeout: timeout, Confirm: asking(confirm),
+		Render: func(ctx context.Context, selection component.Selection) ([]*component.Component, error) {
+			return g.Providers(ctx, selection, validate.Mode(validation))
+		},
+	}
 }
 
 func (c *call) publicProviderChange(change management.Change) ProviderChange {

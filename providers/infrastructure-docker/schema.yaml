@@ -35,3 +35,6 @@ SERVICE_DOMAIN: cluster.local
 
 #@schema/desc "Container image of the machines, in place of kindest/node."
 DOCKER_NODE_IMAGE: ""
+
+#@schema/desc "Gives the machines Docker's socket, so that this provider can run on them. `management-cluster create` sets it."
+SELF_HOSTED: false

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
+	"time"
 )
 
 // A Notifier is safe for concurrent use, and calls its functions one at a time. Each may be nil.
@@ -12,9 +13,13 @@ type Notifier struct {
 	OnWarning  func(message string)
 	OnStep     func(message string)
 	OnProgress func(task string, done, total int)
+	// OnWait, if not nil, is told each time that a wait has something else to wait for. Else OnStep gets some of those.
+	OnWait func(message string)
 
 	mu     sync.Mutex
 	warned map[string]bool
+	// waitedFor has the time at which each subject of a wait was last a step.
+	waitedFor map[string]time.Time
 	// secrets holds whole values, and pieces the lines and items of those, which a template may print apart.
 	secrets, pieces masker
 	// keeper, if not nil, holds the secrets in this one's place.

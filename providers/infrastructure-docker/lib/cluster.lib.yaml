@@ -26,9 +26,13 @@ nodeRegistration:
 template:
   spec:
     backend:
-      #@ if values.DOCKER_NODE_IMAGE:
+      #@ if values.DOCKER_NODE_IMAGE or values.SELF_HOSTED:
       docker:
+        #@ if/end values.DOCKER_NODE_IMAGE:
         customImage: #@ values.DOCKER_NODE_IMAGE
+        #@ if/end values.SELF_HOSTED:
+        extraMounts:
+          - {hostPath: /var/run/docker.sock, containerPath: /var/run/docker.sock}
       #@ else:
       docker: {}
       #@ end

@@ -91,8 +91,19 @@ func (o Options) openRendered(ctx context.Context, client *kube.Client) (subject
 		return subject{}, rendered, errNoCluster
 	}
 	s, err := open(ctx, client, cluster.GetNamespace(), cluster.GetName())
+	if err != nil || s.Record == nil {
+		return s, rendered, err
+	}
+	// No user gives this value, so exact inputs would drop it, and with it what the cluster's own controllers need.
+	if stored, isStored := s.Record.Latest().Values[values.SelfHosted]; isStored && rendered.Values[values.SelfHosted] != stored {
+		o.Values = o.Values.Over(values.One(values.SelfHosted, stored.Text, values.Stored))
+		rendered, err = o.Generate(o.Inputs)
+	}
 	return s, rendered, err
 }
+
+// SelfHosted returns the value that tells a plan that its cluster is to manage itself.
+func SelfHosted() values.Layer { return values.One(values.SelfHosted, "true", values.Stored) }
 
 var errNoCluster = errors.New("the plan holds no Cluster; choose another plan, or apply the output of `lcm cluster generate`")
 

@@ -75,20 +75,29 @@ func (s subject) checkDeletable(ctx context.Context) error {
 	if s.Cluster.IsDeleting() {
 		return nil
 	}
-	for _, part := range append([]*manifest.Object{s.Cluster.Object}, s.Cluster.Groups()...) {
-		if contract.IsProtected(part) {
-			return s.refusal(s.protectedError(part))
-		}
+	if err := CheckUnprotected(s.Cluster); err != nil {
+		return err
 	}
 	isSelfHosted, err := s.Cluster.IsSelfHosted(ctx)
 	if isSelfHosted {
 		return s.refusal(fmt.Errorf("cluster %s is the management cluster itself, whose controllers would stop halfway "+
-			"and leave its infrastructure behind; first move it to another management cluster", s.Name))
+			"and leave its infrastructure behind; `lcm management-cluster destroy` deletes it", s.Name))
 	}
 	if err != nil {
 		return err
 	}
 	return s.Client.Delete(ctx, s.Cluster.Object, kube.DryRun)
+}
+
+// CheckUnprotected refuses the deletion of a cluster that is protected, or has a group that is.
+func CheckUnprotected(cluster *workload.Cluster) error {
+	s := subject{Namespace: cluster.GetNamespace(), Name: cluster.GetName(), Cluster: cluster}
+	for _, part := range append([]*manifest.Object{cluster.Object}, cluster.Groups()...) {
+		if contract.IsProtected(part) && !cluster.IsDeleting() {
+			return s.refusal(s.protectedError(part))
+		}
+	}
+	return nil
 }
 
 func (s subject) protectedError(part *manifest.Object) error {

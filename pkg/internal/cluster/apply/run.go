@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
@@ -125,9 +123,7 @@ func (e *execution) prepareNamespaces(ctx context.Context) error {
 		if !isMissing {
 			continue
 		}
-		namespace := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind})
-		namespace.SetName(name)
-		if _, err := e.Client.Create(ctx, namespace, kube.Real); err != nil && !apierrors.IsAlreadyExists(err) {
+		if err := e.Client.EnsureNamespace(ctx, name); err != nil {
 			return err
 		}
 		made = true

@@ -9,6 +9,7 @@ import (
 	"regexp"
 
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -31,19 +32,29 @@ func ExportKubeconfig(ctx context.Context, kubeconfig []byte, file string, notif
 	return output.Write(kubeconfig, true)
 }
 
-func mergeKubeconfig(present, added []byte, file string, notify *message.Notifier) ([]byte, error) {
-	present, err := fileset.DecodeSource(file, present)
+func parseKubeconfig(file string, data []byte) (*api.Config, error) {
+	data, err := fileset.DecodeSource(file, data)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := clientcmd.Load(present)
+	config, err := clientcmd.Load(data)
 	// The parser's message could repeat a token. It also takes any map for an empty kubeconfig.
-	if err != nil || !kubeconfigStart.Match(present) {
+	if err != nil || !kubeconfigStart.Match(data) {
 		return nil, fmt.Errorf("%s is not a kubeconfig, and is left as it is; name another file", file)
+	}
+	return config, nil
+}
+
+var errNoKubeconfig = errors.New("the cluster's Secret does not hold a kubeconfig")
+
+func mergeKubeconfig(present, added []byte, file string, notify *message.Notifier) ([]byte, error) {
+	merged, err := parseKubeconfig(file, present)
+	if err != nil {
+		return nil, err
 	}
 	more, err := clientcmd.Load(added)
 	if err != nil {
-		return nil, errors.New("the cluster's Secret does not hold a kubeconfig")
+		return nil, errNoKubeconfig
 	}
 	for name, cluster := range more.Clusters {
 		if old := merged.Clusters[name]; old != nil && old.Server != cluster.Server {

@@ -40,7 +40,7 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 			return fmt.Errorf("timed out waiting for %s", waitingFor)
 		}
 		if waitingFor != said && pause > 200*time.Millisecond {
-			c.Notify.Stepf("Waiting for %s", waitingFor)
+			c.Notify.Waiting(waitingFor)
 			said = waitingFor
 		}
 		select {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // Manager is lcm's name as the owner of fields.
@@ -55,6 +57,19 @@ func (c *Client) Create(ctx context.Context, object *manifest.Object, mode Mode)
 	return c.send(ctx, object, func(ctx context.Context, resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return resource.Create(ctx, &object.Unstructured, options)
 	})
+}
+
+// EnsureNamespace creates a namespace, unless it is there.
+func (c *Client) EnsureNamespace(ctx context.Context, name string) error {
+	if live, err := c.Get(ctx, Any(kinds.Namespace), "", name); live != nil && err == nil {
+		return nil
+	}
+	namespace := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Namespace.Kind})
+	namespace.SetName(name)
+	if _, err := c.Create(ctx, namespace, Real); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
 }
 
 // update replaces an object, unless it has changed since its resourceVersion.

@@ -58,7 +58,7 @@ func (s *Server) describe(path string) any {
 			resources.GroupVersion = version.String()
 			resources.APIResources = append(resources.APIResources, metav1.APIResource{
 				Name: resourceOf(manifest.Key{GroupKind: kind.GroupKind()}).Resource, Kind: kind.Kind, Verbs: []string{"list", "delete"},
-				Namespaced: kind.GroupKind() != kinds.Namespace && kind.Kind != "Node",
+				Namespaced: kind.GroupKind() != kinds.Namespace && kind.GroupKind() != kinds.CRD && kind.Kind != "Node",
 			})
 		}
 	}

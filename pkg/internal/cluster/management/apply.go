@@ -111,7 +111,7 @@ func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, de
 		if live != nil && live.Condition("Established").Status == "True" {
 			return "", nil
 		}
-		return "the CRD " + crd.GetName() + " to be established" + cmp.Or(live, crd).Condition("Established").Why(), err
+		return "the CRDs to be established (" + crd.GetName() + cmp.Or(live, crd).Condition("Established").Why() + ")", err
 	})
 }
 
@@ -128,7 +128,7 @@ func (c *Cluster) Await(ctx context.Context, plan *Plan, deadline time.Time) err
 	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		pending, err := syncx.Map(kube.Requests, deployments, func(deployment *manifest.Object) (string, error) {
 			live, err := c.Live(ctx, deployment)
-			return unready(cmp.Or(live, deployment)), err
+			return c.whyUnready(ctx, cmp.Or(live, deployment)), err
 		})
 		return strings.Join(slices.DeleteFunc(pending, func(why string) bool { return why == "" }), ", "), err
 	})

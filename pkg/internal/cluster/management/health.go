@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -23,23 +27,63 @@ func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
 			owner = cmp.Or(owner, label.CertManagerName)
 		}
 		if health[owner] == "" {
-			health[owner] = unready(deployment)
+			health[owner] = c.whyUnready(ctx, deployment)
 		}
 	}
 	return health, err
 }
 
-// unready says why a Deployment does not yet run its latest spec, or returns "".
-func unready(deployment *manifest.Object) string {
+// whyUnready says why a Deployment does not yet run its latest spec, or returns "". Its pods know more than its conditions.
+func (c *Cluster) whyUnready(ctx context.Context, deployment *manifest.Object) string {
+	lack, why := unready(deployment)
+	if lack == "" {
+		return ""
+	}
+	return lack + cmp.Or(c.podTrouble(ctx, deployment), why)
+}
+
+// unready says what a Deployment lacks, and what its conditions say to that.
+func unready(deployment *manifest.Object) (lack, why string) {
 	name := fmt.Sprintf("Deployment %s/%s", deployment.GetNamespace(), deployment.GetName())
 	available, progress := deployment.Condition("Available"), deployment.Condition("Progressing")
 	switch {
 	case available.Status != "True":
-		return name + " to become available" + available.Why()
+		return name + " to become available", cmp.Or(deployment.Condition("ReplicaFailure").Why(), available.Why())
 	// During an update, the old pods keep it available.
 	case deployment.IsStale(),
 		progress.Reason != "" && progress.Reason != "NewReplicaSetAvailable" && progress.Reason != "DeploymentPaused":
-		return name + " to roll out" + progress.Why()
+		return name + " to roll out", progress.Why()
+	}
+	return "", ""
+}
+
+// podTrouble says in brackets what keeps one of a Deployment's pods from running, or returns "".
+func (c *Cluster) podTrouble(ctx context.Context, deployment *manifest.Object) string {
+	selector, _, _ := unstructured.NestedStringMap(deployment.Object, "spec", "selector", "matchLabels")
+	if len(selector) == 0 {
+		return ""
+	}
+	// Without the pods, the conditions still say something.
+	pods, _ := c.List(ctx, kube.Any(schema.GroupKind{Kind: "Pod"}), deployment.GetNamespace(), labels.Set(selector).String())
+	for _, pod := range pods {
+		if trouble := troubleOf(pod); trouble != "" && !pod.IsDeleting() {
+			return trouble
+		}
+	}
+	return ""
+}
+
+func troubleOf(pod *manifest.Object) string {
+	if scheduled := pod.Condition("PodScheduled"); scheduled.Status == "False" {
+		return scheduled.Why()
+	}
+	for _, fields := range append(pod.Maps("status", "initContainerStatuses"), pod.Maps("status", "containerStatuses")...) {
+		status := manifest.New(fields)
+		reason := status.Text("state", "waiting", "reason")
+		if reason != "" && reason != "ContainerCreating" && reason != "PodInitializing" {
+			text := fmt.Sprintf("%s of the container image %s: %s", reason, status.Text("image"), status.Text("state", "waiting", "message"))
+			return manifest.Condition{Message: strings.TrimSuffix(text, ": ")}.Why()
+		}
 	}
 	return ""
 }

@@ -23,7 +23,9 @@ type Request struct {
 	Values   values.Sources
 	Overlays []*yttplan.Overlay
 	Reset    bool
-	Render   func(ctx context.Context, selection component.Selection) ([]*component.Component, error)
+	// Inherited, if not empty, gives new providers the namespaces, values and overlays that they have on another cluster.
+	Inherited Setup
+	Render    func(ctx context.Context, selection component.Selection) ([]*component.Component, error)
 
 	// ForceConflicts allows overwriting fields that others changed, and AllowDowngrade going back behind a bundle.
 	ForceConflicts, AllowDowngrade bool

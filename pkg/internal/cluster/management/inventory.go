@@ -23,9 +23,11 @@ var inventoryKind = schema.GroupKind{Group: label.ClusterctlKey, Kind: "Provider
 
 // An Installed is a provider on the cluster.
 type Installed struct {
-	Name, Namespace, Version string
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+	Version   string `json:"version"`
 	// External marks a cert-manager that neither lcm nor clusterctl installed.
-	External bool
+	External bool `json:"external,omitempty"`
 	// entry is clusterctl's inventory object, or for cert-manager one of its CRDs.
 	entry *manifest.Object
 }

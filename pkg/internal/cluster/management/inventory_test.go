@@ -47,9 +47,23 @@ func TestUnready(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			const head = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a, namespace: ns, generation: 2}\n"
-			if got := unready(parse(t, head+"status: {"+test.status+"}")); got != test.want {
+			lack, why := unready(parse(t, head+"status: {"+test.status+"}"))
+			if got := lack + why; got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestTroubleOf(t *testing.T) {
+	for status, want := range map[string]string{
+		"conditions: [{type: PodScheduled, status: 'False', message: no room}]":              " (no room)",
+		"containerStatuses: [{image: 'a:1', state: {waiting: {reason: ContainerCreating}}}]": "",
+		"containerStatuses: [{image: 'a:1', state: {waiting: {reason: ErrImagePull, message: not found}}}]": "" +
+			" (ErrImagePull of the container image a:1: not found)",
+	} {
+		if got := troubleOf(parse(t, "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nstatus: {"+status+"}")); got != want {
+			t.Errorf("%s: got %q", status, got)
+		}
 	}
 }

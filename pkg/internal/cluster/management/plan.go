@@ -83,6 +83,7 @@ func (c *Cluster) plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	inherit(record, request.Inherited, resolve.Names(request.Providers))
 	earlier := maps.Clone(record.Providers)
 	if !request.AllowDowngrade {
 		if err := c.checkDowngrades(request, earlier); err != nil {

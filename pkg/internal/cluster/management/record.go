@@ -111,6 +111,11 @@ func (c *Cluster) selection(request Request, kept *state.Record) (component.Sele
 		}
 		selection.Overlays = append(selection.Overlays, overlay)
 	}
+	for _, other := range request.Inherited.Providers {
+		if other.Namespace != "" {
+			selection.Namespaces[other.Name] = other.Namespace
+		}
+	}
 	var names []string
 	for _, provider := range selection.Providers {
 		names = append(names, kept.Readers[provider.Name]...)

@@ -169,6 +169,12 @@ func (s *Store) Delete(ctx context.Context) error {
 	return s.deleteAll(ctx, parts)
 }
 
+// Secrets returns the objects of the record that was last loaded.
+func (s *Store) Secrets(ctx context.Context) ([]*manifest.Object, error) {
+	parts, err := s.parts(ctx)
+	return append(parts, s.head), err
+}
+
 // parts returns the record's Secrets other than the head, with any that a run left when it was cut short.
 func (s *Store) parts(ctx context.Context) ([]*manifest.Object, error) {
 	secrets, err := s.Client.ListPermitted(ctx, kinds.Secret, s.Namespace, ClusterLabel+"="+s.Cluster)

@@ -54,6 +54,20 @@ func (g *Graph) OtherUsers(ctx context.Context, own, key manifest.Key) ([]string
 	return append(names(users), s.unknownUsers(own, key)...), nil
 }
 
+// IsUsedOutside reports whether a cluster of another namespace uses an object, or may do so.
+func (g *Graph) IsUsedOutside(ctx context.Context, key manifest.Key, namespace string) (bool, error) {
+	s, err := g.scopeFor(ctx, key)
+	if err != nil {
+		return false, err
+	}
+	for cluster := range s.clustersUsing(key) {
+		if cluster.Namespace != namespace {
+			return true, nil
+		}
+	}
+	return len(s.unknownUsers(manifest.Key{Namespace: namespace}, key)) > 0, nil
+}
+
 func names(clusters map[manifest.Key]bool) (found []string) {
 	for key := range clusters {
 		found = append(found, fmt.Sprintf("cluster %s/%s", key.Namespace, key.Name))

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,11 +95,27 @@ func (c *Cluster) statePending(state string) string {
 	case c.Text("status", "phase") != "Provisioned":
 		return "the infrastructure of cluster " + c.GetName() + c.Condition("InfrastructureReady").Why()
 	case state != Provisioned && !c.Initialized():
-		return "the control plane of cluster " + c.GetName() + c.Condition("ControlPlaneInitialized").Why()
+		return "the control plane of cluster " + c.GetName() + cmp.Or(c.firstMachineTrouble(), c.Condition("ControlPlaneInitialized").Why())
 	case state == Available && slices.ContainsFunc(c.Machines, lacksNetwork):
 		return "a CNI in cluster " + c.GetName() + ", without which no node becomes ready; install one, or give it as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
+	}
+	return ""
+}
+
+// firstMachineTrouble says in brackets what a machine of the control plane lacks, in the order in which a machine comes up.
+func (c *Cluster) firstMachineTrouble() string {
+	if c.ControlPlane == nil {
+		return ""
+	}
+	for _, machine := range c.MachinesOf(c.ControlPlane) {
+		for _, name := range []string{"BootstrapConfigReady", "BootstrapReady", "InfrastructureReady", "NodeReady", "NodeHealthy"} {
+			if condition := machine.Condition(name); condition.Status != "" && condition.Status != "True" {
+				condition.Message = machine.String() + ": " + name + ": " + cmp.Or(condition.Message, condition.Reason)
+				return condition.Why()
+			}
+		}
 	}
 	return ""
 }

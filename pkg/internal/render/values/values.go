@@ -12,6 +12,7 @@ const (
 	ControlPlaneCount  = "CONTROL_PLANE_MACHINE_COUNT"
 	WorkerCount        = "WORKER_MACHINE_COUNT"
 	DeletionProtection = "DELETION_PROTECTION"
+	SelfHosted         = "SELF_HOSTED"
 )
 
 // IsMachineCount reports whether a variable is the size of the control plane or of the workers.
