@@ -10,10 +10,11 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 20s
 BENCH ?= Peers
+STORY ?= .
 # The race detector needs a C compiler.
 RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
 
-.PHONY: build install test corpus e2e fuzz bench lint docs compat facts release tools
+.PHONY: build install test corpus e2e e2e-nodes fuzz bench lint docs compat facts release tools
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/lcm ./cmd/lcm
@@ -34,6 +35,11 @@ corpus: tools build
 e2e: tools
 	go test -tags e2e -exec "$(CURDIR)/scripts/loopback-only.sh" -count=1 -parallel 4 -timeout 60m ./test/e2e
 
+# Needs root and the corpus. STORY selects tests. They get a sandbox of their own, unless SANDBOX names the folder of a running one.
+e2e-nodes: tools build
+	TOOLS="$(TOOLS)" go test -tags nodes -exec "$(CURDIR)/test/nodes/sandbox.sh $(if $(SANDBOX),run $(abspath $(SANDBOX)),test)" \
+	  -v -count=1 -run '$(STORY)' -timeout 120m ./test/nodes
+
 fuzz:
 	set -e; grep -r --include='*_test.go' -o '^func Fuzz\w*' pkg | while IFS=': ' read -r file _ target; do \
 	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"; done
@@ -42,9 +48,10 @@ bench: tools build
 	LCM_BINARY="$(CURDIR)/bin/lcm" go test -tags e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 40m ./test/e2e
 
 lint: tools
-	go vet -tags e2e ./...
-	golangci-lint run --build-tags e2e ./...
+	go vet -tags e2e,nodes ./...
+	golangci-lint run --build-tags e2e,nodes ./...
 	cd test/controllers && golangci-lint run
+	cd test/nodes/programs && golangci-lint run
 
 docs:
 	go test ./test/cli -run TestCommandReference -update
