@@ -51,6 +51,7 @@ func (o *managementCreateOptions) run(cmd *cobra.Command, client *lcm.Client, ar
 }
 
 func bootstrapFlags(cmd *cobra.Command, bootstrap *lcm.Bootstrap) {
-	cmd.Flags().StringVar(&bootstrap.Target.Kubeconfig, "bootstrap-kubeconfig", "", "kubeconfig `FILE` of a cluster to use in place of kind")
+	cmd.Flags().StringVar(&bootstrap.Target.Kubeconfig, "bootstrap-kubeconfig", "",
+		"kubeconfig `FILE` of a cluster to use in place of kind")
 	cmd.Flags().StringVar(&bootstrap.Image, "bootstrap-image", "", "container `IMAGE` of kind's node (default: kind's own)")
 }

@@ -142,3 +142,20 @@ func ExampleClient_WaitForCluster() {
 	defer cleanUp()
 	fmt.Println(client.WaitForCluster(context.Background(), lcm.WaitOptions{ClusterRef: lcm.ClusterRef{Name: "demo"}, For: lcm.Available}))
 }
+
+func ExampleClient_CreateManagementCluster() {
+	client, err := lcm.New(lcm.Options{Step: func(step string) { log.Print(step) }})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = client.CreateManagementCluster(context.Background(), lcm.CreateManagementOptions{
+		ClusterOptions: lcm.ClusterOptions{
+			Name: "hub", Infrastructure: "acme",
+			Values: lcm.Values{Files: []string{"values.yaml"}, SetFile: map[string]string{"CLUSTER_RESOURCES": "cni.yaml"}},
+		},
+		Kubeconfig: "hub.kubeconfig",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
@@ -36,7 +37,8 @@ func checkKinds(objects, components []*manifest.Object) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return message.WithHint(fmt.Errorf("the cluster has %s, which none of the selected providers defines", message.List(missing)), message.Hint{
+	err := fmt.Errorf("the cluster has %s, which none of the selected providers defines", message.List(missing))
+	return message.WithHint(err, message.Hint{
 		CommandLine: "select their providers with --bootstrap, --control-plane, --ipam or --addon",
 		API:         "select their providers in Providers",
 	})
@@ -72,7 +74,10 @@ func checkNetwork(objects []*manifest.Object) error {
 		case kind.Group == kinds.AddonsGroup && kind != kinds.ClusterResourceSet:
 			return nil
 		case kind == kinds.Secret:
-			payload = fmt.Sprintf("%s", kinds.SecretData(object))
+			for _, encoded := range kinds.SecretData(object) {
+				text, _ := base64.StdEncoding.DecodeString(encoded) // validation reports what is not base64
+				payload += string(text)
+			}
 		case kind == kinds.ConfigMap:
 			payload = fmt.Sprint(object.Object["data"])
 		}
@@ -92,7 +97,9 @@ func checkRoom(objects []*manifest.Object) error {
 	if config == nil || (manifest.Path{"initConfiguration", "nodeRegistration", "taints"}).In(config.Object) != nil {
 		return nil
 	}
-	groups := slices.DeleteFunc(slices.Clone(objects), func(object *manifest.Object) bool { return !contract.IsWorkers(object.GroupKind()) })
+	groups := slices.DeleteFunc(slices.Clone(objects), func(object *manifest.Object) bool {
+		return !contract.IsWorkers(object.GroupKind())
+	})
 	for _, list := range contract.WorkerLists {
 		for _, entry := range contract.ClusterIn(objects).Maps("spec", "topology", "workers", list) {
 			groups = append(groups, manifest.New(entry))

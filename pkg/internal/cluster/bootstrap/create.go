@@ -102,7 +102,11 @@ func (c Creation) build(ctx context.Context, s *site) (err error) {
 	if err := s.client.Rediscover(); err != nil {
 		return err
 	}
-	if err := c.Apply(ctx, s.client); err != nil {
+	// A webhook's Service answers a moment after its Deployment is available, and a wait repeats what fails for that.
+	err = s.client.Wait(ctx, time.Now().Add(min(c.Timeout, 2*time.Minute)), func(context.Context) (string, error) {
+		return "", c.Apply(ctx, s.client)
+	})
+	if err != nil {
 		return err
 	}
 	cluster, err := workload.Open(ctx, s.client, c.Namespace, c.Name)

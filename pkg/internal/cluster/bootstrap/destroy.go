@@ -144,10 +144,8 @@ func (d Destruction) moveOut(ctx context.Context, s *site, held *manifest.Object
 		// Starting kind and the providers has taken a while.
 		return errors.Join(checkManagesNoOther(ctx, self, asked), s.client.Rediscover())
 	}
-	if _, err := (move.Move{From: self, To: s.client, Namespace: asked.GetNamespace(), Prepare: prepare, Unsettled: true}).Run(ctx); err != nil {
-		return asked, err
-	}
-	return asked, nil
+	_, err = move.Move{From: self, To: s.client, Namespace: asked.GetNamespace(), Prepare: prepare, Unsettled: true}.Run(ctx)
+	return asked, err
 }
 
 // finishCreation ends the move of a Creation that was cut short in it.
@@ -189,7 +187,8 @@ func (d Destruction) consent(ctx context.Context, manager *kube.Client, object *
 	}
 	groups := append([]*manifest.Object{cluster.Object}, cluster.Groups()...)
 	impact := contract.Impact{
-		Machines: contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames), Deleted: []manifest.Key{object.Key()},
+		Machines: contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames),
+		Deleted:  []manifest.Key{object.Key()},
 	}
 	return d.Confirm(fmt.Sprintf("This %s, with all that runs on it. Destroy the management cluster %s, found on %s?",
 		impact, d.Name, manager.Place()))

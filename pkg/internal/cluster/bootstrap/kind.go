@@ -111,7 +111,8 @@ func (k *kindCluster) start(ctx context.Context, image string, setup Node) error
 	}
 	for _, file := range setup.Files {
 		const write = `mkdir -p "$(dirname "$0")" && touch "$0" && chmod "$1" "$0" && cat > "$0"`
-		if err := node.CommandContext(ctx, "sh", "-c", write, file.Path, file.Mode).SetStdin(bytes.NewReader(file.Content)).Run(); err != nil {
+		command := node.CommandContext(ctx, "sh", "-c", write, file.Path, file.Mode)
+		if err := command.SetStdin(bytes.NewReader(file.Content)).Run(); err != nil {
 			return fmt.Errorf("writing %s on kind's node: %w", file.Path, withOutput(err))
 		}
 	}

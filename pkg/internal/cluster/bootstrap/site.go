@@ -103,7 +103,8 @@ func findCluster(ctx context.Context, client *kube.Client, name string) (found *
 			continue
 		}
 		if found != nil {
-			return nil, fmt.Errorf("%s has a cluster %s in both %s and %s", client.Place(), name, found.GetNamespace(), cluster.GetNamespace())
+			return nil, fmt.Errorf("%s has a cluster %s in both %s and %s",
+				client.Place(), name, found.GetNamespace(), cluster.GetNamespace())
 		}
 		found = cluster
 	}
@@ -151,7 +152,7 @@ func (s *site) explain(err error, namespace string) error {
 		return err
 	}
 	if s.kind == nil {
-		return message.WithHint(err, message.Hint{CommandLine: "the same command goes on from here", API: "the same call goes on from here"})
+		return message.WithHint(err, message.Hint{CommandLine: "the same command goes on", API: "the same call goes on"})
 	}
 	look := "the kind cluster " + s.kind.name + " is kept; "
 	return message.WithHint(err, message.Hint{

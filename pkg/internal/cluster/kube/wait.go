@@ -30,6 +30,8 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 			known = waitingFor
 		case isLate && known != "":
 			return fmt.Errorf("timed out waiting for %s; the last request failed: %w", known, err)
+		case WebhookDown(err):
+			waitingFor, err = "a webhook to answer ("+err.Error()+")", nil
 		default:
 			waitingFor, err = "the server, which fails on "+err.Error(), nil
 		}

@@ -126,10 +126,22 @@ func (c *Cluster) Await(ctx context.Context, plan *Plan, deadline time.Time) err
 		}
 	}
 	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
-		pending, err := syncx.Map(kube.Requests, deployments, func(deployment *manifest.Object) (string, error) {
+		all, err := syncx.Map(kube.Requests, deployments, func(deployment *manifest.Object) (readiness, error) {
 			live, err := c.Live(ctx, deployment)
-			return c.whyUnready(ctx, cmp.Or(live, deployment)), err
+			return c.readinessOf(ctx, cmp.Or(live, deployment)), err
 		})
-		return strings.Join(slices.DeleteFunc(pending, func(why string) bool { return why == "" }), ", "), err
+		// A long line is cut, so what a pod says comes first.
+		var pending []string
+		for _, isFromPod := range []bool{true, false} {
+			for _, found := range all {
+				if found.lack != "" && found.isFromPod == isFromPod {
+					pending = append(pending, found.lack)
+				}
+			}
+		}
+		if len(pending) == 0 {
+			return "", err
+		}
+		return "the controllers (" + strings.Join(pending, ", ") + ")", err
 	})
 }

@@ -27,19 +27,26 @@ func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
 			owner = cmp.Or(owner, label.CertManagerName)
 		}
 		if health[owner] == "" {
-			health[owner] = c.whyUnready(ctx, deployment)
+			health[owner] = c.readinessOf(ctx, deployment).lack
 		}
 	}
 	return health, err
 }
 
-// whyUnready says why a Deployment does not yet run its latest spec, or returns "". Its pods know more than its conditions.
-func (c *Cluster) whyUnready(ctx context.Context, deployment *manifest.Object) string {
+// A readiness says why a Deployment does not yet run its latest spec. lack is "" if it does.
+type readiness struct {
+	lack      string
+	isFromPod bool
+}
+
+// readinessOf asks the pods, which know more than the Deployment's conditions.
+func (c *Cluster) readinessOf(ctx context.Context, deployment *manifest.Object) readiness {
 	lack, why := unready(deployment)
 	if lack == "" {
-		return ""
+		return readiness{}
 	}
-	return lack + cmp.Or(c.podTrouble(ctx, deployment), why)
+	trouble := c.podTrouble(ctx, deployment)
+	return readiness{lack: lack + cmp.Or(trouble, why), isFromPod: trouble != ""}
 }
 
 // unready says what a Deployment lacks, and what its conditions say to that.
@@ -81,7 +88,7 @@ func troubleOf(pod *manifest.Object) string {
 		status := manifest.New(fields)
 		reason := status.Text("state", "waiting", "reason")
 		if reason != "" && reason != "ContainerCreating" && reason != "PodInitializing" {
-			text := fmt.Sprintf("%s of the container image %s: %s", reason, status.Text("image"), status.Text("state", "waiting", "message"))
+			text := reason + " of the container image " + status.Text("image") + ": " + status.Text("state", "waiting", "message")
 			return manifest.Condition{Message: strings.TrimSuffix(text, ": ")}.Why()
 		}
 	}

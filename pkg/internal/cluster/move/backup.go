@@ -71,7 +71,8 @@ func DecodeBackup(name string, file io.Reader) (*Backup, error) {
 	err := unpack(file, b)
 	switch {
 	case b.Kind == backupKind && b.Version > backupVersion:
-		return nil, fmt.Errorf("%s is a backup of version %d, and this lcm reads version %d; use a newer lcm", name, b.Version, backupVersion)
+		return nil, fmt.Errorf("%s is a backup of version %d, and this lcm reads version %d; use a newer lcm",
+			name, b.Version, backupVersion)
 	case err != nil, b.Kind != backupKind, b.Setup.Record == nil:
 		return nil, fmt.Errorf("%s is not a backup of lcm's, or is damaged", name)
 	}

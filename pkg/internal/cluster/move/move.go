@@ -186,6 +186,7 @@ func (m Move) copy(ctx context.Context, j *journal, checked *snapshot, destinati
 	if err := j.save(ctx, m.To); err != nil {
 		return err
 	}
+	m.From.Notify.Stepf("Copying %s.", message.Count(len(j.Created), "object"))
 	return s.copyTo(ctx, m.To, j.Created)
 }
 
@@ -252,6 +253,7 @@ func (m Move) finish(ctx context.Context, j *journal) error {
 	if err := m.checkStillPaused(ctx, j); err != nil {
 		return err
 	}
+	m.From.Notify.Stepf("Handing the clusters over.")
 	err := disown(ctx, m.From, j.Kept, j.Deleted)
 	if err == nil {
 		err = forget(ctx, m.From, j.Deleted)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -295,6 +296,22 @@ func TestRestoreMakesNoSecondManager(t *testing.T) {
 	_, err := restore.Run(t.Context())
 	check(t, err)
 	to.wantRunning(moved)
+}
+
+// TestStoredBackupOpens restores a file of version 1, which is never rewritten.
+func TestStoredBackupOpens(t *testing.T) {
+	const name = "../../../../test/compat/testdata/backup.v1.gz"
+	file, err := os.ReadFile(name)
+	check(t, err)
+	backup, err := DecodeBackup(name, bytes.NewReader(file))
+	check(t, err)
+	to := newServer(t, 1)
+	_, err = Restore{Backup: backup, To: to.client("lcm"), Prepare: noProviders}.Run(t.Context())
+	check(t, err)
+	to.wantRunning(moved)
+	if setup := backup.Setup; setup.Providers[0].Version != "v1.0.0" || setup.Record.Values["ZONE"].Text != "a" {
+		t.Errorf("the setup is %+v", setup)
+	}
 }
 
 func TestDecodeBackup(t *testing.T) {

@@ -80,7 +80,8 @@ func (e *end) Get(ctx context.Context, key client.ObjectKey, object client.Objec
 	switch typed := object.(type) {
 	case *clusterv1.Cluster:
 		typed.Status.Initialization.InfrastructureProvisioned = new(true)
-		typed.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterControlPlaneInitializedCondition, Status: metav1.ConditionTrue}}
+		initialized := metav1.Condition{Type: clusterv1.ClusterControlPlaneInitializedCondition, Status: metav1.ConditionTrue}
+		typed.Status.Conditions = []metav1.Condition{initialized}
 		return nil
 	case *clusterv1.Machine:
 		typed.Status.NodeRef.Name = key.Name

@@ -32,7 +32,7 @@ func read(ctx context.Context, client *kube.Client, namespace string, isPaused b
 		return nil, err
 	}
 	if !client.Serves(clusterv1.GroupVersion.WithKind(kinds.Cluster.Kind)) {
-		return nil, fmt.Errorf("%s does not serve Cluster API's %s; upgrade its providers first", client.Place(), clusterv1.GroupVersion.Version)
+		return nil, fmt.Errorf("%s does not serve %s; upgrade its providers first", client.Place(), clusterv1.GroupVersion)
 	}
 	s := &snapshot{own: map[manifest.Key]bool{}}
 	from := &end{list: client.List, get: client.Get, deleted: func(key manifest.Key) { s.own[key] = true }, awaitsRelease: isPaused}
