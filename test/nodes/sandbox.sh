@@ -120,7 +120,8 @@ up() {
   mkdir -p "$state/home"
   touch "$state/lcm-sandbox"
   trap down EXIT
-  trap 'exit 1' HUP INT TERM
+  # A second signal must not cut the teardown short.
+  trap 'trap "" HUP INT TERM; exit 1' HUP INT TERM
   write_inputs
   "$scripts/prepare.sh"
   start_engine "$@"

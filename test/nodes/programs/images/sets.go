@@ -82,4 +82,6 @@ func engineImages() []image {
 	return []image{{"kindest/haproxy:v20230606-42a2262b", layers, v1.Config{StopSignal: "SIGUSR1"}}}
 }
 
-func entrypoint(user string, command ...string) v1.Config { return v1.Config{User: user, Entrypoint: command} }
+func entrypoint(user string, command ...string) v1.Config {
+	return v1.Config{User: user, Entrypoint: command}
+}
