@@ -77,6 +77,12 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		provider + "kinds: {A: {derivedSecrets: [config]}}}}",
 		provider + "kinds: {A: {derivedSecret: [-config]}}}}",
 		provider + "kinds: {A: {generatedFields: [spec.]}}}}",
+		provider + "kinds: {A: {cloudConfig: {refuses: [ntp], ignores: [users], unless: spec.simulated}}}}}",
+		provider + "kinds: {A: {cloudConfig: {refuses: [NTP]}}}}}",
+		provider + "kinds: {A: {cloudConfig: {ignores: [disk_setup]}}}}}",
+		provider + "kinds: {A: {cloudConfig: {unless: simulated}}}}}",
+		provider + "sets: {A: [ntp]}}}",
+		provider + "sets: {A: [time]}}}",
 	}
 	files, _ := filepath.Glob("../providers/*/provider.yaml")
 	for _, file := range append(files, "builtin.yaml") {

@@ -49,6 +49,8 @@ type Spec struct {
 	AppliesTo []string `json:"appliesTo,omitempty" yaml:"appliesTo,omitempty"`
 	// ActivatedBy lists variables. The bundle's overlays run only when one of them is set.
 	ActivatedBy []string `json:"activatedBy,omitempty" yaml:"activatedBy,omitempty"`
+	// Sets lists, by variable, the fields of a kubeadm config that the bundle's overlays set for it, such as ntp.
+	Sets map[string][]string `json:"sets,omitempty" yaml:"sets,omitempty"`
 	// Roles gives a kind its role in the contract where its name or use would mislead: InfraCluster,
 	// InfraMachine, InfraMachinePool, BootstrapConfig, ControlPlane or None.
 	Roles map[string]string `json:"roles,omitempty" yaml:"roles,omitempty"`
@@ -64,11 +66,41 @@ type Traits struct {
 	GeneratedFields []string `json:"generatedFields,omitempty" yaml:"generatedFields,omitempty"`
 	// DerivedSecrets lists suffixes. For each template the provider makes a Secret with the template's name and that suffix.
 	DerivedSecrets []string `json:"derivedSecrets,omitempty" yaml:"derivedSecrets,omitempty"`
+	// CloudConfig says what the machines of this kind cannot take.
+	CloudConfig *CloudConfig `json:"cloudConfig,omitempty" yaml:"cloudConfig,omitempty"`
+}
+
+// CloudConfig names the fields of a kubeadm config, such as ntp, that a provider cannot carry out from cloud-config.
+type CloudConfig struct {
+	// Refuses lists the fields with which a machine does not boot.
+	Refuses []string `json:"refuses,omitempty" yaml:"refuses,omitempty"`
+	// Ignores lists the fields that have no effect.
+	Ignores []string `json:"ignores,omitempty" yaml:"ignores,omitempty"`
+	// Unless is a path. Neither list holds for an object that has a value there.
+	Unless string `json:"unless,omitempty" yaml:"unless,omitempty"`
+}
+
+// cloudConfigFields are the fields of a kubeadm config that the bootstrap controller turns into cloud-config.
+var cloudConfigFields = []string{
+	"bootCommands", "diskSetup", "files", "mounts", "ntp", "postKubeadmCommands", "preKubeadmCommands", "users",
+}
+
+func checkCloudConfigFields(fields []string) error {
+	for _, field := range fields {
+		if !slices.Contains(cloudConfigFields, field) {
+			return fmt.Errorf("%q is none of %s", field, strings.Join(cloudConfigFields, ", "))
+		}
+	}
+	return nil
+}
+
+func isSpecPath(path string) bool {
+	return strings.HasPrefix(path, "spec.") && path != "spec." && !strings.ContainsAny(path, "[]* ")
 }
 
 func (t Traits) check() error {
 	for _, path := range t.GeneratedFields {
-		if !strings.HasPrefix(path, "spec.") || path == "spec." || strings.ContainsAny(path, "[]* ") {
+		if !isSpecPath(path) {
 			return fmt.Errorf("generatedFields: %q is not a path such as spec.sshPublicKey", path)
 		}
 	}
@@ -76,6 +108,15 @@ func (t Traits) check() error {
 		if !strings.HasPrefix(suffix, "-") {
 			return fmt.Errorf("derivedSecrets: %q is not a suffix such as -config", suffix)
 		}
+	}
+	if t.CloudConfig == nil {
+		return nil
+	}
+	if unless := t.CloudConfig.Unless; unless != "" && !isSpecPath(unless) {
+		return fmt.Errorf("cloudConfig.unless: %q is not a path such as spec.backend.simulated", unless)
+	}
+	if err := checkCloudConfigFields(slices.Concat(t.CloudConfig.Refuses, t.CloudConfig.Ignores)); err != nil {
+		return fmt.Errorf("cloudConfig: %w", err)
 	}
 	return nil
 }
@@ -134,6 +175,11 @@ func (p *Provider) check() error {
 	for _, kind := range slices.Sorted(maps.Keys(p.Spec.Kinds)) {
 		if err := p.Spec.Kinds[kind].check(); err != nil {
 			problems = append(problems, fmt.Errorf("kinds.%s.%w", kind, err))
+		}
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.Spec.Sets)) {
+		if err := checkCloudConfigFields(p.Spec.Sets[variable]); err != nil {
+			problems = append(problems, fmt.Errorf("sets.%s: %w", variable, err))
 		}
 	}
 	for i, waiver := range p.Spec.Waivers {

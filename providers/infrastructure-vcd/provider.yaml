@@ -10,3 +10,9 @@ spec:
   defaultPlan: dev
   requires:
     cluster-api: ">=1.11"
+  # The controller writes a cloud-config of its own, into which it takes only files, commands and users.
+  kinds:
+    VCDMachine:
+      cloudConfig: {ignores: &modules [bootCommands, diskSetup, mounts, ntp]}
+    VCDMachineTemplate:
+      cloudConfig: {ignores: *modules}

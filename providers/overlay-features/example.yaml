@@ -3,4 +3,3 @@ NODE_HTTPS_PROXY: http://proxy.example:3128
 REGISTRY_MIRROR: mirror.example
 ENABLE_AUDIT_LOGGING: true
 ENABLE_MHC: true
-NTP_SERVERS: [time.example]

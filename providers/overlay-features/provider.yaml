@@ -20,3 +20,11 @@ spec:
     - WORKER_ZONES
     - CLUSTER_RESOURCES
     - NODE_FILES
+  sets:
+    NODE_HTTP_PROXY: [files, preKubeadmCommands]
+    NODE_HTTPS_PROXY: [files, preKubeadmCommands]
+    REGISTRY_MIRROR: [files, preKubeadmCommands]
+    REGISTRY_CA: [files, preKubeadmCommands]
+    ENABLE_AUDIT_LOGGING: [files]
+    NTP_SERVERS: [ntp]
+    NODE_FILES: [files]

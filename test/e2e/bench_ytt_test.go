@@ -17,7 +17,7 @@ NODE_HTTPS_PROXY: http://proxy.test:3128
 REGISTRY_MIRROR: https://mirror.test
 ENABLE_AUDIT_LOGGING: true
 ENABLE_MHC: true
-NTP_SERVERS: [time.test]
+NODE_FILES: [{path: /etc/motd, content: hello}]
 WORKER_ZONES: [zone-a, zone-b, zone-c]
 `
 

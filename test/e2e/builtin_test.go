@@ -63,8 +63,29 @@ func TestBuiltinPlans(t *testing.T) {
 			if got := len(harness.OfKind(server.accepts(t, user.LCM(args...).Stdout), "MachineHealthCheck")); got != healthChecks {
 				t.Errorf("%s %s has %d health checks, want %d", provider, plan, got, healthChecks)
 			}
-			checkFeatures(t, server.accepts(t, user.LCM(append(args, "-f", features)...).Stdout), "")
+			args = append(args, "-f", features)
+			if provider != "gcp" {
+				user.Refused("leave out NTP_SERVERS", args...)
+				args = append(args, "--skip-rule", "feature")
+			}
+			checkFeatures(t, server.accepts(t, user.LCM(args...).Stdout), "")
 		}
+	}
+}
+
+func TestMachinesThatCannotTakeASetting(t *testing.T) {
+	t.Parallel()
+	user := builtinUser(t)
+	generate := func(plan string, more ...string) []string {
+		return append([]string{
+			"cluster", "generate", "demo", "-i", "docker", "-p", plan, "--kubernetes-version", "v1.34.0", "--set", "NTP_SERVERS=time.test",
+		}, more...)
+	}
+	user.LCM(generate("in-memory")...)
+	for plan, kind := range map[string]string{"dev": "DevMachineTemplate", "development": "DevMachineTemplate", "development-mp": "Pool"} {
+		user.Refused(kind+" would not boot with this", generate(plan)...)
+		file := user.Write("demo.yaml", user.LCM(generate(plan, "--skip-rule", "feature")...).Stdout)
+		harness.Contains(t, user.Try("lcm", "cluster", "validate", file).Stdout, kind+" would not boot with this")
 	}
 }
 

@@ -14,6 +14,15 @@ import (
 // Traits say, by kind, what a provider does beyond the contract. They come from its bundle.
 type Traits map[string]bundle.Traits
 
+// CloudConfig returns what the machines of an infrastructure object cannot take.
+func (t Traits) CloudConfig(infrastructure *manifest.Object) bundle.CloudConfig {
+	limits := t[infrastructure.GetKind()].CloudConfig
+	if limits == nil || limits.Unless != "" && manifest.Path(strings.Split(limits.Unless, ".")).In(infrastructure.Object) != nil {
+		return bundle.CloudConfig{}
+	}
+	return *limits
+}
+
 // IsDerived reports whether a provider makes a Secret of some name for a template, and deletes it with the template.
 // For a kind of which no bundle says so, that holds for the names that end in -json.
 func (t Traits) IsDerived(secret string, template manifest.Key) bool {

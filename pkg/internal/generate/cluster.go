@@ -56,6 +56,9 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		return Cluster{}, &values.BadError{Variable: values.ClusterName, Err: err}
 	}
 	rendered, err := g.Clusters.Render(ctx, request)
+	if err == nil && g.dropRefusedDefaults(Cluster{Cluster: rendered, Request: request}) {
+		rendered, err = g.Clusters.Render(ctx, request)
+	}
 	if err == nil {
 		g.pullFromCopy(rendered.Objects)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -36,7 +37,8 @@ func (g *Generator) ValidateFiles(
 	}
 	crds := g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true})
 	policies := func(providers []string) ([]*policy.Policy, error) { return g.policiesFor(ctx, providers, set) }
-	result, err := g.validator.Manifest(ctx, validate.Request{Objects: objects, Old: old, CRDs: crds, Policies: policies})
+	traits := func(providers []string) (contract.Traits, error) { return g.traitsOf(ctx, nil, providers) }
+	result, err := g.validator.Manifest(ctx, validate.Request{Objects: objects, Old: old, CRDs: crds, Policies: policies, Traits: traits})
 	findings = append(findings, result.Findings...)
 	for _, change := range result.Machines {
 		findings = append(findings, validate.MachineFindings(change)...)

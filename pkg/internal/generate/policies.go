@@ -20,8 +20,8 @@ func (g *Generator) policiesFor(ctx context.Context, providers []string, set *va
 	return g.policiesOf(ctx, overlays, providers)
 }
 
-// policiesOf returns the admission policies of some bundles, and of the BOM's providers with some names.
-func (g *Generator) policiesOf(ctx context.Context, bundles []*resolve.Bundle, providers []string) (policies []*policy.Policy, err error) {
+// withProviders adds to some bundles those of the BOM's providers with some names.
+func (g *Generator) withProviders(ctx context.Context, bundles []*resolve.Bundle, providers []string) ([]*resolve.Bundle, error) {
 	for _, name := range providers {
 		bundle, err := g.BOM.Get(name).Open(ctx)
 		if err != nil {
@@ -30,6 +30,15 @@ func (g *Generator) policiesOf(ctx context.Context, bundles []*resolve.Bundle, p
 		if !slices.Contains(bundles, bundle) {
 			bundles = append(slices.Clip(bundles), bundle)
 		}
+	}
+	return bundles, nil
+}
+
+// policiesOf returns the admission policies of some bundles, and of the BOM's providers with some names.
+func (g *Generator) policiesOf(ctx context.Context, bundles []*resolve.Bundle, providers []string) (policies []*policy.Policy, err error) {
+	bundles, err = g.withProviders(ctx, bundles, providers)
+	if err != nil {
+		return nil, err
 	}
 	for _, bundle := range bundles {
 		own, err := g.Policies(ctx, bundle)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -46,6 +47,9 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 	}
 	result, err := g.validator.Manifest(ctx, g.checkRequest(ctx, cluster, mode))
 	for _, finding := range result.Findings {
+		if finding.Rule == validate.RuleFeature {
+			finding = cluster.nameFeature(finding)
+		}
 		if cluster.Excuse != nil && finding.Level == validate.Error {
 			if why := cluster.Excuse(finding.Field, finding.Message); why != "" {
 				finding.Level, finding.Message = validate.Warning, finding.Message+"; "+why
@@ -65,6 +69,7 @@ func (g *Generator) checkRequest(ctx context.Context, cluster Cluster, mode vali
 		Policies: func(providers []string) ([]*policy.Policy, error) {
 			return g.policiesOf(ctx, cluster.Bundles, providers)
 		},
+		Traits: func(providers []string) (contract.Traits, error) { return g.traitsOf(ctx, cluster.Bundles, providers) },
 	}
 }
 

@@ -32,8 +32,12 @@ func (c *check) bootNode(version string, controlPlane bool) {
 		return
 	}
 	c.booted = append(c.booted, node)
-	at := c.at(manifest.Path{"spec", "kubeadmConfigSpec"}, manifest.Path{"spec", "template", "spec"}, manifest.Path{"spec"})
-	c.reportBoot(at, boot.Check(node))
+	c.reportBoot(c.configSpec(), boot.Check(node))
+}
+
+// configSpec returns where a control plane, a config or its template has kubeadm's config.
+func (c *check) configSpec() manifest.Path {
+	return c.at(manifest.Path{"spec", "kubeadmConfigSpec"}, manifest.Path{"spec", "template", "spec"}, manifest.Path{"spec"})
 }
 
 // bootNetwork checks what Cluster API passes from a Cluster to kubeadm.

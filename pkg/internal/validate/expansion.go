@@ -142,7 +142,7 @@ func (e *expansion) trace(object *manifest.Object, path manifest.Path) (place, w
 func (e *expansion) judge(findings []Finding) (kept []Finding) {
 	for _, finding := range findings {
 		switch finding.Rule {
-		case RuleBoot, RuleWiring, RuleNetwork, RulePolicy, RuleUpdate:
+		case RuleBoot, RuleWiring, RuleNetwork, RulePolicy, RuleUpdate, RuleFeature:
 		case RuleSchema, RuleUnknownField, RuleMetadata, RuleWebhook:
 			if e.partial {
 				continue

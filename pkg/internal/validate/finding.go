@@ -41,12 +41,13 @@ const (
 	RuleTopology     = "topology"
 	RulePolicy       = "policy"
 	RuleUpdate       = "update"
+	RuleFeature      = "feature"
 )
 
 // Rules lists all rules.
 var Rules = []string{
 	RuleUnknownField, RuleSchema, RuleMetadata, RuleVersion, RuleWebhook, RuleUnknownKind, RuleReference, RuleDuplicate, RulePayload,
-	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy, RuleUpdate,
+	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy, RuleUpdate, RuleFeature,
 }
 
 // A Finding is one thing that is wrong.

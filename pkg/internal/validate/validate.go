@@ -37,6 +37,8 @@ type Request struct {
 	CRDs      kinds.Searcher
 	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
 	Policies func(providers []string) ([]*policy.Policy, error)
+	// Traits, if not nil, returns what the bundles of some providers say of their kinds.
+	Traits func(providers []string) (contract.Traits, error)
 }
 
 // A check is the validation of one object.
@@ -75,11 +77,19 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	var traits contract.Traits
+	if request.Traits != nil {
+		traits, err = request.Traits(providersOf(whole.checks))
+		if err != nil {
+			return Result{}, err
+		}
+	}
 	var result Result
 	for _, c := range whole.checks {
 		// An expanded Cluster has two checks: the made one names its infrastructure and control plane, and the written one is applied.
 		if c.expansion == nil && !IsEncrypted(c.object) {
 			c.boot(whole)
+			c.features(whole, traits)
 			c.wiring(whole)
 			c.network(whole)
 			result.Endpoints = append(result.Endpoints, c.endpoint(whole)...)
@@ -154,11 +164,15 @@ func (v *Validator) policies(request Request, checks []*check) ([]*policy.Policy
 	if request.Policies == nil || slices.Contains(v.Skip, RulePolicy) {
 		return nil, nil
 	}
-	var providers []string
+	return request.Policies(providersOf(checks))
+}
+
+// providersOf returns the providers that define the kinds of some objects.
+func providersOf(checks []*check) (providers []string) {
 	for _, c := range checks {
 		if c.provider != "" && !slices.Contains(providers, c.provider) {
 			providers = append(providers, c.provider)
 		}
 	}
-	return request.Policies(providers)
+	return providers
 }

@@ -61,6 +61,12 @@ func (s *Set) SetDefaults(defaults Layer) {
 	defaults.Hide(s.notify)
 }
 
+// DropDefault takes one of the BOM's values away. It must come before the Set is shared.
+func (s *Set) DropDefault(name string) {
+	s.defaults = maps.Clone(s.defaults)
+	delete(s.defaults, strings.ToUpper(name))
+}
+
 // Fix overrides a variable at the highest rank, and counts it as used. It must come before the Set is shared.
 func (s *Set) Fix(name, text string) {
 	given, _ := s.Lookup(name)
