@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/BurntSushi/toml"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
@@ -41,14 +44,20 @@ func newNode(t *testing.T, values ...string) *node {
 	for _, command := range commands {
 		n.commands = append(n.commands, command.(string))
 	}
-	harness.Check(t, os.Chmod(n.Write("bin/systemctl", "#!/bin/sh\n"), 0o755))
+	n.program("systemctl", "")
 	return n
 }
 
-// run runs a script in which /etc/containerd is the node's.
+// program puts a script in the place of one of the node's programs.
+func (n *node) program(name, script string) {
+	harness.Check(n.T, os.Chmod(n.Write("bin/"+name, "#!/bin/sh\n"+script), 0o755))
+}
+
+// run runs a script in which /etc, /run and /opt are the node's, and /opt is read-only.
 func (n *node) run(script string) harness.Result {
-	return n.Try("unshare", "--map-root-user", "--mount", "sh", "-c",
-		"mount --bind etc/containerd /etc/containerd || exit 9\nPATH=$PWD/bin:$PATH\n"+script)
+	const mounts = "mkdir -p run opt && cp -a /etc/alternatives etc/ && mount --bind run /run && mount --bind -o ro opt /opt && " +
+		"mount --bind etc /etc || exit 9\n"
+	return n.Try("unshare", "--map-root-user", "--mount", "sh", "-c", mounts+"PATH=$PWD/bin:$PATH:/usr/sbin:/sbin\n"+script)
 }
 
 func (n *node) boot() {
@@ -151,15 +160,64 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 	}
 }
 
+// unit returns systemd's own dump of a service with the node's drop-ins.
+func (n *node) unit(service string) string {
+	file := n.Write("etc/systemd/system/"+service+".service", "[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=/bin/true\n")
+	return n.With("SYSTEMD_LOG_LEVEL=debug", "SYSTEMD_UNIT_PATH="+filepath.Dir(file)).Run("systemd-analyze", "verify", file).Stdout
+}
+
 func TestSystemdReadsTheProxy(t *testing.T) {
 	t.Parallel()
 	needTools(t, "systemd-analyze")
-	const proxy = "http://me:p%40$x'@proxy.test:3128"
-	n := newNode(t, "NODE_HTTP_PROXY="+proxy, "NODE_NO_PROXY=*.corp.test")
+	const proxy, logins = "http://me:hunter2%40$x';@proxy.test:3128", "/etc/lcm/proxy.env"
+	n := newNode(t, "NODE_HTTP_PROXY="+proxy, "NODE_HTTPS_PROXY=http://open.test", "NODE_NO_PROXY=*.corp.test")
 	for _, service := range []string{"containerd", "kubelet"} {
-		unit := n.Write("etc/systemd/system/"+service+".service", "[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=/bin/true\n")
-		result := n.With("SYSTEMD_LOG_LEVEL=debug", "SYSTEMD_UNIT_PATH="+filepath.Dir(unit)).Run("systemd-analyze", "verify", unit)
-		harness.Contains(t, result.Stdout, "Environment: HTTP_PROXY="+proxy+"\n", "Environment: NO_PROXY=*.corp.test,localhost,")
+		unit := n.unit(service)
+		harness.Contains(t, unit, "EnvironmentFile: "+logins+"\n", "Environment: HTTPS_PROXY=http://open.test\n",
+			"Environment: NO_PROXY=*.corp.test,localhost,")
+		if strings.Contains(unit, "hunter2") {
+			t.Errorf("any user can ask systemd for the password:\n%s", unit)
+		}
+	}
+	if mode := harness.Must(os.Stat(n.Path(logins)))(t).Mode(); mode != 0o600 {
+		t.Errorf("the password is in a file of mode %s", mode)
+	}
+	// systemd reads os-release with the parser that it has for an EnvironmentFile.
+	n.With("SYSTEMD_OS_RELEASE="+n.Path(logins)).Run("systemd-analyze", "condition",
+		`ConditionOSRelease="HTTP_PROXY=`+strings.ReplaceAll(proxy, "%", "%%")+`"`)
+}
+
+func TestKubeletReachesTheAPIServerWithoutTheProxy(t *testing.T) {
+	t.Parallel()
+	needTools(t, "systemd-analyze")
+	const join = "discovery:\n  bootstrapToken:\n    apiServerEndpoint: "
+	for name, c := range map[string]struct{ file, config, endpoint string }{
+		"init":        {"run/kubeadm/kubeadm.yaml", "controlPlaneEndpoint: lb-1.cloud.test:6443\n", "lb-1.cloud.test"},
+		"join":        {"run/kubeadm/kubeadm-join-config.yaml", join + "172.18.0.3:6443\n", "172.18.0.3"},
+		"IPv6":        {"run/kubeadm/kubeadm-join-config.yaml", join + "'[fd00::3]:6443'\n", "[fd00::3]"},
+		"Ignition":    {"etc/kubeadm.yml", join + "lb.test:443\n", "lb.test"},
+		"kubeconfig":  {"etc/kubeadm.yml", "discovery:\n  file:\n    kubeConfigPath: /etc/discovery.conf\n", "file.test"},
+		"placeholder": {"etc/kubeadm.yml", join + "${HOST}%i:443\n", "192.0.2.7"},
+		"no config":   {"etc/other", "", "192.0.2.7"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t, "NODE_HTTPS_PROXY=http://proxy.test:3128")
+			n.Write(c.file, c.config)
+			n.Write("etc/discovery.conf", "clusters:\n- cluster:\n    server: https://file.test:6443/\n")
+			n.program("ip", "echo '2: eth0    inet 192.0.2.7/24 brd 192.0.2.255 scope global eth0'")
+			n.boot()
+			env := map[string]string{}
+			for _, match := range regexp.MustCompile(`Environment: (\w+)=(.*)`).FindAllStringSubmatch(n.unit("kubelet"), -1) {
+				env[match[1]] = match[2]
+			}
+			// This is the code with which the kubelet chooses.
+			choose := (&httpproxy.Config{HTTPSProxy: env["HTTPS_PROXY"], NoProxy: env["NO_PROXY"]}).ProxyFunc()
+			for host, direct := range map[string]bool{c.endpoint: true, "192.0.2.7": true, "a.svc": true, "registry.test": false} {
+				if proxy := harness.Must(choose(&url.URL{Scheme: "https", Host: host + ":6443"}))(t); (proxy == nil) != direct {
+					t.Errorf("%s is reached through %v, with %v", host, proxy, env)
+				}
+			}
+		})
 	}
 }
 

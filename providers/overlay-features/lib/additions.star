@@ -13,6 +13,9 @@ load("lib/rules.star", "flags", "pem", "word")
 ARGS = "clusterConfiguration.apiServer.extraArgs"
 _REGISTRIES = "/etc/containerd/certs.d"
 _USE_REGISTRIES = "/etc/containerd/use-certs-d.sh"
+_DROP_IN = "/etc/systemd/system/%s.service.d/%s.conf"
+_PROXY_LOGINS = "/etc/lcm/proxy.env"
+_BYPASS_PROXY = "/etc/lcm/bypass-proxy.sh"
 _AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml"
 _AUDIT_LOGS = "/var/log/kubernetes/audit"
 
@@ -31,21 +34,34 @@ def _node_file(file):
   return entry
 end
 
+# _endpoints returns the hosts that the manifest states for a Cluster's API server.
+def _endpoints(objects, cluster):
+  infrastructure = find(objects, get(cluster, "spec.infrastructureRef.kind"), get(cluster, "spec.infrastructureRef.name"))
+  hosts = [get(object, "spec.controlPlaneEndpoint.host") for object in [cluster, infrastructure]]
+  for variable in get(cluster, "spec.topology.variables", []):
+    if regexp.match(r"(?i)(controlPlane|apiServer)(Endpoint(Host)?|Ip|IpAddr|IpAddress|FixedIP)$", variable["name"]):
+      hosts.append(get(variable, "value.host", variable.get("value")))
+    end
+  end
+  return [host for host in hosts if host and type(host) == "string"]
+end
+
 def _own_addresses(objects):
   addresses = ["localhost", "127.0.0.1", "169.254.169.254", ".svc"]
   for cluster in core(objects, "Cluster"):
     network = get(cluster, "spec.clusterNetwork", {})
     addresses.append("." + get(network, "serviceDomain", "cluster.local"))
     addresses += get(network, "pods.cidrBlocks", []) + get(network, "services.cidrBlocks", ["10.96.0.0/12"])
-    infrastructure = find(objects, get(cluster, "spec.infrastructureRef.kind"), get(cluster, "spec.infrastructureRef.name"))
-    addresses += [get(object, "spec.controlPlaneEndpoint.host") for object in [cluster, infrastructure]]
-    for variable in get(cluster, "spec.topology.variables", []):
-      if regexp.match(r"(?i)(controlPlane|apiServer)(Endpoint(Host)?|Ip|IpAddr|IpAddress|FixedIP)$", variable["name"]):
-        addresses.append(get(variable, "value.host", variable.get("value")))
-      end
-    end
+    addresses += _endpoints(objects, cluster)
   end
   return [address for address in addresses if address and type(address) == "string"]
+end
+
+# _bypasses_api_server reports whether NO_PROXY already has the endpoint and the nodes' subnet. A control plane's kubelet talks to
+# the API server at its node's own address.
+def _bypasses_api_server(objects, values):
+  clusters = core(objects, "Cluster")
+  return clusters and all([_endpoints(objects, cluster) for cluster in clusters]) and any(["/" in item for item in values.NODE_NO_PROXY])
 end
 
 def _proxy(objects, values):
@@ -53,13 +69,23 @@ def _proxy(objects, values):
   for address in [address for address in bypass if not word[1](address)]:
     assert.fail("%r, which the cluster has as a domain, a range or an endpoint, cannot stand in NO_PROXY" % address)
   end
-  unit = "[Service]\n"
-  for name, value in [("HTTP_PROXY", values.NODE_HTTP_PROXY), ("HTTPS_PROXY", values.NODE_HTTPS_PROXY), ("NO_PROXY", ",".join(bypass.keys()))]:
-    if value:
-      unit += 'Environment="' + name + "=" + value.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"\n'
+  unit, logins = "[Service]\n", ""
+  settings = {"HTTP_PROXY": values.NODE_HTTP_PROXY, "HTTPS_PROXY": values.NODE_HTTPS_PROXY, "NO_PROXY": ",".join(bypass.keys())}
+  # The schema lets no double quote, backslash or line end into these values.
+  for name, value in settings.items():
+    # systemd shows a unit's Environment to every user, and of an EnvironmentFile only the path.
+    if "@" in value:
+      logins += name + '="' + value + '"\n'
+    elif value:
+      unit += 'Environment="' + name + "=" + value.replace("%", "%%") + '"\n'
     end
   end
-  return [_file("/etc/systemd/system/%s.service.d/http-proxy.conf" % service, unit, "0600") for service in ["containerd", "kubelet"]]
+  files = []
+  if logins:
+    unit += "EnvironmentFile=" + _PROXY_LOGINS + "\n"
+    files.append(_file(_PROXY_LOGINS, logins, "0600"))
+  end
+  return files + [_file(_DROP_IN % (service, "http-proxy"), unit, "0600") for service in ["containerd", "kubelet"]]
 end
 
 def _mirror(address, ca):
@@ -94,6 +120,11 @@ def for_nodes(objects, values):
   additions = []
   if proxy:
     additions.append((proxy, "files", _proxy(objects, values)))
+  end
+  if proxy and not _bypasses_api_server(objects, values):
+    additions.append((proxy, "files", [_file(_BYPASS_PROXY, data.read("/lib/bypass-proxy.sh"))]))
+    # The commands are one script that goes on after a failure, and this node could not join.
+    additions.append((proxy, "preKubeadmCommands", ["sh " + _BYPASS_PROXY + " || exit 1"]))
   end
   if registry:
     # The commands are one script that goes on after a failure, and a node without its mirror must not join.
