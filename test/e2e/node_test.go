@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -44,8 +45,21 @@ func newNode(t *testing.T, values ...string) *node {
 	for _, command := range commands {
 		n.commands = append(n.commands, command.(string))
 	}
-	n.program("systemctl", "")
+	n.serve("/usr/bin/containerd", "")
 	return n
+}
+
+// serve gives the node a systemctl for which containerd has a command line and an environment. A restart runs the hooks of the
+// drop-ins, and then keeps the config that containerd would read as /run/started.toml.
+func (n *node) serve(command, config string) {
+	n.program("systemctl", fmt.Sprintf(`export CONFIG=%s
+case $1 in
+show) echo 'ExecStart={ path=/usr/bin/containerd ; argv[]=%s ; ignore_errors=no ; pid=0 }' ;;
+restart)
+  sed -n 's/^ExecStartPre=+//p' /etc/systemd/system/containerd.service.d/*.conf | sh -e || exit 1
+  [ ! -f $CONFIG ] || cat $CONFIG >/run/started.toml ;;
+is-active) exit 3 ;;
+esac`, cmp.Or(config, "/etc/containerd/config.toml"), command))
 }
 
 // program puts a script in the place of one of the node's programs.
@@ -127,6 +141,44 @@ func TestContainerdReadsTheHostsFiles(t *testing.T) {
 			harness.Contains(t, n.Read(c.want+"/_default/hosts.toml"), "mirror.test")
 		})
 	}
+}
+
+func TestContainerdStartsWithTheMirror(t *testing.T) {
+	t.Parallel()
+	needTools(t, "containerd", "systemd-analyze")
+	const (
+		image   = "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\"]\n  sandbox_image = \"the-image-has-this\"\n"
+		install = "cp /opt/config.toml /etc/containerd/config.toml && systemctl restart containerd"
+	)
+	for name, c := range map[string]struct{ command, config, later string }{
+		"a later command writes the config":    {"/usr/bin/containerd", "", install},
+		"a variable names a read-only config":  {"/usr/bin/containerd --config ${CONFIG}", "/opt/config.toml", ""},
+		"a flag names a read-only config":      {"/usr/bin/containerd --config=/opt/config.toml --log-level info", "/opt/config.toml", ""},
+		"a read-only config, and a new start":  {"/usr/bin/containerd -c $CONFIG", "/opt/config.toml", "systemctl restart containerd"},
+		"a config elsewhere, which is written": {"/usr/bin/env A=$B containerd --config /etc/other.toml", "/etc/other.toml", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t, "REGISTRY_MIRROR=mirror.test")
+			n.serve(c.command, c.config)
+			n.Write("opt/config.toml", image)
+			n.Write("etc/other.toml", image)
+			n.commands = append(n.commands, c.later)
+			n.boot()
+			harness.Contains(t, n.Run("containerd", "--config", "run/started.toml", "config", "dump").Stdout,
+				`config_path = "/etc/containerd/certs.d"`, "the-image-has-this")
+			if n.Read("opt/config.toml") != image {
+				t.Error("the read-only config has changed")
+			}
+		})
+	}
+	t.Run("containerd is not installed yet", func(t *testing.T) {
+		n := newNode(t, "REGISTRY_MIRROR=mirror.test")
+		n.program("systemctl", `[ "$1" = daemon-reload ]`)
+		if result := n.run("set -e; PATH=$PWD/bin\n" + strings.Join(n.commands, "\n")); result.Code != 0 {
+			t.Errorf("the commands stop before the one that installs it: %+v", result)
+		}
+		harness.Contains(t, n.unit("containerd"), "ExecStartPre:", "Command Line: /bin/sh /etc/containerd/use-certs-d.sh\n")
+	})
 }
 
 func TestContainerdPullsFromTheMirror(t *testing.T) {

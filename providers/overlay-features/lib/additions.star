@@ -103,7 +103,9 @@ def _mirror(address, ca):
 end
 
 def _registry(values):
-  files, ca = [_file(_USE_REGISTRIES, data.read("/lib/use-certs-d.sh"))], ""
+  # The plus runs the script outside any sandbox of the service.
+  hook = _file(_DROP_IN % ("containerd", "use-certs-d"), "[Service]\nExecStartPre=+/bin/sh " + _USE_REGISTRIES + "\n")
+  files, ca = [_file(_USE_REGISTRIES, data.read("/lib/use-certs-d.sh")), hook], ""
   if values.REGISTRY_CA:
     files.append(_file(_REGISTRIES + "/_default/ca.crt", pem(values.REGISTRY_CA)))
     ca = 'ca = "%s"\n' % files[-1]["path"]
@@ -127,12 +129,12 @@ def for_nodes(objects, values):
     additions.append((proxy, "preKubeadmCommands", ["sh " + _BYPASS_PROXY + " || exit 1"]))
   end
   if registry:
-    # The commands are one script that goes on after a failure, and a node without its mirror must not join.
-    use_hosts = "sh " + _USE_REGISTRIES + " || exit 1"
-    additions += [(registry, "files", _registry(values)), (registry, "preKubeadmCommands", [use_hosts])]
-  end
-  if proxy or registry:
-    additions.append((proxy + registry, "preKubeadmCommands", ["systemctl daemon-reload && systemctl restart containerd"]))
+    # A containerd that a later command installs gets the settings when it starts.
+    restart = "if command -v containerd || systemctl is-active containerd; then systemctl restart containerd || exit 1; fi"
+    additions.append((registry, "files", _registry(values)))
+    additions.append((proxy + registry, "preKubeadmCommands", ["systemctl daemon-reload && " + restart]))
+  elif proxy:
+    additions.append((proxy, "preKubeadmCommands", ["systemctl daemon-reload && systemctl restart containerd"]))
   end
   if values.NODE_FILES:
     additions.append((["NODE_FILES"], "files", [_node_file(file) for file in values.NODE_FILES]))
