@@ -2,6 +2,7 @@
 load("@ytt:regexp", "regexp")
 load("lib/additions.star", "ARGS", "for_control_plane", "for_nodes")
 load("lib/objects.star", "by_name", "class_of", "copy", "core", "ensure", "get", "is_v1beta1", "title", "warn")
+load("lib/volumes.star", "for_files")
 
 _CONFIG_AT = {
   "KubeadmControlPlane": "spec.kubeadmConfigSpec",
@@ -138,6 +139,13 @@ def configure_nodes(objects, values):
   for object in [o for o in objects if o["kind"] in _CONFIG_AT]:
     _configure(objects, object, on_plane if "ControlPlane" in object["kind"] else on_nodes)
   end
+  volumes = []
+  for object in [o for o in objects if o["kind"] in _CONFIG_AT and "ControlPlane" in o["kind"]]:
+    own = for_files(get(object, _CONFIG_AT[object["kind"]]), values)
+    _configure(objects, object, own)
+    volumes += [addition for addition in own if addition not in volumes]
+  end
+  on_plane += volumes
   for cluster_class in core(objects, "ClusterClass"):
     for patch in get(cluster_class, "spec.patches", []):
       for definition in [d for d in get(patch, "definitions", []) if get(d, "selector.kind") in _CONFIG_AT]:

@@ -54,6 +54,7 @@ func Check(node Node) []Problem {
 	}
 	if node.ControlPlane {
 		c.clusterConfiguration()
+		c.volumes()
 		c.registration("initConfiguration.nodeRegistration", node.Config.InitConfiguration.NodeRegistration)
 	}
 	c.joinConfiguration()
