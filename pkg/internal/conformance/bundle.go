@@ -35,7 +35,7 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 	}
 	// A bundle is judged by itself, without the overlays of whichever BOM is in use, and without the user's mirrors.
 	alone := g.Options
-	alone.BOM, alone.RenameImage = g.BOM.Without(label.Overlay).With(bundle.Provider), nil
+	alone.BOM, alone.RenameImage, alone.MirrorImage = g.BOM.Without(label.Overlay).With(bundle.Provider), nil, nil
 	if options.Quick {
 		alone.Notify = g.Notify.Silenced()
 	}

@@ -60,7 +60,7 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		rendered, err = g.Clusters.Render(ctx, request)
 	}
 	if err == nil {
-		g.pullFromCopy(rendered.Objects)
+		g.redirectKubeadm(rendered.Objects)
 	}
 	return Cluster{Cluster: rendered, Request: request}, err
 }

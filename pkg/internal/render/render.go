@@ -18,6 +18,8 @@ type Options struct {
 	Notify *message.Notifier
 	// RenameImage, if not nil, gives each container image its name in the output.
 	RenameImage func(image string) string
+	// MirrorImage, if not nil, returns the name of an image behind a mirror, or "". It is for those that no manifest spells out.
+	MirrorImage func(image string) string
 	Adapter     Adapter
 	// Template, if not nil, takes the place of every provider's plans.
 	Template *LoneTemplate
