@@ -73,8 +73,8 @@ func (g *Generator) mirroredRepository(repository string, names ...string) strin
 		image := repository + "/" + name
 		mirrored, keepsName := strings.CutSuffix(cmp.Or(g.MirrorImage(image), image), "/"+name)
 		if !keepsName || found != "" && mirrored != found {
-			g.Notify.Warnf("kubeadm needs %s in one repository and under the same names, so nodes will pull from %s and not from the mirror",
-				message.List(names), repository)
+			g.Notify.Warnf("kubeadm needs %s in one repository and under the same names, so nodes will pull from %s "+
+				"and not from the mirror", message.List(names), repository)
 			return repository
 		}
 		found = mirrored
