@@ -136,7 +136,7 @@ func TestManagementCluster(t *testing.T) {
 		return m.Get(t.Context(), client.ObjectKey{Name: "capi-system"}, object("v1", "Namespace"))
 	})
 	harness.Check(t, killed.Process.Kill())
-	given.Refused("timed out waiting for Deployment", append(install, "--timeout", "25s")...)
+	given.Refused("timed out waiting for the controllers (Deployment", append(install, "--timeout", "25s")...)
 	hasRows(t, user.LCM("management-cluster", "get", "--bom", current).Stdout, "waiting for Deployment capg-system/capg-controller-manager")
 	m.playDeployments(t)
 	if table := given.LCM(install...).Stdout; strings.Count(table, " none ") != 7 {

@@ -98,6 +98,27 @@ func TestCreateAndDestroy(t *testing.T) {
 	r.wantNothingLeft()
 }
 
+// TestCreateBehindAMirrorAndAProxy has nodes, and kind, that can get the controllers only from a mirror. Their proxy does not answer.
+func TestCreateBehindAMirrorAndAProxy(t *testing.T) {
+	r := newRig(t)
+	const password = "swordfish-42"
+	registry := r.startRegistry()
+	host, _, _ := strings.Cut(registry, ":")
+	r.LCM(r.createArgs("-y", "--bootstrap-image", r.BareNodeImage, "--set", "DOCKER_NODE_IMAGE="+r.BareNodeImage,
+		"--set", "REGISTRY_MIRROR=http://"+registry, "--set", "NODE_NO_PROXY="+host,
+		"--set", "NODE_HTTPS_PROXY=http://user:"+password+"@"+host+":1")...)
+	nodes := strings.Fields(r.Run("kubectl", "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}").Stdout)
+	if len(nodes) != 2 {
+		t.Fatalf("there are the nodes %v", nodes)
+	}
+	for _, node := range nodes {
+		harness.Contains(t, r.onNode(node, "sh", "-c", "cat /proc/$(pidof containerd)/environ"), password)
+		if shown := r.onNode(node, "systemctl", "show", "containerd", "kubelet"); strings.Contains(shown, password) {
+			t.Errorf("every user of %s can read the proxy's password", node)
+		}
+	}
+}
+
 // TestCreateNamesAMissingImage fails on a controller that cannot be pulled. destroy must then remove kind.
 func TestCreateNamesAMissingImage(t *testing.T) {
 	r := newRig(t)
