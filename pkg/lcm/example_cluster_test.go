@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"

@@ -72,8 +72,11 @@ func (d Destruction) isMoved(ctx context.Context, s *site, held *manifest.Object
 			return false, err
 		}
 	}
+	if held != nil && move.Destination(held) == "" {
+		return true, d.checkNoNamesake(ctx, s)
+	}
 	if held != nil {
-		return move.Destination(held) == "", nil
+		return false, nil
 	}
 	// The context is removed before the cluster is deleted. So with kind and without a context, only kind is left.
 	hasContext, err := d.hasContext()
@@ -85,6 +88,23 @@ func (d Destruction) isMoved(ctx context.Context, s *site, held *manifest.Object
 		_, err = openSelfHosted(ctx, self, d.Name)
 	}
 	return err != nil, ctx.Err()
+}
+
+// checkNoNamesake refuses to take a cluster of the temporary one for the management cluster, if that answers and has itself.
+func (d Destruction) checkNoNamesake(ctx context.Context, s *site) error {
+	if hasContext, err := d.hasContext(); !hasContext && !d.IsElsewhere {
+		return err
+	}
+	self, err := d.connect(ctx)
+	if err != nil {
+		// A cluster that is half made, or half deleted, does not answer.
+		return ctx.Err()
+	}
+	own, err := findCluster(ctx, self, d.Name)
+	if own != nil && move.Destination(own) == "" {
+		return fmt.Errorf("%s has another cluster %s; use another temporary cluster", s.client.Place(), d.Name)
+	}
+	return err
 }
 
 func (d Destruction) hasContext() (bool, error) {

@@ -28,6 +28,15 @@ const DefaultImage = defaults.Image
 // readyFile is made on the node once it is set up. A node without it was cut short, and has never held a cluster.
 const readyFile = "/kind/lcm-ready"
 
+// awaitSteady waits until the API server has been ready for some seconds. After a restart of containerd the kubelet may restart it.
+const awaitSteady = `steady=0 tries=0
+while [ $steady -lt 6 ]; do
+  if kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 3s get --raw /readyz >/dev/null 2>&1
+  then steady=$((steady + 1)); else steady=0; fi
+  [ $((tries += 1)) -lt 180 ] || { echo "the API server does not come back"; exit 1; }
+  sleep 1
+done`
+
 // KindName returns the name of the kind cluster that serves one management cluster.
 func KindName(cluster string) string { return "lcm-bootstrap-" + cluster }
 
@@ -116,7 +125,11 @@ func (k *kindCluster) start(ctx context.Context, image string, setup Node) error
 			return fmt.Errorf("writing %s on kind's node: %w", file.Path, withOutput(err))
 		}
 	}
-	script := strings.Join(append(slices.Clip(setup.Commands), "touch "+readyFile), "\n")
+	commands := slices.Clone(setup.Commands)
+	if len(commands) > 0 {
+		commands = append(commands, awaitSteady)
+	}
+	script := strings.Join(append(commands, "touch "+readyFile), "\n")
 	if err := node.CommandContext(ctx, "sh", "-e").SetStdin(strings.NewReader(script)).Run(); err != nil {
 		return fmt.Errorf("setting up kind's node: %w", withOutput(err))
 	}
