@@ -19,7 +19,7 @@ type BackupOptions struct {
 }
 
 // BackupManagementCluster writes the clusters, with all that MoveClusters would take, and the providers' versions, values and
-// overlays to a file that only its owner can read. It changes nothing on the cluster, and replaces no file but a backup.
+// overlays to a file that only its owner can read. It changes nothing on the cluster, and replaces only its own backups.
 func (c *Client) BackupManagementCluster(ctx context.Context, options BackupOptions) ([]MovedObject, error) {
 	return run(c, noInputs, func(call *call) ([]MovedObject, error) {
 		output, err := fileset.OpenOutput(ctx, options.File)
@@ -28,9 +28,6 @@ func (c *Client) BackupManagementCluster(ctx context.Context, options BackupOpti
 		}
 		defer output.Close()
 		present, err := output.Read()
-		if err == nil {
-			err = move.CheckReplaceable(options.File, present)
-		}
 		if err != nil {
 			return nil, err
 		}
@@ -39,6 +36,9 @@ func (c *Client) BackupManagementCluster(ctx context.Context, options BackupOpti
 			return nil, err
 		}
 		backup, err := move.TakeBackup(ctx, source, options.Namespace)
+		if err == nil {
+			err = backup.CheckReplaces(options.File, present)
+		}
 		if err != nil {
 			return nil, err
 		}

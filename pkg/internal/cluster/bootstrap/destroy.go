@@ -73,7 +73,7 @@ func (d Destruction) isMoved(ctx context.Context, s *site, held *manifest.Object
 		}
 	}
 	if held != nil && move.Destination(held) == "" {
-		return true, d.checkNoNamesake(ctx, s)
+		return true, d.checkSelf(ctx, s, held)
 	}
 	if held != nil {
 		return false, nil
@@ -90,8 +90,9 @@ func (d Destruction) isMoved(ctx context.Context, s *site, held *manifest.Object
 	return err != nil, ctx.Err()
 }
 
-// checkNoNamesake refuses to take a cluster of the temporary one for the management cluster, if that answers and has itself.
-func (d Destruction) checkNoNamesake(ctx context.Context, s *site) error {
+// checkSelf looks at the management cluster, if it answers. One that has itself is not the temporary cluster's of that name,
+// and one that was never finished may already manage others.
+func (d Destruction) checkSelf(ctx context.Context, s *site, held *manifest.Object) error {
 	if hasContext, err := d.hasContext(); !hasContext && !d.IsElsewhere {
 		return err
 	}
@@ -103,6 +104,12 @@ func (d Destruction) checkNoNamesake(ctx context.Context, s *site) error {
 	own, err := findCluster(ctx, self, d.Name)
 	if own != nil && move.Destination(own) == "" {
 		return fmt.Errorf("%s has another cluster %s; use another temporary cluster", s.client.Place(), d.Name)
+	}
+	if err == nil {
+		err = checkManagesNoOther(ctx, self, held)
+	}
+	if kube.Transient(err) {
+		return ctx.Err()
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"time"
 
@@ -45,7 +46,7 @@ func TakeBackup(ctx context.Context, source *management.Cluster, namespace strin
 	}
 	for _, cluster := range s.clusters() {
 		if Destination(cluster) != "" {
-			return nil, fmt.Errorf("cluster %s is in the middle of a move; first finish that", cluster.GetName())
+			return nil, movingError(cluster)
 		}
 	}
 	if err := s.unsettled(); err != nil {
@@ -79,9 +80,16 @@ func DecodeBackup(name string, file io.Reader) (*Backup, error) {
 	return b, nil
 }
 
-// CheckReplaceable refuses to write a backup over a file with other content.
-func CheckReplaceable(name string, content []byte) error {
-	if _, err := DecodeBackup(name, bytes.NewReader(content)); err != nil && len(content) > 0 {
+// CheckReplaces refuses to take the place of a file's content, unless that is a backup of the same management cluster.
+func (b *Backup) CheckReplaces(name string, content []byte) error {
+	if len(content) == 0 {
+		return nil
+	}
+	earlier, err := DecodeBackup(name, bytes.NewReader(content))
+	if err == nil && earlier.Source != b.Source {
+		err = fmt.Errorf("%s is a backup of another management cluster, at %s", name, earlier.Server)
+	}
+	if err != nil {
 		return fmt.Errorf("%w, so it is left as it is; name another file", err)
 	}
 	return nil
@@ -92,6 +100,7 @@ func (b *Backup) snapshot() *snapshot {
 	for _, content := range b.Objects {
 		s.objects = append(s.objects, manifest.New(content).Copy())
 	}
+	s.held = manifest.NewIndex(s.objects)
 	return s
 }
 
@@ -143,11 +152,16 @@ func (r Restore) Run(ctx context.Context) ([]Item, error) {
 // checkOrigin refuses to give a cluster a second manager.
 func (r Restore) checkOrigin(ctx context.Context, s *snapshot) error {
 	if r.Origin == nil {
+		r.To.Notify.Warnf("%s cannot be reached, so make sure that no other cluster manages these clusters", r.Backup.Server)
 		return nil
 	}
+	endpoint := manifest.Path{"spec", "controlPlaneEndpoint"}
 	clusters, err := r.Origin.List(ctx, kube.Any(kinds.Cluster), "", "")
 	for _, live := range clusters {
-		isHeld := slices.ContainsFunc(s.clusters(), func(saved *manifest.Object) bool { return saved.GetUID() == live.GetUID() })
+		isHeld := slices.ContainsFunc(s.clusters(), func(saved *manifest.Object) bool {
+			// A move gives a cluster another UID.
+			return saved.Key() == live.Key() && reflect.DeepEqual(endpoint.In(saved.Object), endpoint.In(live.Object))
+		})
 		if isHeld && !contract.IsPaused(live) {
 			return fmt.Errorf("%s still manages cluster %s; pause it there first, or move it instead", r.Origin.Place(), live.GetName())
 		}

@@ -53,13 +53,15 @@ func describe(key manifest.Key) string {
 
 // copyTo creates the absent objects on a target.
 func (s *snapshot) copyTo(ctx context.Context, target *kube.Client, absent []state.Entry) error {
-	isAbsent := map[manifest.Key]bool{}
+	isAbsent, isCopied := map[manifest.Key]bool{}, map[manifest.Key]bool{}
 	for _, entry := range absent {
 		isAbsent[entry.Key()] = true
 	}
 	create := func(ctx context.Context, object *manifest.Object) (*manifest.Object, error) {
 		if isAbsent[object.Key()] {
-			return createCopy(ctx, target, object)
+			created, err := createCopy(ctx, target, object)
+			isCopied[object.Key()] = err == nil
+			return created, err
 		}
 		live, err := target.Live(ctx, object)
 		if live == nil && err == nil {
@@ -70,14 +72,22 @@ func (s *snapshot) copyTo(ctx context.Context, target *kube.Client, absent []sta
 	if err := s.copyFoundations(ctx, target, create); err != nil {
 		return err
 	}
-	held := manifest.NewIndex(s.objects)
 	from := &end{
 		list: s.list, deleted: func(manifest.Key) {},
 		get: func(_ context.Context, kind schema.GroupVersionKind, namespace, name string) (*manifest.Object, error) {
-			return held[manifest.Key{GroupKind: kind.GroupKind(), Namespace: namespace, Name: name}], nil
+			return s.held[manifest.Key{GroupKind: kind.GroupKind(), Namespace: namespace, Name: name}], nil
 		},
 	}
-	return runMover(ctx, from, &end{list: s.list, create: create}, "")
+	if err := runMover(ctx, from, &end{list: s.list, create: create}, ""); err != nil {
+		return err
+	}
+	// The source is about to lose these, and the mover skips an object without a word.
+	for _, entry := range absent {
+		if !isCopied[entry.Key()] {
+			return fmt.Errorf("%s was not copied, since one of its owners is missing", describe(entry.Key()))
+		}
+	}
+	return nil
 }
 
 func isFoundation(kind schema.GroupKind) bool { return kind == kinds.Namespace || kind == kinds.CRD }
@@ -114,16 +124,17 @@ func (s *snapshot) copyFoundations(
 
 // list answers the mover from the snapshot. It has a CRD for each of the snapshot's kinds, and each object is marked to be moved.
 func (s *snapshot) list(_ context.Context, kind schema.GroupVersionKind, _, _ string) (found []*manifest.Object, _ error) {
-	var defined []schema.GroupVersionKind
+	// The mover takes one version of a kind, and a snapshot may have several.
+	var defined []schema.GroupKind
 	for _, object := range s.objects {
 		switch own := object.GroupVersionKind(); {
 		case isFoundation(own.GroupKind()):
-		case own == kind:
+		case own.GroupKind() == kind.GroupKind():
 			marked := object.Copy()
 			marked.Put("", "metadata", "labels", clusterctlv1.ClusterctlMoveLabel)
 			found = append(found, marked)
-		case kind.GroupKind() == kinds.CRD && !slices.Contains(defined, own):
-			defined = append(defined, own)
+		case kind.GroupKind() == kinds.CRD && !slices.Contains(defined, own.GroupKind()):
+			defined = append(defined, own.GroupKind())
 			found = append(found, manifest.New(map[string]any{"spec": map[string]any{
 				"group": own.Group, "names": map[string]any{"kind": own.Kind},
 				"versions": []any{map[string]any{"name": own.Version, "storage": true}},

@@ -15,6 +15,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -96,6 +97,29 @@ func resume(ctx context.Context, client *kube.Client, entries []state.Entry) (er
 		}
 	}
 	return err
+}
+
+// checkPaused refuses to forget the objects of a cluster that someone has resumed by hand, whose machines would be destroyed.
+func checkPaused(ctx context.Context, client *kube.Client, entries []state.Entry) error {
+	for _, entry := range entries {
+		if entry.Key().GroupKind != kinds.Cluster {
+			continue
+		}
+		live, err := client.Get(ctx, kube.Any(kinds.Cluster), entry.Namespace, entry.Name)
+		if err != nil {
+			return stillPaused(err)
+		}
+		if live != nil && (entry.UID == "" || live.GetUID() == entry.UID) && !contract.IsPaused(live) {
+			return fmt.Errorf("someone has resumed cluster %s on %s in the middle of a move or a restore; "+
+				"check that its machines are unchanged, set its spec.paused again, and repeat the command", entry.Name, client.Place())
+		}
+	}
+	return nil
+}
+
+func movingError(cluster *manifest.Object) error {
+	return fmt.Errorf("cluster %s is on its way to another management cluster; first finish that move or, if its target is "+
+		"gone for good, remove the Cluster's spec.paused and its annotation %s", cluster.GetName(), movingAnnotation)
 }
 
 // forget deletes objects, the last first, and keeps their controllers from deleting what they stand for. So each

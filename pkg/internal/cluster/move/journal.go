@@ -92,6 +92,9 @@ func (j *journal) close(ctx context.Context, target *kube.Client) error {
 
 // discard deletes the copies of a run that did not reach the point of no return.
 func (j *journal) discard(ctx context.Context, target *kube.Client) error {
+	if err := checkPaused(ctx, target, j.Created); err != nil {
+		return err
+	}
 	if err := forget(ctx, target, j.Created); err != nil {
 		return err
 	}

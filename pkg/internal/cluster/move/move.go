@@ -14,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
@@ -110,7 +109,7 @@ func (m Move) check(ctx context.Context, j *journal, destination string) (*snaps
 	for _, cluster := range s.clusters() {
 		switch other := Destination(cluster); {
 		case other != "" && other != destination:
-			return s, fmt.Errorf("cluster %s is on its way to another management cluster; first finish that move", cluster.GetName())
+			return s, movingError(cluster)
 		case other == "" && contract.IsPaused(cluster):
 			return s, workload.PausedError(cluster)
 		}
@@ -250,7 +249,7 @@ func markedEntries(s *snapshot, destination string, orUnmarked bool) (entries []
 
 // finish does all that follows the point of no return.
 func (m Move) finish(ctx context.Context, j *journal) error {
-	if err := m.checkStillPaused(ctx, j); err != nil {
+	if err := checkPaused(ctx, m.From, j.Deleted); err != nil {
 		return err
 	}
 	m.From.Notify.Stepf("Handing the clusters over.")
@@ -265,24 +264,6 @@ func (m Move) finish(ctx context.Context, j *journal) error {
 		err = j.close(ctx, m.To)
 	}
 	return stillPaused(err)
-}
-
-// checkStillPaused refuses to delete the objects of a cluster that someone has resumed by hand, whose machines would be destroyed.
-func (m Move) checkStillPaused(ctx context.Context, j *journal) error {
-	for _, entry := range j.Deleted {
-		if entry.Key().GroupKind != kinds.Cluster {
-			continue
-		}
-		live, err := m.From.Get(ctx, kube.Any(kinds.Cluster), entry.Namespace, entry.Name)
-		if err != nil {
-			return stillPaused(err)
-		}
-		if live != nil && live.GetUID() == entry.UID && !contract.IsPaused(live) {
-			return fmt.Errorf("someone has resumed cluster %s on %s in the middle of its move; "+
-				"check that its machines are unchanged, set its spec.paused again, and repeat the move", entry.Name, m.From.Place())
-		}
-	}
-	return nil
 }
 
 func stillPaused(err error) error {

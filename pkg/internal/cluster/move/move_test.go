@@ -254,6 +254,45 @@ func TestSourceKeepsWhatOthersUse(t *testing.T) {
 	to.wantRunning(moved)
 }
 
+func TestMoveTakesWhatOthersMadeForTheCluster(t *testing.T) {
+	from, to := newServer(t, 0).furnish(), newServer(t, 1)
+	store := from.put("someone", "ConfigMap", "ns", "unrelated", "data: {a: b}")
+	from.put("someone", "Secret", "ns", "demo-ca", "metadata: {labels: {"+contract.ClusterNameLabel+": demo}}", store)
+	from.put("someone", "Site", "ns", "demo", "spec: {identityRef: {kind: Identity, name: mine}}")
+	from.put("someone", "Identity", "ns", "mine", "spec: {secretName: word}")
+	from.put("someone", "Secret", "ns", "word", "data: {a: YQ==}")
+	_, err := Move{From: from.client("lcm"), To: to.client("lcm"), Namespace: "ns"}.Run(t.Context())
+	check(t, err)
+	from.wantRunning("ConfigMap/unrelated Identity/mine Secret/demo-ca Secret/word")
+	to.wantRunning("Cluster/demo Identity/mine Machine/m Secret/demo-ca Secret/demo-lcm Secret/login Secret/word " +
+		"ServiceAccount/agent Site/demo")
+}
+
+func TestResumedCopyIsNotDiscarded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backup, to := backUp(newServer(t, 0).furnish()), newServer(t, 1)
+		to.Intercept = func(r kubetest.Request) kubetest.Fault {
+			return map[bool]kubetest.Fault{true: kubetest.Forbids}[r.IsWrite() && r.Key.Kind == "Site"]
+		}
+		restore := Restore{Backup: backup, To: to.client("lcm"), Prepare: noProviders}
+		_, _ = restore.Run(t.Context()) // it fails at the Site
+		to.put("someone", "Cluster", "ns", "demo", "spec: {paused: false}")
+		watch(t, to)
+		if _, err := restore.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "someone has resumed cluster demo") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestBackupReplacesOnlyItsOwn(t *testing.T) {
+	own, other := backUp(newServer(t, 0).furnish()), backUp(newServer(t, 1))
+	for content, mayReplace := range map[string]bool{"": true, string(own.Encode()): true, string(other.Encode()): false, "text": false} {
+		if err := own.CheckReplaces("file", []byte(content)); (err == nil) != mayReplace {
+			t.Errorf("%.20q: got %v", content, err)
+		}
+	}
+}
+
 func backUp(from server) *Backup {
 	source, err := management.Read(from.t.Context(), from.client("lcm"))
 	check(from.t, err)

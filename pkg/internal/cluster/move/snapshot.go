@@ -20,8 +20,9 @@ import (
 
 // A snapshot holds all that some clusters consist of.
 type snapshot struct {
-	// objects has each owner before what it owns.
+	// objects has each owner before what it owns, and held has them by their keys.
 	objects []*manifest.Object
+	held    manifest.Index
 	// own marks those that a move takes off the source. The others are for every namespace, or in another one.
 	own map[manifest.Key]bool
 }
@@ -35,7 +36,9 @@ func read(ctx context.Context, client *kube.Client, namespace string, isPaused b
 		return nil, fmt.Errorf("%s does not serve %s; upgrade its providers first", client.Place(), clusterv1.GroupVersion)
 	}
 	s := &snapshot{own: map[manifest.Key]bool{}}
-	from := &end{list: client.List, get: client.Get, deleted: func(key manifest.Key) { s.own[key] = true }, awaitsRelease: isPaused}
+	from := &end{list: client.List, get: client.Get, awaitsRelease: isPaused, deleted: func(key manifest.Key) {
+		s.own[key] = isIn(key, namespace)
+	}}
 	to := &end{list: client.List, create: func(_ context.Context, object *manifest.Object) (*manifest.Object, error) {
 		s.objects = append(s.objects, object)
 		return object, nil
@@ -43,22 +46,42 @@ func read(ctx context.Context, client *kube.Client, namespace string, isPaused b
 	if err := runMover(ctx, from, to, namespace); err != nil {
 		return nil, err
 	}
+	s.held = manifest.NewIndex(s.objects)
 	if err := s.checkComplete(ctx, client, namespace); err != nil {
 		return nil, err
 	}
-	return s, s.addApplied(ctx, client, namespace)
+	if err := s.addApplied(ctx, client, namespace); err != nil {
+		return nil, err
+	}
+	return s, s.addNamed(ctx, client)
+}
+
+// isIn reports whether an object is in a namespace, or for "" in any.
+func isIn(key manifest.Key, namespace string) bool {
+	return key.Namespace != "" && (namespace == "" || key.Namespace == namespace)
+}
+
+// add adds an object that the mover has left out, without the owners that the snapshot lacks.
+func (s *snapshot) add(object *manifest.Object, isOwn bool) {
+	key := object.Key()
+	if s.held[key] != nil {
+		return
+	}
+	object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return !slices.ContainsFunc(s.objects, func(other *manifest.Object) bool { return other.GetUID() == owner.UID })
+	}))
+	s.objects, s.held[key], s.own[key] = append(s.objects, object), object, isOwn
 }
 
 // checkComplete finds what the mover leaves out without a word: a kind whose CRD lacks clusterctl's label, and
 // all below an object with an owner of such a kind.
 func (s *snapshot) checkComplete(ctx context.Context, client *kube.Client, namespace string) error {
 	clusters, err := workload.List(ctx, client, namespace, "")
-	held := manifest.NewIndex(s.objects)
 	for _, cluster := range clusters {
 		for _, part := range slices.Concat([]*manifest.Object{cluster.Object}, cluster.Groups(), cluster.Machines) {
 			for _, key := range []manifest.Key{part.Key(), contract.InfrastructureOf(part)} {
 				isTemplate := part.GroupKind() != kinds.Cluster && part.GroupKind() != kinds.Machine && key != part.Key()
-				if key.Name != "" && held[key] == nil && !isTemplate && !part.IsDeleting() {
+				if key.Name != "" && s.held[key] == nil && !isTemplate && !part.IsDeleting() {
 					return fmt.Errorf("%s of cluster %s would be left behind: it is missing or new, it has an owner "+
 						"that is no part of the cluster, or neither lcm nor clusterctl installed its CRD", key, cluster.GetName())
 				}
@@ -70,19 +93,6 @@ func (s *snapshot) checkComplete(ctx context.Context, client *kube.Client, names
 
 // addApplied adds the records, and the objects that lcm applied and that no Cluster owns.
 func (s *snapshot) addApplied(ctx context.Context, client *kube.Client, namespace string) error {
-	held := manifest.NewIndex(s.objects)
-	var more []*manifest.Object
-	add := func(object *manifest.Object, isLcms bool) {
-		key := object.Key()
-		if held[key] != nil {
-			return
-		}
-		object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-			return !slices.ContainsFunc(s.objects, func(other *manifest.Object) bool { return other.GetUID() == owner.UID })
-		}))
-		held[key], more = object, append(more, object)
-		s.own[key] = isLcms && key.Namespace != "" && (namespace == "" || key.Namespace == namespace)
-	}
 	for _, cluster := range s.clusters() {
 		store := &state.Store{Client: client, Namespace: cluster.GetNamespace(), Cluster: cluster.GetName()}
 		record, err := store.Load(ctx)
@@ -97,10 +107,10 @@ func (s *snapshot) addApplied(ctx context.Context, client *kube.Client, namespac
 			return err
 		}
 		for _, secret := range secrets {
-			add(secret, true)
+			s.add(secret, true)
 		}
 		for _, entry := range record.InventoryOn(cluster) {
-			if held[entry.Key()] != nil {
+			if s.held[entry.Key()] != nil {
 				continue
 			}
 			live, err := client.Get(ctx, kube.Any(entry.Key().GroupKind), entry.Namespace, entry.Name)
@@ -108,11 +118,10 @@ func (s *snapshot) addApplied(ctx context.Context, client *kube.Client, namespac
 				return err
 			}
 			if live != nil {
-				add(live, entry.Owns(live))
+				s.add(live, entry.Owns(live) && isIn(live.Key(), namespace))
 			}
 		}
 	}
-	s.objects = append(more, s.objects...)
 	return nil
 }
 
