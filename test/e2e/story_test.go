@@ -78,7 +78,7 @@ const (
 func (m *management) tell(t *testing.T, stories map[string]func(*story)) {
 	var all sync.WaitGroup
 	// With more at once, two cores would starve some clusters beyond their timeouts.
-	slots := make(chan struct{}, 16)
+	slots := make(chan struct{}, 10)
 	for name, run := range stories {
 		all.Go(func() {
 			slots <- struct{}{}
