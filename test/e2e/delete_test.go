@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -116,6 +117,9 @@ func (s *story) wantCollected(objects []*unstructured.Unstructured) {
 	})
 }
 
+// recordsWhole is locked while a story has damaged a record, which counts as a use of what other stories keep in a second namespace.
+var recordsWhole sync.RWMutex
+
 // hold is a finalizer that keeps the Cluster demo after Cluster API is done with it, and is then the only one.
 const hold = "example.com/hold"
 
@@ -131,6 +135,8 @@ func (s *story) awaitHeldDeletion() {
 // deleteInTurn deletes two clusters that share objects: the first without --wait, the second with it.
 func (s *story) deleteInTurn() {
 	ofDemo, ofOther := s.furnishPair()
+	recordsWhole.RLock()
+	defer recordsWhole.RUnlock()
 	isShared := func(o *unstructured.Unstructured) bool {
 		return slices.ContainsFunc(ofOther, func(other *unstructured.Unstructured) bool {
 			return other.GetKind() == o.GetKind() && other.GetName() == o.GetName()
@@ -165,6 +171,8 @@ func (s *story) deleteInTurn() {
 // deleteTogether deletes a cluster while another, with which it shares objects, is being deleted.
 func (s *story) deleteTogether() {
 	objects := slices.Concat(s.furnishPair())
+	recordsWhole.RLock()
+	defer recordsWhole.RUnlock()
 	s.holdDeletion()
 	first := s.launch(nil, s.on("delete", "-y")...)
 	s.awaitHeldDeletion()

@@ -104,6 +104,8 @@ func (s *story) dropShared() {
 		s.wantExists("configmap/first", false)
 	})
 	s.part("damaged record", func(s *story) {
+		recordsWhole.Lock()
+		defer recordsWhole.Unlock()
 		whole := s.kubectl("get", "secret/other-lcm", "-o", "jsonpath={.data}")
 		s.patch("secret/other-lcm", `{"stringData": {"record.v2.json.gz": "damaged"}}`)
 		defer s.patch("secret/other-lcm", `{"data": `+whole+`}`)

@@ -153,6 +153,21 @@ func TestResumedCreation(t *testing.T) {
 	})
 }
 
+func TestFailedCreationIsTakenBack(t *testing.T) {
+	for _, failing := range []string{"note", "empty"} {
+		t.Run(failing, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.Intercept = func(r kubetest.Request) kubetest.Fault {
+					return map[bool]kubetest.Fault{true: kubetest.Forbids}[r.IsWrite() && r.Key.Name == failing]
+				}
+				change, err := w.planApply(call{file: furnished})
+				w.wantError(w.carryOut(change, err, yes), "nothing was created")
+				w.wantNames("")
+			})
+		})
+	}
+}
+
 // cutCreationShort makes all of a cluster but the Cluster.
 func (w *world) cutCreationShort(file inputs) {
 	w.Intercept = func(r kubetest.Request) kubetest.Fault {

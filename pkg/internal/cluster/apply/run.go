@@ -190,7 +190,7 @@ func (e *execution) take(ctx context.Context, step plan.Step) error {
 		}
 		written, last = write(ctx, e.Client, e.id, step, kube.Real)
 		// An answer that never came may have been a yes, and a step of two requests may be half done.
-		isUncertain := kube.Transient(last) || last != nil && (step.Inherited != nil || step.Edit && step.Body != nil)
+		isUncertain := kube.Transient(last) || last != nil && step.Body != nil && (step.Inherited != nil || step.Edit)
 		e.reversible = e.reversible && !isUncertain
 		if last != nil && e.late[key] && e.awaitsAnother(step.Object, last) {
 			return "the server to accept " + step.Object.String(), nil

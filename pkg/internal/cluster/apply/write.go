@@ -27,7 +27,7 @@ func write(ctx context.Context, client *kube.Client, run string, step plan.Step,
 	case step.Inherited != nil:
 		inherited, err := client.Write(ctx, kube.Write{Body: step.Inherited, Manager: kube.Inheritor}, mode)
 		// A dry run stores nothing, so it ends here: the body alone is only a part of the successor.
-		if err != nil || mode == kube.DryRun {
+		if err != nil || mode == kube.DryRun || step.Body == nil && !step.Edit {
 			return inherited, err
 		}
 		w.Seen = inherited

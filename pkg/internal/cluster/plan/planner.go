@@ -129,7 +129,7 @@ func (p *planner) create(s states) {
 	p.remaining = append(p.remaining, s.desired)
 	step := Step{Action: diff.Create, Stage: p.stageOf(s.desired), Object: s.desired, Body: s.desired}
 	if hasNoFields(s.desired) {
-		step.Inherited = s.desired.Copy()
+		step.Inherited, step.Body = s.desired.Copy(), nil
 		step.Inherited.SetAnnotations(map[string]string{createdAnnotation: "true"})
 	}
 	p.plan.Steps = append(p.plan.Steps, step)
