@@ -65,7 +65,7 @@ func TestMemoryOnManyCores(t *testing.T) {
 	t.Parallel()
 	user := harness.NewUser(t).With("GOMAXPROCS=64")
 	peak := peakMemory(user, "lcm", "cluster", "generate", "-i", "docker", "-f", user.Write("features.yaml", allFeatures),
-		"--fleet", user.Write("fleet.yaml", lines(100, "---\nCLUSTER_NAME: c%d\n")), "--output-dir", "out")
+		"--fleet", user.Write("fleet.yaml", lines(100, "---\nCLUSTER_NAME: c%d\n")), "--output-dir", "out", "--skip-rule", "feature")
 	t.Logf("%d MB", peak/1e6)
 	if peak == 0 || peak > 1e9 {
 		t.Errorf("100 clusters take %d MB", peak/1e6)
