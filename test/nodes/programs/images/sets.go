@@ -23,8 +23,8 @@ func standIn(path string) v1.Layer { return program(path, "programs/standin") }
 // kubernetesImages returns what kubeadm and the CNI run on every node.
 func kubernetesImages() []image {
 	component := func(name string, below ...v1.Layer) image {
-		layers := append(below, program("/usr/local/bin/"+name, "kubernetes/bin/"+name)) //nolint:gocritic // below is not used again
-		return image{name: "registry.k8s.io/" + name + ":" + *kubernetes, layers: layers}
+		below = append(below, program("/usr/local/bin/"+name, "kubernetes/bin/"+name))
+		return image{name: "registry.k8s.io/" + name + ":" + *kubernetes, layers: below}
 	}
 	pause := func(tag string) image {
 		return image{"registry.k8s.io/pause:" + tag, []v1.Layer{standIn("/pause")}, entrypoint("65535:65535", "/pause")}
