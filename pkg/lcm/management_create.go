@@ -66,7 +66,7 @@ func (options CreateManagementOptions) prepare(ctx context.Context, call *call, 
 	creation := bootstrap.Creation{
 		Kubeconfig: options.Kubeconfig, Confirm: asking(options.Confirm), Timeout: cmp.Or(options.Timeout, clusterTimeout),
 	}
-	if given := options.Providers.Values; len(given.Files)+len(given.EnvFiles)+len(given.Set)+len(given.SetFile) > 0 {
+	if !options.Providers.Values.isEmpty() {
 		return creation, errors.New("the providers take the cluster's values, so Providers.Values must be empty")
 	}
 	mode := validate.Mode(options.Validation)

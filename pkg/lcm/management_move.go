@@ -96,7 +96,7 @@ func (in ProviderInputs) copyProviders(
 	return in.installSetup(ctx, call, g, setup, to, dryRun, timeout)
 }
 
-// installSetup installs the providers of a setup that a cluster lacks.
+// installSetup installs the providers of a setup that a cluster lacks, and gives the inputs to those that it has.
 func (in ProviderInputs) installSetup(
 	ctx context.Context, call *call, g *generate.Generator, setup management.Setup, to *kube.Client, dryRun bool, timeout time.Duration,
 ) error {
@@ -104,7 +104,7 @@ func (in ProviderInputs) installSetup(
 	if err != nil {
 		return err
 	}
-	lacking, err := target.Lacking(setup, g.BOM)
+	lacking, err := target.Lacking(setup, g.BOM, !in.Values.isEmpty() || len(in.Overlays) > 0)
 	if err != nil || len(lacking) == 0 {
 		return err
 	}

@@ -135,3 +135,9 @@ func (i Impact) String() string {
 	}
 	return strings.Join(parts, ", and ")
 }
+
+// DeletionImpact returns what the controllers delete with a cluster.
+func (c *Cluster) DeletionImpact() Impact {
+	groups := append([]*manifest.Object{c.Object}, c.Groups()...)
+	return Impact{Machines: Machines(State{Objects: groups}, State{}, KeepNames), Deleted: []manifest.Key{c.Object.Key()}}
+}

@@ -52,9 +52,7 @@ func Delete(ctx context.Context, client *kube.Client, namespace, name string) (*
 		if err := s.checkDeletable(ctx); err != nil {
 			return nil, err
 		}
-		groups := append([]*manifest.Object{s.Cluster.Object}, s.Cluster.Groups()...)
-		d.Impact.Machines = contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames)
-		d.Impact.Deleted = []manifest.Key{s.key()}
+		d.Impact = s.Cluster.DeletionImpact()
 	}
 	if err := d.judgeInventory(ctx); err != nil {
 		return nil, err

@@ -65,9 +65,14 @@ func (c Creation) run(ctx context.Context, s *site) error {
 	}
 	isBuilt := hasContext && (held == nil || move.Destination(held) != "")
 	if !isBuilt {
-		if err := c.build(ctx, s); err != nil {
-			return err
-		}
+		err = c.build(ctx, s)
+	}
+	// The context may hold a token that has expired since it was written.
+	if err == nil {
+		err = c.renewContext(ctx, s)
+	}
+	if err != nil {
+		return err
 	}
 	self, err := kube.Connect(ctx, c.Kubeconfig, ContextName(c.Name), c.Notify)
 	if err != nil && held == nil && isBuilt {
@@ -140,7 +145,7 @@ func (c Creation) connectNew(ctx context.Context, cluster *workload.Cluster) (se
 	if err != nil {
 		return nil, err
 	}
-	if err := kube.AddContext(ctx, c.Kubeconfig, ContextName(c.Name), c.Namespace, kubeconfig, c.Notify); err != nil {
+	if err := c.writeContext(ctx, kubeconfig); err != nil {
 		return nil, err
 	}
 	err = cluster.Client.Wait(ctx, deadline, func(ctx context.Context) (_ string, err error) {
@@ -151,6 +156,30 @@ func (c Creation) connectNew(ctx context.Context, cluster *workload.Cluster) (se
 		return "", nil
 	})
 	return self, err
+}
+
+// renewContext writes the context again, as long as the temporary cluster has the cluster's kubeconfig.
+func (c Creation) renewContext(ctx context.Context, s *site) error {
+	held, err := s.held(ctx)
+	if held == nil {
+		return err
+	}
+	cluster, err := workload.Open(ctx, s.client, c.Namespace, c.Name)
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := cluster.Kubeconfig(ctx)
+	if errors.Is(err, workload.ErrNoKubeconfig) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.writeContext(ctx, kubeconfig)
+}
+
+func (c Creation) writeContext(ctx context.Context, kubeconfig []byte) error {
+	return kube.AddContext(ctx, c.Kubeconfig, ContextName(c.Name), c.Namespace, kubeconfig, c.Notify)
 }
 
 func (c Creation) awaitReady(ctx context.Context, cluster *workload.Cluster) error {
@@ -186,6 +215,14 @@ func (c Creation) finish(ctx context.Context, s *site, self *kube.Client) error 
 			ContextName(c.Name), err)
 	}
 	if err := c.awaitReady(ctx, cluster); err != nil {
+		return err
+	}
+	lasting, err := cluster.UserKubeconfig(ctx)
+	// Once the temporary cluster is gone, the context is the user's to change.
+	if len(lasting) > 0 && s.client != nil {
+		err = c.writeContext(ctx, lasting)
+	}
+	if err != nil {
 		return err
 	}
 	if err := s.remove(ctx); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/move"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
-	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -30,7 +29,7 @@ type Destruction struct {
 	IsElsewhere bool
 	// Node returns what kind's node needs, for the revision that made the cluster. That may be nil.
 	Node func(context.Context, *state.Revision) (Node, error)
-	// Prepare gives the temporary cluster the providers of the cluster.
+	// Prepare gives one cluster the providers of another, with the values of this run.
 	Prepare func(ctx context.Context, from, to *kube.Client) error
 	Confirm func(question string) error
 	Timeout time.Duration
@@ -54,6 +53,10 @@ func (d Destruction) Run(ctx context.Context) error {
 		held, err = d.moveOut(ctx, s, held)
 	case held != nil:
 		err = d.consent(ctx, s.client, held)
+		// This run may bring the credentials that the last one lacked.
+		if err == nil {
+			err = d.Prepare(ctx, s.client, s.client)
+		}
 	}
 	if err == nil {
 		err = d.delete(ctx, s, held)
@@ -212,13 +215,8 @@ func (d Destruction) consent(ctx context.Context, manager *kube.Client, object *
 	if err := apply.CheckUnprotected(cluster); err != nil {
 		return err
 	}
-	groups := append([]*manifest.Object{cluster.Object}, cluster.Groups()...)
-	impact := contract.Impact{
-		Machines: contract.Machines(contract.State{Objects: groups}, contract.State{}, contract.KeepNames),
-		Deleted:  []manifest.Key{object.Key()},
-	}
 	return d.Confirm(fmt.Sprintf("This %s, with all that runs on it. Destroy the management cluster %s, found on %s?",
-		impact, d.Name, manager.Place()))
+		cluster.DeletionImpact(), d.Name, manager.Place()))
 }
 
 func (d Destruction) start(ctx context.Context, s *site, self *kube.Client, cluster *manifest.Object) error {

@@ -25,8 +25,9 @@ func (c *Cluster) Setup(ctx context.Context) (Setup, error) {
 }
 
 // Lacking returns the BOM's providers that the cluster needs for a setup. It refuses a BOM that has another version of one,
-// since the clusters' objects were written for that version, and a cluster that has an older one.
-func (c *Cluster) Lacking(setup Setup, bom *resolve.BOM) (lacking []*resolve.Provider, err error) {
+// since the clusters' objects were written for that version, and a cluster that has an older one. With hasNewInputs it also
+// returns those that the cluster has in the BOM's version, so that they get those inputs.
+func (c *Cluster) Lacking(setup Setup, bom *resolve.BOM, hasNewInputs bool) (lacking []*resolve.Provider, err error) {
 	for _, wanted := range setup.Providers {
 		present, offered := c.Get(wanted.Name), bom.Get(wanted.Name)
 		isOffered := offered != nil && label.SameVersion(offered.Version, wanted.Version)
@@ -39,6 +40,11 @@ func (c *Cluster) Lacking(setup Setup, bom *resolve.BOM) (lacking []*resolve.Pro
 		case present != nil && label.IsOlder(present.Version, wanted.Version):
 			err = errors.Join(err, fmt.Errorf("%s has %s %s, and the clusters need %s; upgrade it first",
 				c.Place(), wanted.Name, present.Version, wanted.Version))
+		case present != nil && hasNewInputs && offered != nil && label.SameVersion(present.Version, offered.Version):
+			lacking = append(lacking, offered)
+		case present != nil && hasNewInputs:
+			err = errors.Join(err, fmt.Errorf("%s has %s %s, which the BOM lacks, so it cannot get new values or overlays; leave those out",
+				c.Place(), wanted.Name, present.Version))
 		case present != nil:
 		case !isOffered:
 			err = errors.Join(err, message.WithHint(fmt.Errorf("the clusters need %s %s, which the BOM lacks", wanted.Name, wanted.Version),

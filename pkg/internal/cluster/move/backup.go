@@ -13,6 +13,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -20,6 +21,9 @@ import (
 )
 
 const backupKind, backupVersion = "lcm backup", 1
+
+// maxUnpacked is the limit on the JSON of a backup.
+const maxUnpacked = 1 << 30
 
 // A Backup is all that a management cluster knows. Its file is this JSON, compressed with gzip.
 type Backup struct {
@@ -63,13 +67,12 @@ func TakeBackup(ctx context.Context, source *management.Cluster, namespace strin
 }
 
 // Encode returns the backup's file.
-func (b *Backup) Encode() []byte { return pack(b) }
+func (b *Backup) Encode() []byte { return state.Pack(b) }
 
 // DecodeBackup reads a backup's file, whose name is for messages.
 func DecodeBackup(name string, file io.Reader) (*Backup, error) {
 	b := new(Backup)
-	// The parser's message could repeat a secret.
-	err := unpack(file, b)
+	err := state.Unpack(file, maxUnpacked, b)
 	switch {
 	case b.Kind == backupKind && b.Version > backupVersion:
 		return nil, fmt.Errorf("%s is a backup of version %d, and this lcm reads version %d; use a newer lcm",

@@ -23,7 +23,10 @@ import (
 // patience is how long one object's write is repeated, while a webhook is down or its cache is behind.
 const patience = 30 * time.Second
 
-var errGone = errors.New("is gone")
+var (
+	errGone    = errors.New("is gone")
+	errResumed = errors.New("someone has resumed")
+)
 
 // edit changes the live object of an entry. It returns errGone if there is none, or another than the entry's.
 func edit(ctx context.Context, client *kube.Client, entry state.Entry, change func(*manifest.Object)) (result *manifest.Object, err error) {
@@ -110,8 +113,8 @@ func checkPaused(ctx context.Context, client *kube.Client, entries []state.Entry
 			return stillPaused(err)
 		}
 		if live != nil && (entry.UID == "" || live.GetUID() == entry.UID) && !contract.IsPaused(live) {
-			return fmt.Errorf("someone has resumed cluster %s on %s in the middle of a move or a restore; "+
-				"check that its machines are unchanged, set its spec.paused again, and repeat the command", entry.Name, client.Place())
+			return fmt.Errorf("%w cluster %s on %s in the middle of a move or a restore; check that its machines are unchanged, "+
+				"set its spec.paused again, and repeat the command", errResumed, entry.Name, client.Place())
 		}
 	}
 	return nil

@@ -2,16 +2,12 @@ package move
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
@@ -66,7 +62,7 @@ func loadJournal(ctx context.Context, target *kube.Client) (*journal, error) {
 	}
 	j := &journal{secret: secret}
 	packed, _ := base64.StdEncoding.DecodeString(secret.Text("data", journalKey)) // the server stores only base64
-	if unpack(bytes.NewReader(packed), j) != nil {
+	if state.Unpack(bytes.NewReader(packed), maxUnpacked, j) != nil {
 		return nil, fmt.Errorf("the Secret %s/%s on %s is not a journal that this lcm can read",
 			metav1.NamespaceSystem, journalName, target.Place())
 	}
@@ -78,7 +74,7 @@ func (j *journal) save(ctx context.Context, target *kube.Client) error {
 	body := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Secret.Kind})
 	body.SetNamespace(metav1.NamespaceSystem)
 	body.SetName(journalName)
-	body.Put(base64.StdEncoding.EncodeToString(pack(j)), "data", journalKey)
+	body.Put(base64.StdEncoding.EncodeToString(state.Pack(j)), "data", journalKey)
 	secret, err := target.Write(ctx, kube.Write{Seen: j.secret, Body: body}, kube.Real)
 	if err == nil {
 		j.secret = secret
@@ -107,28 +103,4 @@ func (j *journal) checkSame(wanted journal, target *kube.Client) error {
 		return nil
 	}
 	return fmt.Errorf("another move or restore to %s is unfinished; first repeat the command that began it", target.Place())
-}
-
-// maxUnpacked is the limit on the JSON of a backup.
-const maxUnpacked = 1 << 30
-
-func pack[T any](content *T) []byte {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	// It holds only what came from JSON, and a buffer takes every write.
-	_ = json.NewEncoder(writer).Encode(content)
-	_ = writer.Close()
-	return packed.Bytes()
-}
-
-func unpack[T any](packed io.Reader, content *T) error {
-	reader, err := gzip.NewReader(packed)
-	if err != nil {
-		return err
-	}
-	data, err := io.ReadAll(io.LimitReader(reader, maxUnpacked))
-	if err != nil {
-		return err
-	}
-	return kjson.Unmarshal(data, content)
 }

@@ -164,7 +164,7 @@ func (m Move) copy(ctx context.Context, j *journal, checked *snapshot, destinati
 			return err
 		}
 	}
-	if err := m.awaitPause(ctx, checked); err != nil {
+	if err := m.awaitPause(ctx); err != nil {
 		return err
 	}
 	s, err := read(ctx, m.From, m.Namespace, true)
@@ -190,21 +190,18 @@ func (m Move) copy(ctx context.Context, j *journal, checked *snapshot, destinati
 }
 
 // awaitPause waits until the controllers that make machines have seen the pause. One that is down makes none.
-func (m Move) awaitPause(ctx context.Context, s *snapshot) error {
+func (m Move) awaitPause(ctx context.Context) error {
 	deadline := time.Now().Add(10 * time.Second)
 	return m.From.Wait(ctx, deadline.Add(patience), func(ctx context.Context) (string, error) {
-		for _, cluster := range s.clusters() {
-			now, err := workload.Open(ctx, m.From, cluster.GetNamespace(), cluster.GetName())
-			if err != nil {
-				return "", err
-			}
-			for _, group := range slices.Concat([]*manifest.Object{now.Object}, now.Groups(), now.MachineSets) {
+		clusters, err := workload.List(ctx, m.From, m.Namespace, "")
+		for _, cluster := range clusters {
+			for _, group := range slices.Concat([]*manifest.Object{cluster.Object}, cluster.Groups(), cluster.MachineSets) {
 				if group.Condition("Paused").Status == "False" && time.Now().Before(deadline) {
 					return "the controllers to pause", nil
 				}
 			}
 		}
-		return "", nil
+		return "", err
 	})
 }
 
@@ -218,6 +215,10 @@ func (m Move) undo(ctx context.Context, j *journal, s *snapshot, destination str
 	}
 	if latest != nil {
 		err = latest.discard(ctx, m.To)
+	}
+	// Resuming the source as well would give that cluster two managers.
+	if errors.Is(err, errResumed) {
+		return errors.Join(cause, err)
 	}
 	if err != nil {
 		m.To.Notify.Warnf("paused copies may be left on %s until the move is repeated: %v", m.To.Place(), err)

@@ -3,6 +3,7 @@ package move
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -279,6 +280,24 @@ func TestResumedCopyIsNotDiscarded(t *testing.T) {
 		to.put("someone", "Cluster", "ns", "demo", "spec: {paused: false}")
 		watch(t, to)
 		if _, err := restore.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "someone has resumed cluster demo") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestSourceStaysPausedBesideAResumedCopy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, to := newServer(t, 0).furnish(), newServer(t, 1)
+		watch(t, from, to)
+		to.Intercept = func(r kubetest.Request) kubetest.Fault {
+			if !r.IsWrite() || r.Key.Kind != "Site" {
+				return kubetest.NoFault
+			}
+			to.put("someone", "Cluster", "ns", "demo", "spec: {paused: false}")
+			return kubetest.Forbids
+		}
+		_, err := Move{From: from.client("lcm"), To: to.client("lcm"), Namespace: "ns"}.Run(t.Context())
+		if !errors.Is(err, errResumed) || !contract.IsPaused(from.find("Cluster/demo")) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -2,19 +2,14 @@ package state
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/rand"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -108,17 +103,11 @@ func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Ob
 		}
 		packed = append(packed, entry(next, dataKey)...)
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return Cluster{}, damaged(secret, err)
-	}
-	data, err := io.ReadAll(io.LimitReader(reader, 4*MaxSize))
-	if err != nil {
-		return Cluster{}, damaged(secret, err)
-	}
 	var record Cluster
-	if kjson.Unmarshal(data, &record) != nil || record.Latest() == nil {
-		// The parser's message could repeat a secret.
+	if err := Unpack(bytes.NewReader(packed), 4*MaxSize, &record); err != nil {
+		return Cluster{}, damaged(secret, err)
+	}
+	if record.Latest() == nil {
 		return Cluster{}, damaged(secret, errors.New("it holds no revision"))
 	}
 	return record, nil
@@ -146,14 +135,9 @@ func entry(secret *manifest.Object, name string) []byte {
 
 // Secrets returns the record as objects, the one with its own name last.
 func (c Cluster) Secrets(namespace, cluster string) []*manifest.Object {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	// The record holds only what came from JSON, and a buffer takes every write.
-	_ = json.NewEncoder(writer).Encode(c)
-	_ = writer.Close()
 	var secrets []*manifest.Object
 	var names []string
-	for part := range slices.Chunk(packed.Bytes(), partSize) {
+	for part := range slices.Chunk(Pack(&c), partSize) {
 		secret := manifest.New(map[string]any{"apiVersion": "v1", "kind": kinds.Secret.Kind})
 		secret.SetNamespace(namespace)
 		// No two writes share a part, so one that is cut short or overtaken leaves the other's record whole.

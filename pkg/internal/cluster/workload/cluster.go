@@ -26,6 +26,9 @@ import (
 // ErrNotFound says that there is no such cluster.
 var ErrNotFound = errors.New("not found")
 
+// ErrNoKubeconfig says that a cluster's Secret is missing.
+var ErrNoKubeconfig = errors.New("has no kubeconfig")
+
 // A Cluster is a live cluster with the client that read it.
 type Cluster struct {
 	contract.Cluster
@@ -181,14 +184,35 @@ func (c *Cluster) Pending() string {
 
 // Kubeconfig returns the administrator's kubeconfig.
 func (c *Cluster) Kubeconfig(ctx context.Context) ([]byte, error) {
-	secret, err := c.Client.Get(ctx, kube.Any(kinds.Secret), c.GetNamespace(), c.GetName()+"-kubeconfig")
-	if err != nil {
-		return nil, err
+	kubeconfig, err := c.kubeconfigIn(ctx, "-kubeconfig")
+	if err == nil && len(kubeconfig) == 0 {
+		err = fmt.Errorf("cluster %s %w yet; `lcm cluster get %[1]s` shows what it waits for", c.GetName(), ErrNoKubeconfig)
 	}
-	if secret == nil || secret.Text("data", "value") == "" {
-		return nil, fmt.Errorf("cluster %s has no kubeconfig yet; `lcm cluster get %[1]s` shows what it waits for", c.GetName())
+	return kubeconfig, err
+}
+
+// UserKubeconfig returns the kubeconfig that a managed control plane has for people, or nothing. It logs in through the
+// cloud, while the administrator's then holds a token that expires within minutes.
+func (c *Cluster) UserKubeconfig(ctx context.Context) ([]byte, error) {
+	return c.kubeconfigIn(ctx, "-user-kubeconfig", "-kubeconfig-user")
+}
+
+// kubeconfigIn reads the first Secret that exists and is named after the cluster and one of some suffixes.
+func (c *Cluster) kubeconfigIn(ctx context.Context, suffixes ...string) ([]byte, error) {
+	for _, suffix := range suffixes {
+		secret, err := c.Client.Get(ctx, kube.Any(kinds.Secret), c.GetNamespace(), c.GetName()+suffix)
+		if err != nil {
+			return nil, err
+		}
+		if secret == nil {
+			continue
+		}
+		// The cluster NAME-user has a Secret of that name too.
+		if owner := secret.GetLabels()[contract.ClusterNameLabel]; owner == "" || owner == c.GetName() {
+			return base64.StdEncoding.DecodeString(secret.Text("data", "value"))
+		}
 	}
-	return base64.StdEncoding.DecodeString(secret.Text("data", "value"))
+	return nil, nil
 }
 
 // CheckAlive refuses a cluster that is being deleted.
