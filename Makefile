@@ -9,7 +9,7 @@ LDFLAGS = -s -w -X github.com/capi-lcm/lcm/pkg/cli.version=$(VERSION)$(if $(COMM
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 20s
-BENCH ?= Peers
+BENCH ?= Peers|Create
 STORY ?= .
 # The race detector needs a C compiler.
 RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
@@ -46,6 +46,8 @@ fuzz:
 
 bench: tools build
 	LCM_BINARY="$(CURDIR)/bin/lcm" go test -tags e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 40m ./test/e2e
+	TOOLS="$(TOOLS)" go test -tags nodes -exec "$(CURDIR)/test/nodes/sandbox.sh test" \
+	  -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./test/nodes
 
 lint: tools
 	go vet -tags e2e,nodes ./...

@@ -31,7 +31,7 @@ type rig struct {
 
 // newRig returns a user with an empty home. Stories share the engine, so they run one at a time: when one ends, every
 // container that has appeared since its start is removed.
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	t.Helper()
 	state := os.Getenv("NODES_STATE")
 	if state == "" {

@@ -119,8 +119,8 @@ func TestCreateBehindAMirrorAndAProxy(t *testing.T) {
 	}
 }
 
-// TestCreateNamesAMissingImage fails on a controller that cannot be pulled. destroy must then remove kind.
-func TestCreateNamesAMissingImage(t *testing.T) {
+// TestCreateNamesTheCause fails on a controller that cannot be pulled, and then on a first machine that does not boot.
+func TestCreateNamesTheCause(t *testing.T) {
 	r := newRig(t)
 	missing := r.Write("missing.yaml", `#@ load("@ytt:overlay", "overlay")
 #@overlay/match by=overlay.subset({"kind": "Deployment", "metadata": {"name": "capd-controller-manager"}})
@@ -139,6 +139,32 @@ spec:
 	}
 	r.LCM(r.destroyArgs()...)
 	r.wantNothingLeft()
+
+	broken := r.Write("broken.yaml", `#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.subset({"kind": "KubeadmControlPlane"})
+---
+spec:
+  kubeadmConfigSpec:
+    #@overlay/match missing_ok=True
+    preKubeadmCommands: [no-such-program]
+`)
+	r.killAt(cue{"no-such-program", 0}, r.createArgs("-y", "--overlay", broken, "--timeout", "3m")...)
+	r.LCM(r.destroyArgs()...)
+	r.wantNothingLeft()
+}
+
+// imitateManagedControlPlane gives hub a kubeconfig for people, and lets the credentials of its context expire.
+func (r *rig) imitateManagedControlPlane() {
+	r.Run("sh", "-ec", `
+		kubectl config view --raw --minify --context hub-admin@hub >person
+		k="kubectl --kubeconfig person"
+		$k create serviceaccount person
+		$k create clusterrolebinding person --clusterrole cluster-admin --serviceaccount default:person
+		$k config set-credentials person --token "$($k create token person)"
+		$k config set-context --current --user person
+		$k create secret generic hub-user-kubeconfig --from-file value=person
+		kubectl config delete-user hub-admin@hub
+		kubectl config set-credentials hub-admin@hub --token expired`)
 }
 
 // TestKilledInEachStep repeats each command, and kills it one step later each time.
@@ -147,20 +173,26 @@ func TestKilledInEachStep(t *testing.T) {
 	for _, at := range []cue{
 		{"Starting the kind cluster", 5 * time.Second}, {"Installing cert-manager", 300 * time.Millisecond},
 		{"Installing infrastructure-docker", 0}, {"Created cluster hub", 3 * time.Second}, {"Installing cluster-api", 0},
-		{"Moving 1 cluster", 300 * time.Millisecond}, {"Copying", 500 * time.Millisecond}, {"Handing", 300 * time.Millisecond},
-		{"Removing the kind cluster", 0},
+		{"Moving 1 cluster", 300 * time.Millisecond}, {"Copying", 500 * time.Millisecond},
 	} {
 		r.killAt(at, r.createArgs("-y")...)
 	}
+	r.imitateManagedControlPlane()
+	r.killAt(cue{"Handing", 300 * time.Millisecond}, r.createArgs("-y")...)
+	r.killAt(cue{"Removing the kind cluster", 0}, r.createArgs("-y")...)
 	r.LCM(r.createArgs("-y")...)
+	harness.Contains(t, r.Run("kubectl", "auth", "whoami").Stdout, "system:serviceaccount:default:person")
 	r.wantSelfHosted()
 
 	for _, at := range []cue{
 		{"Starting the kind cluster", 5 * time.Second}, {"Installing cluster-api", 0}, {"Copying", 500 * time.Millisecond},
-		{"Handing", 300 * time.Millisecond}, {"is being deleted", time.Second}, {"Removing the kind cluster", 0},
+		{"Handing", 300 * time.Millisecond}, {"is being deleted", time.Second},
 	} {
 		r.killAt(at, r.destroyArgs()...)
 	}
+	// A provider that is already installed takes a new value.
+	r.killAt(cue{"Updating cluster-api", time.Second}, append(r.destroyArgs(), "--set", "CAPI_DIAGNOSTICS_ADDRESS=:8444")...)
+	r.killAt(cue{"Removing the kind cluster", 0}, append(r.destroyArgs(), "--set", "CAPI_DIAGNOSTICS_ADDRESS=:8444")...)
 	// The last kill may have come too late to stop anything.
 	if len(r.containers()) > 0 {
 		r.LCM(r.destroyArgs()...)

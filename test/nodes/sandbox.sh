@@ -93,7 +93,18 @@ bom_entry() {
   echo "    - {name: $2, version: $version, source: 'builtin://$2', base: {source: '$corpus/$1/$2/$version'}}"
 }
 
+# Usage: release_file FOLDER NAME WORD
+release_file() { echo "$corpus/$1/$2/$(default_version "$2")"/*"$3"*.yaml; }
+
 write_inputs() {
+  cat >"$state/clusterctl.yaml" <<END
+cert-manager: {url: '$(release_file prerequisites cert-manager cert-manager)', version: $(default_version cert-manager)}
+providers:
+  - {name: cluster-api, type: CoreProvider, url: '$(release_file providers cluster-api components)'}
+  - {name: kubeadm, type: BootstrapProvider, url: '$(release_file providers bootstrap-kubeadm components)'}
+  - {name: kubeadm, type: ControlPlaneProvider, url: '$(release_file providers control-plane-kubeadm components)'}
+  - {name: docker, type: InfrastructureProvider, url: '$(release_file providers infrastructure-docker components)'}
+END
   {
     printf 'apiVersion: lcm/v1\nkind: BOM\nmetadata: {name: nodes}\nspec:\n  providers:\n'
     bom_entry prerequisites cert-manager

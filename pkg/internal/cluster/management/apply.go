@@ -12,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/component"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -59,8 +60,11 @@ func (r *run) carryOut(ctx context.Context) error {
 	if err := r.runChange(ctx, r.plan.shared); err != nil {
 		return err
 	}
-	for _, change := range r.plan.Changes {
-		if action := change.Action(); action != actionNone {
+	early, late := splitInstalls(r.plan.Changes)
+	for i, change := range slices.Concat(early, late) {
+		// The second parts of the installs are among the first of the late ones.
+		isSecondPart := i >= len(early) && i < 2*len(early)
+		if action := change.Action(); action != actionNone && !isSecondPart {
 			r.Notify.Stepf("%s %s %s", progressWords[action], change.Name, change.To)
 		}
 		if err := r.runChange(ctx, change); err != nil {
@@ -70,6 +74,24 @@ func (r *run) carryOut(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// splitInstalls takes from the leading installs the steps that need no certificate. They run while cert-manager starts, which
+// the first Certificate has to wait for. late has the rest of each change, in the plan's order.
+func splitInstalls(changes []Change) (early, late []Change) {
+	late = slices.Clone(changes)
+	for i, change := range changes {
+		if change.Action() != actionInstall {
+			break
+		}
+		end := slices.IndexFunc(change.Steps, func(step Step) bool { return stage(step) >= component.StageCustom })
+		if end < 0 || change.Name == label.CertManagerName {
+			end = len(change.Steps)
+		}
+		change.Steps, late[i].Steps = change.Steps[:end], change.Steps[end:]
+		early = append(early, change)
+	}
+	return early, late
 }
 
 func (r *run) runChange(ctx context.Context, change Change) error {

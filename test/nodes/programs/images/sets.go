@@ -66,7 +66,8 @@ func managementImages() []image {
 		manager("gcr.io/k8s-staging-cluster-api/capd-manager", "programs/docker", "0"),
 	}
 	layers := []v1.Layer{shell(), program("/certmanager", "programs/certmanager")}
-	for _, part := range []string{"controller", "webhook", "cainjector"} {
+	// No test runs the last one, but a copy must find it.
+	for _, part := range []string{"controller", "webhook", "cainjector", "acmesolver"} {
 		name := "quay.io/jetstack/cert-manager-" + part + ":" + *certManager
 		images = append(images, image{name, layers, entrypoint("1000", "/certmanager", part)})
 	}
