@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/bootstrap"
@@ -27,8 +28,10 @@ func (b Bootstrap) temporary(ctx context.Context, call *call, g *generate.Genera
 		if b.Image != "" {
 			return t, errors.New("a bootstrap image is for kind, whose place the given bootstrap cluster takes")
 		}
-		t.Own, err = b.Target.connect(ctx, call.notify)
-		return t, err
+		if t.Own, err = b.Target.connect(ctx, call.notify); err != nil {
+			return t, fmt.Errorf("the bootstrap cluster: %w", err)
+		}
+		return t, nil
 	}
 	t.Image = cmp.Or(b.Image, bootstrap.DefaultImage)
 	if g.RenameImage != nil {

@@ -76,7 +76,7 @@ func (c *Client) RestoreManagementCluster(ctx context.Context, options RestoreOp
 			return nil, err
 		}
 		items, err := move.Restore{
-			Backup: backup, To: to, Origin: kube.ConnectTo(ctx, options.Kubeconfig, backup.Server, call.notify), DryRun: options.DryRun,
+			Backup: backup, To: to, Others: kube.ConnectAll(ctx, options.Kubeconfig, call.notify), DryRun: options.DryRun,
 			Prepare: func(ctx context.Context) error {
 				return options.installSetup(ctx, call, g, backup.Setup, to, options.DryRun, cmp.Or(options.Timeout, providerTimeout))
 			},

@@ -46,15 +46,18 @@ type CreateManagementOptions struct {
 func (c *Client) CreateManagementCluster(ctx context.Context, options CreateManagementOptions) error {
 	_, err := withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (struct{}, error) {
 		creation, err := options.prepare(ctx, call, g)
-		if err == nil && options.DryRun {
-			call.notify.Stepf("The inputs give a management cluster %s in namespace %s.", creation.Name, creation.Namespace)
-			return struct{}{}, nil
-		}
 		if err == nil {
 			creation.Temporary, err = options.Bootstrap.temporary(ctx, call, g)
 		}
+		if err == nil {
+			_, err = kube.HasContext(options.Kubeconfig, bootstrap.ContextName(creation.Name))
+		}
 		if err != nil {
 			return struct{}{}, err
+		}
+		if options.DryRun {
+			call.notify.Stepf("The inputs give a management cluster %s in namespace %s.", creation.Name, creation.Namespace)
+			return struct{}{}, nil
 		}
 		return struct{}{}, creation.Run(ctx)
 	})

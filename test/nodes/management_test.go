@@ -148,7 +148,7 @@ spec:
     #@overlay/match missing_ok=True
     preKubeadmCommands: [no-such-program]
 `)
-	r.killAt(cue{"no-such-program", 0}, r.createArgs("-y", "--overlay", broken, "--timeout", "3m")...)
+	r.killAt(cue{"no-such-program", 0}, r.createArgs("-y", "--overlay", broken)...)
 	r.LCM(r.destroyArgs()...)
 	r.wantNothingLeft()
 }

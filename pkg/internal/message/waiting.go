@@ -12,8 +12,9 @@ const (
 	reminder = time.Minute
 )
 
-// Waiting says what a wait lacks: a subject, and perhaps its cause in brackets.
-func (n *Notifier) Waiting(what string) {
+// Waiting says what a wait lacks: a subject, and perhaps its cause in brackets. It reports false if it is too early for
+// another line on that subject, so that the caller tries again.
+func (n *Notifier) Waiting(what string) (isSaid bool) {
 	text := n.Redact("Waiting for " + what)
 	subject, _, _ := strings.Cut(text, " (")
 	if letters := []rune(text); len(letters) > longestWait {
@@ -23,14 +24,15 @@ func (n *Notifier) Waiting(what string) {
 	defer n.mu.Unlock()
 	if n.OnWait != nil {
 		n.OnWait(text)
-		return
+		return true
 	}
 	if last, wasSaid := n.waitedFor[subject]; n.OnStep == nil || wasSaid && time.Since(last) < reminder {
-		return
+		return false
 	}
 	if n.waitedFor == nil {
 		n.waitedFor = map[string]time.Time{}
 	}
 	n.waitedFor[subject] = time.Now()
 	n.OnStep(text)
+	return true
 }

@@ -9,16 +9,18 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
 // Check returns the reasons for which a manifest could never become a management cluster with some providers' components.
 func Check(objects, components []*manifest.Object) error {
-	return errors.Join(checkKinds(objects, components), checkNetwork(objects), checkRoom(objects))
+	return errors.Join(checkKinds(objects, components), checkGates(objects, components), checkNetwork(objects), checkRoom(objects))
 }
 
 func checkKinds(objects, components []*manifest.Object) error {
@@ -43,6 +45,38 @@ func checkKinds(objects, components []*manifest.Object) error {
 		API:         "select their providers in Providers",
 	})
 }
+
+// gates has core's feature gate for each kind that it refuses without one, and the variable that sets the gate.
+var gates = []struct {
+	kind           schema.GroupKind
+	gate, variable string
+}{
+	{kinds.ClusterClass, "ClusterTopology", "CLUSTER_TOPOLOGY"},
+	{kinds.MachinePool, "MachinePool", "EXP_MACHINE_POOL"},
+	{kinds.ClusterResourceSet, "ClusterResourceSet", "EXP_CLUSTER_RESOURCE_SET"},
+}
+
+func checkGates(objects, components []*manifest.Object) (err error) {
+	var given []string
+	for _, object := range components {
+		if object.GetLabels()[clusterv1.ProviderNameLabel] != label.CoreName {
+			continue
+		}
+		for _, container := range object.Maps("spec", "template", "spec", "containers") {
+			given = append(given, gateSetting.FindAllString(fmt.Sprint(container["args"]), -1)...)
+		}
+	}
+	for _, needed := range gates {
+		isUsed := slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.GroupKind() == needed.kind })
+		if isUsed && slices.Contains(given, needed.gate+"=false") {
+			err = errors.Join(err, fmt.Errorf("the cluster has a %s, which Cluster API takes only if %s is true; give it that value",
+				needed.kind.Kind, needed.variable))
+		}
+	}
+	return err
+}
+
+var gateSetting = regexp.MustCompile(`\w+=(true|false)`)
 
 // kubeadmControlPlane returns the spec of the control plane, or of a class's template for one, if kubeadm makes it. Other
 // control planes bring a CNI, and have their own rules for where pods run.

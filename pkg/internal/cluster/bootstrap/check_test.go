@@ -31,16 +31,19 @@ func TestCheck(t *testing.T) {
 		cni   = "apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: 'path: /etc/cni/net.d'}"
 	)
 	var components []string
-	for _, kind := range []string{"Cluster", "MachineDeployment", "controlplane.KubeadmControlPlane", "addons.Chart"} {
+	for _, kind := range []string{"Cluster", "ClusterClass", "MachineDeployment", "controlplane.KubeadmControlPlane", "addons.Chart"} {
 		at := strings.LastIndex(kind, ".") + 1
 		components = append(components, fmt.Sprintf("apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, "+
 			"metadata: {name: a}, spec: {group: %scluster.x-k8s.io, names: {kind: %s}}", kind[:at], kind[at:]))
 	}
+	components = append(components, "apiVersion: apps/v1, kind: Deployment, metadata: {labels: {cluster.x-k8s.io/provider: cluster-api}}, "+
+		"spec: {template: {spec: {containers: [{args: ['--feature-gates=MachinePool=true,ClusterTopology=false']}]}}}")
 	for name, row := range map[string]struct {
 		documents []string
 		want      string
 	}{
 		"sound":             {[]string{cluster, plain, workers, cni}, ""},
+		"a closed gate":     {[]string{cluster, core + "kind: ClusterClass"}, "CLUSTER_TOPOLOGY is true"},
 		"no CNI":            {[]string{cluster, plain, workers}, "no network plugin"},
 		"a command":         {[]string{cluster, kubeadm + "{postKubeadmCommands: [kubectl apply -f net.yaml]}}", workers}, ""},
 		"another add-on":    {[]string{cluster, plain, workers, chart}, ""},

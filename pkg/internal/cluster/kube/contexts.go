@@ -13,6 +13,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // In these functions, the file "" stands for those that kubectl would read.
@@ -26,7 +27,7 @@ func loadKubeconfig(file string) (*api.Config, error) {
 		return api.NewConfig(), nil
 	case err != nil:
 		// The parser's message could repeat a token.
-		return nil, fmt.Errorf("cannot read the kubeconfig %s", message.List(rules.GetLoadingPrecedence()))
+		return nil, fmt.Errorf("%s cannot be read, or is no kubeconfig", message.List(rules.GetLoadingPrecedence()))
 	}
 	return config, nil
 }
@@ -117,21 +118,28 @@ func editKubeconfig(ctx context.Context, file string, edit func(*api.Config)) er
 	return output.Write(data, true)
 }
 
-// ConnectTo reaches a server through a context for it, in a file or in kubectl's own. It returns nil if none gets an answer.
-func ConnectTo(ctx context.Context, file, server string, notify *message.Notifier) *Client {
+// ConnectAll reaches each server that has a context in a file or in kubectl's own. It leaves out those that give no answer.
+func ConnectAll(ctx context.Context, file string, notify *message.Notifier) []*Client {
+	type place struct{ file, context string }
+	ways := map[string][]place{}
 	for _, file := range slices.Compact([]string{file, ""}) {
 		config, err := loadKubeconfig(file)
 		if err != nil {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(config.Contexts)) {
-			if cluster := config.Clusters[config.Contexts[name].Cluster]; cluster == nil || cluster.Server != server {
-				continue
-			}
-			if client, err := Connect(ctx, file, name, notify); err == nil {
-				return client
+			if cluster := config.Clusters[config.Contexts[name].Cluster]; cluster != nil {
+				ways[cluster.Server] = append(ways[cluster.Server], place{file, name})
 			}
 		}
 	}
-	return nil
+	clients, _ := syncx.Each(Requests, slices.Sorted(maps.Keys(ways)), func(server string) (client *Client, err error) {
+		for _, way := range ways[server] {
+			if client, err = Connect(ctx, way.file, way.context, notify); err == nil {
+				break
+			}
+		}
+		return client, err
+	})
+	return slices.DeleteFunc(clients, func(client *Client) bool { return client == nil })
 }

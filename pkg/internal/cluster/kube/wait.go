@@ -41,8 +41,7 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 		if isLate {
 			return fmt.Errorf("timed out waiting for %s", waitingFor)
 		}
-		if waitingFor != said && pause > 200*time.Millisecond {
-			c.Notify.Waiting(waitingFor)
+		if waitingFor != said && pause > 200*time.Millisecond && c.Notify.Waiting(waitingFor) {
 			said = waitingFor
 		}
 		select {

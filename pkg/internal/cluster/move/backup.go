@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
@@ -119,8 +118,8 @@ func (b *Backup) Items() (items []Item) {
 type Restore struct {
 	Backup *Backup
 	To     *kube.Client
-	// Origin is the server at the backup's address, or nil if that cannot be reached.
-	Origin *kube.Client
+	// Others are the servers that can be reached. A move since the backup may have made any of them the clusters' manager.
+	Others []*kube.Client
 	// Prepare and DryRun are as in a Move.
 	Prepare func(context.Context) error
 	DryRun  bool
@@ -140,7 +139,7 @@ func (r Restore) Run(ctx context.Context) ([]Item, error) {
 	if j.Created, err = s.absentFrom(ctx, r.To); err != nil {
 		return nil, err
 	}
-	if err := r.checkOrigin(ctx, s); err != nil {
+	if err := r.checkOthers(ctx, s); err != nil {
 		return nil, err
 	}
 	if err := r.Prepare(ctx); err != nil || r.DryRun {
@@ -152,25 +151,23 @@ func (r Restore) Run(ctx context.Context) ([]Item, error) {
 	return j.items(), r.finish(ctx, j)
 }
 
-// checkOrigin refuses to give a cluster a second manager.
-func (r Restore) checkOrigin(ctx context.Context, s *snapshot) error {
-	if r.Origin == nil {
-		r.To.Notify.Warnf("%s cannot be reached, so make sure that no other cluster manages these clusters", r.Backup.Server)
-		return nil
-	}
-	endpoint := manifest.Path{"spec", "controlPlaneEndpoint"}
-	clusters, err := r.Origin.List(ctx, kube.Any(kinds.Cluster), "", "")
-	for _, live := range clusters {
-		isHeld := slices.ContainsFunc(s.clusters(), func(saved *manifest.Object) bool {
+// checkOthers refuses to give a cluster a second manager.
+func (r Restore) checkOthers(ctx context.Context, s *snapshot) error {
+	endpoint, saved := manifest.Path{"spec", "controlPlaneEndpoint"}, manifest.NewIndex(s.clusters())
+	hasAnswered := r.To.Server() == r.Backup.Server
+	for _, other := range r.Others {
+		clusters, err := other.List(ctx, kube.Any(kinds.Cluster), "", "")
+		hasAnswered = hasAnswered || err == nil && other.Server() == r.Backup.Server
+		for _, live := range clusters {
 			// A move gives a cluster another UID.
-			return saved.Key() == live.Key() && reflect.DeepEqual(endpoint.In(saved.Object), endpoint.In(live.Object))
-		})
-		if isHeld && !contract.IsPaused(live) {
-			return fmt.Errorf("%s still manages cluster %s; pause it there first, or move it instead", r.Origin.Place(), live.GetName())
+			same := saved[live.Key()]
+			if same != nil && reflect.DeepEqual(endpoint.In(same.Object), endpoint.In(live.Object)) && !contract.IsPaused(live) {
+				return fmt.Errorf("%s still manages cluster %s; pause it there first, or move it instead", other.Place(), live.GetName())
+			}
 		}
 	}
-	if err != nil {
-		r.To.Notify.Warnf("cannot tell whether %s still manages these clusters: %v", r.Origin.Place(), err)
+	if !hasAnswered {
+		r.To.Notify.Warnf("%s cannot be asked for its clusters, so make sure that nothing else manages these", r.Backup.Server)
 	}
 	return nil
 }

@@ -113,8 +113,19 @@ func (m Move) check(ctx context.Context, j *journal, destination string) (*snaps
 		case other == "" && contract.IsPaused(cluster):
 			return s, workload.PausedError(cluster)
 		}
+		if !m.Unsettled {
+			m.warnIfSelfHosted(ctx, cluster)
+		}
 	}
 	return s, m.plan(ctx, j, s)
+}
+
+func (m Move) warnIfSelfHosted(ctx context.Context, object *manifest.Object) {
+	cluster := &workload.Cluster{Cluster: contract.Cluster{Object: object}, Client: m.From}
+	// This is only for a warning, and the endpoint alone tells in most cases.
+	if isSelfHosted, _ := cluster.IsSelfHosted(ctx); isSelfHosted {
+		m.From.Notify.Warnf("cluster %s manages itself, and after the move it depends on %s", object.GetName(), m.To.Place())
+	}
 }
 
 func inNamespace(namespace string) string {

@@ -344,14 +344,20 @@ func TestRestoreIsFinishedAfterAKill(t *testing.T) {
 }
 
 func TestRestoreMakesNoSecondManager(t *testing.T) {
-	from, to := newServer(t, 0).furnish(), newServer(t, 1)
-	restore := Restore{Backup: backUp(from), To: to.client("lcm"), Origin: from.client("lcm"), Prepare: noProviders}
+	origin, from, to := newServer(t, 2).furnish(), newServer(t, 0), newServer(t, 1)
+	others := []*kube.Client{origin.client("lcm"), from.client("lcm")}
+	restore := Restore{Backup: backUp(origin), To: to.client("lcm"), Others: others, Prepare: noProviders}
+	if _, err := restore.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "still manages cluster demo") {
+		t.Fatalf("got %v", err)
+	}
+	_, err := Move{From: origin.client("lcm"), To: from.client("lcm"), Namespace: "ns"}.Run(t.Context())
+	check(t, err)
 	if _, err := restore.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "still manages cluster demo") {
 		t.Fatalf("got %v", err)
 	}
 	to.wantRunning("")
 	from.put("someone", "Cluster", "ns", "demo", "spec: {paused: true}")
-	_, err := restore.Run(t.Context())
+	_, err = restore.Run(t.Context())
 	check(t, err)
 	to.wantRunning(moved)
 }

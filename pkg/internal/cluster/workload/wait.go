@@ -97,7 +97,7 @@ func (c *Cluster) statePending(state string) string {
 	case state != Provisioned && !c.Initialized():
 		return "the control plane of cluster " + c.GetName() + cmp.Or(c.firstMachineTrouble(), c.Condition("ControlPlaneInitialized").Why())
 	case state == Available && slices.ContainsFunc(c.Machines, lacksNetwork):
-		return "a CNI in cluster " + c.GetName() + ", without which no node becomes ready; install one, or give it as CLUSTER_RESOURCES"
+		return "a CNI in cluster " + c.GetName() + " to make its nodes ready; if it has none, give one as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
 	}
