@@ -41,7 +41,7 @@ Values come from flags, then the environment, then files, then the BOM, then the
   lcm cluster generate --fleet fleet.yaml --output-dir clusters -f shared.yaml
 
   # A folder for Flux or Argo CD
-  lcm cluster generate --fleet fleet.yaml --output-dir clusters --layout gitops --secrets separate --prune`,
+  lcm cluster generate --fleet fleet.yaml --output-dir clusters --layout gitops --secrets sops --prune`,
 		Args:              arguments(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(o.run),
@@ -56,10 +56,12 @@ Values come from flags, then the environment, then files, then the BOM, then the
 		"end each template's name in a hash of its content, so that a change replaces machines")
 	choiceFlag(cmd, &o.layout, "layout", "", "gitops: hashed templates, shared objects once, Namespaces and kustomization files",
 		"plain", "gitops")
-	choiceFlag(cmd, &o.secrets, "secrets", "", "separate: write Secrets to *.secrets.yaml; omit: leave them out",
-		string(lcm.SecretsInline), string(lcm.SecretsSeparate), string(lcm.SecretsOmit))
+	choiceFlag(cmd, &o.secrets, "secrets", "", "separate: write Secrets to *.secrets.yaml; sops: encrypt those too; omit: leave them out",
+		string(lcm.SecretsInline), string(lcm.SecretsSeparate), string(lcm.SecretsSOPS), string(lcm.SecretsOmit))
+	// Unless they are given, a folder's own settings hold.
+	o.layout, o.secrets, cmd.Flag("layout").DefValue, cmd.Flag("secrets").DefValue = "", "", "", ""
 	cmd.Flags().BoolVar(&o.fleet.Check, "check", false, "write nothing, and exit with 3 if the folder differs")
-	cmd.Flags().BoolVar(&o.fleet.Prune, "prune", false, "delete lcm's own files that the fleet does not give")
+	cmd.Flags().BoolVar(&o.fleet.Prune, "prune", false, "delete the files of the clusters that have left the fleet")
 	cmd.Flags().StringVar(&o.fleet.OutputDir, "output-dir", "", "write NAMESPACE/NAME.yaml in this `DIR`, and list the files")
 	cmd.Flags().BoolVar(&o.expand, "expand", false, "print the objects that Cluster API would make from the cluster's ClusterClass")
 	cmd.MarkFlagsMutuallyExclusive("list-variables", "expand", "fleet")
@@ -86,8 +88,8 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 	if o.output == "json" {
 		return listingOnly(o.output)
 	}
-	if o.secrets == string(lcm.SecretsSeparate) {
-		return usagef("--secrets separate goes with --output-dir")
+	if o.secrets == string(lcm.SecretsSeparate) || o.secrets == string(lcm.SecretsSOPS) {
+		return usagef("--secrets %s goes with --output-dir", o.secrets)
 	}
 	if err := onlyWith(cmd, "--output-dir", "layout", "check", "prune"); err != nil {
 		return err
@@ -106,9 +108,9 @@ func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client
 		return errFleetName
 	}
 	if o.fleet.Fleet == "" && o.fleet.Prune {
-		return usagef("--prune goes with --fleet, since it deletes the files of all other clusters")
+		return usagef("--prune goes with --fleet, since it deletes the clusters that have left that fleet")
 	}
-	o.fleet.GitOps, o.fleet.Secrets = o.layout == "gitops", lcm.Secrets(o.secrets)
+	o.fleet.GitOps, o.fleet.Plain, o.fleet.Secrets = o.layout == "gitops", o.layout == "plain", lcm.Secrets(o.secrets)
 	files, err := client.GenerateFleet(cmd.Context(), o.fleet)
 	if err != nil {
 		return err

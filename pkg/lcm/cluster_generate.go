@@ -77,8 +77,15 @@ func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) 
 		if err != nil {
 			return nil, err
 		}
-		shape := folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.OmitSecrets}
-		return manifest.Encode(shape.Apply(cluster.Objects, cluster.Traits()))
+		shape := folder.Shape{HashTemplates: options.HashTemplates}
+		if options.OmitSecrets {
+			shape.Secrets = folder.Omit
+		}
+		objects, err := g.Shape(cluster, shape)
+		if err != nil {
+			return nil, err
+		}
+		return manifest.Encode(objects)
 	})
 }
 

@@ -22,23 +22,25 @@ type FleetOptions struct {
 	// Fleet is a file with one document of values for each cluster, which go over the shared ones.
 	// Without it there is one cluster.
 	Fleet string
-	// FleetData, if not nil, is the content of that file, and Fleet only its name in messages.
+	// FleetData, if not nil, is the content of that file, and Fleet only its name in messages and in the folder's index.
 	FleetData []byte
 	// OutputDir gets NAMESPACE/NAME.yaml for each.
 	OutputDir string
 
 	// HashTemplates ends each template's name in a hash of its content, so that applying a change replaces machines.
 	HashTemplates bool
-	// GitOps hashes the templates, writes shared objects once, and adds Namespaces and kustomization files.
-	GitOps  bool
-	Secrets Secrets
+	// GitOps hashes the templates, writes shared objects once, marks what a deletion needs, and adds Namespaces and
+	// kustomization files. A folder remembers it, and HashTemplates and Secrets too. Plain refuses a folder that has it.
+	GitOps, Plain bool
+	Secrets       Secrets
 	// Check writes nothing, and only says which files differ.
 	Check bool
-	// Prune deletes the files that lcm wrote and the fleet does not give.
+	// Prune deletes the files of the clusters that have left this fleet.
 	Prune bool
 }
 
-// Secrets says where a manifest's Secrets go. The zero value is SecretsInline.
+// Secrets says where a manifest's Secrets go. The zero value is what the folder remembers, or else SecretsInline.
+// With GitOps, Secrets need a choice.
 type Secrets string
 
 // The places for Secrets.
@@ -46,7 +48,9 @@ const (
 	SecretsInline Secrets = "inline"
 	// SecretsSeparate writes them to NAME.secrets.yaml.
 	SecretsSeparate Secrets = "separate"
-	SecretsOmit     Secrets = "omit"
+	// SecretsSOPS also encrypts those files, with the program sops and the nearest .sops.yaml.
+	SecretsSOPS Secrets = "sops"
+	SecretsOmit Secrets = "omit"
 )
 
 // A ClusterFile is the manifest of one cluster of a fleet. Name is "" for a file that is shared or removed.
@@ -64,19 +68,19 @@ type ClusterFile struct {
 // and writes nothing. A file that holds a Secret or a secret value is readable by its owner alone.
 func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]ClusterFile, error) {
 	return withPlan(ctx, c, options.ClusterOptions, func(call *call, g *generate.Generator) ([]ClusterFile, error) {
-		switch secrets := cmp.Or(options.Secrets, SecretsInline); {
+		switch {
 		case options.OutputDir == "":
 			return nil, errors.New("a fleet needs a folder for its manifests")
-		case secrets != SecretsInline && secrets != SecretsSeparate && secrets != SecretsOmit:
-			return nil, fmt.Errorf("the place for Secrets, %q, is none of inline, separate and omit", secrets)
+		case options.GitOps && options.Plain:
+			return nil, errors.New("a folder has the plain layout or that for GitOps, and not both")
 		}
 		fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
 		if err != nil {
 			return nil, err
 		}
-		output := folder.Options{
-			Dir: options.OutputDir, Shape: folder.Shape{HashTemplates: options.HashTemplates, OmitSecrets: options.Secrets == SecretsOmit},
-			GitOps: options.GitOps, SeparateSecrets: options.Secrets == SecretsSeparate, Check: options.Check, Prune: options.Prune,
+		output := folder.Options{Dir: options.OutputDir, Shape: options.shape(), Fleet: options.Fleet, Check: options.Check, Prune: options.Prune}
+		if options.FleetData != nil {
+			output.Fleet = cmp.Or(options.Fleet, filepath.Join(options.OutputDir, "fleet"))
 		}
 		files, err := g.Fleet(ctx, fleet, output, validate.Mode(options.Validation))
 		if err != nil {
@@ -84,6 +88,17 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		}
 		return convertAll(files, func(file folder.File) ClusterFile { return ClusterFile(file) }), nil
 	})
+}
+
+func (options FleetOptions) shape() folder.Shape {
+	shape := folder.Shape{HashTemplates: options.HashTemplates, Secrets: folder.Secrets(options.Secrets)}
+	switch {
+	case options.GitOps:
+		shape.Layout = folder.GitOps
+	case options.Plain:
+		shape.Layout = folder.Plain
+	}
+	return shape
 }
 
 // readFleet returns the clusters of a file, or of its content if that is not nil. Without either there is one.

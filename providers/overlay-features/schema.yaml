@@ -59,14 +59,16 @@ WORKER_ZONES:
 #@schema/desc "Manifests for the cluster itself, such as a CNI. Use --set-file."
 CLUSTER_RESOURCES: ""
 
-#@schema/desc "Files to write on every node, each with path and content, and optionally permissions and owner."
+#@schema/desc "Files to write on every node, each with path and content, and optionally permissions, owner and secret."
 #@schema/validation ("a list without a repeated path", lambda v: len({file["path"]: True for file in v}) == len(v))
 NODE_FILES:
   -
     #@schema/validation ("an absolute path of letters, digits and ._/@+-", lambda v: regexp.match(r"^(/[\w.@+-]+)+$", v))
     path: ""
     content: ""
-    #@schema/validation ("a mode such as 0644", lambda v: regexp.match(r"^[0-7]{3,4}$", v))
-    permissions: "0644"
+    #@schema/validation ("a mode such as 0644", lambda v: regexp.match(r"^([0-7]{3,4})?$", v))
+    permissions: ""
     #@schema/validation ("USER or USER:GROUP", lambda v: regexp.match(r"^[\w.-]+(:[\w.-]+)?$", v))
     owner: root:root
+    #@schema/nullable
+    secret: false

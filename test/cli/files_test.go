@@ -94,7 +94,7 @@ func TestKilledFleetLeavesNothing(t *testing.T) {
 		t.Errorf("the worker lives on: %v", err)
 	}
 	user.LCM(args...)
-	wantFiles(t, user.Path("out"), "default/demo.yaml")
+	wantFiles(t, user.Path("out"), ".fleet-index", "default/demo.yaml")
 }
 
 func TestModesFollowTheContent(t *testing.T) {

@@ -5,6 +5,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // hashLength is that of the hash in a new name. Clusters with a record of version 1 have names with minHashLength digits.
@@ -28,4 +31,12 @@ func IsNamedAfter(name, origin string) bool {
 
 func isHash(text string) bool {
 	return len(text) >= minHashLength && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// hashedNameLabel marks an object whose name ends in a hash of its content.
+const hashedNameLabel = "lcm." + kinds.CoreGroup + "/hashed-name"
+
+// HasHashedName reports whether an object, such as the Secret of a config's files, gets a successor as a template does.
+func HasHashedName(object *manifest.Object) bool {
+	return object.GetLabels()[hashedNameLabel] == "true"
 }

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
 // A Field is a change as it may be shown: in JSON, and without secrets. An absent value is nil.
@@ -30,13 +32,14 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // NewField returns the change of an object's field from one content to another.
 func NewField(object *manifest.Object, path string, from, to any, notify *message.Notifier) Field {
-	secret := object.GroupKind() == kinds.Secret && secretData.MatchString(path) || values.IsSecretField(path)
+	isSecret := object.GroupKind() == kinds.Secret && secretData.MatchString(path) || secret.IsField(path)
 	path = itemKey.ReplaceAllStringFunc(path, func(key string) string {
 		parts := itemKey.FindStringSubmatch(key)
-		if !values.IsSecretField(parts[1]) {
+		value, _ := strconv.Unquote(strings.TrimPrefix(parts[2], ",value=")) // a key without one has ""
+		if !secret.IsField(parts[1]) && maskText(value, notify) != message.Hidden {
 			return key
 		}
-		secret = secret || strings.HasSuffix(path, key+".value")
+		isSecret = isSecret || strings.HasSuffix(path, key+".value")
 		if parts[2] == "" {
 			return key
 		}
@@ -46,28 +49,39 @@ func NewField(object *manifest.Object, path string, from, to any, notify *messag
 		if content == nil {
 			return nil
 		}
-		data, _ := json.Marshal(mask(content, secret, notify)) // it came from JSON
+		data, _ := json.Marshal(mask(content, isSecret, notify)) // it came from JSON
 		return data
 	}
 	return Field{Path: notify.Redact(path), From: show(from), To: show(to)}
 }
 
-// mask returns a copy of content without secrets. If secret is set, each text and number in it is one.
-func mask(content any, secret bool, notify *message.Notifier) any {
+// maskText returns a field's text as it may be shown. The inputs tell only today's secrets, and not an earlier one or a template's
+// own, so a text that looks as if it held one is hidden whole. An address loses only its password.
+func maskText(text string, notify *message.Notifier) string {
+	shown, decoded := notify.Redact(text), secret.Decode(text)
+	isLeft := func(password string) bool { return strings.Contains(shown, password+"@") }
+	if len(secret.InContent(text)) > 0 || slices.ContainsFunc(secret.InAddresses(text), isLeft) || notify.Redact(decoded) != decoded {
+		return message.Hidden
+	}
+	return shown
+}
+
+// mask returns a copy of content without secrets. With isSecret, each text and number in it is one.
+func mask(content any, isSecret bool, notify *message.Notifier) any {
 	switch content := content.(type) {
 	case string:
-		if secret {
+		if isSecret {
 			return message.Hidden
 		}
-		return notify.Redact(content)
+		return maskText(content, notify)
 	case int64, float64:
-		if secret {
+		if isSecret {
 			return message.Hidden
 		}
 	case []any:
 		items := make([]any, len(content))
 		for i, item := range content {
-			items[i] = mask(item, secret, notify)
+			items[i] = mask(item, isSecret, notify)
 		}
 		return items
 	case map[string]any:
@@ -76,8 +90,8 @@ func mask(content any, secret bool, notify *message.Notifier) any {
 			// A map or a list under a name such as secret only refers to one.
 			_, isMap := item.(map[string]any)
 			_, isList := item.([]any)
-			isNamed := values.IsSecretField(name) || name == lastApplied || name == "value" && isSecretPair(content)
-			fields[name] = mask(item, secret || isNamed && !isMap && !isList, notify)
+			isNamed := secret.IsField(name) || name == lastApplied || name == "value" && isSecretPair(content)
+			fields[name] = mask(item, isSecret || isNamed && !isMap && !isList, notify)
 		}
 		return fields
 	}
@@ -87,5 +101,5 @@ func mask(content any, secret bool, notify *message.Notifier) any {
 // isSecretPair reports whether a map is a flag or a variable with a secret's name, as in {name: client-secret, value: x}.
 func isSecretPair(fields map[string]any) bool {
 	name, _ := fields["name"].(string)
-	return fields["value"] != nil && values.IsSecretField(name)
+	return fields["value"] != nil && secret.IsField(name)
 }

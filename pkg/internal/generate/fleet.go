@@ -50,7 +50,7 @@ func (g *Generator) Fleet(ctx context.Context, fleet *Fleet, options folder.Opti
 		return nil, err
 	}
 	run.unread.Warn()
-	return out.Commit(clusters)
+	return out.Commit(ctx, clusters)
 }
 
 type fleetRun struct {
@@ -97,9 +97,12 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 		return result, err
 	}
 	r.noteUnused(ctx, member, cluster.Request)
-	objects := r.out.Apply(cluster.Objects, cluster.Traits())
+	objects, err := r.generator.Shape(cluster, r.out.Shape)
+	if err != nil {
+		return result, err
+	}
 	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
-	result.file, err = r.out.Add(result.namespace, result.name, objects, set.Used().HoldsSecret())
+	result.file, err = r.out.Add(ctx, result.namespace, result.name, objects, set.Used().HoldsSecret())
 	return result, err
 }
 

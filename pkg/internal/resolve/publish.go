@@ -15,6 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
 // ForPublishing returns the folded files of a bundle. Of a folder it refuses those that hold secrets, and
@@ -59,7 +60,7 @@ func (b *Bundle) CheckPublic(ctx context.Context) error {
 func checkPublic(name string, data []byte, isRead bool) error {
 	const advice = "move it out of the folder, or list it in " + fileset.IgnoreFile
 	text, _ := fileset.DecodeSource(name, data) // a file that is not text holds no values
-	if values.HoldsPrivateKey(string(text)) {
+	if secret.HoldsPrivateKey(string(text)) {
 		return fmt.Errorf("%s holds a private key; %s", name, advice)
 	}
 	if isRead {

@@ -42,12 +42,14 @@ const (
 	RulePolicy       = "policy"
 	RuleUpdate       = "update"
 	RuleFeature      = "feature"
+	RuleSecret       = "secret"
 )
 
 // Rules lists all rules.
 var Rules = []string{
 	RuleUnknownField, RuleSchema, RuleMetadata, RuleVersion, RuleWebhook, RuleUnknownKind, RuleReference, RuleDuplicate, RulePayload,
 	RuleOverlay, RuleUnchecked, RuleBoot, RuleWiring, RuleNetwork, RuleTopology, RulePolicy, RuleUpdate, RuleFeature,
+	RuleSecret,
 }
 
 // A Finding is one thing that is wrong.

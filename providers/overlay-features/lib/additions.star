@@ -1,5 +1,6 @@
 # Says what the features add to a kubeadm config. Each addition is the features' names, a field, and
 # the items for that field.
+load("@lcm:secrets", "secrets")
 load("@ytt:assert", "assert")
 load("@ytt:base64", "base64")
 load("@ytt:data", "data")
@@ -23,9 +24,15 @@ def _file(path, content, permissions="0644"):
   return {"path": path, "owner": "root:root", "permissions": permissions, "content": content}
 end
 
+def _secret_file(path, content):
+  return dict(_file(path, content, "0600"), secret=True)
+end
+
 # _node_file encodes a content that cloud-init's Jinja or YAML would change.
 def _node_file(file):
-  entry = dict(_file(file.path, file.content, ("0" + file.permissions)[-4:]), owner=file.owner)
+  is_secret = secrets.found_in(file.content) if file.secret == None else file.secret
+  permissions = file.permissions or ("0600" if is_secret else "0644")
+  entry = dict(_file(file.path, file.content, ("0" + permissions)[-4:]), owner=file.owner, secret=is_secret)
   if not file.content:
     entry.pop("content")
   elif regexp.match(r"\{[{%#]|^\s|[^\n\t -~]|[^\n]$|\n\n$", file.content):
@@ -83,7 +90,7 @@ def _proxy(objects, values):
   files = []
   if logins:
     unit += "EnvironmentFile=" + _PROXY_LOGINS + "\n"
-    files.append(_file(_PROXY_LOGINS, logins, "0600"))
+    files.append(_secret_file(_PROXY_LOGINS, logins))
   end
   return files + [_file(_DROP_IN % (service, "http-proxy"), unit, "0600") for service in ["containerd", "kubelet"]]
 end
@@ -99,7 +106,7 @@ def _mirror(address, ca):
     login = base64.encode(parsed.user.name + ":" + (parsed.user.password or ""))
     hosts += "[host." + json.encode(base) + '.header]\nAuthorization = "Basic ' + login + '"\n'
   end
-  return _file(_REGISTRIES + "/_default/hosts.toml", hosts, "0600" if parsed.user else "0644")
+  return (_secret_file if parsed.user else _file)(_REGISTRIES + "/_default/hosts.toml", hosts)
 end
 
 def _registry(values):

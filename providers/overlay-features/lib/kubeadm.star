@@ -2,6 +2,7 @@
 load("@ytt:regexp", "regexp")
 load("lib/additions.star", "ARGS", "for_control_plane", "for_nodes")
 load("lib/objects.star", "by_name", "class_of", "copy", "core", "ensure", "get", "is_v1beta1", "title", "warn")
+load("lib/secrets.star", "take_out")
 load("lib/volumes.star", "for_files")
 
 _CONFIG_AT = {
@@ -132,6 +133,7 @@ end
 
 def configure_nodes(objects, values):
   on_nodes = for_nodes(objects, values)
+  held = take_out(objects, on_nodes)
   on_plane = on_nodes + for_control_plane(values)
   if values.NODE_NO_PROXY and not values.NODE_HTTP_PROXY and not values.NODE_HTTPS_PROXY:
     warn(objects, ["NODE_NO_PROXY"], "has no effect without NODE_HTTP_PROXY or NODE_HTTPS_PROXY")
@@ -154,4 +156,7 @@ def configure_nodes(objects, values):
     end
   end
   _explain(objects, on_nodes, on_plane)
+  if any([o["kind"] in _CONFIG_AT for o in objects]):
+    objects.extend(held)
+  end
 end

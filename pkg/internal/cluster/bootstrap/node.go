@@ -50,12 +50,18 @@ spec: {template: {spec: {}}}
 
 // NodeOf returns the files and commands in a rendering of NodeTemplate.
 func NodeOf(objects []*manifest.Object) (node Node, err error) {
+	index := manifest.NewIndex(objects)
 	for _, object := range objects {
 		for _, fields := range object.Maps("spec", "template", "spec", "files") {
 			entry := manifest.New(fields)
-			file := File{Path: entry.Text("path"), Mode: cmp.Or(entry.Text("permissions"), "0644"), Content: []byte(entry.Text("content"))}
+			content := entry.Text("content")
+			source := manifest.Key{GroupKind: kinds.Secret, Namespace: object.GetNamespace(), Name: entry.Text("contentFrom", "secret", "name")}
+			if secret := index[source]; secret != nil {
+				content = secret.Text("stringData", entry.Text("contentFrom", "secret", "key"))
+			}
+			file := File{Path: entry.Text("path"), Mode: cmp.Or(entry.Text("permissions"), "0644"), Content: []byte(content)}
 			if entry.Text("encoding") == "base64" {
-				if file.Content, err = base64.StdEncoding.DecodeString(entry.Text("content")); err != nil {
+				if file.Content, err = base64.StdEncoding.DecodeString(content); err != nil {
 					return node, fmt.Errorf("the content of %s for kind's node: %w", file.Path, err)
 				}
 			}

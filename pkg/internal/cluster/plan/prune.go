@@ -17,7 +17,7 @@ import (
 //
 //	the live object                      Apply                               Upgrade
 //	is gone, or is not lcm's any more    is forgotten                        is forgotten
-//	was a template of machines           is superseded, and deleted once the rollout has ended
+//	was a template, or has a hashed name is superseded, and deleted once the rollout has ended
 //	is anything else                     is deleted, unless it is in use     stays
 func (p *planner) prune() {
 	seen, superseded := map[manifest.Key]bool{}, map[manifest.Key]bool{}
@@ -45,7 +45,7 @@ func (p *planner) prune() {
 			continue
 		}
 		isReplaced := slices.ContainsFunc(p.predecessors, func(other *manifest.Object) bool { return other.Key() == key })
-		isNew := !entry.Superseded && !p.foreign[key] && (isReplaced || wasTemplate(key))
+		isNew := !entry.Superseded && !p.foreign[key] && (isReplaced || wasTemplate(key) || contract.HasHashedName(live))
 		if !entry.Owns(live) && !isReplaced {
 			p.plan.Kept = append(p.plan.Kept, usage.Verdict{Object: live, Reason: NotOwned})
 			continue

@@ -1,56 +1,26 @@
-// Package folder writes a fleet's manifests to a folder, as plain files or for Flux and Argo CD.
+// Package folder writes a fleet's manifests to a folder, as plain files or for Flux and Argo CD. An index says which files are
+// lcm's, and it changes no other.
 package folder
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 const (
 	plainSuffix   = ".yaml"
 	secretsSuffix = ".secrets.yaml"
 )
-
-// A Shape says how a manifest is changed before it is written.
-type Shape struct {
-	HashTemplates, OmitSecrets bool
-}
-
-// Apply changes a cluster's objects in place, and returns those to write.
-func (s Shape) Apply(objects []*manifest.Object, traits contract.Traits) []*manifest.Object {
-	if s.HashTemplates {
-		contract.HashTemplates(objects, traits)
-	}
-	if s.OmitSecrets {
-		return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return object.GroupKind() == kinds.Secret })
-	}
-	return objects
-}
-
-// Options say what a folder is to hold.
-type Options struct {
-	Dir string
-	Shape
-	GitOps, SeparateSecrets bool
-	// Check only compares. Prune deletes lcm's own files that the fleet does not give.
-	Check, Prune bool
-	// Inputs are never written or deleted.
-	Inputs fileset.Inputs
-	Notify *message.Notifier
-}
 
 // A File is one that the folder gets or loses. Name is "" unless it is one cluster's.
 type File struct {
@@ -64,20 +34,77 @@ type Folder struct {
 	Options
 	// stage is nil for a check.
 	stage *fileset.Stage
+	// fleet is Fleet as the index names it.
+	fleet string
+	// old has the entries of the index that was found, by their paths. isAdopted says that there was none.
+	old       map[string]entry
+	isAdopted bool
+	// encrypts says that no new Secret is written in plain text.
+	encrypts bool
+	// found has the objects of each present file that was read, and placed marks those that the folder is to have.
+	found  map[string][]document
+	placed map[manifest.Key]bool
+	// texts has the objects of each present file that was needed, in plain text.
+	texts syncx.Memo[string, map[manifest.Key][]byte]
 
 	mu sync.Mutex
-	// given holds the relative path of each file.
-	given map[string]bool
+	// next has the entries of the new index.
+	next map[string]entry
 }
 
 // Open prepares a folder, which the caller must Close.
 func Open(ctx context.Context, options Options) (f *Folder, err error) {
-	f = &Folder{Options: options, given: map[string]bool{}}
-	f.HashTemplates = f.HashTemplates || f.GitOps
-	if !f.Check {
-		f.stage, err = fileset.NewStage(ctx, options.Dir, options.Inputs)
+	if err := errors.Join(options.Layout.check(), options.Secrets.check()); err != nil {
+		return nil, err
 	}
-	return f, err
+	f = &Folder{Options: options, old: map[string]entry{}, next: map[string]entry{}}
+	if !f.Check {
+		if f.stage, err = fileset.NewStage(ctx, options.Dir, options.Inputs); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.load(); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Folder) load() error {
+	x, err := readIndex(f.Dir)
+	if err != nil {
+		return err
+	}
+	if f.isAdopted = x == nil; f.isAdopted {
+		x = adopt(f.Dir)
+	}
+	hasEncrypted := false
+	for _, e := range x.Files {
+		f.old[e.Path] = e
+		if e.holdsSecrets() && !hasEncrypted {
+			present, _ := f.read(e.Path) // a file that cannot be read fails where it is needed
+			hasEncrypted = isEncrypted(present)
+		}
+	}
+	if f.Shape, err = f.over(x, hasEncrypted); err != nil {
+		return err
+	}
+	f.encrypts = hasEncrypted || f.Secrets == SOPS
+	f.fleet, err = relativeTo(f.Dir, f.Fleet)
+	return err
+}
+
+// relativeTo names a file from a folder, so that the name holds in every checkout and from every working folder.
+func relativeTo(dir, file string) (string, error) {
+	if file == "" {
+		return "", nil
+	}
+	from, err := filepath.Abs(dir)
+	to, fileErr := filepath.Abs(file)
+	if relative, relErr := filepath.Rel(from, to); relErr == nil {
+		to = relative
+	}
+	return filepath.ToSlash(to), errors.Join(err, fileErr)
 }
 
 // Close drops what was not committed.
@@ -87,144 +114,131 @@ func (f *Folder) Close() {
 	}
 }
 
-// A document is one object as YAML.
-type document struct {
-	key  manifest.Key
-	text []byte
-	// private says that it may hold a secret value.
-	private bool
+func (f *Folder) path(relative string) string {
+	return filepath.Join(f.Dir, filepath.FromSlash(relative))
 }
 
-// A Cluster is one that was added to a folder.
+// A document is one object.
+type document struct {
+	key manifest.Key
+	// text is its YAML if this run gives it. Otherwise home is the present file that has it.
+	text []byte
+	home string
+	// private says that it may hold a secret value. isMarked is known only of one that was found.
+	private, isMarked bool
+}
+
+// A Cluster is one that was added to a folder, or that was found there.
 type Cluster struct {
 	namespace, name string
+	// origin has the cluster's part of its files' entries.
+	origin entry
 	// documents wait until it is known which are shared. In the plain layout files are staged at once.
 	documents []document
 	files     []File
+	// hasSecrets says that this run gives it a Secret.
+	hasSecrets bool
 }
 
+func (c *Cluster) String() string { return c.namespace + "/" + c.name }
+
+func (f *Folder) stem(c *Cluster) string { return path.Join(c.namespace, stemOf(c.name, f.Layout)) }
+
 // Add takes a cluster's objects. private says that a secret value went into them.
-func (f *Folder) Add(namespace, name string, objects []*manifest.Object, private bool) (c *Cluster, err error) {
-	c = &Cluster{namespace: namespace, name: name}
+func (f *Folder) Add(ctx context.Context, namespace, name string, objects []*manifest.Object, private bool) (*Cluster, error) {
+	c := &Cluster{namespace: namespace, name: name, origin: entry{Cluster: name, Fleet: f.fleet}}
+	// Generating one cluster alone does not take it out of its fleet.
+	if f.fleet == "" {
+		c.origin.Fleet = f.old[f.stem(c)+plainSuffix].Fleet
+	}
 	for i, object := range objects {
 		text, err := manifest.Encode(objects[i : i+1])
 		if err != nil {
 			return nil, err
 		}
-		c.documents = append(c.documents, document{key: object.Key(), text: text, private: private || object.GroupKind() == kinds.Secret})
+		c.documents = append(c.documents, document{key: object.Key(), text: text, private: private || isSecret(object)})
+		c.hasSecrets = c.hasSecrets || isSecret(object)
 	}
-	if !f.GitOps {
-		c.files, err = f.putDocuments(File{Name: name, Namespace: namespace}, filepath.Join(namespace, name), c.documents)
-		c.documents = nil
+	if f.Layout == GitOps {
+		return c, nil
 	}
-	return c, err
-}
-
-// putDocuments writes STEM.yaml, and STEM.secrets.yaml if Secrets are kept apart.
-func (f *Folder) putDocuments(file File, stem string, documents []document) (files []File, err error) {
-	for _, suffix := range []string{plainSuffix, secretsSuffix} {
-		var texts [][]byte
-		private := false
-		for _, d := range documents {
-			if apart := f.SeparateSecrets && d.key.GroupKind == kinds.Secret; apart == (suffix == secretsSuffix) {
-				texts, private = append(texts, d.text), private || d.private
-			}
+	for _, d := range f.drafts(c.origin, f.stem(c), c.documents) {
+		file, err := f.putDraft(ctx, d)
+		if err != nil {
+			return nil, err
 		}
-		if len(texts) > 0 {
-			written, err := f.put(file, stem+suffix, bytes.Join(texts, []byte("---\n")), private)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, written)
+		c.files = append(c.files, file)
+	}
+	c.documents = nil
+	return c, nil
+}
+
+// A draft is a file with the objects that it is to have.
+type draft struct {
+	entry
+	documents []document
+}
+
+// drafts returns STEM.yaml, and STEM.secrets.yaml if Secrets are kept apart.
+func (f *Folder) drafts(origin entry, stem string, documents []document) []draft {
+	plain, secrets := draft{entry: origin}, draft{entry: origin}
+	plain.Path, secrets.Path, secrets.Shares = stem+plainSuffix, stem+secretsSuffix, nil
+	for _, d := range documents {
+		if d.key.GroupKind == kinds.Secret && (f.Secrets == Separate || f.Secrets == SOPS) || f.old[d.home].holdsSecrets() {
+			secrets.documents = append(secrets.documents, d)
+		} else {
+			plain.documents = append(plain.documents, d)
 		}
 	}
-	return files, nil
+	return slices.DeleteFunc([]draft{plain, secrets}, func(d draft) bool { return len(d.documents) == 0 })
 }
-
-func (f *Folder) put(file File, relative string, data []byte, private bool) (File, error) {
-	file.Path = filepath.Join(f.Dir, relative)
-	f.mu.Lock()
-	taken := f.given[relative]
-	f.given[relative] = true
-	f.mu.Unlock()
-	// A cluster NAME.secrets collides with the Secrets of NAME. The caller reports two clusters of one name.
-	if taken && f.SeparateSecrets {
-		return file, fmt.Errorf("two clusters would write %s; rename one", file.Path)
-	}
-	if f.GitOps {
-		data = append([]byte(header), data...)
-	}
-	var present []byte
-	var err error
-	if f.Check || f.SeparateSecrets {
-		present, err = os.ReadFile(file.Path)
-	}
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return file, err
-	case f.Check && isEncrypted(present):
-		f.Notify.Warnf("%s%s is encrypted, so it was not compared", message.NotePrefix, file.Path)
-		return file, nil
-	case f.Check:
-		// Git may check files out with other line ends.
-		file.Changed = !bytes.Equal(unixLines(present), data)
-		return file, nil
-	case isEncrypted(present):
-		f.Notify.Warnf("%s was encrypted and is now plain text; encrypt it again before you commit", file.Path)
-	}
-	file.Changed, err = f.stage.Put(relative, data, private)
-	return file, err
-}
-
-func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
-
-func isEncrypted(data []byte) bool { return bytes.Contains(data, []byte("ENC[AES256_GCM,")) }
 
 // Commit writes the folder, unless this is a check, and lists its files.
-func (f *Folder) Commit(clusters []*Cluster) (files []File, err error) {
-	if f.GitOps {
-		files, err = f.putGitOps(clusters)
-	} else {
-		for _, c := range clusters {
-			files = append(files, c.files...)
-		}
+func (f *Folder) Commit(ctx context.Context, clusters []*Cluster) (files []File, err error) {
+	if f.Layout == GitOps && f.Secrets == "" && slices.ContainsFunc(clusters, func(c *Cluster) bool { return c.hasSecrets }) {
+		return nil, errUnplaced
 	}
-	var stale []string
-	if err == nil && (f.GitOps || f.Check || f.Prune) {
-		stale, err = f.stale()
+	kept, dropped := f.sortOthers(clusters)
+	if f.Layout == GitOps {
+		files, err = f.putGitOps(ctx, clusters, kept, len(dropped) > 0)
+	} else {
+		files = f.keepPlain(clusters, kept)
+	}
+	if err == nil && !f.Check {
+		err = f.checkDropped(dropped)
 	}
 	if err != nil {
 		return nil, err
 	}
-	var kept, removed []string
-	for _, relative := range stale {
-		if f.Prune || f.Check || f.GitOps && f.isReplaced(relative) {
+	var removed []string
+	for _, relative := range slices.Sorted(maps.Keys(f.old)) {
+		if _, stays := f.next[relative]; !stays && f.mayRemove(relative) {
 			removed = append(removed, relative)
-		} else {
-			kept = append(kept, relative)
-			f.Notify.Warnf("the fleet does not give %s, which stays until you pass --prune", filepath.Join(f.Dir, relative))
+			files = append(files, File{Namespace: namespaceOf(relative), Path: f.path(relative), Changed: true, Removed: true})
 		}
-	}
-	if err := f.checkUnprotected(removed); err != nil {
-		return nil, err
-	}
-	if f.GitOps {
-		lists, err := f.putKustomizations(kept)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, lists...)
-	}
-	// A stale kustomization that was just written again stays.
-	removed = slices.DeleteFunc(removed, func(relative string) bool { return f.given[relative] })
-	for _, relative := range removed {
-		files = append(files, File{Namespace: namespaceOf(relative), Path: filepath.Join(f.Dir, relative), Changed: true, Removed: true})
 	}
 	if f.Check {
 		return files, nil
+	}
+	x := index{Layout: f.Layout, HashTemplates: f.HashTemplates, Secrets: f.Secrets, Files: slices.Collect(maps.Values(f.next))}
+	if _, err := f.stage.Put(indexName, x.encode(), false); err != nil {
+		return nil, err
 	}
 	if err := f.stage.Commit(); err != nil {
 		return nil, err
 	}
 	return files, f.remove(removed)
+}
+
+// keepPlain returns the files of the plain layout, and keeps the entries of the other clusters.
+func (f *Folder) keepPlain(clusters, kept []*Cluster) (files []File) {
+	for _, c := range clusters {
+		files = append(files, c.files...)
+	}
+	for _, c := range kept {
+		for _, e := range f.entriesOf(c) {
+			f.next[e.Path] = e
+		}
+	}
+	return files
 }

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,21 +12,23 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
-// A fleet maps NAMESPACE/NAME to the objects that a cluster has beside its Cluster, each as KIND/NAME.
+// A fleet maps NAMESPACE/NAME to the objects that a cluster has beside its Cluster, each as KIND/NAME or KIND/NAME=DATA.
 type fleet map[string][]string
+
+var apart, forGit = Shape{Secrets: Separate}, Shape{Layout: GitOps, Secrets: Inline}
 
 // write gives a fleet to a folder, and returns its files and the warnings.
 func write(t *testing.T, options Options, clusters fleet) (files []File, warnings string, err error) {
 	t.Helper()
 	options.Notify = &message.Notifier{OnWarning: func(text string) { warnings += text + "\n" }}
+	options.Fleet = cmp.Or(options.Fleet, filepath.Join(options.Dir, "fleet"))
 	f, err := Open(t.Context(), options)
 	if err != nil {
-		t.Fatal(err)
+		return nil, warnings, err
 	}
 	defer f.Close()
 	var added []*Cluster
@@ -34,15 +37,17 @@ func write(t *testing.T, options Options, clusters fleet) (files []File, warning
 		objects := []*manifest.Object{object("cluster.x-k8s.io/v1beta2", "Cluster", namespace, name)}
 		for _, other := range clusters[key] {
 			kind, name, _ := strings.Cut(other, "/")
+			name, data, _ := strings.Cut(name, "=")
 			objects = append(objects, object("v1", kind, namespace, name))
+			objects[len(objects)-1].Put(data, "data", "value")
 		}
-		cluster, err := f.Add(namespace, name, f.Apply(objects, nil), false)
+		cluster, err := f.Add(t.Context(), namespace, name, f.Apply(objects, nil), false)
 		if err != nil {
 			return nil, warnings, err
 		}
 		added = append(added, cluster)
 	}
-	files, err = f.Commit(added)
+	files, err = f.Commit(t.Context(), added)
 	return files, warnings, err
 }
 
@@ -51,8 +56,8 @@ func object(apiVersion, kind, namespace, name string) *manifest.Object {
 	return manifest.New(map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": metadata})
 }
 
-// content maps each YAML file of a folder to its objects or, for a kustomization, its resources.
-func content(t *testing.T, dir string) map[string]string {
+// contentOf maps each YAML file of a folder to its objects or, for a kustomization, its resources.
+func contentOf(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	found := map[string]string{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
@@ -102,43 +107,44 @@ func TestLayouts(t *testing.T) {
 	}{
 		{name: "plain", now: secret, want: map[string]string{"ns/a.yaml": "Cluster/a Secret/s"}},
 		{
-			name: "no Secrets", options: Options{Shape: Shape{OmitSecrets: true}}, now: secret,
+			name: "no Secrets", options: Options{Shape: Shape{Secrets: Omit}}, now: secret,
 			want: map[string]string{"ns/a.yaml": "Cluster/a"},
 		},
 		{
-			name: "Secrets apart", options: Options{SeparateSecrets: true}, now: secret,
+			name: "Secrets apart", options: Options{Shape: apart}, now: secret,
 			want: map[string]string{"ns/a.yaml": "Cluster/a", "ns/a.secrets.yaml": "Secret/s"},
 		},
 		{
 			name: "a dropped cluster stays", before: fleet{"m/b": nil}, now: fleet{"ns/a": nil},
-			want: map[string]string{"ns/a.yaml": "Cluster/a", "m/b.yaml": "Cluster/b"},
+			want: map[string]string{"ns/a.yaml": "Cluster/a", "m/b.yaml": "Cluster/b"}, warning: "b.yaml, which stays",
 		},
 		{
-			name: "a dropped cluster is pruned with its Secrets", options: Options{Prune: true, SeparateSecrets: true},
+			name: "a dropped cluster is pruned with its Secrets", options: Options{Prune: true, Shape: apart},
 			before: fleet{"m/b": {"Secret/s"}}, now: fleet{"ns/a": nil}, want: map[string]string{"ns/a.yaml": "Cluster/a"},
 		},
 		{
-			name: "gitops writes a shared object once", options: Options{GitOps: true}, now: sharing,
+			name: "gitops writes a shared object once", options: Options{Shape: forGit}, now: sharing,
 			want: gitOps("_shared.yaml a.yaml b.yaml",
 				map[string]string{"ns/_shared.yaml": "ConfigMap/c", "ns/a.yaml": "Cluster/a", "ns/b.yaml": "Cluster/b ConfigMap/own"}),
 		},
 		{
-			name: "gitops keeps a dropped cluster listed, with what it shares", options: Options{GitOps: true},
+			name: "gitops keeps a dropped cluster listed, with what it shares", options: Options{Shape: forGit},
 			before: sharing, now: fleet{"ns/a": nil}, warning: "b.yaml, which stays",
 			want: gitOps("_shared.yaml a.yaml b.yaml",
 				map[string]string{"ns/_shared.yaml": "ConfigMap/c", "ns/a.yaml": "Cluster/a", "ns/b.yaml": "Cluster/b ConfigMap/own"}),
 		},
 		{
-			name: "gitops prunes", options: Options{GitOps: true, Prune: true}, before: sharing, now: fleet{"ns/a": {"ConfigMap/c"}},
+			name: "gitops prunes", options: Options{Shape: forGit, Prune: true}, before: sharing, now: fleet{"ns/a": {"ConfigMap/c"}},
+			warning: "cluster ns/b needs ConfigMap/own, so",
 			want: gitOps("a.yaml", map[string]string{"ns/a.yaml": "Cluster/a ConfigMap/c"}),
 		},
 		{
-			name: "gitops deletes a shared file that no cluster needs", options: Options{GitOps: true},
+			name: "gitops deletes a shared file that no cluster needs", options: Options{Shape: forGit},
 			before: sharing, now: fleet{"ns/a": nil, "ns/b": nil},
 			want: gitOps("a.yaml b.yaml", map[string]string{"ns/a.yaml": "Cluster/a", "ns/b.yaml": "Cluster/b"}),
 		},
 		{
-			name: "a cluster called kustomization", options: Options{GitOps: true}, now: fleet{"ns/kustomization": nil},
+			name: "a cluster called kustomization", options: Options{Shape: forGit}, now: fleet{"ns/kustomization": nil},
 			want: gitOps("kustomization.cluster.yaml", map[string]string{"ns/kustomization.cluster.yaml": "Cluster/kustomization"}),
 		},
 	} {
@@ -148,42 +154,13 @@ func TestLayouts(t *testing.T) {
 				t.Fatal(err)
 			}
 			_, warnings, err := write(t, c.options, c.now)
-			if got := content(t, c.options.Dir); err != nil || !maps.Equal(got, c.want) {
+			if got := contentOf(t, c.options.Dir); err != nil || !maps.Equal(got, c.want) {
 				t.Errorf("got %q, %v\nwant %q", got, err, c.want)
 			}
 			if !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
 				t.Errorf("got the warnings %q, want %q", warnings, c.warning)
 			}
 		})
-	}
-}
-
-func TestPruneDeletesOnlyOwnFiles(t *testing.T) {
-	for _, c := range []struct {
-		name           string
-		change         func(string) string
-		isInput, stays bool
-	}{
-		{name: "as written", change: func(text string) string { return text }},
-		{name: "other line ends", change: func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }},
-		{name: "an input", change: func(text string) string { return text }, isInput: true, stays: true},
-		{name: "with a comment", change: func(text string) string { return "# mine\n" + text }, stays: true},
-		{name: "another cluster", change: func(text string) string { return strings.ReplaceAll(text, "name: b", "name: c") }, stays: true},
-		{name: "no manifest", change: func(string) string { return "KEY: value\n" }, stays: true},
-	} {
-		options := Options{Dir: t.TempDir(), Prune: true}
-		path := filepath.Join(options.Dir, "ns", "b.yaml")
-		if _, _, err := write(t, options, fleet{"ns/b": nil}); err != nil {
-			t.Fatal(err)
-		}
-		edit(t, path, c.change)
-		if c.isInput {
-			options.Inputs = fileset.Inputs{path}
-		}
-		_, _, err := write(t, options, fleet{"ns/a": nil})
-		if _, absent := os.Stat(path); err != nil || (absent == nil) != c.stays {
-			t.Errorf("%s: got %v, and of the file: %v", c.name, err, absent)
-		}
 	}
 }
 
@@ -195,7 +172,7 @@ func TestCheckComparesAndWritesNothing(t *testing.T) {
 	}
 	edit(t, filepath.Join(options.Dir, "ns", "crlf.yaml"), func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") })
 	edit(t, filepath.Join(options.Dir, "ns", "sops.yaml"), func(text string) string { return text + "data: ENC[AES256_GCM,data:a]\n" })
-	before := content(t, options.Dir)
+	before := contentOf(t, options.Dir)
 	options.Check, options.Prune = true, true
 	now := fleet{"ns/same": nil, "ns/changed": {"ConfigMap/c"}, "ns/new": nil, "ns/crlf": nil, "ns/sops": nil}
 	files, warnings, err := write(t, options, now)
@@ -208,7 +185,7 @@ func TestCheckComparesAndWritesNothing(t *testing.T) {
 	if want := []string{"changed.yaml false", "new.yaml false", "dropped.yaml true"}; err != nil || !slices.Equal(differing, want) {
 		t.Errorf("got %q, %v", differing, err)
 	}
-	if after := content(t, options.Dir); !maps.Equal(before, after) || !strings.Contains(warnings, "sops.yaml is encrypted") {
+	if after := contentOf(t, options.Dir); !maps.Equal(before, after) || !strings.Contains(warnings, "sops.yaml is encrypted") {
 		t.Errorf("the folder has %q, and the warnings are %q", after, warnings)
 	}
 }
@@ -219,15 +196,16 @@ func TestARefusalWritesNothing(t *testing.T) {
 		clusters fleet
 		want     string
 	}{
-		{Options{SeparateSecrets: true}, fleet{"ns/a": {"Secret/s"}, "ns/a.secrets": nil}, "two clusters would write"},
-		{Options{GitOps: true}, fleet{"ns/a": nil}, "kustomization.yaml is not lcm's"},
+		{Options{Shape: apart}, fleet{"ns/a": {"Secret/s"}, "ns/a.secrets": nil}, "two clusters would write"},
+		{Options{Shape: forGit}, fleet{"ns/a": nil}, "kustomization.yaml is not lcm's"},
+		{Options{Shape: Shape{Layout: GitOps}}, fleet{"ns/a": {"Secret/s"}}, "would hold them in plain text"},
 	} {
 		c.options.Dir = t.TempDir()
 		edit(t, filepath.Join(c.options.Dir, "kustomization.yaml"), func(string) string {
 			return "{apiVersion: v1, kind: Kustomization, resources: [mine]}"
 		})
 		_, _, err := write(t, c.options, c.clusters)
-		got := content(t, c.options.Dir)
+		got := contentOf(t, c.options.Dir)
 		if err == nil || !strings.Contains(err.Error(), c.want) || !maps.Equal(got, map[string]string{"kustomization.yaml": "mine"}) {
 			t.Errorf("got %v and %q, want %q", err, got, c.want)
 		}
@@ -239,7 +217,7 @@ func TestAFileWithASecretIsPrivate(t *testing.T) {
 		t.Skip("files have no modes here")
 	}
 	for name, options := range map[string]Options{
-		"a.yaml": {}, "a.secrets.yaml": {SeparateSecrets: true}, "_shared.yaml": {GitOps: true},
+		"a.yaml": {}, "a.secrets.yaml": {Shape: apart}, "_shared.yaml": {Shape: forGit},
 	} {
 		options.Dir = t.TempDir()
 		if _, _, err := write(t, options, fleet{"ns/a": {"Secret/s"}, "ns/b": {"Secret/s"}}); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,27 +12,19 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
-// secretEnding ends the name of a field or a flag that holds a secret, and not one that only speaks of it.
-const secretEnding = `(?:passwd|password|passphrase|token|secret|private[-_]?key|key-data|(?:api|access)[-_]?key)`
-
 var (
-	secretField = regexp.MustCompile(`(?i)` + secretEnding + `$`)
-	// secretPair matches a secret's name and value among flags, in YAML and in JSON.
-	secretPair = regexp.MustCompile(`(?i)` + secretEnding + `(?:(?:=|: +)["']?([^\s;,"'{}\[\]|>]+)|": *"((?:\\.|[^"\\])+)"|": *(\d+))|` +
-		`--[\w-]*` + secretEnding + ` +([^\s-]\S*)`)
-	// userinfo matches the user and password of an address, which may lack its scheme.
-	userinfo   = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
-	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----` +
-		`(?:\s|\\[nr]|[\w-]+: .*)*[A-Za-z0-9+/]{4}|PuTTY-User-Key-File-\d`)
 	publicKeyName = regexp.MustCompile(`(?i)PUB(LIC)?_?KEY|AUTHORIZED_?KEY`)
+	// certificateName is that of a CA or a certificate, and not of its key.
+	certificateName = regexp.MustCompile(`(^|_)(CA|CA_?CERTS?|CERTS?|CERTIFICATES?)_(BUNDLE_|DATA_)?(B64|BASE64)$`)
 )
 
 // The parts of a variable's name that tell whether it holds a secret. A regular expression is too slow for a fleet.
 var (
 	secretWords = []string{
-		"PASSW", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL", "B64", "BASE64",
+		"PASSW", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL",
 		"PRIVATEKEY", "PRIVATE_KEY", "APIKEY", "API_KEY", "ACCESSKEY", "ACCESS_KEY", "ENCRYPTIONKEY", "ENCRYPTION_KEY",
 	}
 	secretSuffixes = []string{"PASS", "_PWD"}
@@ -48,15 +39,10 @@ func IsSecret(name string) bool {
 	if slices.ContainsFunc(publicSuffixes, endsIn) {
 		return false
 	}
-	return slices.ContainsFunc(secretWords, has) || slices.ContainsFunc(secretSuffixes, endsIn)
-}
-
-// IsSecretField is IsSecret for the name of a field or a flag.
-func IsSecretField(name string) bool { return secretField.MatchString(name) }
-
-// HoldsPrivateKey reports whether text holds a private key, and not only the words that begin one.
-func HoldsPrivateKey(text string) bool {
-	return (strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "PuTTY-")) && privateKey.MatchString(text)
+	if slices.ContainsFunc(secretWords, has) || slices.ContainsFunc(secretSuffixes, endsIn) {
+		return true
+	}
+	return (has("B64") || has("BASE64")) && !publicKeyName.MatchString(name) && !certificateName.MatchString(name)
 }
 
 // ownTokens lists the variables that hold the tokens with which lcm reads releases.
@@ -64,32 +50,38 @@ var ownTokens = []string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GIT
 
 func isOwnToken(name string) bool { return slices.Contains(ownTokens, strings.ToUpper(name)) }
 
-// isEmptyOrSwitch reports whether text is empty or a switch, as in USE_TOKEN=true, and so holds no secret.
-func isEmptyOrSwitch(text string) bool {
-	plain := yamldoc.Plain(strings.TrimSpace(text))
-	_, isSwitch := plain.(bool)
-	return isSwitch || plain == nil || text == "[]" || text == "{}"
-}
-
 // Secrets returns the parts of a value that are secret. Messages, file modes, requests and warnings all go by it.
 func (v Value) Secrets() (secrets []string) {
-	if IsSecret(v.Key) && !isEmptyOrSwitch(v.Text) || HoldsPrivateKey(v.Text) || strings.HasPrefix(v.Text, "<encoded:") {
+	if IsSecret(v.Key) && !secret.IsEmptyOrSwitch(v.Text) || strings.HasPrefix(v.Text, "<encoded:") {
 		secrets = append(secrets, v.Text)
 	}
-	if !strings.ContainsAny(v.Text, ":= ") {
-		return secrets
+	secrets = append(secrets, secret.In(v.Text)...)
+	if text := strings.TrimSpace(v.Text); v.Structured || collection.MatchString(text[:min(len(text), 200)]) {
+		secrets = append(secrets, secretsInItems(AsYAML(text))...)
 	}
-	for _, match := range userinfo.FindAllStringSubmatch(v.Text, -1) {
-		// An image may be NAME:TAG@DIGEST.
-		if user, password := match[1]+match[3], match[2]+match[4]; match[5] != "sha256" {
-			decoded, _ := url.PathUnescape(user + ":" + password) // one that is no URL is not decoded by its reader either
-			secrets = append(secrets, password, decoded)
+	return secrets
+}
+
+// collection matches the start of a list or a map that was given as text.
+var collection = regexp.MustCompile(`^(?:#.*\s*|---\s*)*(?:[\[{]|-\s)`)
+
+// secretsInItems returns the secrets that quotes and escapes keep from being seen in the text of a list or a map, and the
+// content of each entry that says secret: true.
+func secretsInItems(root *yaml.Node) (secrets []string) {
+	if root == nil {
+		return nil
+	}
+	yamldoc.Walk(root, func(node *yaml.Node) {
+		switch node.Kind {
+		case yaml.ScalarNode:
+			secrets = append(secrets, secret.In(node.Value)...)
+		case yaml.MappingNode:
+			if content := yamldoc.Text(node, "content"); content != "" && yamldoc.Plain(yamldoc.Text(node, "secret")) == true {
+				secrets = append(secrets, content)
+			}
 		}
-	}
-	for _, match := range secretPair.FindAllStringSubmatch(v.Text, -1) {
-		secrets = append(secrets, strings.Join(match[1:], ""))
-	}
-	return slices.DeleteFunc(secrets, isEmptyOrSwitch)
+	})
+	return secrets
 }
 
 // HoldsSecret reports whether a part of the value is secret.
@@ -107,13 +99,13 @@ func (s *Set) hide(value *Value) {
 	if value == nil {
 		return
 	}
-	for _, secret := range value.Secrets() {
-		s.notify.Hide(secret)
+	for _, text := range value.Secrets() {
+		s.notify.Hide(text)
 		// A template gets such a value as a list or a map.
-		if !strings.ContainsAny(secret, "[{\n") {
+		if !strings.ContainsAny(text, "[{\n") {
 			continue
 		}
-		if root := AsYAML(secret); root != nil {
+		if root := AsYAML(text); root != nil {
 			s.hideItems(root)
 		}
 	}
@@ -138,7 +130,7 @@ func (s *Set) CheckKeys() (err error) {
 		}
 		value := used[name]
 		decoded, _ := base64.StdEncoding.DecodeString(value.Text) // most are not in base64
-		if strings.Contains(value.Text+string(decoded), "PRIVATE KEY-----") || HoldsPrivateKey(value.Text+string(decoded)) {
+		if strings.Contains(value.Text+string(decoded), "PRIVATE KEY-----") || secret.HoldsPrivateKey(value.Text+string(decoded)) {
 			reason := fmt.Errorf("%s holds a private key; give the public one, whose file usually ends in .pub", value.Key)
 			err = errors.Join(err, Bad(value.Key, value.Source, reason))
 		}

@@ -78,11 +78,14 @@ func (l *loader) run(at workspace.LibraryExecutionContext, file *files.File) (st
 // FindCompiledTemplate gives ytt the lines for an error.
 func (l *loader) FindCompiledTemplate(name string) *template.CompiledTemplate { return l.ran[name] }
 
-// Load serves a load statement: of @ytt:MODULE, of @LIBRARY:FILE, or of a file beside the running one or from the root.
+// Load serves a load statement: of a module, of @LIBRARY:FILE, or of a file beside the running one or from the root.
 func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDict, error) {
 	from := thread.Local(scopeKey).(scope)
 	if name, isBuiltin := strings.CutPrefix(module, "@ytt:"); isBuiltin {
 		return l.builtinModule(from, name)
+	}
+	if module == secretsModule {
+		return secretsExports, nil
 	}
 	if private, isPrivate := strings.CutPrefix(module, "@"); isPrivate {
 		name, file, hasFile := strings.Cut(private, ":")

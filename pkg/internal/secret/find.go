@@ -1,0 +1,107 @@
+// Package secret finds secrets in text by their look, and hashes them so that they cannot be guessed quickly.
+package secret
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"io"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// ending ends the name of a field or a flag that holds a secret, and not one that only speaks of it.
+const ending = `(?:passwd|password|passphrase|token|secret|private[-_]?key|key-data|(?:api|access|account|secret)[-_]?key)`
+
+var (
+	field = regexp.MustCompile(`(?i)` + ending + `$`)
+	// pair matches a secret's name and value among flags, and in YAML, JSON, TOML and env files. Each alternative has one group.
+	pair = regexp.MustCompile(`(?i)` + ending + `(?:["']?(?: *= *|: +)|":)(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|([^\s;,"'{}\[\]|>=]+)|` +
+		`[|>][-+]?\n\s*(\S+))|--[\w-]*` + ending + ` +([^\s-]\S*)|` +
+		`authorization["']? *[:=] *["']?(?:basic|bearer) +([^\s"']+)|"auth": *"([^"]+)"`)
+	// words has a part of each name in pair. Most text has none, and a search for these is a hundred times quicker.
+	words = []string{"pass", "token", "secret", "key", "auth"}
+	// pointer matches a value that only says where a secret is: a shell's or a template's variable, a command, or a path.
+	pointer = regexp.MustCompile("^(?:\\$[({].*|\\$$|\\$[A-Z_][A-Z0-9_]*|`.*|\\{\\{.*|(?:/[\\w.-]+){2,})$")
+	// userinfo matches the user and password of an address, which may lack its scheme.
+	userinfo   = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
+	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----` +
+		`(?:\s|\\[nr]|[\w-]+: .*)*[A-Za-z0-9+/]{4}|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1`)
+)
+
+// IsField reports whether the name of a field or a flag says that it holds a secret.
+func IsField(name string) bool { return field.MatchString(name) }
+
+// HoldsPrivateKey reports whether text holds a private key, and not only the words that begin one.
+func HoldsPrivateKey(text string) bool {
+	mayHold := strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "PuTTY-") || strings.Contains(text, "AGE-SECRET-")
+	return mayHold && privateKey.MatchString(text)
+}
+
+// IsEmptyOrSwitch reports whether text is empty or a switch, as in USE_TOKEN=true, and so holds no secret.
+func IsEmptyOrSwitch(text string) bool {
+	text = strings.TrimSpace(text)
+	return len(text) <= len("false") &&
+		slices.Contains([]string{"", "true", "false", "yes", "no", "y", "n", "on", "off", "null", "~", "[]", "{}"}, strings.ToLower(text))
+}
+
+// In returns the secrets in a text: those of InAddresses, and those of InContent.
+func In(text string) []string { return append(InAddresses(text), InContent(text)...) }
+
+// InAddresses returns the password of each address in a text, and the login as its reader decodes it.
+func InAddresses(text string) (found []string) {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	for _, match := range userinfo.FindAllStringSubmatch(text, -1) {
+		// An image may be NAME:TAG@DIGEST.
+		if user, password := match[1]+match[3], match[2]+match[4]; match[5] != "sha256" && !pointer.MatchString(password) {
+			decoded, _ := url.PathUnescape(user + ":" + password) // one that is no URL is not decoded by its reader either
+			found = append(found, password, decoded)
+		}
+	}
+	return slices.DeleteFunc(found, IsEmptyOrSwitch)
+}
+
+// InContent returns the value of each flag or field in a text that has a secret's name. If the text holds a private key, or
+// is the base64 of one that holds a secret, it also returns the whole text.
+func InContent(text string) (found []string) {
+	if decoded := Decode(text); HoldsPrivateKey(text) || decoded != "" && len(In(decoded)) > 0 {
+		found = append(found, text)
+	}
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
+		return found
+	}
+	for _, match := range pair.FindAllStringSubmatch(text, -1) {
+		if value := strings.Join(match[1:], ""); !IsEmptyOrSwitch(value) && !pointer.MatchString(value) {
+			found = append(found, value)
+		}
+	}
+	return found
+}
+
+// maxDecoded bounds what Decode unpacks. A node's files are far smaller.
+const maxDecoded = 4 << 20
+
+// Decode returns the text that is encoded as a node's file may be, in base64 with or without gzip, or else "".
+func Decode(text string) string {
+	data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
+	if err != nil {
+		return ""
+	}
+	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		unzipped, err := gzip.NewReader(bytes.NewReader(data))
+		if err != nil {
+			return ""
+		}
+		data, _ = io.ReadAll(io.LimitReader(unzipped, maxDecoded)) // what came before a fault can hold a secret too
+	}
+	if !utf8.Valid(data) {
+		return ""
+	}
+	return string(data)
+}
