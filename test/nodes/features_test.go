@@ -58,6 +58,22 @@ func (r *rig) wantPulls(kubeconfig string) {
 	r.Run("kubectl", "--kubeconfig", kubeconfig, "rollout", "status", "daemonset/puller", "--timeout", "2m")
 }
 
+// TestRotatedMirrorPassword changes the password at the mirror, and then in the cluster.
+func TestRotatedMirrorPassword(t *testing.T) {
+	r := newRig(t)
+	r.startKind("management")
+	r.LCM("management-cluster", "apply", "-i", "docker")
+	mirror := r.startFront("first-word")
+	r.LCM(append([]string{"cluster", "apply", "demo", "--wait", "--timeout", "6m", "--set-file", "REGISTRY_CA=" + mirror.CA,
+		"--set", "REGISTRY_MIRROR=user:first-word@" + mirror.Host}, r.inputs()...)...)
+	kubeconfig := r.kubeconfig("demo")
+	r.wantPulls(kubeconfig)
+
+	mirror.Password.Store("second-word")
+	r.LCM("cluster", "upgrade", "demo", "--set", "REGISTRY_MIRROR=user:second-word@"+mirror.Host, "--wait", "--timeout", "10m")
+	r.wantPulls(kubeconfig)
+}
+
 // TestFeatures has a cluster that manages itself make another, and looks at what each feature does there.
 func TestFeatures(t *testing.T) {
 	r := newRig(t)
