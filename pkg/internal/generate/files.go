@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,34 +17,35 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// manifestFiles replaces each folder among some paths by its YAML and JSON files that are not hidden. It drops kustomizations.
-func manifestFiles(paths []string) (files []string, err error) {
-	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
+// manifests are the content of some files and folders. An object that an earlier file has in the same form is left out.
+type manifests struct {
+	// applied holds the objects that Flux would apply, and unlisted those of the files that a kustomization leaves out.
+	applied, unlisted []*manifest.Object
+	// gaps says why applied may be incomplete, and findings holds all else that reading has found.
+	gaps, findings   []validate.Finding
+	hasKustomization bool
+
+	budget yamldoc.Budget
+	first  map[manifest.Key]*manifest.Object
+}
+
+// readManifests reads files and folders.
+func readManifests(ctx context.Context, paths []string, stdin io.Reader) (*manifests, error) {
+	files, err := listFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	m := &manifests{gaps: files.gaps, hasKustomization: files.hasKustomization, first: map[manifest.Key]*manifest.Object{}}
+	for i, file := range slices.Concat(files.applied, files.unlisted) {
+		file, roots, err := readDocuments(ctx, file, stdin)
+		if err == nil {
+			err = m.add(file, roots, i < len(files.applied))
 		}
-		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
-			hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-			switch {
-			case hidden && entry.IsDir():
-				return fs.SkipDir
-			case !hidden && !entry.IsDir() && isManifest:
-				files = append(files, filepath.Join(path, name))
-			}
-			return nil
-		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(files, func(file string) bool {
-		return strings.EqualFold(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), "kustomization")
-	}), nil
+	return m, nil
 }
 
 // readDocuments parses a file, and returns its name for messages.
@@ -64,49 +62,59 @@ func readDocuments(ctx context.Context, file string, stdin io.Reader) (string, [
 	return file, roots, err
 }
 
-// readManifests returns the objects of files and folders. An object that an earlier file has in the same form is left out.
-func readManifests(
-	ctx context.Context, paths []string, stdin io.Reader,
-) (objects []*manifest.Object, findings []validate.Finding, err error) {
-	files, err := manifestFiles(paths)
-	if err != nil {
-		return nil, nil, err
+func (m *manifests) add(file string, roots []*yaml.Node, isApplied bool) error {
+	if err := m.budget.Spend(file, roots); err != nil {
+		return err
 	}
-	var budget yamldoc.Budget
-	first := map[manifest.Key]*manifest.Object{}
-	for _, file := range files {
-		file, roots, err := readDocuments(ctx, file, stdin)
-		if err == nil {
-			err = budget.Spend(file, roots)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		found, err := manifest.FromNodes(file, roots, func(key *yaml.Node) {
-			findings = append(findings, validate.Finding{
-				Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
-				Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value),
-			})
+	if !isApplied {
+		m.note(file, "no kustomization lists the file, so it would not be applied")
+	}
+	if isApplied && slices.ContainsFunc(roots, isEncryptedWhole) {
+		m.gaps = append(m.gaps, validate.Finding{
+			Level: validate.Error, Rule: validate.RuleMetadata, Place: file,
+			Message: "SOPS has encrypted the kind or the name too, so Flux cannot apply the file",
+			Fix:     "decrypt it, and encrypt it again with encrypted_regex: ^(data|stringData)$ in .sops.yaml",
 		})
-		if err != nil {
-			return nil, nil, err
+	}
+	found, err := manifest.FromNodes(file, slices.DeleteFunc(roots, isEncryptedWhole), func(key *yaml.Node) {
+		m.findings = append(m.findings, validate.Finding{
+			Level: validate.Error, Rule: validate.RuleDuplicate, Place: fmt.Sprintf("%s:%d", file, key.Line),
+			Message: fmt.Sprintf("duplicate key %q; is a --- missing?", key.Value),
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(found, validate.IsEncrypted) {
+		m.note(file, "the file is encrypted with SOPS, so it was not checked")
+	}
+	for _, object := range found {
+		earlier := m.first[object.Key()]
+		if earlier == nil {
+			m.first[object.Key()] = object
 		}
-		if slices.ContainsFunc(found, validate.IsEncrypted) {
-			findings = append(findings, validate.Finding{
-				Level: validate.Note, Rule: validate.RuleUnchecked, Place: file,
-				Message: "the file is encrypted with SOPS, so it was not checked",
-			})
-		}
-		for _, object := range found {
-			earlier := first[object.Key()]
-			isCopy := earlier != nil && earlier.File != file && reflect.DeepEqual(earlier.Object, object.Object)
-			if earlier == nil {
-				first[object.Key()] = object
-			}
-			if !isCopy && object.GroupKind().Group != "kustomize.config.k8s.io" {
-				objects = append(objects, object)
-			}
+		switch {
+		case earlier != nil && earlier.File != file && reflect.DeepEqual(earlier.Object, object.Object):
+		case object.GroupKind().Group == "kustomize.config.k8s.io":
+		case isApplied:
+			m.applied = append(m.applied, object)
+		default:
+			m.unlisted = append(m.unlisted, object)
 		}
 	}
-	return objects, findings, nil
+	return nil
+}
+
+func (m *manifests) note(file, text string) {
+	m.findings = append(m.findings, validate.Finding{Level: validate.Note, Rule: validate.RuleUnchecked, Place: file, Message: text})
+}
+
+// isEncryptedWhole reports whether SOPS has encrypted what identifies an object. In its binary format there is no kind at all.
+func isEncryptedWhole(root *yaml.Node) bool {
+	if yamldoc.Text(yamldoc.Field(root, "sops"), "mac") == "" {
+		return false
+	}
+	kind, metadata := yamldoc.Text(root, "kind"), yamldoc.Field(root, "metadata")
+	identity := []string{kind, yamldoc.Text(root, "apiVersion"), yamldoc.Text(metadata, "name"), yamldoc.Text(metadata, "namespace")}
+	return kind == "" || slices.ContainsFunc(identity, func(text string) bool { return strings.HasPrefix(text, "ENC[") })
 }

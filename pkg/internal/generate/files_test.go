@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -11,6 +12,10 @@ import (
 func TestReadManifests(t *testing.T) {
 	t.Parallel()
 	const object = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
+	const (
+		sops  = "sops: {mac: 'ENC[a]'}\n"
+		whole = "SOPS has encrypted the kind or the name too, so Flux cannot apply the file (stdin)"
+	)
 	tests := []struct {
 		name, stdin      string
 		objects          int
@@ -20,14 +25,25 @@ func TestReadManifests(t *testing.T) {
 		{name: "repeated key", stdin: object + "kind: Secret\n", objects: 1, finding: `duplicate key "kind"; is a --- missing? (stdin:4)`},
 		{name: "only comments", stdin: "# nothing\n---\n"},
 		{name: "a kustomization", stdin: "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}"},
+		{
+			name: "encrypted data", stdin: object + sops, objects: 1,
+			finding: "the file is encrypted with SOPS, so it was not checked (stdin)",
+		},
+		{name: "encrypted kind", stdin: "apiVersion: ENC[a/b/c]\nkind: ENC[a]\n" + sops, finding: whole},
+		{name: "encrypted name", stdin: "apiVersion: v1\nkind: Secret\nmetadata: {name: 'ENC[a]'}\n" + sops, finding: whole},
+		{name: "encrypted as binary", stdin: "data: ENC[a]\n" + sops, finding: whole},
 		{name: "no object", stdin: "a: b", wantErr: "stdin:1: not a Kubernetes object: want a map with apiVersion and kind"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			objects, findings, err := readManifests(t.Context(), []string{"-"}, strings.NewReader(test.stdin))
+			read, err := readManifests(t.Context(), []string{"-"}, strings.NewReader(test.stdin))
+			if err != nil {
+				read = new(manifests)
+			}
+			objects := read.applied
 			var lines []string
-			for _, finding := range findings {
+			for _, finding := range slices.Concat(read.gaps, read.findings) {
 				lines = append(lines, finding.String())
 			}
 			if len(objects) != test.objects || strings.Join(lines, "\n") != test.finding || errorText(err) != test.wantErr {
@@ -37,7 +53,7 @@ func TestReadManifests(t *testing.T) {
 	}
 	t.Run("missing file", func(t *testing.T) {
 		t.Parallel()
-		_, _, err := readManifests(t.Context(), []string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
+		_, err := readManifests(t.Context(), []string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
 		if !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("got %v, want fs.ErrNotExist", err)
 		}

@@ -45,10 +45,12 @@ type Report struct {
 	Rules []string
 }
 
-// NewReport counts findings, and takes secrets out of their messages.
+// NewReport counts findings, and takes secrets out of them.
 func NewReport(findings []Finding, mode Mode, notifier *message.Notifier) *Report {
 	report := &Report{}
 	for _, finding := range findings {
+		// A field's path can hold a flag's name as it was typed, value and all.
+		finding.Field, finding.Fix = notifier.Redact(finding.Field), notifier.Redact(finding.Fix)
 		finding.Message = notifier.Redact(finding.Message)
 		report.Findings = append(report.Findings, finding)
 		switch finding.Level {
