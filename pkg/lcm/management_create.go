@@ -69,7 +69,7 @@ func (options CreateManagementOptions) prepare(ctx context.Context, call *call, 
 	creation := bootstrap.Creation{
 		Kubeconfig: options.Kubeconfig, Confirm: asking(options.Confirm), Timeout: cmp.Or(options.Timeout, clusterTimeout),
 	}
-	if !options.Providers.Values.isEmpty() {
+	if options.Providers.Values.given() {
 		return creation, errors.New("the providers take the cluster's values, so Providers.Values must be empty")
 	}
 	mode := validate.Mode(options.Validation)

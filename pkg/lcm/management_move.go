@@ -104,7 +104,7 @@ func (in ProviderInputs) installSetup(
 	if err != nil {
 		return err
 	}
-	lacking, err := target.Lacking(setup, g.BOM, !in.Values.isEmpty() || len(in.Overlays) > 0)
+	lacking, err := target.Lacking(setup, g.BOM, in.Values.given() || len(in.Overlays) > 0)
 	if err != nil || len(lacking) == 0 {
 		return err
 	}

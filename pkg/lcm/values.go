@@ -129,6 +129,3 @@ func (in Values) readFiles() (values.Layer, error) {
 	}
 	return merged, nil
 }
-
-// isEmpty leaves the environment aside, which is there without being asked for.
-func (v Values) isEmpty() bool { return len(v.Files)+len(v.EnvFiles)+len(v.Set)+len(v.SetFile) == 0 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // ending ends the name of a field or a flag that holds a secret, and not one that only speaks of it.
@@ -66,10 +68,10 @@ func InAddresses(text string) (found []string) {
 	return slices.DeleteFunc(found, IsEmptyOrSwitch)
 }
 
-// InContent returns the value of each flag or field in a text that has a secret's name. If the text holds a private key, or
-// is the base64 of one that holds a secret, it also returns the whole text.
+// InContent returns the value of each flag or field in a text that has a secret's name. If the text holds a private key or
+// the manifest of a Secret, or is the base64 of one that holds a secret, it also returns the whole text.
 func InContent(text string) (found []string) {
-	if decoded := Decode(text); HoldsPrivateKey(text) || decoded != "" && len(In(decoded)) > 0 {
+	if decoded := Decode(text); HoldsPrivateKey(text) || holdsSecretObject(text) || decoded != "" && len(In(decoded)) > 0 {
 		found = append(found, text)
 	}
 	lower := strings.ToLower(text)
@@ -82,6 +84,33 @@ func InContent(text string) (found []string) {
 		}
 	}
 	return found
+}
+
+// An object is as much of a manifest as tells a Secret with content.
+type object struct {
+	Kind       string               `yaml:"kind"`
+	Data       map[string]yaml.Node `yaml:"data"`
+	StringData map[string]yaml.Node `yaml:"stringData"`
+	Items      []object             `yaml:"items"`
+}
+
+func (o object) isSecret() bool {
+	return o.Kind == "Secret" && len(o.Data)+len(o.StringData) > 0 || slices.ContainsFunc(o.Items, object.isSecret)
+}
+
+var secretKind = regexp.MustCompile(`kind["']?: *["']?Secret\b`)
+
+func holdsSecretObject(text string) bool {
+	for document := range strings.SplitSeq(text, "\n---") {
+		var found object
+		if strings.Contains(document, "Secret") && secretKind.MatchString(document) {
+			_ = yaml.Unmarshal([]byte(document), &found) // what is not YAML is no manifest
+		}
+		if found.isSecret() {
+			return true
+		}
+	}
+	return false
 }
 
 // maxDecoded bounds what Decode unpacks. A node's files are far smaller.

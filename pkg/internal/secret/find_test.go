@@ -10,16 +10,19 @@ import (
 
 func TestIn(t *testing.T) {
 	const key = "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n"
+	const manifest = "kind: A\n---\nkind: Secret\ndata: {a: YQ==}\n"
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
 	_, _ = writer.Write([]byte(key))
 	_ = writer.Close()
 	encoded, packed := base64.StdEncoding.EncodeToString([]byte("password=word")), base64.StdEncoding.EncodeToString(zipped.Bytes())
 	for text, want := range map[string][]string{
-		"http://me:p%40@proxy:1": {"p%40", "me:p@"},
-		"me:word@proxy:1":        {"word", "me:word"},
-		"app:v1@sha256:00":       nil,
-		"http://$USER:$PASS@a":   nil,
+		"http://me:p%40@proxy:1":            {"p%40", "me:p@"},
+		"me:word@proxy:1":                   {"word", "me:word"},
+		manifest:                            {manifest},
+		"data: {a: b}\nref: {kind: Secret}": nil,
+		"app:v1@sha256:00":                  nil,
+		"http://$USER:$PASS@a":              nil,
 
 		"a=1;client-secret=word;token-auth-file=/a;use-token=true": {"word"},
 		`[{"name": "a", "password": "a b"}, {"token": 1234}]`:      {"a b", "1234"},

@@ -5,9 +5,8 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
 // shortestKeyLine is the length from which a line of a secret is hidden by itself. A shorter one may be ordinary words.
@@ -23,9 +22,9 @@ func HideSecrets(objects []*manifest.Object, notifier *message.Notifier) {
 			return
 		}
 		searched[text] = true
-		for _, secret := range (values.Value{Text: text}).Secrets() {
-			notifier.Hide(secret)
-			for line := range strings.Lines(secret) {
+		for _, found := range secret.In(text) {
+			notifier.Hide(found)
+			for line := range strings.Lines(found) {
 				if len(line) >= shortestKeyLine {
 					notifier.Hide(line)
 				}
@@ -47,9 +46,7 @@ func HideSecrets(objects []*manifest.Object, notifier *message.Notifier) {
 					if name == "value" {
 						name, _ = content["name"].(string)
 					}
-					// A switch, as in use-token: "true", holds no secret.
-					text, _ := field.(string)
-					if _, isSwitch := yamldoc.Plain(text).(bool); text != "" && !isSwitch && values.IsSecretField(name) {
+					if text, _ := field.(string); secret.IsField(name) && !secret.IsEmptyOrSwitch(text) {
 						notifier.Hide(text)
 					}
 				}

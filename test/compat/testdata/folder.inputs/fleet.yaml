@@ -1,0 +1,2 @@
+- {CLUSTER_NAME: a, NAMESPACE: shop}
+- {CLUSTER_NAME: b, NAMESPACE: shop}
