@@ -74,6 +74,9 @@ func readValueFile(key, path string) (string, error) {
 	if err == nil {
 		data, err = fileset.DecodeText(path, data)
 	}
+	if err == nil {
+		err = values.CheckDecrypted(path, data)
+	}
 	// The user may have given the secret itself in place of a path, so the error must not repeat it.
 	if unread, ok := errors.AsType[*fs.PathError](err); ok && (values.Value{Key: key, Text: unread.Path}).HoldsSecret() {
 		return "", message.WithHint(unread.Err, message.Hint{

@@ -59,6 +59,9 @@ func typed(key string, value values.Value, fallback *yaml.Node) (string, error) 
 		return given, nil
 	case slices.Contains(rules().Structured, key), fallback.Kind != yaml.ScalarNode, values.Untyped(given) != nil:
 		if node := values.AsYAML(given); node != nil && node.Kind != yaml.ScalarNode {
+			if err := value.CheckYAML(); err != nil {
+				return "", values.Bad(key, value.Source, err)
+			}
 			return values.Flow(node), nil
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // One returns the only document of a file, or an empty mapping where it has none.
 func One(file string, data []byte) (*yaml.Node, error) {
-	roots, err := Read(file, data)
+	roots, err := ReadTyped(file, data)
 	switch {
 	case err != nil:
 		return nil, err

@@ -37,6 +37,9 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 	var value *yaml.Node
 	switch fieldType := field.Type(); {
 	case fieldType == kinds.Other, whole && s.Structured && fieldType != kinds.String:
+		if err := checkYAML(f.slotsIn(node.Value)...); err != nil {
+			return err
+		}
 		value = f.asYAML(node.Value)
 		if value == nil {
 			return f.notYAML(f.slotsIn(node.Value)[0], path)
@@ -48,6 +51,9 @@ func (f *filler) fillBare(node *yaml.Node, path manifest.Path) error {
 		f.Notify.Warnf("%s:%d: %s is a list or a map, but %s takes a string, and gets it as JSON", f.file, s.line, s.Key, path)
 	case fieldType == kinds.Undefined:
 		value = values.Untyped(text)
+		if err := checkYAML(f.slotsIn(node.Value)...); err != nil && value != nil {
+			return err
+		}
 		f.filled[len(f.filled)-1].Untyped = text
 	}
 	if value == nil {
@@ -91,6 +97,11 @@ func (f *filler) inBrackets(s slot, opening, closing string, path manifest.Path)
 	if !s.Structured || !strings.HasPrefix(text, opening) {
 		text = opening + text + closing
 	}
+	entries := s
+	entries.Text = text
+	if err := checkYAML(entries); err != nil {
+		return nil, err
+	}
 	node := values.AsYAML(text)
 	if node == nil || node.Style != yaml.FlowStyle {
 		return nil, f.notYAML(s, path)
@@ -100,6 +111,16 @@ func (f *filler) inBrackets(s slot, opening, closing string, path manifest.Path)
 	yamldoc.Walk(node, func(node *yaml.Node) { node.Line = s.line })
 	f.record(path, s)
 	return node.Content, err
+}
+
+// checkYAML refuses the values of slots that take YAML, if that would cut one.
+func checkYAML(slots ...slot) error {
+	for _, s := range slots {
+		if err := s.CheckYAML(); err != nil {
+			return values.Bad(s.Key, s.Source, err)
+		}
+	}
+	return nil
 }
 
 func (f *filler) notYAML(s slot, path manifest.Path) error {

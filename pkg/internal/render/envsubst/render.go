@@ -58,6 +58,9 @@ func (f *filler) render(doc document) ([]*manifest.Object, error) {
 		return nil, err
 	}
 	roots, err := f.parse(doc.offset, marked)
+	if err == nil {
+		err = checkYAML(slices.DeleteFunc(slices.Clone(f.slots), func(s slot) bool { return !s.pasted })...)
+	}
 	if err == nil && strings.Contains(marked, "&") {
 		err = f.aliases.Spend(f.file, roots)
 	}

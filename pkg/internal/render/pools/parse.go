@@ -22,7 +22,7 @@ func Parse(value values.Value) (list []Pool, err error) {
 	bad := func(format string, args ...any) error {
 		return values.Bad(values.NodePools, value.Source, fmt.Errorf(format, args...))
 	}
-	roots, err := yamldoc.Read(values.NodePools, []byte(value.Text))
+	roots, err := yamldoc.ReadTyped(values.NodePools, []byte(value.Text))
 	switch {
 	case err != nil:
 		return nil, bad("%w", err)

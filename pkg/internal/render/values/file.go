@@ -1,6 +1,7 @@
 package values
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,7 +21,7 @@ func ParseFile(file string, data []byte) (Layer, error) {
 
 // ParseFileWithin is ParseFile for one of several files.
 func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, error) {
-	roots, err := yamldoc.Read(file, data)
+	roots, err := yamldoc.ReadTyped(file, data)
 	if err == nil {
 		err = budget.Spend(file, roots)
 	}
@@ -33,9 +34,8 @@ func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, e
 	}
 	text, _ := fileset.DecodeSource(file, data) // the error says so if it is not text
 	isMap := len(roots) > 0 && roots[0].Kind == yaml.MappingNode
-	if lines := assignments(text); len(lines) > 0 && !isMap && !yamlEntry.Match(text) {
-		err = fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, lines[0].number)
-		return nil, message.WithHint(err, message.Hint{
+	if at := shellEntry.FindIndex(text); at != nil && !isMap && !yamlEntry.Match(text) {
+		return nil, message.WithHint(notMapError(file, 1+bytes.Count(text[:at[0]], []byte("\n"))), message.Hint{
 			CommandLine: "pass this file with --env-file",
 			API:         "pass this file in Values.EnvFiles",
 		})
@@ -43,7 +43,15 @@ func ParseFileWithin(budget *yamldoc.Budget, file string, data []byte) (Layer, e
 	return nil, err
 }
 
-var yamlEntry = regexp.MustCompile(`(?m)^\w+:(\s|$)`)
+// A line of each format, to tell which one a file that does not load was meant as.
+var (
+	yamlEntry  = regexp.MustCompile(`(?m)^\w+:(\s|$)`)
+	shellEntry = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=`)
+)
+
+func notMapError(file string, line int) error {
+	return fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value or KEY:value)", file, line)
+}
 
 // FromNodes reads values from the roots of documents.
 func FromNodes(file string, roots ...*yaml.Node) (Layer, error) {
@@ -66,27 +74,17 @@ func fromNodes(file string, aliased map[*yaml.Node]bool, roots ...*yaml.Node) (L
 			return nil, err
 		}
 		if root.Kind != yaml.MappingNode {
-			return nil, fmt.Errorf("%s:%d: a values file is a map, with lines such as KEY: value (not KEY=value)", file, root.Line)
+			return nil, notMapError(file, root.Line)
 		}
 		if _, err := (&yamldoc.Converter{File: file}).Value(root); err != nil {
 			return nil, err
 		}
-		if line := encryptedLine(root); line > 0 {
-			return nil, fmt.Errorf("%s:%d: the value is encrypted with SOPS; decrypt the file first, with `sops decrypt`", file, line)
+		if err := checkDecryptedNode(file, root); err != nil {
+			return nil, err
 		}
 		reader.read(root)
 	}
 	return reader.layer, errors.Join(reader.problems...)
-}
-
-// encryptedLine returns the line of the first value that SOPS has encrypted, or 0.
-func encryptedLine(root *yaml.Node) (line int) {
-	yamldoc.Walk(root, func(node *yaml.Node) {
-		if line == 0 && strings.HasPrefix(node.Value, "ENC[AES256_GCM,") {
-			line = node.Line
-		}
-	})
-	return line
 }
 
 type fileReader struct {

@@ -23,6 +23,8 @@ func TestParseFile(t *testing.T) {
 	}{
 		"scalar stays as typed":      {source: "a: 1.30", want: &Value{Key: "a", Text: "1.30", Source: Place("f:1")}},
 		"null unsets":                {source: "A: ~"},
+		"no value unsets":            {source: "A:"},
+		"no value in braces unsets":  {source: "{A:, B: }"},
 		"second document":            {source: "B: x\n---\nA: no", want: &Value{Key: "A", Text: "no", Source: Place("f:3")}},
 		"alias":                      {source: "B: &x b\nA: *x", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
 		"own key beats a merged one": {source: "<<: {A: x}\nA: b", want: &Value{Key: "A", Text: "b", Source: Place("f:2")}},
@@ -33,7 +35,7 @@ func TestParseFile(t *testing.T) {
 		"duplicate in another case": {source: "A: 1\na: 2", wantErr: "f:2: duplicate key: a repeats A on line 1; keep one"},
 		"shell syntax": {
 			source:  "A=1",
-			wantErr: "f:1: a values file is a map, with lines such as KEY: value (not KEY=value); pass this file with --env-file",
+			wantErr: "f:1: a values file is a map, with lines such as KEY: value (not KEY=value or KEY:value); pass this file with --env-file",
 		},
 		"tag": {
 			source: "A: !abc d", wantErr: "f:1: YAML takes the start of A's value for a tag or an anchor; put the value in quotes",

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -40,8 +41,12 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		if len(roots) == 1 && roots[0].Kind == yaml.SequenceNode {
 			roots = roots[0].Content
 		}
+		flow := yamldoc.FlowChecker{File: file, Offset: chunk.Offset, Source: chunk.Text}
 		for _, root := range roots {
+			flowErr := flow.Check(root)
 			layer, err := fromNodes(file, aliased, follow(root))
+			// Other errors name keys, and a key with no value may be the rest of a password.
+			err = cmp.Or(flowErr, err)
 			members = append(members, Member{Place: fmt.Sprintf("%s:%d", file, root.Line), Values: layer, Err: err})
 		}
 		return members, nil

@@ -105,7 +105,9 @@ func (s *Set) Lookup(name string) (Value, bool) {
 	s.used[strings.ToUpper(name)] = value
 	s.mu.Unlock()
 	switch {
-	case isGiven && given.Text != value.Text && given.Source != Default && given.Source != FromBOM:
+	case isGiven && given.Text != value.Text && given.Source == FromBOM:
+		s.notify.Warnf("%s from the environment overrides the value in the BOM", name)
+	case isGiven && given.Text != value.Text && given.Source != Default:
 		s.notify.Warnf("%s from the environment overrides the value in %s", name, given.Source)
 	case !isGiven && slices.Contains(ambient, strings.ToUpper(name)):
 		s.notify.Warnf("%s is taken from this machine's environment; pass --set %[1]s=... if the cluster needs another value", name)

@@ -16,10 +16,10 @@ func IsInteger(text string) bool {
 }
 
 // Untyped reads a value whose type nothing defines. A plain integer, true, false, and a list or
-// map in brackets are YAML. For anything else, which is text, it returns nil.
+// map in brackets are YAML. For anything else, which is text, it returns nil. Braces around no colon, as in {a,b}, are text.
 func Untyped(text string) *yaml.Node {
 	bracketed := strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") ||
-		strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
+		strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && (strings.Contains(text, ":") || strings.Trim(text, "{ }") == "")
 	if !bracketed && !IsInteger(text) && text != "true" && text != "false" {
 		return nil
 	}
@@ -33,15 +33,39 @@ func Untyped(text string) *yaml.Node {
 // AsYAML parses a value as one YAML document. It returns nil where that fails: the parser's
 // message could repeat a secret.
 func AsYAML(text string) *yaml.Node {
-	roots, err := yamldoc.Parse("", 0, []byte(text))
-	switch {
-	case err != nil || len(roots) > 1:
+	node, _ := Value{Text: text}.parse() // CheckYAML reports it
+	return node
+}
+
+// CheckYAML refuses a value that loses a part when it is read as YAML, as {a: b,c} does. It is for the place that reads it
+// so, since the same value is right for a string.
+func (v Value) CheckYAML() error {
+	if v.Structured || !strings.Contains(v.Text, "{") {
 		return nil
+	}
+	_, err := v.parse()
+	return err
+}
+
+// CheckUntyped is CheckYAML for a value that Untyped reads.
+func (v Value) CheckUntyped() error {
+	if err := v.CheckYAML(); err != nil && Untyped(v.Text) != nil {
+		return err
+	}
+	return nil
+}
+
+// parse returns nil for text that is not one YAML document, and beside a node what a FlowChecker finds in it.
+func (v Value) parse() (*yaml.Node, error) {
+	roots, err := yamldoc.Parse(v.Key, 0, []byte(v.Text))
+	if err == nil && len(roots) == 1 {
+		_, err = new(yamldoc.Converter).Value(roots[0])
+	}
+	switch isYAML := err == nil && len(roots) <= 1; {
+	case !isYAML:
+		return nil, nil
 	case len(roots) == 0:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}, nil
 	}
-	if _, err := new(yamldoc.Converter).Value(roots[0]); err != nil {
-		return nil
-	}
-	return roots[0]
+	return roots[0], (&yamldoc.FlowChecker{File: v.Key, Source: v.Text}).Check(roots[0])
 }

@@ -25,6 +25,10 @@ func TestLookup(t *testing.T) {
 			variable: "A", env: map[string]string{"A": "env"}, files: One("A", "file", Place("f:1")),
 			want: "env", wantWarning: "A from the environment overrides the value in f:1",
 		},
+		"environment beats the BOM": {
+			variable: "A", env: map[string]string{"A": "env"}, files: One("A", "bom", FromBOM),
+			want: "env", wantWarning: "A from the environment overrides the value in the BOM",
+		},
 		"environment agrees":            {variable: "A", env: map[string]string{"A": "x"}, files: One("A", "x", Place("f:1")), want: "x"},
 		"environment beats a default":   {variable: "A", env: map[string]string{"A": "env"}, files: One("A", "x", Default), want: "env"},
 		"environment's names are exact": {variable: "A", env: map[string]string{"a": "env"}},

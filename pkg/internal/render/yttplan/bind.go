@@ -79,6 +79,10 @@ func (p *Pass) bindUntyped(in Inputs) (err error) {
 		if isGiven {
 			p.Values[name] = Untyped(value)
 		}
+		if err := value.CheckUntyped(); err != nil {
+			p.Refused = append(p.Refused, name)
+			p.fail(values.Bad(name, value.Source, err))
+		}
 		variable := values.Variable{Name: name, Type: "any", Source: value.Source, Owner: p.Name, Required: !isOptional}
 		p.Variables = append(p.Variables, variable)
 	}

@@ -23,7 +23,7 @@ func convert(value values.Value, want *property) (any, error) {
 	node := yamldoc.String(value.Text)
 	switch {
 	case want.Type == "" && !value.Structured:
-		return Untyped(value), nil
+		return Untyped(value), value.CheckUntyped()
 	case want.Type != "string" && trimmed == "":
 		return nil, nil
 	case want.Type == "array" && !strings.HasPrefix(trimmed, "[") && !strings.HasPrefix(trimmed, "- ") && !value.Structured:
@@ -35,6 +35,9 @@ func convert(value values.Value, want *property) (any, error) {
 			}
 		}
 	case want.Type == "array" || want.Type == "object" || value.Structured:
+		if err := value.CheckYAML(); err != nil {
+			return nil, err
+		}
 		node = values.AsYAML(value.Text)
 		if node == nil {
 			return nil, fmt.Errorf("%s is not valid YAML", value.Key)
@@ -43,9 +46,9 @@ func convert(value values.Value, want *property) (any, error) {
 	return convertNode(node, want, value.Key)
 }
 
-// Untyped returns a value for a template that declares no type for it.
+// Untyped returns a value for a template that declares no type for it. One that YAML would cut stays text.
 func Untyped(value values.Value) any {
-	if node := values.Untyped(value.Text); node != nil {
+	if node := values.Untyped(value.Text); node != nil && value.CheckYAML() == nil {
 		if converted, err := asTyped(node); err == nil {
 			return converted
 		}
