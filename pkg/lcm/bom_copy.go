@@ -27,7 +27,7 @@ type CopyOptions struct {
 }
 
 // CopyBOM copies the BOM with its includes, bundles, bases, keys and signatures to a registry or a
-// file, and returns the source of the copy. A repeated call takes up an interrupted one.
+// file, and returns the source of the copy. A repeated call takes up an interrupted one. It refuses a BOM whose values hold a secret.
 func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (_ string, err error) {
 		var to registry.Reference
@@ -43,6 +43,9 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 			if err != nil {
 				return "", err
 			}
+		}
+		if err := g.BOM.CheckPublic(); err != nil {
+			return "", err
 		}
 		var names []string
 		if options.Images {

@@ -11,6 +11,7 @@ import (
 )
 
 // PushBOM publishes the BOM's file, with its public keys inline, and returns oci://REF@DIGEST.
+// It refuses a BOM whose values hold a secret.
 func (c *Client) PushBOM(ctx context.Context, reference string) (string, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) (string, error) {
 		data, err := edit.ForRegistry(g.BOM)

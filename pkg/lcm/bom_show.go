@@ -5,6 +5,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
 // A ResolvedBOM is a BOM with its includes and excludes applied.
@@ -24,15 +25,25 @@ type ResolvedEntry struct {
 	Origin string `json:"origin"`
 }
 
-// ShowBOM resolves the BOM. It opens no bundle.
+// ShowBOM resolves the BOM. It opens no bundle. A value that holds a secret is given as "(hidden)".
 func (c *Client) ShowBOM(ctx context.Context) (*ResolvedBOM, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) (*ResolvedBOM, error) {
 		resolved := &ResolvedBOM{
 			Name: g.BOM.Name, Source: g.BOM.Source, Providers: []ResolvedEntry{},
-			Values: g.BOM.Values, Images: g.BOM.Images, KubernetesReleases: g.BOM.Releases,
+			Values: resolve.Masked(g.BOM.Values), Images: g.BOM.Images,
 		}
 		for _, provider := range g.BOM.Providers {
-			resolved.Providers = append(resolved.Providers, ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin})
+			entry := ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin}
+			entry.Values = resolve.Masked(entry.Values)
+			resolved.Providers = append(resolved.Providers, entry)
+		}
+		for _, release := range g.BOM.Releases {
+			masked := map[string]bom.Values{}
+			for name, given := range release.Values {
+				masked[name] = resolve.Masked(given)
+			}
+			release.Values = masked
+			resolved.KubernetesReleases = append(resolved.KubernetesReleases, release)
 		}
 		return resolved, nil
 	})

@@ -50,9 +50,7 @@ var fileRules = []Rule{
 			declared[variable.Name] = true
 		}
 		for _, name := range s.Bundle.Own.Names() {
-			isYtt := slices.ContainsFunc([]string{layout.PlansDir, layout.LibDir, layout.ClusterOverlays, layout.ComponentsOverlays},
-				func(dir string) bool { return strings.HasPrefix(name, dir) })
-			if !isYtt || !slices.Contains([]string{".yaml", ".yml", ".ytt"}, path.Ext(name)) {
+			if !layout.IsYtt(name) || !slices.Contains([]string{".yaml", ".yml", ".ytt"}, path.Ext(name)) {
 				continue
 			}
 			data, _ := s.Bundle.Own.Read(name) // var-syntax reports a file that cannot be read

@@ -44,6 +44,8 @@ type BOM struct {
 
 	// depth is the number of levels of includes below this BOM.
 	depth int
+	// files holds the content of the BOM's own file and of all that it includes.
+	files []bomFile
 }
 
 // A Loader loads BOMs.
@@ -68,6 +70,7 @@ func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
 		l.warnOfUnpinned(resolved)
 	}
 	resolved.Reads, resolved.Copies, resolved.Paths, resolved.Fetcher = l.reads, l.copies, l.paths, l.Fetcher
+	resolved.files = l.files
 	return resolved, nil
 }
 
@@ -88,6 +91,7 @@ type loading struct {
 	reads  []fetch.Request
 	copies []*fetch.Copy
 	paths  fileset.Inputs
+	files  []bomFile
 	// unpinned lists the includes that have no pin.
 	unpinned []string
 }
@@ -148,6 +152,7 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 	if err != nil {
 		return nil, err
 	}
+	l.files = append(l.files, bomFile{name: doc.Name, spec: parsed.Spec})
 	resolved := &BOM{
 		Name: parsed.Metadata.Name, Source: doc.Name, Text: doc.Data,
 		Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{},

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,11 +14,11 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
-// ForPublishing returns the folded files of a bundle. Of a folder it refuses those that hold secrets, and
-// names the others that lcm does not read.
+// ForPublishing returns the folded files of a bundle. Of a folder it refuses what CheckPublic does.
 func (b *Bundle) ForPublishing(ctx context.Context) (fileset.Set, error) {
 	files, err := b.Folded(ctx)
 	if err != nil {
@@ -28,7 +27,8 @@ func (b *Bundle) ForPublishing(ctx context.Context) (fileset.Set, error) {
 	return files, b.CheckPublic(ctx)
 }
 
-// CheckPublic refuses secrets in the folders that a bundle or its bases come from, and warns of files that lcm does not read.
+// CheckPublic refuses secrets in the folders that a bundle or its bases come from. No rule knows every format of credentials,
+// so it also refuses each file that lcm does not read, apart from a README, a licence and YAML, of which it warns.
 // What is on a server is public to the same people already.
 func (b *Bundle) CheckPublic(ctx context.Context) error {
 	local, _, err := b.Bases(ctx, Local)
@@ -38,12 +38,19 @@ func (b *Bundle) CheckPublic(ctx context.Context) error {
 	if source.IsPath(b.Source) {
 		local = b.Own.Over(local)
 	}
+	// A template of a base on a server may read a local file.
+	all, err := b.Files(ctx, Remote)
+	if err != nil {
+		return err
+	}
+	unreadData := yttplan.UnreadData(all)
 	var unread []string
 	for _, name := range local.Names() {
-		isRead := layout.IsRead(name) || name == b.Components || name == b.Spec.Components
+		isStray := slices.Contains(unreadData, name) || isStrayAmongPolicies(name)
+		isRead := layout.IsRead(name) && !isStray || name == b.Components || name == b.Spec.Components
 		data, readErr := local.Read(name)
 		err = errors.Join(err, readErr, checkPublic(name, data, isRead))
-		if !isRead {
+		if !isRead && isYAML(name) {
 			unread = append(unread, name)
 		}
 	}
@@ -63,10 +70,15 @@ func checkPublic(name string, data []byte, isRead bool) error {
 	if secret.HoldsPrivateKey(string(text)) {
 		return fmt.Errorf("%s holds a private key; %s", name, advice)
 	}
-	if isRead {
+	if isRead || layout.IsReadmeOrLicence(name) {
 		return nil
 	}
-	for _, layer := range valuesIn(name, text) {
+	if !isYAML(name) {
+		return fmt.Errorf("%s is not a file that lcm reads, nor YAML, a README or a licence; %s", name, advice)
+	}
+	members, _ := values.ParseFleet(name, text) // most files are something else
+	for _, member := range members {
+		layer := member.Values
 		switch kind := layer["KIND"]; {
 		case kind == nil, kind.Text == "Config":
 		case kind.Text == "Secret" && !strings.Contains(string(text), "${"):
@@ -84,21 +96,10 @@ func checkPublic(name string, data []byte, isRead bool) error {
 	return nil
 }
 
-// valuesIn returns the values of a file that holds maps of them, or a shell's list of them.
-func valuesIn(name string, text []byte) (layers []values.Layer) {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".md":
-	case ".env", ".envrc", ".sh", ".rc":
-		for _, match := range shellAssignment.FindAllSubmatch(text, -1) {
-			layers = append(layers, values.One(string(match[1]), string(match[2]), values.Place(name)))
-		}
-	default:
-		members, _ := values.ParseFleet(name, text) // most files are something else
-		for _, member := range members {
-			layers = append(layers, member.Values)
-		}
-	}
-	return layers
+func isStrayAmongPolicies(name string) bool {
+	return strings.HasPrefix(name, layout.PoliciesDir) && !isYAML(name) && !strings.EqualFold(path.Ext(name), ".json")
 }
 
-var shellAssignment = regexp.MustCompile(`(?m)^\s*(?:export\s+)?(\w+)=["']?([^"'\n]*)`)
+func isYAML(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
+}

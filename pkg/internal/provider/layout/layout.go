@@ -77,11 +77,24 @@ func IsRead(name string) bool {
 		bundle.ProviderFile, MetadataFile, SchemaFile, ExampleFile, "*components*.yaml", "cluster-template*.yaml", "clusterclass-*.yaml",
 		"cert-manager.yaml",
 	}
-	dirs := []string{PlansDir, TKGDir, LibDir, PoliciesDir, ClusterOverlays, ComponentsOverlays}
 	fits := func(pattern string) bool { return matches(pattern, name) }
-	holds := func(dir string) bool { return strings.HasPrefix(name, dir) }
-	return IsTestFile(name) || slices.ContainsFunc(patterns, fits) || slices.ContainsFunc(dirs, holds)
+	return IsTestFile(name) || slices.ContainsFunc(patterns, fits) || IsYtt(name) || isUnder(name, TKGDir, PoliciesDir)
 }
+
+// IsYtt reports whether a file is in one of the folders that go to ytt.
+func IsYtt(name string) bool {
+	return isUnder(name, PlansDir, LibDir, ClusterOverlays, ComponentsOverlays)
+}
+
+func isUnder(name string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+}
+
+// readmeOrLicence leaves out names such as license.key and license-key.txt, which may hold what was paid for.
+var readmeOrLicence = regexp.MustCompile(`^(?i:readme|licen[cs]e|copying|notice)(-[A-Z0-9.-]+)?(?i:\.(md|txt|rst|adoc))?$`)
+
+// IsReadmeOrLicence reports whether a file is one of those that a bundle carries for people to read.
+func IsReadmeOrLicence(name string) bool { return readmeOrLicence.MatchString(path.Base(name)) }
 
 func matching(files fileset.Set, pattern string) []string {
 	return slices.DeleteFunc(files.Names(), func(name string) bool { return !matches(pattern, name) })

@@ -138,7 +138,7 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 		if HoldsOverlay(data) && path.Ext(name) != ".md" {
 			return fmt.Errorf("%s holds an overlay, but its name does not end in .yaml; rename or remove it", name)
 		}
-		if path.Ext(name) == ".json" && bytes.Contains(data, []byte(`"apiVersion"`)) && json.Valid(data) && !isRead(files, name) {
+		if isJSONObject(name, data) && !isRead(files, name) {
 			mark = ytt.YAMLTemplate
 		} else {
 			data, err = raw, nil
@@ -162,6 +162,11 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 	}
 	s.files = append(s.files, ytt.File{Name: name, Data: data, Mark: mark})
 	return nil
+}
+
+// isJSONObject reports whether a file holds a Kubernetes object in JSON.
+func isJSONObject(name string, data []byte) bool {
+	return path.Ext(name) == ".json" && bytes.Contains(data, []byte(`"apiVersion"`)) && json.Valid(data)
 }
 
 // HoldsOverlay reports whether a file has an overlay's annotation.

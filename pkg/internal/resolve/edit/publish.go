@@ -8,10 +8,13 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// ForRegistry returns a BOM's own file with its public keys inline. It refuses one that names local paths.
+// ForRegistry returns a BOM's own file with its public keys inline. It refuses one that names local paths, or holds a secret.
 func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 	if resolved.Copy != nil {
 		return nil, fmt.Errorf("%s is a copy, whose bundles must travel with it; use `lcm bom copy`", resolved.Source)
+	}
+	if err := resolved.CheckPublic(); err != nil {
+		return nil, err
 	}
 	file, err := Parse(resolved.Source, resolved.Text)
 	if err != nil {
