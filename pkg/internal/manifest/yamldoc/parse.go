@@ -88,7 +88,7 @@ func locate(file string, offset int, err error) error {
 		"unknown anchor":               "; quote a value that starts with *, and keep an alias in the document of its anchor",
 		"found character that cannot":  "; indent with spaces, not tabs, and quote a value that starts with @, % or `",
 		"could not find expected ':'":  "; put a space after a key's colon",
-		"mapping values are not allow": "; put a space after each key's colon, indent a map's keys alike, and quote a value that holds \": \"",
+		"mapping values are not allow": "; put a space after each key's colon, indent keys alike, and quote a value that has a colon",
 		"control characters are not a": "; if the file is UTF-16, save it with a byte order mark, or as UTF-8",
 	} {
 		if strings.HasPrefix(message, start) {

@@ -37,7 +37,7 @@ func TestParseEnvFile(t *testing.T) {
 		"UTF-16":                 {text: "\xff\xfeA\x00=\x00x\x00", want: "x"},
 		"no pattern":             {text: "A={a,b}*#c$", want: "{a,b}*#c$"},
 		"comment on SOPS":        {text: "# not ENC[AES256_GCM,data:x]\nA=x", want: "x"},
-		"SOPS":                   {text: "B=x\nA=ENC[AES256_GCM,data:hunter2]\nsops_x=-- a b", wantErr: "f:2: the value is encrypted with SOPS"},
+		"SOPS":                   {text: "B=x\nA=ENC[AES256_GCM,data:hunter2]\nsops_x=-- a b", wantErr: "f:2: the value is encrypted"},
 		"space in a value":       {text: "\nA=x hunter2", wantErr: "f:2: want only"},
 		"space in an export":     {text: "\nexport A=x hunter2", wantErr: "f:2: want only"},
 		"space at the =":         {text: "A = hunter2", wantErr: "f:1: want only"},
@@ -59,6 +59,7 @@ func TestParseEnvFile(t *testing.T) {
 		"home":                   {text: "A=~/hunter2", wantErr: "only a shell can expand"},
 		"idle backslash":         {text: `A=CORP\hunter2`, wantErr: "f:1: the value of A has a backslash"},
 		"backslash and braces":   {text: `A={a,b}\ hunter2`, wantErr: "has a backslash"},
+		"bare JSON":              {text: `A={"a":"hunter2"}`, wantErr: "f:1: the value of A is JSON"},
 		"doubling":               {text: "A=hunter2\n" + strings.Repeat("A=$A$A\n", 64), wantErr: "past the limit"},
 		"two spellings":          {text: "A=x\na=hunter2", wantErr: "duplicate key"},
 	} {

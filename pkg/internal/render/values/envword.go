@@ -16,6 +16,7 @@ import (
 var (
 	errNeedsShell = errors.New("has a $, ` or ~ that only a shell can expand; " +
 		"put it in single quotes if it is text, or else source the file, since lcm reads the environment")
+	errBareJSON  = errors.New("is JSON outside quotes, whose own quotes a shell would drop; put the value in single quotes")
 	errBackslash = errors.New("has a backslash outside quotes, which a shell would drop; put the value in single quotes")
 )
 
@@ -26,6 +27,9 @@ var idleBackslash = regexp.MustCompile(`(?:^|[^\\])(?:\\\\)*\\[\pL\d_]`)
 func (r *envReader) expand(word *syntax.Word) (string, error) {
 	if word == nil {
 		return "", nil
+	}
+	if isBareJSON(word) {
+		return "", errBareJSON
 	}
 	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return r.variables[name].Text })}
 	var text strings.Builder
@@ -46,6 +50,16 @@ func (r *envReader) expand(word *syntax.Word) (string, error) {
 		text.WriteString(expanded)
 	}
 	return text.String(), nil
+}
+
+// isBareJSON reports whether a word starts as a JSON object or a list of them does, with {" or [{".
+func isBareJSON(word *syntax.Word) bool {
+	if len(word.Parts) < 2 {
+		return false
+	}
+	start, isBare := word.Parts[0].(*syntax.Lit)
+	_, isQuoted := word.Parts[1].(*syntax.DblQuoted)
+	return isBare && isQuoted && strings.TrimLeft(start.Value, "[") == "{"
 }
 
 // checkPart allows only text, and $KEY or ${KEY} for a key of an earlier line.

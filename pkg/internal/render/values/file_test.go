@@ -34,8 +34,9 @@ func TestParseFile(t *testing.T) {
 		},
 		"duplicate in another case": {source: "A: 1\na: 2", wantErr: "f:2: duplicate key: a repeats A on line 1; keep one"},
 		"shell syntax": {
-			source:  "A=1",
-			wantErr: "f:1: a values file is a map, with lines such as KEY: value (not KEY=value or KEY:value); pass this file with --env-file",
+			source: "A=1",
+			wantErr: "f:1: a values file is a map, with lines such as KEY: value (not KEY=value or KEY:value); " +
+				"pass this file with --env-file",
 		},
 		"tag": {
 			source: "A: !abc d", wantErr: "f:1: YAML takes the start of A's value for a tag or an anchor; put the value in quotes",
