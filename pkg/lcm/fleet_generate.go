@@ -78,7 +78,9 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 		if err != nil {
 			return nil, err
 		}
-		output := folder.Options{Dir: options.OutputDir, Shape: options.shape(), Fleet: options.Fleet, Check: options.Check, Prune: options.Prune}
+		output := folder.Options{
+			Dir: options.OutputDir, Shape: options.shape(), Fleet: options.Fleet, Check: options.Check, Prune: options.Prune,
+		}
 		if options.FleetData != nil {
 			output.Fleet = cmp.Or(options.Fleet, filepath.Join(options.OutputDir, "fleet"))
 		}

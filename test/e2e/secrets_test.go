@@ -107,7 +107,9 @@ func (p *planter) guarded() []string {
 
 // exposed has, each by itself, the secrets that land in a kubeadm config.
 func (p *planter) exposed() [][]string {
-	overlay := func(name, command string) []string { return []string{"--overlay", p.Write(name, commandOverlay(command))} }
+	overlay := func(name, command string) []string {
+		return []string{"--overlay", p.Write(name, commandOverlay(command))}
+	}
 	p.Write("site/schema.yaml", "#@data/values-schema\n---\nSITE_PASSWORD: ''\n")
 	p.Write("site/site.yaml", "#@ load('@ytt:data', 'data')\n"+
 		strings.ReplaceAll(commandOverlay("join"), `"join"`, `#@ "join " + data.values.SITE_PASSWORD`))
@@ -162,7 +164,8 @@ func (s *story) leakNothing() {
 		// The second BOM has no features, so every secret leaves its objects.
 		bare := s.Write("bare.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], exclude: [overlay-features]}}",
 			s.m.user.Path("in-memory.yaml")))
-		fleet := s.Write("fleet.yaml", "{CLUSTER_NAME: demo, INFRASTRUCTURE_PROVIDER: docker, KUBERNETES_VERSION: v1.33.1, CLUSTER_PLAN: "+s.plan+"}")
+		fleet := s.Write("fleet.yaml",
+			"{CLUSTER_NAME: demo, INFRASTRUCTURE_PROVIDER: docker, KUBERNETES_VERSION: v1.33.1, CLUSTER_PLAN: "+s.plan+"}")
 		diff := []string{"bom", "diff", s.m.user.Path("in-memory.yaml"), bare, "--fleet", fleet, "-o", format}
 		harness.Contains(s.t, p.quietly(0, append(diff, all()...)...), "files")
 	}
@@ -173,7 +176,7 @@ func (s *story) leakNothing() {
 func (p *planter) folders() {
 	needTools(p.t, "sops", "age-keygen")
 	p.Run("age-keygen", "-o", "age.key")
-	p.Write(".sops.yaml", "creation_rules: [{path_regex: secrets.yaml$, age: "+strings.TrimSpace(p.Run("age-keygen", "-y", "age.key").Stdout)+"}]")
+	p.Write(".sops.yaml", "creation_rules:\n- age: "+p.Run("age-keygen", "-y", "age.key").Stdout)
 	for _, place := range []string{"sops", "separate", "omit"} {
 		generate := p.with("generate", "--output-dir", place, "--layout", "gitops", "--secrets", place)
 		p.quietly(0, slices.Concat(generate, p.guarded())...)

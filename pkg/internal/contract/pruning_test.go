@@ -19,7 +19,7 @@ func TestPrunable(t *testing.T) {
 		{core, "Cluster", "a", "infrastructureRef: " + ref("AcmeCluster") + ", topology: {classRef: {name: a}}", true},
 		{core, "ClusterClass", "a", "", false},
 		{infrastructure, "AcmeCluster", "a", "identityRef: {kind: Secret, name: login}", false},
-		{"controlplane." + core, "AcmeControlPlane", "a", "machineTemplate: {infrastructureRef: " + ref("AcmeMachineTemplate") + "}", false},
+		{"controlplane." + core, "AcmeControlPlane", "a", "infrastructureRef: " + ref("AcmeMachineTemplate"), false},
 		{infrastructure, "AcmeMachineTemplate", "a", "", true},
 		{core, "MachinePool", "a", "template: {spec: {infrastructureRef: " + ref("AcmeMachinePool") + "}}", true},
 		{infrastructure, "AcmeMachinePool", "a", "", true},

@@ -26,8 +26,9 @@ var (
 		`authorization["']? *[:=] *["']?(?:basic|bearer) +([^\s"']+)|"auth": *"([^"]+)"`)
 	// words has a part of each name in pair. Most text has none, and a search for these is a hundred times quicker.
 	words = []string{"pass", "token", "secret", "key", "auth"}
-	// pointer matches a value that only says where a secret is: a shell's or a template's variable, a command, or a path.
-	pointer = regexp.MustCompile("^(?:\\$[({].*|\\$$|\\$[A-Z_][A-Z0-9_]*|`.*|\\{\\{.*|(?:/[\\w.-]+){2,})$")
+	// pointer matches a value that only says where a secret is: a variable, a command, a placeholder, a path, or NAMESPACE/NAME.
+	pointer = regexp.MustCompile(`^(?:\$[({].*|\$|\$[A-Z_][A-Z0-9_]*|\x60.*|\{\{.*|__\w+__|<[\w -]+>|` +
+		`(?:/[\w.-]+){2,}|[a-z][a-z-]*/[a-z][a-z.-]*)$`)
 	// userinfo matches the user and password of an address, which may lack its scheme.
 	userinfo   = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----` +

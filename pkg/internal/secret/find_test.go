@@ -35,6 +35,7 @@ func TestIn(t *testing.T) {
 		`{"auths": {"a": {"auth": "d29yZA=="}}}`:                   {"d29yZA=="},
 
 		"TOKEN=$(curl a)\npassword=\"${WORD}\"\nsecret: $WORD\nprivate_key: /etc/a.pem\nPermitEmptyPassword: no": nil,
+		"inject-ca-from-secret: web/web-ca\ntoken: __TOKEN__":                                                    nil,
 		"if token == 1; password: ''":              nil,
 		"starts with -----BEGIN PRIVATE KEY-----.": nil,
 		key: {key}, encoded: {encoded}, packed: {packed},

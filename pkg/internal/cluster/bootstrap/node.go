@@ -55,8 +55,8 @@ func NodeOf(objects []*manifest.Object) (node Node, err error) {
 		for _, fields := range object.Maps("spec", "template", "spec", "files") {
 			entry := manifest.New(fields)
 			content := entry.Text("content")
-			source := manifest.Key{GroupKind: kinds.Secret, Namespace: object.GetNamespace(), Name: entry.Text("contentFrom", "secret", "name")}
-			if secret := index[source]; secret != nil {
+			name := entry.Text("contentFrom", "secret", "name")
+			if secret := index[manifest.Key{GroupKind: kinds.Secret, Namespace: object.GetNamespace(), Name: name}]; secret != nil {
 				content = secret.Text("stringData", entry.Text("contentFrom", "secret", "key"))
 			}
 			file := File{Path: entry.Text("path"), Mode: cmp.Or(entry.Text("permissions"), "0644"), Content: []byte(content)}

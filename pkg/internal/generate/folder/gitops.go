@@ -135,7 +135,8 @@ func (f *Folder) arrange(clusters []*Cluster, given map[manifest.Key]document) (
 			}
 			f.placed[d.key] = true
 		}
-		origin := entry{Cluster: c.name, Fleet: c.origin.Fleet, Adopted: c.origin.Adopted, Shares: slices.Compact(slices.Sorted(slices.Values(shares)))}
+		slices.Sort(shares)
+		origin := entry{Cluster: c.name, Fleet: c.origin.Fleet, Adopted: c.origin.Adopted, Shares: slices.Compact(shares)}
 		drafts = append(drafts, f.drafts(origin, f.stem(c), own)...)
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {

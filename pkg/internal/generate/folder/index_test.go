@@ -121,8 +121,8 @@ func TestOthersFilesAreLeftAlone(t *testing.T) {
 		s.refuse("mine.yaml is not lcm's", Options{}, fleet{"ns/mine": nil})
 		s.write(Options{Prune: true}, fleet{"ns/b": nil})
 		s.want(map[string]string{
-			"kustomization.yaml": "ns old", "ns/kustomization.yaml": "_namespace.yaml b.yaml mine.yaml", "old/kustomization.yaml": "mine.yaml",
-			"ns/a copy.yaml": "Cluster/a", "ns/mine.yaml": "Cluster/mine", "ns/a.yaml": "",
+			"kustomization.yaml": "ns old", "ns/kustomization.yaml": "_namespace.yaml b.yaml mine.yaml",
+			"old/kustomization.yaml": "mine.yaml", "ns/a copy.yaml": "Cluster/a", "ns/mine.yaml": "Cluster/mine", "ns/a.yaml": "",
 		})
 		if text := s.texts()["ns/kustomization.yaml"]; !strings.Contains(text, "# by hand") || !strings.Contains(text, "team: a") {
 			s.Errorf("the kustomization is:\n%s", text)

@@ -94,7 +94,8 @@ func editKustomization(file string, present []byte, changes map[string]bool) (da
 	isChanged := len(list.Content) < before
 	for name, stays := range changes {
 		if stays && !isListed[name] {
-			list.Content, isChanged = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: name}), true
+			list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: name})
+			isChanged = true
 		}
 	}
 	if !isChanged {

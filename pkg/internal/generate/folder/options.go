@@ -96,7 +96,7 @@ func (o Options) over(x *index, hasEncrypted bool) (Shape, error) {
 	}
 	switch {
 	case shape.Layout == Plain && x.Layout == GitOps:
-		return shape, fmt.Errorf("%s has the layout gitops, and the plain one would replace its clusters' machines; use another folder", o.Dir)
+		return shape, fmt.Errorf("%s has the layout gitops, and another would replace its machines; use another folder", o.Dir)
 	case hasEncrypted && shape.Secrets == Inline:
 		return shape, fmt.Errorf("%s has encrypted Secrets, which would become plain text; if you want that, decrypt them first", o.Dir)
 	case hasEncrypted && o.Secrets == Omit && x.Secrets != Omit && !o.Prune:
