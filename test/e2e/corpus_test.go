@@ -75,7 +75,10 @@ func TestCorpus(t *testing.T) {
 		t.Run(r.String(), func(t *testing.T) {
 			t.Parallel()
 			user := user.For(t)
-			got := harness.Objects(t, user.LCM(r.args(t, "--offline", "--validate", "off", "--bom", r.bom(user, source))...).Stdout)
+			args := r.args(t, "--offline", "--validate", "off", "--bom", r.bom(user, source))
+			got := harness.Objects(t, user.LCM(args...).Stdout)
+			// No real template may be taken for one that exposes a secret.
+			user.LCM(append(args, "--output-dir", t.TempDir(), "--layout", "gitops", "--secrets", "separate")...)
 			want := harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml")))
 			for _, object := range want {
 				if slices.Contains(scoped[r.release()], object.GetKind()) {

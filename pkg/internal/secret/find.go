@@ -24,8 +24,11 @@ var (
 	pair = regexp.MustCompile(`(?i)` + ending + `(?:["']?(?: *= *|: +)|":)(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|([^\s;,"'{}\[\]|>=]+)|` +
 		`[|>][-+]?\n\s*(\S+))|--[\w-]*` + ending + ` +([^\s-]\S*)|` +
 		`authorization["']? *[:=] *["']?(?:basic|bearer) +([^\s"']+)|"auth": *"([^"]+)"`)
-	// words has a part of each name in pair. Most text has none, and a search for these is a hundred times quicker.
-	words = []string{"pass", "token", "secret", "key", "auth"}
+	// words has a part of each name in pair. Most lines have none, and a search for these is far quicker.
+	words = []string{
+		"passw", "passphrase", "token", "secret", "private", "key-data", "apikey", "api_key", "api-key", "access", "accountkey",
+		"account_key", "account-key", "basic", "bearer", `"auth"`,
+	}
 	// pointer matches a value that only says where a secret is: a variable, a command, a placeholder, a path, or NAMESPACE/NAME.
 	pointer = regexp.MustCompile(`^(?:\$[({].*|\$|\$[A-Z_][A-Z0-9_]*|\x60.*|\{\{.*|__\w+__|<[\w -]+>|` +
 		`(?:/[\w.-]+){2,}|[a-z][a-z-]*/[a-z][a-z.-]*)$`)
@@ -75,10 +78,22 @@ func InContent(text string) (found []string) {
 	if decoded := Decode(text); HoldsPrivateKey(text) || holdsSecretObject(text) || decoded != "" && len(In(decoded)) > 0 {
 		found = append(found, text)
 	}
-	lower := strings.ToLower(text)
-	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
-		return found
+	for start := 0; start < len(text); {
+		line, rest, _ := strings.Cut(text[start:], "\n")
+		lower, end := strings.ToLower(line), start+len(line)
+		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
+			// The value of a block scalar is on the next line.
+			if next, _, _ := strings.Cut(rest, "\n"); strings.ContainsAny(line[max(0, len(line)-2):], "|>") {
+				line += "\n" + next
+			}
+			found = append(found, inPairs(line)...)
+		}
+		start = end + 1
 	}
+	return found
+}
+
+func inPairs(text string) (found []string) {
 	for _, match := range pair.FindAllStringSubmatch(text, -1) {
 		if value := strings.Join(match[1:], ""); !IsEmptyOrSwitch(value) && !pointer.MatchString(value) {
 			found = append(found, value)
@@ -96,7 +111,15 @@ type object struct {
 }
 
 func (o object) isSecret() bool {
-	return o.Kind == "Secret" && len(o.Data)+len(o.StringData) > 0 || slices.ContainsFunc(o.Items, object.isSecret)
+	hasContent := func(entries map[string]yaml.Node) bool {
+		for _, entry := range entries {
+			if !IsEmptyOrSwitch(entry.Value) {
+				return true
+			}
+		}
+		return false
+	}
+	return o.Kind == "Secret" && (hasContent(o.Data) || hasContent(o.StringData)) || slices.ContainsFunc(o.Items, object.isSecret)
 }
 
 var secretKind = regexp.MustCompile(`kind["']?: *["']?Secret\b`)

@@ -21,6 +21,7 @@ func TestIn(t *testing.T) {
 		"me:word@proxy:1":                   {"word", "me:word"},
 		manifest:                            {manifest},
 		"data: {a: b}\nref: {kind: Secret}": nil,
+		"kind: Secret\nstringData: {a: ''}": nil,
 		"app:v1@sha256:00":                  nil,
 		"http://$USER:$PASS@a":              nil,
 
