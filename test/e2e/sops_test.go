@@ -69,6 +69,14 @@ func TestSOPSKeepsWhatIsUnchanged(t *testing.T) {
 	v.owner.Run("sops", "set", ownSecrets, `["stringData"]["own"]`, `"edited"`)
 	v.LCM(folderArgs("a", "--set", "OWN=new-word")...)
 	v.holds(ownSecrets, "new-word")
+	v.Write(ownSecrets, strings.Replace(v.Read(ownSecrets), "name: a", "name: other", 1))
+	v.LCM(folderArgs("a", "--set", "OWN=new-word")...)
+	v.holds(ownSecrets, "new-word")
+
+	// The folder stays one for sops, even while it has no encrypted file.
+	v.Run("rm", ownSecrets)
+	v.LCM(folderArgs("a", "--secrets", "separate")...)
+	v.holds(ownSecrets, "own-word")
 }
 
 func TestSOPSMovesASharedSecret(t *testing.T) {

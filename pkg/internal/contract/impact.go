@@ -139,5 +139,5 @@ func (i Impact) String() string {
 // DeletionImpact returns what the controllers delete with a cluster.
 func (c *Cluster) DeletionImpact() Impact {
 	groups := append([]*manifest.Object{c.Object}, c.Groups()...)
-	return Impact{Machines: Machines(State{Objects: groups}, State{}, KeepNames), Deleted: []manifest.Key{c.Object.Key()}}
+	return Impact{Machines: Machines(State{Objects: groups}, State{}, KeepNames), Deleted: []manifest.Key{c.Key()}}
 }

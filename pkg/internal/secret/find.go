@@ -16,22 +16,25 @@ import (
 )
 
 // ending ends the name of a field or a flag that holds a secret, and not one that only speaks of it.
-const ending = `(?:passwd|password|passphrase|token|secret|private[-_]?key|key-data|(?:api|access|account|secret)[-_]?key)`
+const ending = `(?:passwd|password|passphrase|_pass|authtok|token|secret|private[-_]?key|key-data|(?:api|access|account|secret)[-_]?key)`
 
 var (
 	field = regexp.MustCompile(`(?i)` + ending + `$`)
 	// pair matches a secret's name and value among flags, and in YAML, JSON, TOML and env files. Each alternative has one group.
 	pair = regexp.MustCompile(`(?i)` + ending + `(?:["']?(?: *= *|: +)|":)(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|([^\s;,"'{}\[\]|>=]+)|` +
 		`[|>][-+]?\n\s*(\S+))|--[\w-]*` + ending + ` +([^\s-]\S*)|` +
-		`authorization["']? *[:=] *["']?(?:basic|bearer) +([^\s"']+)|"auth": *"([^"]+)"`)
+		`authorization["']? *[:=] *["']?(?:basic|bearer) +([^\s"']+)|\bauth(?:": *| *= *)"([^"]+)"|` +
+		// These are a netrc, curl, XML, and a signed address.
+		`\blogin +\S+ +password +(\S+)|\bcurl\b.* (?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)|<` + ending + `>([^<]+)</|[?&]sig=([^\s&"']+)`)
 	// words has a part of each name in pair. Most lines have none, and a search for these is far quicker.
 	words = []string{
-		"passw", "passphrase", "token", "secret", "private", "key-data", "apikey", "api_key", "api-key", "access", "accountkey",
-		"account_key", "account-key", "basic", "bearer", `"auth"`,
+		"pass", "token", "secret", "private", "key-data", "apikey", "api_key", "api-key", "access", "accountkey", "account_key",
+		"account-key", "basic", "bearer", `auth"`, "auth ", "auth=", "authtok", "curl", "sig=",
 	}
-	// pointer matches a value that only says where a secret is: a variable, a command, a placeholder, a path, or NAMESPACE/NAME.
+	// pointer matches a value that only says where a secret is: a variable, a command, a placeholder, a path, NAMESPACE/NAME,
+	// or a source in nsswitch.conf.
 	pointer = regexp.MustCompile(`^(?:\$[({].*|\$|\$[A-Z_][A-Z0-9_]*|\x60.*|\{\{.*|__\w+__|<[\w -]+>|` +
-		`(?:/[\w.-]+){2,}|[a-z][a-z-]*/[a-z][a-z.-]*)$`)
+		`(?:/[\w.-]+){2,}|[a-z][a-z-]*/[a-z][a-z.-]*|files|compat|sss|db)$`)
 	// userinfo matches the user and password of an address, which may lack its scheme.
 	userinfo   = regexp.MustCompile(`(?:://([^/@:\s]*):(\S+)|^([^/@:\s]+):([^/\s]+))@([\w.\[-]+)`)
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----` +

@@ -90,21 +90,8 @@ func (f *Folder) load() error {
 		return err
 	}
 	f.encrypts = hasEncrypted || f.Secrets == SOPS
-	f.fleet, err = relativeTo(f.Dir, f.Fleet)
+	f.fleet, err = fleetName(f.Dir, f.Fleet)
 	return err
-}
-
-// relativeTo names a file from a folder, so that the name holds in every checkout and from every working folder.
-func relativeTo(dir, file string) (string, error) {
-	if file == "" {
-		return "", nil
-	}
-	from, err := filepath.Abs(dir)
-	to, fileErr := filepath.Abs(file)
-	if relative, relErr := filepath.Rel(from, to); relErr == nil {
-		to = relative
-	}
-	return filepath.ToSlash(to), errors.Join(err, fileErr)
 }
 
 // Close drops what was not committed.
@@ -199,6 +186,9 @@ func (f *Folder) Commit(ctx context.Context, clusters []*Cluster) (files []File,
 		return nil, errUnplaced
 	}
 	kept, dropped := f.sortOthers(clusters)
+	if err := f.checkSameFleet(clusters, dropped); err != nil {
+		return nil, err
+	}
 	if f.Layout == GitOps {
 		files, err = f.putGitOps(ctx, clusters, kept, len(dropped) > 0)
 	} else {
@@ -221,6 +211,10 @@ func (f *Folder) Commit(ctx context.Context, clusters []*Cluster) (files []File,
 		return files, nil
 	}
 	x := index{Layout: f.Layout, HashTemplates: f.HashTemplates, Secrets: f.Secrets, Files: slices.Collect(maps.Values(f.next))}
+	// The folder must go on encrypting even after a time without Secrets.
+	if x.Secrets == Separate && slices.ContainsFunc(x.Files, func(e entry) bool { return e.Seal != "" }) {
+		x.Secrets = SOPS
+	}
 	if _, err := f.stage.Put(indexName, x.encode(), false); err != nil {
 		return nil, err
 	}

@@ -136,7 +136,7 @@ func TestLayouts(t *testing.T) {
 		{
 			name: "gitops prunes", options: Options{Shape: forGit, Prune: true}, before: sharing, now: fleet{"ns/a": {"ConfigMap/c"}},
 			warning: "cluster ns/b needs ConfigMap/own, so",
-			want: gitOps("a.yaml", map[string]string{"ns/a.yaml": "Cluster/a ConfigMap/c"}),
+			want:    gitOps("a.yaml", map[string]string{"ns/a.yaml": "Cluster/a ConfigMap/c"}),
 		},
 		{
 			name: "gitops deletes a shared file that no cluster needs", options: Options{Shape: forGit},

@@ -86,7 +86,7 @@ func latestOf(clusters []*Cluster) map[manifest.Key]document {
 func (f *Folder) keepIfAsFound(d draft) bool {
 	isSame := func(wanted, present document) bool { return wanted.text == nil && wanted.key == present.key }
 	earlier := f.old[d.Path]
-	awaitsEncryption := d.holdsSecrets() && f.Secrets == SOPS && earlier.MAC == ""
+	awaitsEncryption := d.holdsSecrets() && f.Secrets == SOPS && earlier.Seal == ""
 	if awaitsEncryption {
 		present, _ := f.read(d.Path) // it has just been parsed
 		awaitsEncryption = !isEncrypted(present)
@@ -94,7 +94,7 @@ func (f *Folder) keepIfAsFound(d draft) bool {
 	if awaitsEncryption || !slices.EqualFunc(d.documents, f.found[d.Path], isSame) {
 		return false
 	}
-	d.Hash, d.MAC = earlier.Hash, earlier.MAC
+	d.Hash, d.Seal = earlier.Hash, earlier.Seal
 	f.keep(d.entry)
 	return true
 }

@@ -38,9 +38,9 @@ type entry struct {
 	Shares []string `json:"shares,omitempty" yaml:"shares"`
 	// Adopted says that the cluster is older than the index, so that its fleet and what it shares are unknown.
 	Adopted bool `json:"adopted,omitempty" yaml:"adopted"`
-	// Hash is that of the plain text of a file of Secrets. MAC tells the version that lcm encrypted from a later edit.
+	// Hash is that of the plain text of a file of Secrets. Seal tells the version that lcm encrypted from a later edit.
 	Hash string `json:"hash,omitempty" yaml:"hash"`
-	MAC  string `json:"mac,omitempty" yaml:"mac"`
+	Seal string `json:"seal,omitempty" yaml:"seal"`
 }
 
 func (e entry) namespace() string { return namespaceOf(e.Path) }
@@ -74,7 +74,7 @@ func readIndex(dir string) (*index, error) {
 		err = x.check(file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the folder's index is damaged, so nothing was written; restore it, or mend its merge: %w", err)
+		return nil, fmt.Errorf("the folder's index is damaged; restore it or, after a merge, keep the lines of both sides: %w", err)
 	}
 	return x, nil
 }

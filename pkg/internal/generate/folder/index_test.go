@@ -191,7 +191,7 @@ func TestABadIndexIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 2\nnew: true":                      "use a newer lcm",
 		"version: 1\nfiles: [{path: ../mine.yaml}]":  "cannot be a file of this folder",
-		"version: 1\nfiles:\n<<<<<<< HEAD\n- {a: b}": "mend its merge",
+		"version: 1\nfiles:\n<<<<<<< HEAD\n- {a: b}": "keep the lines of both sides",
 		"": "has no version",
 	} {
 		s := newSite(t)
@@ -215,4 +215,28 @@ func TestEncryptedFilesWithoutSOPS(t *testing.T) {
 	s.refuse("sops is not on PATH", Options{Shape: apart}, fleet{"ns/a": {"Secret/s=word"}, "ns/b": {"Secret/s=word"}})
 	s.refuse("would become plain text", Options{Shape: forGit}, clusters)
 	s.refuse("would be deleted", Options{Shape: Shape{Secrets: Omit}}, clusters)
+	s.prepend("ns/a.secrets.yaml", "<<<<<<< HEAD\n")
+	s.refuse("sops is not on PATH", Options{}, clusters)
+}
+
+func TestAFirstKustomizationDropsNoCluster(t *testing.T) {
+	s := newSite(t)
+	s.prepend("kustomization.yml", "resources: []")
+	s.refuse("takes only one", Options{Shape: forGit}, fleet{"ns/a": nil})
+	s.prepend("mine.yml", "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: mine}}")
+	s.refuse("has the cluster mine", Options{Shape: forGit}, fleet{"ns/a": nil})
+}
+
+func TestAFleetIsKnownThroughLinksAndNotThroughPipes(t *testing.T) {
+	s, link := newSite(t), filepath.Join(t.TempDir(), "link")
+	s.check(os.Symlink(s.dir, link))
+	s.write(Options{Fleet: s.path("fleet")}, fleet{"ns/a": nil, "ns/b": nil})
+	s.write(Options{Fleet: filepath.Join(link, "fleet"), Prune: true}, fleet{"ns/a": nil})
+	s.want(map[string]string{"ns/b.yaml": ""})
+
+	piped := Options{Fleet: os.DevNull, Prune: true}
+	s.write(piped, fleet{"ns/c": nil, "ns/d": nil})
+	s.refuse("both came from a pipe", piped, fleet{"ns/e": nil})
+	s.write(piped, fleet{"ns/c": nil})
+	s.want(map[string]string{"ns/a.yaml": "Cluster/a", "ns/d.yaml": ""})
 }

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 )
 
@@ -18,6 +21,9 @@ const emptyKustomization = header + "apiVersion: kustomize.config.k8s.io/v1beta1
 
 // putKustomizations lists the files of the new index, and unlists those that have left it. All other lines are the user's.
 func (f *Folder) putKustomizations() (files []File, err error) {
+	if err := f.checkFirstKustomization(); err != nil {
+		return nil, err
+	}
 	// A name maps to whether it is to be listed.
 	changes := map[string]map[string]bool{"": {}}
 	for _, relative := range slices.Concat(slices.Collect(maps.Keys(f.old)), slices.Collect(maps.Keys(f.next))) {
@@ -36,6 +42,11 @@ func (f *Folder) putKustomizations() (files []File, err error) {
 	// The top comes last, since it lists the folders that still have a kustomization.
 	for _, namespace := range append(slices.Sorted(maps.Keys(changes))[1:], "") {
 		e := entry{Path: path.Join(namespace, kustomization)}
+		for _, name := range []string{"kustomization.yml", "Kustomization"} {
+			if other := path.Join(namespace, name); f.exists(other) {
+				return nil, fmt.Errorf("%s is not lcm's, and kustomize takes only one in a folder; move it away", f.path(other))
+			}
+		}
 		present, err := f.read(e.Path)
 		if err != nil {
 			return nil, err
@@ -65,6 +76,32 @@ func (f *Folder) putKustomizations() (files []File, err error) {
 		}
 	}
 	return files, nil
+}
+
+// checkFirstKustomization refuses to begin listing a folder that has someone else's cluster. Flux applies all files of
+// a folder without a kustomization, and would delete that cluster.
+func (f *Folder) checkFirstKustomization() error {
+	if f.exists(kustomization) || !f.exists("") {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(f.Dir), ".", func(relative string, found fs.DirEntry, err error) error {
+		_, isOwn := f.next[relative]
+		_, wasOwn := f.old[relative]
+		switch {
+		case err != nil:
+			return err
+		case found.IsDir() && relative != "." && strings.HasPrefix(found.Name(), "."):
+			return fs.SkipDir
+		case isOwn, wasOwn, path.Ext(relative) != ".yaml" && path.Ext(relative) != ".yml", f.Inputs.CheckOutput(f.path(relative)) != nil:
+			return nil
+		}
+		objects, _ := f.objectsIn(relative) // what does not parse has no Cluster
+		if cluster := contract.ClusterIn(objects); cluster != nil {
+			return fmt.Errorf("%s has the cluster %s, which Flux would delete once a kustomization leaves it out; "+
+				"move the file away for this run, and then put it back and list it", f.path(relative), cluster.GetName())
+		}
+		return nil
+	})
 }
 
 // editKustomization adds and removes resources, and returns how many there then are.

@@ -94,6 +94,9 @@ func (o Options) over(x *index, hasEncrypted bool) (Shape, error) {
 	shape := Shape{
 		Layout: cmp.Or(o.Layout, x.Layout, Plain), HashTemplates: o.HashTemplates || x.HashTemplates, Secrets: cmp.Or(o.Secrets, x.Secrets),
 	}
+	if shape.Secrets == Separate && x.Secrets == SOPS {
+		shape.Secrets = SOPS
+	}
 	switch {
 	case shape.Layout == Plain && x.Layout == GitOps:
 		return shape, fmt.Errorf("%s has the layout gitops, and another would replace its machines; use another folder", o.Dir)

@@ -49,7 +49,7 @@ func (f *Folder) sortOthers(given []*Cluster) (kept, dropped []*Cluster) {
 			f.Notify.Warnf("%s is missing; restore it, or pass --prune to take its cluster out of the folder", f.path(relative))
 		case hasLeft:
 			f.Notify.Warnf("the fleet does not give %s, which stays until you pass --prune", f.path(relative))
-		case f.Prune && e.Fleet != "" && (lostCluster[e.Fleet] || !f.exists(e.Fleet)):
+		case (f.Prune || f.Check) && e.Fleet != "" && e.Fleet != fromPipe && (lostCluster[e.Fleet] || !f.exists(e.Fleet)):
 			// The user may take this fleet for that one under a new name.
 			f.Notify.Warnf("%s stays, since it is from another fleet, %s; to remove its cluster, delete the file and prune again",
 				f.path(relative), f.path(e.Fleet))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 
 	"github.com/opencontainers/go-digest"
 
@@ -14,21 +13,25 @@ import (
 
 func isEncrypted(data []byte) bool { return bytes.Contains(data, []byte("ENC[AES256_GCM,")) }
 
-var macLine = regexp.MustCompile(`\bmac"?: *"?(ENC\[[^\]]*)`)
-
-// macOf tells an encrypted file from another version of it. Giving it other keys leaves that as it is.
-func macOf(encrypted []byte) string {
-	match := macLine.FindSubmatch(encrypted)
-	if match == nil {
+// sealOf tells an encrypted file from any other version of it, and is "" for one that does not parse. Giving the file
+// other keys leaves it as it is.
+func sealOf(encrypted []byte) string {
+	objects, err := manifest.Parse("", encrypted, nil)
+	for _, object := range objects {
+		object.Object["sops"] = object.Text("sops", "mac")
+	}
+	text, encodeErr := manifest.Encode(objects)
+	if err != nil || encodeErr != nil {
 		return ""
 	}
-	return digest.FromBytes(match[1]).Encoded()[:12]
+	return digest.FromBytes(text).Encoded()[:12]
 }
 
-// vouchesFor reports whether an entry's hash is that of the plain text of an encrypted file. Without a MAC, the user has
+// vouchesFor reports whether an entry's hash is that of the plain text of an encrypted file. Without a seal, the user has
 // encrypted what lcm wrote.
 func (e entry) vouchesFor(encrypted []byte) bool {
-	return e.Hash != "" && (e.MAC == "" || e.MAC == macOf(encrypted))
+	seal := sealOf(encrypted)
+	return e.Hash != "" && seal != "" && (e.Seal == "" || e.Seal == seal)
 }
 
 // putSecrets stages a file of Secrets. An encrypted one stays encrypted, and keeps its bytes unless its content changes.
@@ -44,7 +47,7 @@ func (f *Folder) putSecrets(ctx context.Context, e entry, data, present []byte) 
 	case !isEncrypted(present):
 	case earlier.vouchesFor(present):
 		if earlier.Hash == e.Hash {
-			e.MAC = earlier.MAC
+			e.Seal = earlier.Seal
 			return f.keep(e), nil
 		}
 	default:
@@ -56,7 +59,7 @@ func (f *Folder) putSecrets(ctx context.Context, e entry, data, present []byte) 
 			return f.keep(e), nil
 		}
 		if bytes.Equal(plain, data) {
-			e.MAC = macOf(present)
+			e.Seal = sealOf(present)
 			return f.keep(e), nil
 		}
 	}
@@ -67,6 +70,6 @@ func (f *Folder) putSecrets(ctx context.Context, e entry, data, present []byte) 
 	if err != nil {
 		return File{}, fmt.Errorf("%s must be encrypted, and %w", f.path(e.Path), err)
 	}
-	e.MAC = macOf(encrypted)
+	e.Seal = sealOf(encrypted)
 	return f.put(e, encrypted, present, true)
 }
