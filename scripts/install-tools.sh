@@ -25,6 +25,12 @@ if [ ! -x "$tools/older/bin/kubeadm" ]; then
   micromamba create -qy -p "$tools/older" -c conda-forge kubernetes-server=1.30
 fi
 
+# For the Secrets of a folder for Git.
+if [ ! -x "$tools/sops/bin/sops" ]; then
+  micromamba create -qy -p "$tools/sops" -c conda-forge 'go-sops>=3.10,<4' age
+fi
+ln -sf ../sops/bin/sops ../sops/bin/age-keygen "$tools/bin/"
+
 # The peers and Cluster API's controllers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
 go -C "$root/test/controllers" build -o "$tools/bin/" .
