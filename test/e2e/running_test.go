@@ -29,6 +29,7 @@ func TestRunningClusters(t *testing.T) {
 		"class-expanded": (*story).expand, "class-failing": (*story).failingPatch,
 		"plain-node-pool": (*story).editNodePool, "class-node-pool": (*story).editNodePool, "fleet": (*story).stopFleet,
 		"plain-gitops": (*story).applyFolder, "class-gitops": (*story).applyFolder,
+		"plain-flux": (*story).followFlux, "class-flux": (*story).followFlux,
 		"plain-release": (*story).followRelease, "class-release": (*story).followRelease,
 		"record": (*story).keepRecord, "creating": (*story).createAwkward,
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
