@@ -59,10 +59,12 @@ func (s *story) followFlux() {
 	s.wantSameMachines(second, s.awaitMachines(2, "demo"))
 	s.wantPassword("second-password")
 
-	// The last cluster takes what was shared with it, such as the templates of its class.
-	said = s.generateFleet("[]", "second-password")
-	s.syncFlux()
-	s.awaitDeletion("", said)
+	if s.plan == classPlan {
+		// The templates of a class are pruned while its last cluster is still being deleted. A fleet cannot be empty.
+		said = s.generateFleet("- {CLUSTER_NAME: far, WORKER_MACHINE_COUNT: 0, NAMESPACE: far-"+s.namespace+"}", "second-password")
+		s.syncFlux()
+		s.awaitDeletion("", said)
+	}
 }
 
 // generateFleet writes the folder, and returns what lcm said on stderr.
