@@ -177,7 +177,12 @@ func (s *story) awaitDeletion(prefix, said string) {
 		isInert := kind == "Secret" || kind == "ConfigMap" || kind == "ClusterClass" || strings.HasSuffix(kind, "Template")
 		return isInert && object.GetDeletionTimestamp() == nil && strings.Contains(said, kind+"/"+object.GetName())
 	}
-	s.t.Log(said)
+	for _, cluster := range s.names("Cluster") {
+		if strings.HasPrefix(cluster, prefix) {
+			// On a timeout, the check below names what hangs.
+			s.Try("kubectl", "wait", "-n", s.namespace, "cluster/"+cluster, "--for=delete", "--timeout=5m")
+		}
+	}
 	eventually(s.t, func() error {
 		var left []string
 		list := &unstructured.UnstructuredList{}
