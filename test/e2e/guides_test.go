@@ -62,7 +62,7 @@ func TestGuidePublishAProvider(t *testing.T) {
 
 func TestGuideFleetInGit(t *testing.T) {
 	t.Parallel()
-	needTools(t, "git")
+	needTools(t, "git", "sops", "age-keygen")
 	user := follow(t, "gitops.md")
 	harness.Contains(t, user.Read("review.txt"), "MachineDeployment/prod-batch: 2 machines would be replaced", "Passed with 0 errors")
 	harness.Contains(t, user.Read("bom-review.txt"), "owner", "1 to change")

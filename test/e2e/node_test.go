@@ -18,6 +18,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"golang.org/x/net/http/httpproxy"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
@@ -35,11 +36,12 @@ func newNode(t *testing.T, values ...string) *node {
 	for _, value := range values {
 		args = append(args, "--set", value)
 	}
-	plane := harness.OfKind(harness.Objects(t, n.LCM(args...).Stdout), "KubeadmControlPlane")[0]
+	objects := harness.Objects(t, n.LCM(args...).Stdout)
+	plane := harness.OfKind(objects, "KubeadmControlPlane")[0]
 	n.config = harness.At(plane.Object, "spec.kubeadmConfigSpec")
 	for _, file := range harness.At(n.config, "files").([]any) {
 		mode := harness.Must(strconv.ParseUint(harness.At(file, "permissions").(string), 8, 32))(t)
-		harness.Check(t, os.Chmod(n.Write(harness.At(file, "path").(string), harness.At(file, "content").(string)), os.FileMode(mode)))
+		harness.Check(t, os.Chmod(n.Write(harness.At(file, "path").(string), contentOf(t, file, objects)), os.FileMode(mode)))
 	}
 	commands, _ := harness.At(n.config, "preKubeadmCommands").([]any)
 	for _, command := range commands {
@@ -47,6 +49,22 @@ func newNode(t *testing.T, values ...string) *node {
 	}
 	n.serve("/usr/bin/containerd", "")
 	return n
+}
+
+// contentOf returns the content of a kubeadm config's file, which may be in one of the manifest's Secrets.
+func contentOf(t *testing.T, file any, objects []*unstructured.Unstructured) string {
+	key, isInSecret := harness.At(file, "contentFrom.secret.key").(string)
+	if !isInSecret {
+		return harness.At(file, "content").(string)
+	}
+	for _, secret := range harness.OfKind(objects, "Secret") {
+		content, hasKey, _ := unstructured.NestedString(secret.Object, "stringData", key)
+		if hasKey && secret.GetName() == harness.At(file, "contentFrom.secret.name") {
+			return content
+		}
+	}
+	t.Fatalf("no Secret has the content of %v", file)
+	return ""
 }
 
 // serve gives the node a systemctl for which containerd has a command line and an environment. A restart runs the hooks of the
