@@ -75,7 +75,7 @@ func (s *story) stopFleet() {
 
 // applyFolder changes a cluster with nothing but kubectl.
 func (s *story) applyFolder() {
-	apply := func(more ...string) []string {
+	apply := func(old []string, more ...string) []string {
 		s.LCM(s.with("generate", append(more, "--output-dir", "clusters", "--layout", "gitops")...)...)
 		// A Cluster's webhook may not yet know its class.
 		eventually(s.t, func() error {
@@ -84,11 +84,12 @@ func (s *story) applyFolder() {
 			}
 			return nil
 		})
+		s.awaitNewMachine(old, "demo")
 		s.LCM(s.on("wait")...)
 		return s.machines()
 	}
-	before := apply()
-	after := apply("--set", "NTP_SERVERS=ntp.example")
+	before := apply(nil)
+	after := apply(before, "--set", "NTP_SERVERS=ntp.example")
 	if len(before) != 2 || len(after) != 2 || slices.ContainsFunc(after, func(name string) bool { return slices.Contains(before, name) }) {
 		s.t.Errorf("the machines were %v, and are %v", before, after)
 	}

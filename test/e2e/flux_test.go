@@ -44,6 +44,7 @@ func (s *story) followFlux() {
 
 	s.generateFleet(demo+retired, "second-password")
 	s.syncFlux()
+	s.awaitNewMachine(slices.Collect(maps.Keys(first)), "demo", "retired")
 	second := s.awaitMachines(4, "demo", "retired")
 	for name := range first {
 		if second[name] != "" {

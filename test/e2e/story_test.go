@@ -146,6 +146,21 @@ func (s *story) machines() []string {
 	return slices.DeleteFunc(s.names("Machine"), func(name string) bool { return !strings.HasPrefix(name, "demo-") })
 }
 
+// awaitNewMachine waits until each cluster has a machine that is not among the old ones. After another program has changed
+// only a class, its clusters look up to date until Cluster API takes that up.
+func (s *story) awaitNewMachine(old []string, clusters ...string) {
+	s.t.Helper()
+	for _, cluster := range clusters {
+		isNew := func(name string) bool { return strings.HasPrefix(name, cluster+"-") && !slices.Contains(old, name) }
+		eventually(s.t, func() error {
+			if !slices.ContainsFunc(s.names("Machine"), isNew) {
+				return fmt.Errorf("cluster %s has no new machine", cluster)
+			}
+			return nil
+		})
+	}
+}
+
 // field returns a field of the first object of a kind, as JSON.
 func (s *story) field(kind, path string) string {
 	return asJSON(s.t, harness.At(s.list(kind)[0].Object, path))
