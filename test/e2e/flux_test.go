@@ -190,7 +190,7 @@ func (s *story) awaitDeletion(prefix, said string) {
 		harness.Check(s.t, list.UnmarshalJSON([]byte(s.kubectl("get", all, "-o", "json"))))
 		for _, object := range list.Items {
 			if strings.HasPrefix(object.GetName(), prefix) && !mayStay(&object) {
-				left = append(left, fmt.Sprintf("%s/%s, with the finalizers %v", object.GetKind(), object.GetName(), object.GetFinalizers()))
+				left = append(left, fmt.Sprintf("%s/%s, with finalizers %v", object.GetKind(), object.GetName(), object.GetFinalizers()))
 			}
 		}
 		if len(left) > 0 {
