@@ -75,7 +75,8 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 			return nil, errors.New("a folder has the plain layout or that for GitOps, and not both")
 		}
 		fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
-		if err != nil {
+		// That is how a fleet loses its last cluster.
+		if err != nil && (!errors.Is(err, values.ErrEmptyList) || !options.Prune && !options.Check) {
 			return nil, err
 		}
 		output := folder.Options{

@@ -61,8 +61,8 @@ func (s *story) followFlux() {
 	s.wantPassword("second-password")
 
 	if s.plan == classPlan {
-		// The templates of a class are pruned while its last cluster is still being deleted. A fleet cannot be empty.
-		said = s.generateFleet("- {CLUSTER_NAME: far, WORKER_MACHINE_COUNT: 0, NAMESPACE: far-"+s.namespace+"}", "second-password")
+		// The templates of a class are pruned while its last cluster is still being deleted.
+		said = s.generateFleet("[]", "second-password")
 		s.syncFlux()
 		s.awaitDeletion("", said)
 	}

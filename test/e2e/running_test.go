@@ -36,6 +36,7 @@ func TestRunningClusters(t *testing.T) {
 	}
 	maps.Copy(stories, guardStories())
 	maps.Copy(stories, quirkyStories())
+	maps.Copy(stories, secretStories())
 	startInMemory(t).tell(t, stories)
 }
 

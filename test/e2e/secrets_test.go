@@ -11,12 +11,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/capi-lcm/lcm/test/internal/harness"
 )
-
-func TestTemporarySecrets(t *testing.T) { startInMemory(t).tell(t, secretStories()) }
 
 func secretStories() map[string]func(*story) {
 	return map[string]func(*story){

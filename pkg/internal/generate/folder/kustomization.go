@@ -140,7 +140,7 @@ func editKustomization(file string, present []byte, changes map[string]bool) (da
 	}
 	// The order means nothing to kustomize, and a sorted list keeps two changes from meeting in a merge.
 	slices.SortStableFunc(list.Content, func(a, b *yaml.Node) int { return strings.Compare(a.Value, b.Value) })
-	list.Kind, list.Tag, list.Value = yaml.SequenceNode, "", ""
+	list.Kind, list.Tag, list.Value, list.Style = yaml.SequenceNode, "", "", 0
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

@@ -2,8 +2,10 @@ package values
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
@@ -20,6 +22,9 @@ type Member struct {
 	Err    error
 }
 
+// ErrEmptyList says that a fleet is [], which unlike an empty file is no accident.
+var ErrEmptyList = errors.New("is an empty list")
+
 // ParseFleet reads one map of values for each cluster: each a document, or an item of a list. A
 // mistake in one does not hide the others.
 func ParseFleet(file string, data []byte) ([]Member, error) {
@@ -28,6 +33,7 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		return nil, err
 	}
 	var budget yamldoc.Budget
+	var hasList atomic.Bool
 	// Each error is also recorded in its Member.
 	parsed, _ := syncx.Each(syncx.Cores(), yamldoc.Split(string(source)), func(chunk yamldoc.Chunk) (members []Member, _ error) {
 		roots, err := yamldoc.Parse(file, chunk.Offset, []byte(chunk.Text))
@@ -40,6 +46,7 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		aliased := aliasedIn(roots)
 		if len(roots) == 1 && roots[0].Kind == yaml.SequenceNode {
 			roots = roots[0].Content
+			hasList.Store(true)
 		}
 		flow := yamldoc.FlowChecker{File: file, Offset: chunk.Offset, Source: chunk.Text}
 		for _, root := range roots {
@@ -56,6 +63,9 @@ func ParseFleet(file string, data []byte) ([]Member, error) {
 		return nil, budget.Spend(file, nil)
 	}
 	members := slices.Concat(parsed...)
+	if len(members) == 0 && hasList.Load() {
+		return nil, fmt.Errorf("%s %w, so it holds no cluster", file, ErrEmptyList)
+	}
 	if len(members) == 0 {
 		return nil, fmt.Errorf("%s holds no cluster; write one document of values for each", file)
 	}
