@@ -47,11 +47,6 @@ func (f *Folder) putGitOps(ctx context.Context, clusters, kept []*Cluster, prune
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range kept {
-		if len(f.found[c.origin.Path]) == 0 {
-			f.keep(c.origin)
-		}
-	}
 	drafts = slices.DeleteFunc(drafts, func(d draft) bool { return f.keepIfAsFound(d) })
 	files, err := syncx.Map(syncx.Cores(), drafts, func(d draft) (_ File, err error) {
 		for i, doc := range d.documents {
@@ -66,8 +61,24 @@ func (f *Folder) putGitOps(ctx context.Context, clusters, kept []*Cluster, prune
 	if err != nil {
 		return nil, err
 	}
+	f.keepMissing(kept)
 	lists, err := f.putKustomizations()
 	return append(files, lists...), err
+}
+
+// keepMissing keeps the files listed that this checkout lacks, and that the clusters which stay may need.
+func (f *Folder) keepMissing(kept []*Cluster) {
+	for _, c := range kept {
+		entries := f.entriesOf(c)
+		for _, name := range []string{sharedStem + plainSuffix, sharedStem + secretsSuffix} {
+			entries = append(entries, f.old[name], f.old[path.Join(c.namespace, name)])
+		}
+		for _, e := range entries {
+			if _, stays := f.next[e.Path]; !stays && e.Path != "" && len(f.found[e.Path]) == 0 {
+				f.keep(e)
+			}
+		}
+	}
 }
 
 // latestOf returns each object of some clusters once. Of two with one key, the later counts.
@@ -115,7 +126,7 @@ func (f *Folder) arrange(clusters []*Cluster, given map[manifest.Key]document) (
 	f.placed = map[manifest.Key]bool{}
 	for _, c := range clusters {
 		var own []document
-		var shares []string
+		shares := slices.Clone(c.origin.Shares)
 		for _, mine := range c.documents {
 			d := latest[mine.key]
 			isNamespace := d.key.GroupKind == kinds.Namespace && namespaces[d.key.Name]

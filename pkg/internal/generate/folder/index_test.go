@@ -164,14 +164,19 @@ func TestTwoFleetsShareAFolder(t *testing.T) {
 
 func TestALostFileStaysListed(t *testing.T) {
 	s := newSite(t)
-	s.write(Options{Shape: forGit, Fleet: s.path("other")}, fleet{"ns/a": nil})
-	s.check(os.Remove(s.path("ns/a.yaml")))
-	if warnings := s.write(Options{}, fleet{"ns/b": nil}); !strings.Contains(warnings, "a.yaml is missing") {
+	s.prepend("other", "a fleet")
+	other := Options{Shape: Shape{Layout: GitOps, Secrets: Separate}, Fleet: s.path("other")}
+	s.write(other, fleet{"ns/a": {"Secret/both"}, "ns/c": {"Secret/both", "Secret/own"}})
+	for _, name := range []string{"a.yaml", "c.secrets.yaml", "_shared.secrets.yaml"} {
+		s.check(os.Remove(s.path("ns/" + name)))
+	}
+	if warnings := s.write(Options{Prune: true}, fleet{"ns/b": nil}); !strings.Contains(warnings, "a.yaml is missing") {
 		t.Errorf("got the warnings %q", warnings)
 	}
-	s.want(map[string]string{"ns/kustomization.yaml": "_namespace.yaml a.yaml b.yaml"})
+	s.want(map[string]string{"ns/kustomization.yaml": "_namespace.yaml _shared.secrets.yaml a.yaml b.yaml c.secrets.yaml c.yaml"})
+	s.check(os.Remove(s.path("other")))
 	s.write(Options{Prune: true}, fleet{"ns/b": nil})
-	s.want(map[string]string{"ns/kustomization.yaml": "_namespace.yaml b.yaml"})
+	s.want(map[string]string{"ns/kustomization.yaml": "_namespace.yaml _shared.secrets.yaml b.yaml c.secrets.yaml c.yaml"})
 }
 
 func TestAFolderRemembersItsOptions(t *testing.T) {

@@ -37,12 +37,9 @@ func (e entry) vouchesFor(encrypted []byte) bool {
 // putSecrets stages a file of Secrets. An encrypted one stays encrypted, and keeps its bytes unless its content changes.
 func (f *Folder) putSecrets(ctx context.Context, e entry, data, present []byte) (File, error) {
 	earlier := f.old[e.Path]
-	isPlainAlready := bytes.Equal(present, f.withHeader(data))
-	if e.Hash = earlier.Hash; !isPlainAlready || e.Hash == "" {
-		e.Hash = secret.Hash(data, e.Path)
-	}
+	e.Hash = secret.Hash(data, e.Path)
 	switch {
-	case !f.encrypts, isPlainAlready && f.Secrets != SOPS:
+	case !f.encrypts, f.Secrets != SOPS && bytes.Equal(present, f.withHeader(data)):
 		return f.put(e, f.withHeader(data), present, true)
 	case !isEncrypted(present):
 	case earlier.vouchesFor(present):
