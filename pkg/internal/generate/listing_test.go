@@ -22,7 +22,7 @@ func TestListFiles(t *testing.T) {
 		files        files
 		applied, gap string
 	}{
-		"no kustomization":  {files: files{".lcm.index": "a", ".git/a.yaml": ""}, applied: everything},
+		"no kustomization":  {files: files{".fleet-index": "a", ".git/a.yaml": ""}, applied: everything},
 		"one below":         {files: files{below: "resources: []"}, applied: "a.yaml b.yaml"},
 		"a folder":          {files: files{top: "resources: [./a.yaml, ns/]", below: "resources: [c.yaml]"}, applied: "a.yaml ns/c.yaml"},
 		"a folder left out": {files: files{top: "resources: [a.yaml]", below: "resources: [c.yaml]"}, applied: "a.yaml"},

@@ -87,13 +87,12 @@ func (f *Folder) checkFirstKustomization() error {
 	return fs.WalkDir(os.DirFS(f.Dir), ".", func(relative string, found fs.DirEntry, err error) error {
 		_, isOwn := f.next[relative]
 		_, wasOwn := f.old[relative]
-		isInput := f.Inputs.CheckOutput(f.path(relative)) != nil
 		switch {
 		case err != nil:
 			return err
 		case found.IsDir() && relative != "." && strings.HasPrefix(found.Name(), "."):
 			return fs.SkipDir
-		case isOwn, wasOwn, isInput, path.Ext(relative) != ".yaml" && path.Ext(relative) != ".yml":
+		case isOwn, wasOwn, f.isInput(relative), path.Ext(relative) != ".yaml" && path.Ext(relative) != ".yml":
 			return nil
 		}
 		objects, _ := f.objectsIn(relative) // what does not parse has no Cluster

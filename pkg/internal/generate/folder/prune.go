@@ -73,8 +73,10 @@ func (f *Folder) mayRemove(relative string) bool {
 		}
 		return false
 	}
-	return f.exists(relative) && f.Inputs.CheckOutput(f.path(relative)) == nil
+	return f.exists(relative) && !f.isInput(relative)
 }
+
+func (f *Folder) isInput(relative string) bool { return f.Inputs.CheckOutput(f.path(relative)) != nil }
 
 // remove deletes files, and the namespaces' folders that this empties.
 func (f *Folder) remove(files []string) error {
