@@ -13,9 +13,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 )
 
-// kustomizationNames are the files that kustomize looks for in a folder.
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-
 // remoteResource matches what kustomize would download or clone.
 var remoteResource = regexp.MustCompile(`(?i)://|^git::|^[\w.-]+@[\w.-]+:|^github\.com[/:]`)
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
@@ -108,7 +109,7 @@ func (l *lister) addUnlisted(dir string) error {
 
 // kustomizationsIn returns the paths of a folder's kustomizations, of which kustomize takes only one.
 func (l *lister) kustomizationsIn(dir string) (files []string) {
-	for _, name := range kustomizationNames {
+	for _, name := range folder.KustomizationNames {
 		file := l.path(filepath.Join(dir, name))
 		if info, err := os.Stat(file); err == nil && !info.IsDir() {
 			files = append(files, file)
@@ -207,15 +208,15 @@ func (l *lister) locate(dir, entry string) (name string, isDir bool, err error) 
 	if err != nil {
 		return "", false, err
 	}
-	folder, base := path, ""
+	parent, base := path, ""
 	if !info.IsDir() {
-		folder, base = filepath.Split(path)
+		parent, base = filepath.Split(path)
 	}
-	folder, err = filepath.EvalSymlinks(folder)
+	parent, err = filepath.EvalSymlinks(parent)
 	if err != nil {
 		return "", false, err
 	}
-	name, err = l.relative(filepath.Join(folder, base))
+	name, err = l.relative(filepath.Join(parent, base))
 	return name, info.IsDir(), err
 }
 

@@ -84,7 +84,8 @@ func Exposures(objects []*manifest.Object, used values.Layer) (found []Exposure)
 			if text == "" || namesSomething.MatchString(path[len(path)-1]) || slices.ContainsFunc(path, isReference) {
 				return
 			}
-			if i := slices.IndexFunc(secrets, func(value *values.Value) bool { return fills(value, object, text) }); i >= 0 {
+			decoded := secret.Decode(text)
+			if i := slices.IndexFunc(secrets, func(value *values.Value) bool { return fills(value, object, text, decoded) }); i >= 0 {
 				found = append(found, Exposure{Object: object, Path: slices.Clone(path), Variable: secrets[i].Key})
 			} else if looksSecret(object, path, text) {
 				found = append(found, Exposure{Object: object, Path: slices.Clone(path)})
@@ -108,9 +109,9 @@ var (
 func isReference(field string) bool { return strings.HasSuffix(field, "Ref") }
 
 // fills reports whether a secret value is in one text of an object, as it is or in base64.
-func fills(value *values.Value, object *manifest.Object, text string) bool {
+func fills(value *values.Value, object *manifest.Object, text, decoded string) bool {
 	own := strings.TrimSpace(value.Text)
-	isInside := strings.Contains(text, own) || strings.Contains(secret.Decode(text), own) ||
+	isInside := strings.Contains(text, own) || strings.Contains(decoded, own) ||
 		strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(value.Text)))
 	return isInside && (!ordinaryWord.MatchString(own) || fillsSlot(object, value))
 }

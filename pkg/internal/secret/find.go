@@ -15,6 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// SOPSMark starts each value that SOPS has encrypted, in all of its formats.
+const SOPSMark = "ENC[AES256_GCM,"
+
 // ending ends the name of a field or a flag that holds a secret, and not one that only speaks of it.
 const ending = `(?:passwd|password|passphrase|_pass|authtok|token|secret|private[-_]?key|key-data|(?:api|access|account|secret)[-_]?key)`
 

@@ -17,6 +17,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 )
 
+// KustomizationNames are the files that kustomize looks for in a folder.
+var KustomizationNames = []string{kustomization, "kustomization.yml", "Kustomization"}
+
 const emptyKustomization = header + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
 
 // putKustomizations lists the files of the new index, and unlists those that have left it. All other lines are the user's.
@@ -42,8 +45,8 @@ func (f *Folder) putKustomizations() (files []File, err error) {
 	// The top comes last, since it lists the folders that still have a kustomization.
 	for _, namespace := range append(slices.Sorted(maps.Keys(changes))[1:], "") {
 		e := entry{Path: path.Join(namespace, kustomization)}
-		for _, name := range []string{"kustomization.yml", "Kustomization"} {
-			if other := path.Join(namespace, name); f.exists(other) {
+		for _, name := range KustomizationNames {
+			if other := path.Join(namespace, name); name != kustomization && f.exists(other) {
 				return nil, fmt.Errorf("%s is not lcm's, and kustomize takes only one in a folder; move it away", f.path(other))
 			}
 		}

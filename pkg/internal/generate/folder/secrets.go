@@ -11,7 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
 
-func isEncrypted(data []byte) bool { return bytes.Contains(data, []byte("ENC[AES256_GCM,")) }
+func isEncrypted(data []byte) bool { return bytes.Contains(data, []byte(secret.SOPSMark)) }
 
 // sealOf tells an encrypted file from any other version of it, and is "" for one that does not parse. Giving the file
 // other keys leaves it as it is.

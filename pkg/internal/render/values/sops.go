@@ -8,17 +8,15 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/secret"
 )
-
-// sopsMark starts each value that SOPS has encrypted, in all of its formats.
-const sopsMark = "ENC[AES256_GCM,"
 
 // CheckDecrypted refuses text of any format that SOPS has encrypted. A comment may speak of such a value.
 func CheckDecrypted(file string, text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
-		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.Contains(code, []byte(sopsMark)) {
+		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.Contains(code, []byte(secret.SOPSMark)) {
 			return encryptedError(file, number)
 		}
 	}
@@ -28,7 +26,7 @@ func CheckDecrypted(file string, text []byte) error {
 // checkDecryptedNode is CheckDecrypted for one map of a file that may hold others.
 func checkDecryptedNode(file string, root *yaml.Node) (err error) {
 	yamldoc.Walk(root, func(node *yaml.Node) {
-		if err == nil && strings.HasPrefix(node.Value, sopsMark) {
+		if err == nil && strings.HasPrefix(node.Value, secret.SOPSMark) {
 			err = encryptedError(file, node.Line)
 		}
 	})
