@@ -2,8 +2,10 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
@@ -11,6 +13,7 @@ import (
 type clusterDiffOptions struct {
 	diffFlags
 	exitCode bool
+	revision int
 }
 
 func (a *app) clusterDiff() *cobra.Command {
@@ -23,11 +26,15 @@ deleted, and which machines would be replaced. Nothing is changed, and no Secret
 		Example: `  lcm cluster diff demo -i gcp -p prod -f values.yaml
 
   # Does a new BOM change the cluster?
-  lcm cluster diff demo --reuse-values --bom next.yaml --exit-code`,
+  lcm cluster diff demo --reuse-values --bom next.yaml --exit-code
+
+  # What would going back to revision 3 change?
+  lcm cluster diff demo --revision 3`,
 		RunE: a.action(o.run),
 	}
 	o.add(a, cmd)
 	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "exit with 3 if there is any difference")
+	revisionFlag(cmd, &o.revision, "compare with the stored revision of that `NUMBER`, in place of inputs")
 	return cmd
 }
 
@@ -36,10 +43,15 @@ func (o *clusterDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []
 	if err != nil {
 		return err
 	}
-	if o.fleet != "" {
+	var diff *lcm.ClusterDiff
+	switch {
+	case o.revision != 0:
+		diff, err = o.diffRevision(cmd, client, options)
+	case o.fleet != "":
 		return o.runFleet(cmd, client, options)
+	default:
+		diff, err = client.DiffCluster(cmd.Context(), options)
 	}
-	diff, err := client.DiffCluster(cmd.Context(), options)
 	if diff != nil {
 		err = errors.Join(err, showDiff(cmd, o.output, diff, true))
 	}
@@ -47,6 +59,26 @@ func (o *clusterDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []
 		return errDiffers
 	}
 	return err
+}
+
+func (o *clusterDiffOptions) diffRevision(cmd *cobra.Command, client *lcm.Client, options lcm.DiffOptions) (*lcm.ClusterDiff, error) {
+	allowed := []string{"revision", "namespace", "kubeconfig", "context", "output", "exit-code", "force-conflicts", "overwrite"}
+	var err error
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains(allowed, flag.Name) {
+			err = usagef("--%s does not go with --revision, whose manifest is stored", flag.Name)
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Name == "":
+		return nil, usagef("--revision needs the cluster's name")
+	}
+	return client.DiffRollback(cmd.Context(), lcm.RollbackOptions{
+		ClusterRef: lcm.ClusterRef{Target: options.Target, Namespace: options.Namespace, Name: options.Name},
+		Revision:   o.revision, ForceConflicts: options.ForceConflicts, Overwrite: options.Overwrite,
+	})
 }
 
 func (o *clusterDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, shared lcm.DiffOptions) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,10 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 		row("Machines up to date: " + upToDateCount(details.Cluster))
 		if details.Paused {
 			row("Paused: no change reaches the machines.")
+		}
+		if details.CertificatesExpireSoon {
+			row(fmt.Sprintf("Certificates expire on %s; `lcm cluster restart %s -n %s --control-plane` renews them.",
+				details.CertificatesExpire.Format(time.DateOnly), details.Name, details.Namespace))
 		}
 		if details.Unfinished {
 			row(fmt.Sprintf("Unfinished: a change was cut short or is still running; `lcm cluster upgrade %s -n %s` finishes it.",

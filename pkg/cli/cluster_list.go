@@ -53,7 +53,7 @@ func upToDateCount(c lcm.Cluster) string {
 	return fmt.Sprintf("%d/%d", c.ControlPlane.UpToDate+c.Workers.UpToDate, c.ControlPlane.Desired+c.Workers.Desired)
 }
 
-// notes names what keeps a cluster from following its inputs.
+// notes names what keeps a cluster from following its inputs, or soon will.
 func notes(c lcm.Cluster) string {
 	var found []string
 	if c.Paused {
@@ -63,6 +63,9 @@ func notes(c lcm.Cluster) string {
 		found = append(found, "unfinished")
 	} else if c.Pending != "" {
 		found = append(found, "waiting")
+	}
+	if c.CertificatesExpireSoon {
+		found = append(found, "certificates-expire-"+c.CertificatesExpire.Format(time.DateOnly))
 	}
 	return strings.Join(found, ",")
 }

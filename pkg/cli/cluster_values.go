@@ -31,6 +31,7 @@ func (a *app) clusterValues() *cobra.Command {
 	}
 	refFlags(cmd, &options.ClusterRef)
 	cmd.Flags().BoolVar(&options.ShowSecrets, "show-secrets", false, "also print the secret values")
+	revisionFlag(cmd, &options.Revision, "print the inputs of the revision with that `NUMBER` (default: the current one)")
 	choiceFlag(cmd, &output, "output", "o", "output format", "yaml", "json")
 	return cmd
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
@@ -48,8 +50,14 @@ func (c *Client) DeleteCluster(ctx context.Context, options DeleteOptions) error
 }
 
 func publicDeletion(deletion *apply.Deletion) *ClusterDiff {
-	public := newDiff(deletion.Namespace, deletion.Name, deletion.Impact.Machines)
-	public.Context, public.Server, public.Kept = deletion.Client.Context(), deletion.Client.Server(), publicKept(deletion.Verdicts)
-	public.Objects = convertAll(deletion.Impact.Deleted, func(key manifest.Key) ObjectDiff { return objectDiff(diff.Delete, key) })
+	public := deletionDiff(deletion.Client, deletion.Namespace, deletion.Name, deletion.Impact)
+	public.Kept = publicKept(deletion.Verdicts)
+	return public
+}
+
+func deletionDiff(client *kube.Client, namespace, name string, impact contract.Impact) *ClusterDiff {
+	public := newDiff(namespace, name, impact.Machines)
+	public.Context, public.Server = client.Context(), client.Server()
+	public.Objects = convertAll(impact.Deleted, func(key manifest.Key) ObjectDiff { return objectDiff(diff.Delete, key) })
 	return public
 }

@@ -37,9 +37,8 @@ type NodePool struct {
 func (c *Client) ListNodePools(ctx context.Context, ref ClusterRef) (list []NodePool, err error) {
 	err = withCluster(ctx, c, ref, func(_ *call, cluster *workload.Cluster) error {
 		list = convertAll(cluster.Workers, func(group *manifest.Object) NodePool {
-			shortName := strings.TrimPrefix(group.GetName(), cluster.GetName()+"-")
 			return NodePool{
-				Name: cmp.Or(contract.PoolOf(group), contract.TopologyName(group), shortName),
+				Name: contract.GroupName(group),
 				Kind: group.GetKind(), Object: group.GetName(), Added: contract.PoolOf(group) != "",
 				Machines: Replicas(cluster.Replicas(group)), Autoscaled: contract.IsAutoscaled(group),
 				Version: group.Text("spec", "template", "spec", "version"),

@@ -19,6 +19,8 @@ import (
 type ValuesOptions struct {
 	ClusterRef
 	ShowSecrets bool
+	// Revision is a number of ClusterHistory. The default is the current revision.
+	Revision int
 }
 
 // ClusterInputs are what a cluster was last given, also by a change that is unfinished.
@@ -48,7 +50,7 @@ type StoredBundle struct {
 // ClusterValues returns the inputs that a cluster has stored.
 func (c *Client) ClusterValues(ctx context.Context, options ValuesOptions) (inputs *ClusterInputs, err error) {
 	err = withCluster(ctx, c, options.ClusterRef, func(_ *call, cluster *workload.Cluster) error {
-		revision, err := apply.Stored(ctx, cluster)
+		revision, err := apply.Stored(ctx, cluster, options.Revision)
 		if err != nil {
 			return err
 		}
@@ -61,9 +63,7 @@ func (c *Client) ClusterValues(ctx context.Context, options ValuesOptions) (inpu
 				return StoredValue{Name: name, Value: revision.Values[name].Text, Structured: revision.Values[name].Structured}
 			}),
 			Overlays: convertAll(revision.Overlays, func(overlay state.Overlay) string { return overlay.Path }),
-			Bundles: convertAll(revision.Bundles, func(b state.Bundle) StoredBundle {
-				return StoredBundle{Name: b.Name, Version: b.Version, Digest: b.Digest}
-			}),
+			Bundles:  convertAll(revision.Bundles, publicBundle),
 		}
 		return nil
 	})

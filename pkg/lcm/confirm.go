@@ -9,7 +9,7 @@ import (
 )
 
 // A Confirm is asked before a change that needs the user's consent. A nil one says that there is nobody to ask. The change
-// is then declined, except that an upgrade, a scale and SetNodePool go ahead with the impact that their own options cause.
+// is then declined, except that an upgrade, a scale, a restart and SetNodePool go ahead with the impact that their own options cause.
 type Confirm = func(question string) bool
 
 // asking returns a Confirm as a function that gives ErrDeclined for a no.

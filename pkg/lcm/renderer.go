@@ -53,7 +53,11 @@ func rendered(g *generate.Generator, cluster generate.Cluster) (apply.Rendered, 
 		return apply.Rendered{}, err
 	}
 	revision, err := state.NewRevision(cluster.Bundles, cluster.Plan, set, overlays, cluster.Objects)
-	return apply.Rendered{Revision: revision, Set: set, Traits: cluster.Traits()}, err
+	if err != nil {
+		return apply.Rendered{}, err
+	}
+	revision.Traits, revision.Note.BOM = cluster.Traits(), g.Notify.Redact(g.BOM.Source)
+	return apply.Rendered{Revision: revision, Set: set}, nil
 }
 
 // inputsIn returns inputs with a default namespace.

@@ -107,7 +107,7 @@ func (s *story) dropShared() {
 		recordsWhole.Lock()
 		defer recordsWhole.Unlock()
 		whole := s.kubectl("get", "secret/other-lcm", "-o", "jsonpath={.data}")
-		s.patch("secret/other-lcm", `{"stringData": {"record.v2.json.gz": "damaged"}}`)
+		s.patch("secret/other-lcm", `{"stringData": {"record.v3.json.gz": "damaged"}}`)
 		defer s.patch("secret/other-lcm", `{"data": `+whole+`}`)
 		apply(s, "demo")
 		s.wantExists("configmap/second", true)

@@ -45,8 +45,8 @@ func (s *story) migrate() {
 	s.LCM(s.on("upgrade", "--set", "ENABLE_MHC=true")...)
 	s.wantMachines(before)
 	secret := s.kubectl("get", "secret", "demo-lcm", "-o", "yaml")
-	if !strings.Contains(secret, "record.v2.json.gz") || strings.Contains(secret, "record.v1.json") {
-		s.t.Errorf("the record is not of version 2:\n%s", secret)
+	if !strings.Contains(secret, "record.v3.json.gz") || strings.Contains(secret, "record.v1.json") {
+		s.t.Errorf("the record is not of version 3:\n%s", secret)
 	}
 	s.LCM(s.on("upgrade", "--unset", "WORKER_IMAGE", "--wait")...)
 	s.wantOnEveryMachine(`"startupDuration":"1s"`, true)

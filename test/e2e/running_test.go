@@ -35,6 +35,7 @@ func TestRunningClusters(t *testing.T) {
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 	}
 	maps.Copy(stories, guardStories())
+	maps.Copy(stories, operatingStories())
 	maps.Copy(stories, quirkyStories())
 	maps.Copy(stories, secretStories())
 	startInMemory(t).tell(t, stories)

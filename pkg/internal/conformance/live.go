@@ -225,8 +225,9 @@ func (t *liveTest) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	revision.Traits = rendered.Traits()
 	generate := func(apply.Inputs) (apply.Rendered, error) {
-		return apply.Rendered{Revision: revision, Set: request.Set, Traits: rendered.Traits()}, nil
+		return apply.Rendered{Revision: revision, Set: request.Set}, nil
 	}
 	change, err := apply.Create(ctx, t.Client, apply.Options{Renderer: apply.Renderer{Generate: generate}})
 	if err != nil {

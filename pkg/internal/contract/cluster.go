@@ -49,6 +49,16 @@ func (c *Cluster) MachinesOf(group *manifest.Object) []*manifest.Object {
 	return slices.DeleteFunc(slices.Clone(c.Machines), func(machine *manifest.Object) bool { return !BelongsTo(machine, group) })
 }
 
+// GroupOf returns the group of one of its machines, or nil.
+func (c *Cluster) GroupOf(machine *manifest.Object) *manifest.Object {
+	for _, group := range c.Groups() {
+		if BelongsTo(machine, group) {
+			return group
+		}
+	}
+	return nil
+}
+
 // BelongsTo reports whether a machine is one of a group's.
 func BelongsTo(machine, group *manifest.Object) bool {
 	deployment := machine.Text("metadata", "labels", kinds.CoreGroup+"/deployment-name")

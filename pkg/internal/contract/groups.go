@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -35,8 +36,18 @@ func IsProtected(object *manifest.Object) bool {
 
 // IsPaused reports whether the controllers leave an object alone.
 func IsPaused(object *manifest.Object) bool {
-	_, annotated := object.GetAnnotations()[kinds.CoreGroup+"/paused"]
-	return annotated || manifest.Path{"spec", "paused"}.In(object.Object) == true
+	_, annotated := object.GetAnnotations()[pausedAnnotation]
+	return annotated || at(object, "spec.paused") == true
+}
+
+const pausedAnnotation = kinds.CoreGroup + "/paused"
+
+// SetPaused pauses a Cluster, or ends both forms of its pause.
+func SetPaused(cluster *manifest.Object, paused bool) {
+	cluster.Put(paused, "spec", "paused")
+	if !paused {
+		manifest.Path{"metadata", "annotations", pausedAnnotation}.Delete(cluster.Object)
+	}
 }
 
 // The parts of a topology, and of a class, that have machines.
@@ -74,6 +85,11 @@ func TopologyName(group *manifest.Object) string {
 		return group.Text("metadata", "labels", topologyPrefix+"pool-name")
 	}
 	return group.Text("metadata", "labels", topologyPrefix+"deployment-name")
+}
+
+// GroupName returns the name by which users know a group of workers.
+func GroupName(group *manifest.Object) string {
+	return cmp.Or(PoolOf(group), TopologyName(group), strings.TrimPrefix(group.GetName(), ClusterName(group)+"-"))
 }
 
 // TopologyEntry returns the part of a Cluster's topology from which core made a group, or nil.
@@ -124,8 +140,8 @@ func (l Limits) Clamp(count int64) int64 {
 // onDeleteStrategy is the type of a rollout strategy that replaces no machine by itself.
 const onDeleteStrategy = "OnDelete"
 
-// replacesOnDelete reports whether a group leaves its outdated machines until someone deletes them.
-func replacesOnDelete(group *manifest.Object) bool {
+// ReplacesOnDelete reports whether a group leaves its outdated machines until someone deletes them.
+func ReplacesOnDelete(group *manifest.Object) bool {
 	for _, path := range []string{"spec.rollout.strategy.type", "spec.strategy.type", "spec.rolloutStrategy.type"} {
 		if at(group, path) == onDeleteStrategy {
 			return true

@@ -115,14 +115,15 @@ func (s size) after(old, now *manifest.Object) size {
 
 // deleted returns the deletion of a whole group. A managed control plane has no machines to lose.
 func (m MachineChange) deleted(from size, group *manifest.Object) []MachineChange {
-	if from.isKnown && from.count == 0 || isManaged(group) {
+	if from.isKnown && from.count == 0 || IsManaged(group) {
 		return nil
 	}
 	m.Effect, m.Count = Delete, int(from.count)
 	return []MachineChange{m}
 }
 
-func isManaged(group *manifest.Object) bool {
+// IsManaged reports whether a group, which may be nil, is a control plane without machines.
+func IsManaged(group *manifest.Object) bool {
 	return group != nil && group.GroupKind().Group != kinds.CoreGroup && !hasMachines(group)
 }
 
@@ -169,7 +170,7 @@ func (t transition) effect(old, now *manifest.Object) (effect Effect, keepsImage
 	for _, ref := range slices.Concat(References(old), References(now)) {
 		effect = max(effect, t.referenceEffect(ref.In(old), ref.In(now)))
 	}
-	return underStrategy(effect, replacesOnDelete(old), replacesOnDelete(now)), keepsImage
+	return underStrategy(effect, ReplacesOnDelete(old), ReplacesOnDelete(now)), keepsImage
 }
 
 // underStrategy returns what becomes of an effect on a group that had, or gets, the strategy OnDelete.
@@ -187,7 +188,7 @@ func underStrategy(effect Effect, wasOnDelete, isOnDelete bool) Effect {
 func workersEffect(old, now *manifest.Object) Effect {
 	switch {
 	case differ(old, now, "spec.template.spec.version", "spec.template.spec.failureDomain", "spec.template.spec.bootstrap.dataSecretName"),
-		isNewlySet(old, now, "spec.rollout.after", "spec.rolloutAfter"):
+		isNewlySet(old, now, RestartPaths...):
 		return Replace
 	case differ(old, now, "spec.failureDomains"):
 		return MayReplace
@@ -208,7 +209,7 @@ var inPlace = []string{
 
 func controlPlaneEffect(old, now *manifest.Object) Effect {
 	switch {
-	case !reflect.DeepEqual(withoutInPlace(old), withoutInPlace(now)), isNewlySet(old, now, "spec.rollout.after", "spec.rolloutAfter"):
+	case !reflect.DeepEqual(withoutInPlace(old), withoutInPlace(now)), isNewlySet(old, now, RestartPaths...):
 		return Replace
 	case isNewlySet(old, now, "spec.rollout.before", "spec.rolloutBefore"):
 		// That depends on when the machines' certificates expire.

@@ -30,7 +30,7 @@ func (c *Cluster) Replicas(groups ...*manifest.Object) (sum Replicas) {
 
 func (c *Cluster) upToDate(group *manifest.Object) int {
 	if machines := c.MachinesOf(group); len(machines) > 0 {
-		return len(slices.DeleteFunc(machines, func(machine *manifest.Object) bool { return !c.isNew(machine, group) }))
+		return len(slices.DeleteFunc(machines, func(machine *manifest.Object) bool { return !c.IsNew(machine, group) }))
 	}
 	versions := group.Maps("status", "versions")
 	if group.GroupKind() != kinds.MachinePool || len(versions) == 0 {
@@ -47,11 +47,11 @@ func (c *Cluster) upToDate(group *manifest.Object) int {
 	return total
 }
 
-// isNew reports whether a machine is made from its group's present spec.
-func (c *Cluster) isNew(machine, group *manifest.Object) bool {
+// IsNew reports whether a machine is made from its group's present spec.
+func (c *Cluster) IsNew(machine, group *manifest.Object) bool {
 	version := machine.Text("spec", "version")
 	isBehind := version != "" && !c.reaches(version, group)
-	if isBehind || machine.IsDeleting() || machine.Condition("UpToDate").Status == "False" {
+	if isBehind || machine.IsDeleting() || awaitsRestart(machine, group) || machine.Condition("UpToDate").Status == "False" {
 		return false
 	}
 	if template := c.ClonedFrom[machine.GetName()]; template != "" {
@@ -61,8 +61,13 @@ func (c *Cluster) isNew(machine, group *manifest.Object) bool {
 		return true
 	}
 	// A MachineDeployment's counters, and its machines' conditions, lag behind its observedGeneration. Their MachineSet cannot.
+	return c.SetMatches(machine, group)
+}
+
+// SetMatches reports whether a machine's MachineSet is the one that a MachineDeployment's spec gives.
+func (c *Cluster) SetMatches(machine, group *manifest.Object) bool {
 	return slices.ContainsFunc(c.MachineSets, func(set *manifest.Object) bool {
-		return machine.HasOwner(set) && !differ(set, group, MachinePaths...)
+		return machine.HasOwner(set) && !differ(set, group, MachinePaths...) && !awaitsRestart(set, group)
 	})
 }
 
@@ -75,7 +80,7 @@ var MachinePaths = []string{
 
 // AwaitsDeletion says which outdated machines a group leaves until someone deletes them, or is "".
 func (c *Cluster) AwaitsDeletion(group *manifest.Object) string {
-	if !replacesOnDelete(group) || group.IsStale() {
+	if !ReplacesOnDelete(group) || group.IsStale() {
 		return ""
 	}
 	var outdated []string
@@ -84,7 +89,7 @@ func (c *Cluster) AwaitsDeletion(group *manifest.Object) string {
 		if machine.IsDeleting() {
 			return ""
 		}
-		if !c.isNew(machine, group) {
+		if !c.IsNew(machine, group) {
 			outdated = append(outdated, machine.GetName())
 		}
 	}
@@ -149,7 +154,7 @@ func (c *Cluster) VersionPending(group *manifest.Object) string {
 func (c *Cluster) ReadyPending(group *manifest.Object) string {
 	machines := c.MachinesOf(group)
 	for _, machine := range machines {
-		if ready := machine.Condition("Ready"); ready.Status != "True" && c.isNew(machine, group) {
+		if ready := machine.Condition("Ready"); ready.Status != "True" && c.IsNew(machine, group) {
 			return machine.String() + " to be ready" + ready.Why()
 		}
 	}
@@ -172,23 +177,54 @@ func (c *Cluster) GroupPending(group *manifest.Object) string {
 	return rollout + ready
 }
 
-// TopologyPending says whether core has yet to carry the Cluster's topology to its parts, which look up to date until then.
-func (c *Cluster) TopologyPending() string {
-	if !c.HasTopology() {
-		return ""
+// ReplacementPending says what a group lacks until it has its number of ready machines, outdated or not. It is "" for nothing.
+func (c *Cluster) ReplacementPending(group *manifest.Object) string {
+	ready := slices.DeleteFunc(c.MachinesOf(group), func(machine *manifest.Object) bool {
+		return machine.IsDeleting() || machine.Condition("Ready").Status != "True"
+	})
+	if desired := c.Replicas(group).Desired; len(ready) < desired {
+		return fmt.Sprintf("%s: %d of %s ready", group, len(ready), message.Count(desired, "machine"))
 	}
-	const name = "TopologyReconciled"
+	return ""
+}
+
+const topologyReconciled = "TopologyReconciled"
+
+// TopologyIsSeen reports whether core has tried to reconcile the Cluster's latest topology, if it has one.
+func (c *Cluster) TopologyIsSeen() bool {
 	behind := slices.ContainsFunc(c.Maps("status", "conditions"), func(condition map[string]any) bool {
 		observed, has := condition["observedGeneration"].(int64)
-		return condition["type"] == name && has && observed < c.GetGeneration()
+		return condition["type"] == topologyReconciled && has && observed < c.GetGeneration()
 	})
-	switch reconciled := c.Condition(name); {
-	case behind || c.IsStale():
+	return !c.HasTopology() || !behind && !c.IsStale()
+}
+
+// TopologyPending says whether core has yet to carry the Cluster's topology to its parts, which look up to date until then.
+func (c *Cluster) TopologyPending() string {
+	switch reconciled := c.Condition(topologyReconciled); {
+	case !c.HasTopology():
+	case !c.TopologyIsSeen():
 		return "Cluster API to take up the changes to cluster " + c.GetName()
 	case reconciled.Status != "True":
 		return "the topology of cluster " + c.GetName() + reconciled.Why()
 	}
 	return ""
+}
+
+// HasRolledOut reports whether the present spec has proved itself: no group has an outdated machine left, and each has one with
+// a node. Unlike Pending, it is not swayed by a scale, a missing CNI or a machine that has failed since.
+func (c *Cluster) HasRolledOut() bool {
+	hasRolledOut := func(group *manifest.Object) bool {
+		machines := slices.DeleteFunc(c.MachinesOf(group), (*manifest.Object).IsDeleting)
+		if len(machines) == 0 {
+			return c.GroupPending(group) == ""
+		}
+		return !group.IsStale() && slices.ContainsFunc(machines, func(machine *manifest.Object) bool { return NodeOf(machine) != "" }) &&
+			!slices.ContainsFunc(machines, func(machine *manifest.Object) bool { return !c.IsNew(machine, group) })
+	}
+	lacksControlPlane := c.ControlPlane == nil && ControlPlaneOf(c.Object).Name != ""
+	return c.TopologyPending() == "" && !lacksControlPlane &&
+		!slices.ContainsFunc(c.Groups(), func(group *manifest.Object) bool { return !hasRolledOut(group) })
 }
 
 // Pending says what the cluster lacks until every machine is new and ready, and the old ones are gone. It is "" for nothing.

@@ -105,6 +105,10 @@ func (t transition) topology(
 		} else {
 			group.Effect = t.estimate(s, cluster, next, object)
 		}
+		// A restart, too, changes the group itself.
+		if restarted := t.after[group.Group]; restarted != nil && live[id] != nil && isNewlySet(live[id], restarted, RestartPaths...) {
+			group.Effect = Replace
+		}
 		to := from.after(old, now)
 		// The size of an autoscaled group is not in the topology, and changes in the group itself.
 		if resized := t.after[group.Group]; resized != nil && live[id] != nil && differ(live[id], resized, "spec.replicas") {
@@ -135,7 +139,7 @@ func (t transition) estimate(s slot, cluster, next, group *manifest.Object) Effe
 		// A class on one side only would look like a change of all that it says.
 		old.class, now.class = nil, nil
 	}
-	managed, effect := isManaged(group) || group == nil && old.isManaged(), noEffect
+	managed, effect := IsManaged(group) || group == nil && old.isManaged(), noEffect
 	switch movesVersion := differ(cluster, next, "spec.topology.version"); {
 	case managed && movesVersion:
 		return Managed
@@ -149,7 +153,7 @@ func (t transition) estimate(s slot, cluster, next, group *manifest.Object) Effe
 		differ(old.definition(), now.definition(), "failureDomains"), !reflect.DeepEqual(old.patches(), now.patches()):
 		effect = MayReplace
 	}
-	wasOnDelete := old.strategy() == onDeleteStrategy || replacesOnDelete(group)
+	wasOnDelete := old.strategy() == onDeleteStrategy || ReplacesOnDelete(group)
 	return underStrategy(effect, wasOnDelete, now.strategy() == onDeleteStrategy || wasOnDelete && now.strategy() == old.strategy())
 }
 

@@ -61,29 +61,65 @@ func CheckStep(from, to string, chained bool) *StepError {
 	return nil
 }
 
-// CheckUpgrade is CheckStep from the version that a cluster is meant to have, and from the one that it runs: a control
-// plane that is still on its way must not be sent two ahead.
+// CheckUpgrade is CheckStep from each version that the control plane runs, so a mistyped one that no node has got does not count.
+// Where that is not known, it is from the version that the cluster is meant to have, and from that of its workers.
 func (c *Cluster) CheckUpgrade(version string, chained bool) error {
 	if release(version) == nil || c.ControlPlane == nil && !c.HasTopology() {
 		return fmt.Errorf("cluster %s has no control plane with a version", c.GetName())
 	}
-	var running string
-	if c.ControlPlane != nil {
-		running = cmp.Or(reported(c.ControlPlane)...)
+	versions := c.controlPlaneVersions()
+	if len(versions) == 0 && !c.NeverStarted() {
+		versions = []string{c.Version()}
+		if len(c.Workers) > 0 {
+			versions = sorted(append(versions, c.Workers[0].Text(WorkersVersionPath...)))
+		}
 	}
-	for _, worker := range c.Workers {
-		running = cmp.Or(running, worker.Text(WorkersVersionPath...))
-	}
-	// A service may run a later patch than it was asked for, so asking for the same again is no downgrade.
-	if version == c.Version() && release(running) != nil && minorOf(running).Equal(minorOf(version)) {
-		return nil
-	}
-	for _, from := range []string{c.Version(), running} {
+	for _, from := range versions {
+		// A service may run a later patch than it was asked for, so asking for the same again is no downgrade.
+		if version == c.Version() && release(from) != nil && minorOf(from).Equal(minorOf(version)) {
+			continue
+		}
 		if err := CheckStep(from, version, chained); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// controlPlaneVersions returns those that the control plane runs, from the lowest.
+func (c *Cluster) controlPlaneVersions() []string {
+	if c.ControlPlane == nil {
+		return nil
+	}
+	return sorted(append(c.runningIn(c.ControlPlane), c.apiServerVersions()...))
+}
+
+// apiServerVersions returns those of the control plane's machines that have a node, whatever kubelet their image holds.
+func (c *Cluster) apiServerVersions() (versions []string) {
+	for _, machine := range c.controlPlaneMachines() {
+		if NodeOf(machine) != "" {
+			versions = append(versions, machine.Text("spec", "version"))
+		}
+	}
+	return sorted(versions)
+}
+
+// CanAbandonVersion reports whether the control plane is known not to run the version that the cluster is meant to have.
+func (c *Cluster) CanAbandonVersion() bool {
+	versions := c.controlPlaneVersions()
+	return c.NeverStarted() || len(versions) > 0 && release(c.Version()) != nil && isBelow(versions[len(versions)-1], c.Version())
+}
+
+// FallbackVersion returns the version that a topology's control plane must have so that core can take it to the topology's.
+func (c *Cluster) FallbackVersion() string {
+	asked, running := c.ControlPlane.Text("spec", "version"), c.apiServerVersions()
+	switch {
+	case asked == c.Version(), c.NeverStarted(), IsManaged(c.ControlPlane):
+		return c.Version()
+	case len(running) > 0:
+		return running[len(running)-1]
+	}
+	return asked
 }
 
 // Version returns the Kubernetes version that the cluster is meant to have, or "".
@@ -98,15 +134,32 @@ func (c *Cluster) Version() string {
 func (c *Cluster) Running() []string {
 	var versions []string
 	for _, group := range c.Groups() {
-		versions = append(versions, reported(group)...)
+		versions = append(versions, c.runningIn(group)...)
 	}
-	for _, machine := range c.Machines {
-		if machine.Text("status", "nodeRef", "name") != "" {
-			kubelet, asked := machine.Text("status", "nodeInfo", "kubeletVersion"), machine.Text("spec", "version")
-			versions = append(versions, cmp.Or(kubelet, asked))
+	return sorted(append(versions, nodeVersions(c.Machines)...))
+}
+
+// runningIn returns the versions of a group's nodes. Its status also counts machines that never booted, so that is
+// only for a group without any.
+func (c *Cluster) runningIn(group *manifest.Object) []string {
+	if machines := c.MachinesOf(group); len(machines) > 0 {
+		return nodeVersions(machines)
+	}
+	return reported(group)
+}
+
+func nodeVersions(machines []*manifest.Object) (versions []string) {
+	for _, machine := range machines {
+		if NodeOf(machine) != "" {
+			versions = append(versions, KubeletVersion(machine))
 		}
 	}
-	return sorted(versions)
+	return versions
+}
+
+// KubeletVersion returns the version of a machine's node, or else the one that it is to have.
+func KubeletVersion(machine *manifest.Object) string {
+	return cmp.Or(machine.Text("status", "nodeInfo", "kubeletVersion"), machine.Text("spec", "version"))
 }
 
 // reported returns the versions in a group's status, from the lowest.
@@ -166,7 +219,7 @@ func (c *Cluster) reaches(running string, group *manifest.Object) bool {
 	if release(wanted) == nil || release(running) == nil {
 		return release(wanted) == nil
 	}
-	if group.GroupKind() == kinds.MachinePool && (isManaged(c.ControlPlane) || ReferenceFor(group, BootstrapRole).Key.Name == "") {
+	if group.GroupKind() == kinds.MachinePool && (IsManaged(c.ControlPlane) || ReferenceFor(group, BootstrapRole).Key.Name == "") {
 		return !release(running).LessThan(minorOf(wanted))
 	}
 	return !isBelow(running, wanted)

@@ -135,13 +135,15 @@ func (s subject) planExact(ctx context.Context, o Options, rendered Rendered) (*
 func (s subject) exactChange(o Options, rendered Rendered) *Change {
 	s.versionPools(rendered.Objects())
 	counts, scaled := s.counts(rendered, o.resizedPool, func(value values.Value) bool { return value.Source != values.Stored })
+	history := s.history(o)
+	deliverSecrets(history, rendered.Revision)
 	target := plan.Target{Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts}
 	allow := o.Allow.Allow
 	// A creation has only one option for both.
 	allow.Edits = allow.Edits || s.Cluster == nil && allow.Shared
 	return &Change{
 		subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, usage: o.usage,
-		request: plan.Apply(s.history(o), target, allow),
+		request: plan.Apply(history, target, allow),
 	}
 }
 

@@ -44,6 +44,7 @@ func open(ctx context.Context, client *kube.Client, namespace, name string) (sub
 	s.Record, err = s.store.Load(ctx)
 	if s.Record != nil {
 		// A creation or a deletion that was cut short has left its inventory.
+		s.Record.Latest().Note.Finished = false
 		s.Record = &state.Cluster{Pending: s.Record.Latest(), Attempted: s.Record.Attempted, Inventory: s.Record.Inventory}
 	}
 	return s, err
@@ -120,6 +121,8 @@ type Change struct {
 	usage *usage.Graph
 	// scaled is what the record's Scaled is to be.
 	scaled map[string]int
+	// copies are those of the revision to which a topology goes back.
+	copies []state.Copy
 	// late marks the objects that the server cannot judge before others exist.
 	late map[manifest.Key]bool
 	// ownImpact, if not nil, returns the impact that the call's own arguments cause, which needs no consent.
@@ -140,6 +143,9 @@ func (c *Change) makePlan(ctx context.Context) (err error) {
 		live.Cluster = &c.Cluster.Cluster
 	}
 	c.Plan, err = plan.Make(ctx, c.request, live)
+	if err == nil {
+		c.allowAbandoning()
+	}
 	return err
 }
 
@@ -155,6 +161,7 @@ func (c *Change) prepare(ctx context.Context) error {
 		return err
 	}
 	c.warnOfAutoscaler()
+	c.warnOfBlockers()
 	if err := c.checkVersion(ctx); err != nil {
 		c.Refusals = append(c.Refusals, err)
 	}

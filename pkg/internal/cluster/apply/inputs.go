@@ -14,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
-	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -27,11 +26,10 @@ type Inputs struct {
 	Overlays []*yttplan.Overlay
 }
 
-// Rendered is a revision, with the values that were at hand for it and what its bundles say of their kinds.
+// Rendered is a revision, with the values that were at hand for it.
 type Rendered struct {
 	*state.Revision
-	Set    *values.Set
-	Traits contract.Traits
+	Set *values.Set
 }
 
 // A Renderer is what a change needs of the BOM.
@@ -124,6 +122,8 @@ func (s subject) history(o Options) plan.History {
 	case s.Record == nil || s.Record.Applied == nil:
 		// An adoption that was cut short has a record, and no applied revision.
 		history.Origin = plan.Adopted
+	case s.Record.Applied.Manifest == nil && o.Replay == nil:
+		history.Origin = plan.Inferred
 	case s.Record.Applied.Manifest == nil:
 		// A record of version 1 has no manifest. If its inputs do not render, the planner goes by the owners of the live fields.
 		history.Origin, history.Stored = plan.Inferred, s.replay(o).Objects()

@@ -43,7 +43,7 @@ func (e *execution) makesWorkers() bool {
 		if !contract.IsWorkers(step.Object.GroupKind()) {
 			return step.Action != diff.Update || step.Touches("spec")
 		}
-		restarts := step.Touches("spec.rollout.after", "spec.rolloutAfter")
+		restarts := step.Touches(contract.RestartPaths...)
 		return step.Action == diff.Create || step.Touches(contract.MachinePaths...) || restarts
 	})
 }
@@ -52,9 +52,7 @@ func (e *execution) makesWorkers() bool {
 // for their nodes to be ready, which the change may be meant to bring about.
 func (e *execution) awaitControlPlane(ctx context.Context) error {
 	movesVersion := e.movesVersion()
-	controlPlaneRolls := slices.ContainsFunc(e.shown.Impact.Machines, func(change contract.MachineChange) bool {
-		return change.Group.Group != kinds.CoreGroup && change.Effect != contract.Delete
-	})
+	controlPlaneRolls := rollsControlPlane(e.shown.Impact)
 	controlPlane := func(now *workload.Cluster) []*manifest.Object { return []*manifest.Object{now.ControlPlane} }
 	return e.Cluster.AwaitRollout(ctx, e.deadline, controlPlane, func(now *workload.Cluster) string {
 		switch {

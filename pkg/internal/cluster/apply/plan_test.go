@@ -336,7 +336,7 @@ func TestUses(t *testing.T) {
 		{
 			name: "a neighbour's record is damaged", before: note, apply: "warning", has: stays, meanwhile: func(w *world) {
 				w.apply(inputs{values.ClusterName: "other"})
-				w.edit("Secret/other-lcm", "data", "{record.v2.json.gz: YQ==}")
+				w.edit("Secret/other-lcm", "data", "{record.v3.json.gz: YQ==}")
 			},
 		},
 		{

@@ -2,29 +2,10 @@ package apply
 
 import (
 	"context"
-	"maps"
-	"strconv"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
-
-// Stored returns the revision that a cluster is meant to have, with the numbers of a later scale.
-func Stored(ctx context.Context, cluster *workload.Cluster) (*state.Revision, error) {
-	s, err := openOwn(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	revision := *s.Record.Latest()
-	revision.Values = maps.Clone(revision.Values)
-	for name, count := range s.Record.Scaled {
-		if _, isSet := revision.Values[name]; isSet {
-			revision.Values[name] = state.Value{Text: strconv.Itoa(count)}
-		}
-	}
-	return &revision, nil
-}
 
 // checkCurrent fails if another run has written the record. A change that stores no revision does not depend on it.
 func (e *execution) checkCurrent(ctx context.Context) error {
@@ -69,16 +50,26 @@ func (e *execution) beginRecord(ctx context.Context) error {
 	if e.Next == nil {
 		return nil
 	}
-	return e.store.Save(ctx, e.pending(), e.owner())
+	record, err := e.pending()
+	if err != nil {
+		return err
+	}
+	return e.store.Save(ctx, record, e.owner())
 }
 
-func (e *execution) pending() state.Cluster { return e.found().Begin(e.id, e.Next, e.inventory()) }
+func (e *execution) pending() (state.Cluster, error) {
+	return e.found().Begin(e.id, e.Next, e.inventory())
+}
 
 // finishRecord stores it as the applied one. A scale stores only its numbers.
 func (e *execution) finishRecord(ctx context.Context) error {
 	switch {
 	case e.Next != nil:
-		return e.store.Save(ctx, e.found().Finish(e.Next, e.inventory()), e.owner())
+		record, err := e.found().Finish(new(*e.Next), e.inventory())
+		if err != nil {
+			return err
+		}
+		return e.store.Save(ctx, record, e.owner())
 	case e.Record != nil:
 		return e.store.Save(ctx, e.found(), e.owner())
 	}

@@ -75,6 +75,11 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 		}
 		e.Client.Notify.Stepf("Cluster %s is %s.", e.Name, waitFor)
 	}
+	if waitFor == workload.UpToDate {
+		if err := e.closeRevision(ctx); err != nil {
+			return err
+		}
+	}
 	return e.sweep(ctx, waitFor == workload.UpToDate)
 }
 
@@ -92,8 +97,8 @@ func (e *execution) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(e.Steps) == 0 {
-		return nil
+	if err := e.openRevision(ctx); err != nil || len(e.Steps) == 0 {
+		return err
 	}
 	if err := e.prepareNamespaces(ctx); err != nil {
 		return err
@@ -110,7 +115,8 @@ func (e *execution) write(ctx context.Context) error {
 		err = e.explainFailure(ctx, err)
 	}
 	if e.creating && errors.Is(err, state.ErrOvertaken) {
-		return errors.Join(err, e.restoreRecord(ctx, e.pending()))
+		record, _ := e.pending() // a creation has no history to unpack
+		return errors.Join(err, e.restoreRecord(ctx, record))
 	}
 	return err
 }
@@ -135,10 +141,27 @@ func (e *execution) prepareNamespaces(ctx context.Context) error {
 }
 
 func (e *execution) takeSteps(ctx context.Context) error {
+	blockers := e.blockers()
+	if err := e.takeStages(ctx, plan.ControlPlane); err != nil {
+		return err
+	}
+	if !e.creating {
+		if err := e.steerTopology(ctx); err != nil {
+			return err
+		}
+		if err := e.unblockControlPlane(ctx, blockers); err != nil {
+			return err
+		}
+	}
+	return e.takeStages(ctx, plan.Cleanup)
+}
+
+// takeStages takes the steps that are left, up to the end of a stage.
+func (e *execution) takeStages(ctx context.Context, last plan.Stage) error {
 	passed := plan.ControlPlane
 	for replans := 0; ; {
 		step, found := e.nextStep()
-		if !found {
+		if !found || step.Stage > last {
 			return nil
 		}
 		var isOutdated bool

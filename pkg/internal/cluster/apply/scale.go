@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -160,12 +161,21 @@ func choosePools(all []pool, cluster, name string) ([]pool, error) {
 	case name == "":
 		return planned, nil
 	}
-	for _, candidate := range []string{name, cluster + "-" + name} {
+	i, err := findPool(names, cluster, name)
+	if err != nil {
+		return nil, err
+	}
+	return all[i : i+1], nil
+}
+
+// findPool returns the index of a pool's name, which may be given with or without the cluster's prefix.
+func findPool(names []string, cluster, name string) (int, error) {
+	for _, candidate := range []string{name, cluster + "-" + name, strings.TrimPrefix(name, cluster+"-")} {
 		if i := slices.Index(names, candidate); i >= 0 {
-			return all[i : i+1], nil
+			return i, nil
 		}
 	}
-	return nil, fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s",
+	return 0, fmt.Errorf("cluster %s has no node pool %q (it has: %s)%s",
 		cluster, name, message.List(names), message.DidYouMean(name, names))
 }
 

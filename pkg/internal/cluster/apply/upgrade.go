@@ -99,11 +99,13 @@ func (s subject) upgradeChange(o Options, inputs Inputs, rendered Rendered, vers
 	s.versionPools(rendered.Objects())
 	// An upgrade's values file may well repeat the size at which the cluster began.
 	counts, scaled := s.counts(rendered, "", func(value values.Value) bool { return value.Source.IsCommandLine() })
+	history := s.history(o)
+	deliverSecrets(history, rendered.Revision)
 	target := plan.Target{
 		Desired: rendered.Objects(), Traits: rendered.Traits, Counts: counts,
 		VersionGiven: versionGiven, GivenAgain: o.givenAgain(inputs, rendered.Objects()),
 	}
-	request := plan.Upgrade(s.history(o), target, o.Allow.Allow)
+	request := plan.Upgrade(history, target, o.Allow.Allow)
 	return &Change{subject: s, Next: rendered.Revision, scaled: scaled, expand: o.Expand, request: request}
 }
 

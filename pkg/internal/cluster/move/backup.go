@@ -48,8 +48,8 @@ func TakeBackup(ctx context.Context, source *management.Cluster, namespace strin
 		return nil, message.NotFound(fmt.Errorf("%s has no cluster in namespace %s", source.Place(), namespace))
 	}
 	for _, cluster := range s.clusters() {
-		if Destination(cluster) != "" {
-			return nil, movingError(cluster)
+		if err := CheckNotMoving(cluster); err != nil {
+			return nil, err
 		}
 	}
 	if err := s.unsettled(); err != nil {

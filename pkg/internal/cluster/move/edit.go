@@ -120,6 +120,14 @@ func checkPaused(ctx context.Context, client *kube.Client, entries []state.Entry
 	return nil
 }
 
+// CheckNotMoving refuses a Cluster that a move or a restore has paused.
+func CheckNotMoving(cluster *manifest.Object) error {
+	if Destination(cluster) != "" {
+		return movingError(cluster)
+	}
+	return nil
+}
+
 func movingError(cluster *manifest.Object) error {
 	return fmt.Errorf("cluster %s is on its way to another management cluster; first finish that move or, if its target is "+
 		"gone for good, remove the Cluster's spec.paused and its annotation %s", cluster.GetName(), movingAnnotation)

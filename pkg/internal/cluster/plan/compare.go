@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
@@ -141,6 +142,7 @@ func (c *comparison) sameName(f field) fieldpath.Path {
 //	stored      desired     live          who set the live value          the field
 //	any         as live     any           anyone                          needs nothing
 //	any         absent      a map         others, in part                 is decided entry by entry
+//	as desired  any         another       lcm, to pause or to restart     is kept
 //	a number of machines                                                  is for decideCount
 //	blank       blank       filled in     a controller or a webhook       is kept
 //	as desired  any         more than it  others                          is kept
@@ -160,6 +162,10 @@ func (c *comparison) decide(f field) {
 	if f.want == nil && c.holdsForeign(f.path) {
 		return
 	}
+	if !f.changed && c.isOperation(f.path) {
+		c.kept = append(c.kept, f.path)
+		return
+	}
 	if count, isCount := c.countAt(f.path); isCount && c.decideCount(f, count) {
 		return
 	}
@@ -177,6 +183,11 @@ func (c *comparison) decide(f field) {
 	default:
 		c.change(f)
 	}
+}
+
+// isOperation reports whether lcm has set a field to pause, resume or restart the cluster, which is no part of its inputs.
+func (c *comparison) isOperation(path fieldpath.Path) bool {
+	return c.owners.edited.Has(path) && (within(path, "spec.paused") || within(path, contract.RestartPaths...))
 }
 
 // isGranular reports whether the fields of a live map are owned one by one.

@@ -28,13 +28,13 @@ var forceHint = message.Hint{
 func (c *comparison) decideDrift(f field, manager string) {
 	drift := Drift{Object: c.s.live, Change: Change{Path: f.path, From: f.now, To: f.want}, Manager: manager}
 	subject, lost := drift.String(), entriesNotIn(f.now, f.want)
-	asked := !c.isExact && c.isAsked(f)
+	asked := !c.refusesEdits && c.isAsked(f)
 	addsEntries := len(entriesNotIn(f.want, f.now)) > 0
 	switch {
 	case c.allow.Edits:
 	case asked && len(lost) == 0:
 		c.warnf("%s; it gets the value that was asked for", subject)
-	case f.changed || c.isExact || asked && addsEntries:
+	case f.changed || c.refusesEdits || asked && addsEntries:
 		if len(lost) > 0 {
 			subject += ", and would lose " + message.List(lost)
 		}

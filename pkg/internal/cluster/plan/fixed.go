@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -33,8 +35,8 @@ func movesAPI(change Change) bool {
 
 func (p *planner) warnIfAppliedOnce(s states) {
 	for _, set := range p.Desired {
-		appliesOnce := set.GroupKind() == kinds.ClusterResourceSet && set.Text("spec", "strategy") != "Reconcile"
-		if appliesOnce && contract.RefersTo(set, s.live.Key()) {
+		key := s.live.Key()
+		if slices.Contains(contract.AppliedOnce(set), key) && p.desired[contract.Updater(set, key).Key()] == nil {
 			p.warnf("%s changes, but %s applies it only once, so the change does not reach the cluster's own objects", s.live, set)
 		}
 	}

@@ -14,17 +14,18 @@ import (
 // A Request holds the stored and the desired state, and the rules by which they meet the live one. Each
 // operation has a constructor, and these differ as follows:
 //
-//	         others' edits  what left the manifest  a deleted object  objects are written
-//	Apply    are conflicts  is deleted              is made again     by apply
-//	Upgrade  are kept       stays                   stays away        by apply
-//	Edit     are kept       -                       -                 by update, and stay their tool's
-//	Align    are conflicts  -                       is made           by update, and stay their tool's
+//	          others' edits  what left the manifest  a deleted object  objects are written
+//	Apply     are conflicts  is deleted              is made again     by apply
+//	Rollback  are kept       is deleted              is made again     by apply
+//	Upgrade   are kept       stays                   stays away        by apply
+//	Edit      are kept       -                       -                 by update, and stay their tool's
+//	Align     are conflicts  -                       is made           by update, and stay their tool's
 type Request struct {
 	History
 	Target
 	allow Allow
-	// isExact says that the cluster is to be exactly the manifest.
-	isExact bool
+	// isExact says that the cluster is to have exactly the manifest's objects, and refusesEdits that it is to have their fields too.
+	isExact, refusesEdits bool
 	// foreign marks the objects whose manifest is not lcm's. They get only what differs from Stored to Desired.
 	foreign map[manifest.Key]bool
 }
@@ -71,6 +72,11 @@ type Allow struct {
 
 // Apply makes a cluster exactly the target.
 func Apply(history History, target Target, allow Allow) Request {
+	return Request{History: history, Target: target, allow: allow, isExact: true, refusesEdits: true}
+}
+
+// Rollback takes a cluster back to an earlier manifest. An edit that the change does not meet must not stand in its way.
+func Rollback(history History, target Target, allow Allow) Request {
 	return Request{History: history, Target: target, allow: allow, isExact: true}
 }
 

@@ -16,12 +16,15 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
-// A record of version 2 is JSON, compressed and cut into parts that fit a Secret. The Secret NAME-lcm holds the first and names the rest.
+// A record is JSON, compressed and cut into parts that fit a Secret. The Secret NAME-lcm holds the first and names the rest.
 const (
-	dataKey  = "record.v2.json.gz"
+	dataKey = "record.v3.json.gz"
+	// v2Key is that of version 2, which lacks the history and the revisions' notes.
+	v2Key    = "record.v2.json.gz"
 	partsKey = "parts"
 	partSize = 768 << 10
-	// MaxSize is the limit on the JSON of one revision. A record holds up to three while a change is unfinished.
+	// MaxSize is the limit on the JSON of one revision. A record holds up to three while a change is unfinished,
+	// and as much again of history.
 	MaxSize = 24 << 20
 )
 
@@ -45,6 +48,8 @@ type Cluster struct {
 	Scaled map[string]int `json:"scaled,omitempty"`
 	// Run is random, and differs for each run that writes Pending. So even two runs with the same inputs notice each other.
 	Run string `json:"run,omitempty"`
+	// History holds the earlier revisions. It is packed apart, since a plan reads the records of all other clusters without it.
+	History []byte `json:"history,omitempty"`
 }
 
 // Latest returns the revision that the cluster is meant to have.
@@ -55,18 +60,20 @@ func (c Cluster) Latest() *Revision {
 	return c.Applied
 }
 
-// Begin returns the record with the pending revision of a run.
-func (c Cluster) Begin(run string, next *Revision, inventory []Entry) Cluster {
+// Begin returns the record with the pending revision of a run, which Numbered has returned.
+func (c Cluster) Begin(run string, next *Revision, inventory []Entry) (_ Cluster, err error) {
 	if earlier := c.AttemptedObjects(); earlier != nil && !reflect.DeepEqual(c.Pending.Manifest, next.Manifest) {
 		c.Attempted = contents(commonPart(earlier, next.Objects()))
 	}
+	c.History, err = c.retire(c.Applied, next)
 	c.Run, c.Pending, c.Inventory = run, next, inventory
-	return c
+	return c, err
 }
 
-// Finish returns the record with an applied revision, and nothing pending.
-func (c Cluster) Finish(applied *Revision, inventory []Entry) Cluster {
-	return Cluster{Applied: applied, Inventory: inventory, Scaled: c.Scaled}
+// Finish returns the record with an applied revision, which Numbered has returned, and nothing pending.
+func (c Cluster) Finish(applied *Revision, inventory []Entry) (Cluster, error) {
+	history, err := c.retire(applied)
+	return Cluster{Applied: applied, Inventory: inventory, Scaled: c.Scaled, History: history}, err
 }
 
 // AttemptedObjects returns what all unfinished changes have in common, or nil.
@@ -83,16 +90,32 @@ func SecretName(cluster string) string { return cluster + "-lcm" }
 // ErrDamaged says that a record is there and cannot be read.
 var ErrDamaged = errors.New("damaged")
 
-// DecodeCluster reads a record of either version from its Secret. part returns another Secret of its namespace, or nil.
-func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Object, error)) (Cluster, error) {
-	if secret.Text("data", dataKey) == "" {
-		old, err := Decode(secret)
-		if err != nil {
-			return Cluster{}, damaged(secret, errors.New("it is in no format that this lcm knows"))
-		}
-		return Cluster{Applied: migrate(old), Pending: migrate(old.Pending)}, nil
+// DecodeCluster reads a record of any version from its Secret. part returns another Secret of its namespace, or nil.
+func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Object, error)) (record Cluster, err error) {
+	switch {
+	case secret.Text("data", dataKey) != "":
+		return decodeParts(secret, dataKey, part)
+	case secret.Text("data", v2Key) != "":
+		record, err = decodeParts(secret, v2Key, part)
+	default:
+		record, err = decodeV1(secret)
 	}
-	packed := entry(secret, dataKey)
+	if err == nil {
+		record.number()
+	}
+	return record, err
+}
+
+func decodeV1(secret *manifest.Object) (Cluster, error) {
+	old, err := Decode(secret)
+	if err != nil {
+		return Cluster{}, damaged(secret, errors.New("it is in no format that this lcm knows"))
+	}
+	return Cluster{Applied: migrate(old), Pending: migrate(old.Pending)}, nil
+}
+
+func decodeParts(secret *manifest.Object, key string, part func(name string) (*manifest.Object, error)) (Cluster, error) {
+	packed := entry(secret, key)
 	for name := range strings.FieldsSeq(string(entry(secret, partsKey))) {
 		next, err := part(name)
 		if err != nil {
@@ -101,10 +124,10 @@ func DecodeCluster(secret *manifest.Object, part func(name string) (*manifest.Ob
 		if next == nil {
 			return Cluster{}, damaged(secret, fmt.Errorf("its part %s is missing", name))
 		}
-		packed = append(packed, entry(next, dataKey)...)
+		packed = append(packed, entry(next, key)...)
 	}
 	var record Cluster
-	if err := Unpack(bytes.NewReader(packed), 4*MaxSize, &record); err != nil {
+	if err := Unpack(bytes.NewReader(packed), 5*MaxSize, &record); err != nil {
 		return Cluster{}, damaged(secret, err)
 	}
 	if record.Latest() == nil {

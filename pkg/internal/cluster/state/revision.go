@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -23,6 +24,19 @@ type Revision struct {
 	// Bundles and Manifest are empty in a revision from a record of version 1.
 	Bundles  []Bundle         `json:"bundles,omitempty"`
 	Manifest []map[string]any `json:"manifest,omitempty"`
+	// Traits are what the bundles say of their kinds, so that going back to the revision needs no BOM.
+	Traits contract.Traits `json:"traits,omitempty"`
+	// Copies holds the templates that core made from the cluster's class for this revision, once another has followed it.
+	Copies []Copy `json:"copies,omitempty"`
+	Note   Note   `json:"note"`
+}
+
+// A Copy is the template that a group of a topology had in some role.
+type Copy struct {
+	// Group is KIND/NAME.
+	Group    string         `json:"group"`
+	Role     string         `json:"role"`
+	Template map[string]any `json:"template"`
 }
 
 // A Bundle is one that went into a manifest.
@@ -108,7 +122,19 @@ func (r *Revision) SameInputs(other *Revision) bool {
 }
 
 // Equal reports whether two revisions have the same inputs and manifest.
-func (r *Revision) Equal(other *Revision) bool { return sameJSON(r, other) }
+func (r *Revision) Equal(other *Revision) bool {
+	content := func(r *Revision) Revision {
+		return Revision{Values: r.Values, Overlays: r.Overlays, Bundles: r.Bundles, Manifest: r.Manifest}
+	}
+	return sameJSON(content(r), content(other))
+}
+
+// Again returns a copy of the revision's content, whose manifest can be changed.
+func (r *Revision) Again() *Revision {
+	return &Revision{
+		Values: r.Values, Overlays: r.Overlays, Bundles: r.Bundles, Traits: r.Traits, Manifest: contents(Normalize(r.Objects())),
+	}
+}
 
 // sameJSON compares as they would be stored, since a number read back may have another type.
 func sameJSON[T any](a, b T) bool {

@@ -190,5 +190,5 @@ func (s *Store) deleteAll(ctx context.Context, secrets []*manifest.Object) (err 
 
 func sameData(a, b *manifest.Object) bool {
 	differs := func(name string) bool { return a.Text("data", name) != b.Text("data", name) }
-	return !slices.ContainsFunc([]string{v1Key, dataKey, partsKey}, differs)
+	return !slices.ContainsFunc([]string{v1Key, v2Key, dataKey, partsKey}, differs)
 }

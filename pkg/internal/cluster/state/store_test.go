@@ -60,17 +60,17 @@ func (s server) open(user string) (*Store, *Cluster) {
 
 // save writes a small record that names a run.
 func (s server) save(store *Store, run string) error {
-	return store.Save(s.t.Context(), Cluster{}.Begin(run, new(Revision), nil), nil)
+	return store.Save(s.t.Context(), begun(Cluster{}, run), nil)
 }
 
 // saveParts writes one that needs two Secrets.
 func (s server) saveParts(store *Store, run string) error {
-	return store.Save(s.t.Context(), recordOf(partSize).Begin(run, new(Revision), nil), nil)
+	return store.Save(s.t.Context(), begun(recordOf(partSize), run), nil)
 }
 
 // seed stores a small record of the run first, cut in two. It costs a fraction of one that needs two Secrets.
 func (s server) seed() {
-	head := Cluster{}.Begin("first", new(Revision), nil).Secrets("team", "demo")[0]
+	head := begun(Cluster{}, "first").Secrets("team", "demo")[0]
 	part, packed, encode := head.Copy(), entry(head, dataKey), base64.StdEncoding.EncodeToString
 	part.SetName(head.GetName() + "-part")
 	part.Put(encode(packed[1:]), "data", dataKey)
@@ -234,4 +234,9 @@ func TestStoreKeepsReleasedRecords(t *testing.T) {
 			}
 		})
 	}
+}
+
+func begun(record Cluster, run string) Cluster {
+	record, _ = record.Begin(run, record.Numbered(new(Revision)), nil) // it has no history that could be damaged
+	return record
 }

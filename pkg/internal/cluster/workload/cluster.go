@@ -168,6 +168,31 @@ func readClonedFrom(ctx context.Context, client *kube.Client, namespace, selecto
 	return nil
 }
 
+// HasMachineOf reports whether one of a group's machines with a node was made from the templates that a form of the group names.
+func (c *Cluster) HasMachineOf(ctx context.Context, group *manifest.Object) (bool, error) {
+	for _, machine := range c.MachinesOf(group) {
+		if contract.NodeOf(machine) == "" || machine.IsDeleting() {
+			continue
+		}
+		if group.GroupKind() == kinds.MachineDeployment {
+			if c.SetMatches(machine, group) {
+				return true, nil
+			}
+			continue
+		}
+		key := contract.InfrastructureOf(machine)
+		infrastructure, err := c.Client.Get(ctx, kube.Any(key.GroupKind), key.Namespace, key.Name)
+		if err != nil {
+			return false, err
+		}
+		template := contract.ReferenceFor(group, contract.InfrastructureRole).Key.Name
+		if infrastructure != nil && infrastructure.GetAnnotations()[contract.ClonedFromAnnotation] == template {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // Reopen reads the cluster again.
 func (c *Cluster) Reopen(ctx context.Context) (*Cluster, error) {
 	return Open(ctx, c.Client, c.GetNamespace(), c.GetName())
@@ -225,6 +250,10 @@ func (c *Cluster) CheckAlive() error {
 
 // PausedError says that an object is paused, and how to end that.
 func PausedError(object *manifest.Object) error {
+	if object.GroupKind() == kinds.Cluster {
+		return message.WithHint(fmt.Errorf("%s is paused, so its controllers change nothing", object),
+			message.Hint{CommandLine: "end that with `lcm cluster resume`", API: "end that with ResumeCluster"})
+	}
 	return fmt.Errorf("%s is paused, so its controllers change nothing; "+
 		"remove its spec.paused, or its annotation cluster.x-k8s.io/paused", object)
 }
@@ -239,7 +268,7 @@ func (c *Cluster) IsSelfHosted(ctx context.Context) (bool, error) {
 			return true, nil
 		}
 	}
-	nodes, err := c.Client.ListPermitted(ctx, schema.GroupKind{Kind: "Node"}, "", "")
+	nodes, err := c.Client.ListPermitted(ctx, nodeKind, "", "")
 	ids := c.ProviderIDs()
 	return slices.ContainsFunc(nodes, func(node *manifest.Object) bool { return ids[node.Text("spec", "providerID")] }), err
 }

@@ -1,5 +1,5 @@
 #! Turns Dev machines into quick ones in memory. The time that one takes to start stands in for its image,
-#! and 10h gives a machine that never boots.
+#! and 10h gives a machine that never boots. So does a version that ends in .99, for which there is no image.
 #@ load("@ytt:data", "data")
 #@ load("@ytt:overlay", "overlay")
 
@@ -11,7 +11,7 @@
 inMemory:
   vm:
     provisioning:
-      startupDuration: #@ image
+      startupDuration: #@ "10h" if data.values.KUBERNETES_VERSION.endswith(".99") else image
 #@ end
 
 #@ for plane, image in [(True, data.values.PLANE_IMAGE), (False, data.values.WORKER_IMAGE)]:

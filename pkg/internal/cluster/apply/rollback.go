@@ -1,0 +1,92 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+)
+
+// Rollback plans to apply an earlier revision as a new one, or for 0 the last one that finished. It renders nothing.
+func Rollback(ctx context.Context, cluster *workload.Cluster, number int, allow plan.Allow) (*Change, error) {
+	s, err := openOwn(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := s.wayBack(number)
+	if err != nil {
+		return nil, err
+	}
+	s.Client.Notify.Stepf("Going back to revision %d of cluster %s.", earlier.Note.Number, s.Name)
+	next := earlier.Again()
+	next.Note.BOM, next.Note.RollbackTo = earlier.Note.BOM, earlier.Note.Number
+	// A revision from a record of version 2 does not know them.
+	if next.Traits == nil {
+		next.Traits = s.Record.Latest().Traits
+	}
+	history := s.history(Options{})
+	deliverSecrets(history, next)
+	// Reading a value marks it as used, which each stored one was.
+	set := values.Sources{Files: next.Layer()}.Set(s.Client.Notify)
+	for name := range next.Values {
+		set.Given(name)
+	}
+	counts, scaled := s.counts(Rendered{Revision: next, Set: set}, "", func(values.Value) bool { return false })
+	target := plan.Target{Desired: next.Objects(), Traits: next.Traits, Counts: counts}
+	c := &Change{subject: s, Next: next, scaled: scaled, copies: earlier.Copies, request: plan.Rollback(history, target, allow)}
+	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	if step := c.StepFor(s.key()); step != nil && contract.IsProtected(s.Cluster.Object) && !contract.IsProtected(step.Object) {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("revision %d has no deletion protection, so the cluster loses it", earlier.Note.Number))
+	}
+	return c, nil
+}
+
+// wayBack returns the revision that a rollback is to apply.
+func (s subject) wayBack(number int) (*state.Revision, error) {
+	all, err := s.revisions()
+	if err != nil {
+		return nil, err
+	}
+	if number == 0 {
+		number = defaultRevision(all)
+	}
+	if number == 0 {
+		return nil, message.WithHint(fmt.Errorf("cluster %s has no finished revision before the current one", s.Name), message.Hint{
+			CommandLine: "name one that `lcm cluster history` lists", API: "set Revision to one that ClusterHistory lists",
+		})
+	}
+	revision, err := s.numbered(all, number)
+	if err == nil && revision.Manifest == nil {
+		err = message.WithHint(fmt.Errorf("revision %d of cluster %s is from an lcm that stored no manifest", number, s.Name), message.Hint{
+			CommandLine: fmt.Sprintf("apply the inputs that `lcm cluster values --revision %d --show-secrets` prints", number),
+			API:         "apply the inputs that ClusterValues returns for it",
+		})
+	}
+	return revision, err
+}
+
+// defaultRevision returns the number of the last finished revision before the current one, or 0. A rollback that has not
+// finished keeps its goal, or repeating an interrupted one would return to the very revision that it left.
+func defaultRevision(all []*state.Revision) int {
+	current := all[len(all)-1].Note
+	if current.RollbackTo != 0 && !current.Finished {
+		if slices.ContainsFunc(all, func(revision *state.Revision) bool { return revision.Note.Number == current.RollbackTo }) {
+			return current.RollbackTo
+		}
+		return current.Number
+	}
+	for _, revision := range slices.Backward(all[:len(all)-1]) {
+		if revision.Note.Finished {
+			return revision.Note.Number
+		}
+	}
+	return 0
+}

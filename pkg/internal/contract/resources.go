@@ -1,0 +1,36 @@
+package contract
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+const reconcileStrategy = "Reconcile"
+
+// AppliedOnce returns the payloads of a ClusterResourceSet that passes no change on. It is nil for any other object.
+func AppliedOnce(set *manifest.Object) (payloads []manifest.Key) {
+	if set.GroupKind() != kinds.ClusterResourceSet || set.Text("spec", "strategy") == reconcileStrategy {
+		return nil
+	}
+	for _, fields := range set.Maps("spec", "resources") {
+		resource := manifest.New(fields)
+		kind := schema.GroupKind{Kind: resource.Text("kind")}
+		payloads = append(payloads, manifest.Key{GroupKind: kind, Namespace: set.GetNamespace(), Name: resource.Text("name")})
+	}
+	return payloads
+}
+
+// Updater returns a ClusterResourceSet that keeps one payload of another up to date, in the same clusters.
+func Updater(set *manifest.Object, payload manifest.Key) *manifest.Object {
+	updater := manifest.New(map[string]any{"apiVersion": set.GetAPIVersion(), "kind": set.GetKind()})
+	updater.SetNamespace(set.GetNamespace())
+	updater.SetName(HashedName(set.GetName()+"-update", []byte(set.GetName()+"/"+payload.String())))
+	updater.SetLabels(set.GetLabels())
+	updater.Object["spec"] = map[string]any{
+		"strategy": reconcileStrategy, "clusterSelector": at(set.Copy(), "spec.clusterSelector"),
+		"resources": []any{map[string]any{"kind": payload.Kind, "name": payload.Name}},
+	}
+	return updater
+}
