@@ -85,15 +85,17 @@ func (s *story) rollBack() {
 	s.part("BOM", func(s *story) {
 		registry := harness.StartRegistry(s.t)
 		s.Write("site/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, metadata: {name: overlay-site}, spec: {version: v1.0.0}}")
-		s.Write("site/overlays/cluster/command.yaml", commandOverlay("echo bad")+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: site}}")
+		s.Write("site/overlays/cluster/command.yaml",
+			commandOverlay("echo bad")+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: site}}")
 		source := "oci://" + registry.Host + "/site:v1.0.0"
 		s.LCM("bundle", "push", "site", source)
 		s.getStuck("--bom", s.Write("bad.yaml", fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], "+
-			"values: {PLANE_IMAGE: 10h}, providers: [{name: overlay-site, version: v1.0.0, source: %q}]}}", s.m.user.Path("in-memory.yaml"), source)))
-		requests := len(registry.Requests())
+			"values: {PLANE_IMAGE: 10h, WORKER_IMAGE: 10h}, providers: [{name: overlay-site, version: v1.0.0, source: %q}]}}",
+			s.m.user.Path("in-memory.yaml"), source)))
+		registry.Requests()
 		goBack(s)
 		s.wantExists("configmap/site", false)
-		if len(registry.Requests()) != requests {
+		if len(registry.Requests()) > 0 {
 			s.t.Error("the rollback asked the registry")
 		}
 	})

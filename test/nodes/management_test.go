@@ -210,6 +210,8 @@ func TestMoveBackupAndRestore(t *testing.T) {
 		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: agent}}")
 	inputs := append(r.inputs(), "-n", "team", "--overlay", login)
 	r.LCM(append([]string{"cluster", "apply", "demo", "--wait", "--timeout", "6m"}, inputs...)...)
+	r.LCM("cluster", "upgrade", "demo", "-n", "team", "--set", "ENABLE_MHC=true")
+	inputs = append(inputs, "--set", "ENABLE_MHC=true")
 	machines, containers := r.machines(), r.containersOf("demo")
 	wantManaged := func(manager string) {
 		t.Helper()
@@ -240,6 +242,10 @@ func TestMoveBackupAndRestore(t *testing.T) {
 	r.Refused("still manages cluster demo", "management-cluster", "restore", "hub.backup")
 	r.Run("kind", "delete", "cluster", "--name", "second")
 	r.LCM("management-cluster", "restore", "hub.backup")
+	wantManaged("third")
+	// The revision from before the move and the backup is still a way back.
+	r.LCM("cluster", "rollback", "demo", "-n", "team", "-y")
+	inputs = inputs[:len(inputs)-2]
 	wantManaged("third")
 	r.LCM("cluster", "delete", "demo", "-n", "team", "-y", "--wait", "--timeout", "4m")
 	if left := r.containersOf("demo"); len(left) > 0 {

@@ -86,8 +86,7 @@ func differing[T any](prefix string, a, b map[string]T) (names []string) {
 	return names
 }
 
-// retire moves the applied and the pending revision into the history, unless they are among those that stay. It drops
-// the oldest until the history is within its limits, but keeps the last one that finished, which is the way back.
+// retire moves the applied and the pending revision into the history, unless they are among those that stay.
 func (c Cluster) retire(staying ...*Revision) ([]byte, error) {
 	numbers := map[int]bool{}
 	for _, revision := range staying {
@@ -100,20 +99,24 @@ func (c Cluster) retire(staying ...*Revision) ([]byte, error) {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(revision *Revision) bool { return numbers[revision.Note.Number] })
-	slices.Reverse(all)
-	if i := slices.IndexFunc(all, func(revision *Revision) bool { return revision.Note.Finished }); i > 0 {
-		all = slices.Concat(all[i:i+1], all[:i], all[i+1:])
+	return packHistory(fitting(all, MaxRevisions-len(numbers), MaxSize))
+}
+
+// fitting drops the oldest revisions until the JSON of the rest is within a count and a size. It keeps the last one
+// that finished, which is the way back.
+func fitting(revisions []*Revision, count, size int) (kept []json.RawMessage) {
+	slices.Reverse(revisions)
+	if i := slices.IndexFunc(revisions, func(revision *Revision) bool { return revision.Note.Finished }); i > 0 {
+		revisions = slices.Concat(revisions[i:i+1], revisions[:i], revisions[i+1:])
 	}
-	var kept []json.RawMessage
-	size := 0
-	for _, revision := range all[:min(len(all), MaxRevisions-len(numbers))] {
+	for _, revision := range revisions[:min(len(revisions), count)] {
 		data, _ := json.Marshal(revision) // it holds only what came from JSON
-		if size += len(data); size > MaxSize && len(kept) > 0 {
+		if size -= len(data); size < 0 && len(kept) > 0 {
 			break
 		}
 		kept = append(kept, data)
 	}
-	return packHistory(kept)
+	return kept
 }
 
 // packHistory compresses with zstd, whose window spans several revisions, so that what they share is stored once.

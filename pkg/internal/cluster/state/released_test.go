@@ -2,8 +2,6 @@ package state
 
 import (
 	"bytes"
-	"compress/gzip"
-	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -60,6 +58,9 @@ func TestVersion1Migrates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if got := outline(t, play(t, record, "", "a")); got != "1 2 3a" {
+		t.Errorf("the history is %s", got)
+	}
 	for revision, from := range map[*Revision]*Record{record.Applied: old, record.Pending: old.Pending} {
 		if !reflect.DeepEqual(revision.Values, from.Values) || !reflect.DeepEqual(revision.Overlays, from.Overlays) {
 			t.Errorf("%+v became %+v", from, revision)
@@ -67,22 +68,47 @@ func TestVersion1Migrates(t *testing.T) {
 	}
 }
 
-// TestVersion2OpensWhole reads a stored record, and wants all of its JSON in what it writes back.
-func TestVersion2OpensWhole(t *testing.T) {
+// unpacked returns the JSON in a record's Secret.
+func unpacked(t *testing.T, secret *manifest.Object, key string) (content map[string]any) {
+	t.Helper()
+	if err := Unpack(bytes.NewReader(entry(secret, key)), MaxSize, &content); err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// TestVersion2Migrates reads a stored record, and wants all of its JSON in what it writes back, and its revisions in a later history.
+func TestVersion2Migrates(t *testing.T) {
 	secret := storedSecret(t, "record.v2/cluster.yaml")
 	record, err := decodeAll([]*manifest.Object{secret})
 	if err != nil || len(record.Applied.Bundles) == 0 || len(record.Pending.Objects()) == 0 || len(record.Inventory) == 0 {
 		t.Fatalf("got %+v, %v", record, err)
 	}
-	unpack := func(secret *manifest.Object) string {
-		reader, err := gzip.NewReader(bytes.NewReader(entry(secret, dataKey)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		data, _ := io.ReadAll(reader) // a part of it would differ
-		return string(data)
+	written := unpacked(t, record.Secrets("", "")[0], dataKey)
+	for _, revision := range []string{"applied", "pending"} {
+		manifest.Path{revision, "note"}.Delete(written)
 	}
-	if written := unpack(record.Secrets("", "")[0]); written != unpack(secret) {
-		t.Errorf("the record lost content: %s", written)
+	if !reflect.DeepEqual(written, unpacked(t, secret, v2Key)) {
+		t.Errorf("the record lost content: %v", written)
+	}
+	all, err := play(t, record, "", "a").Revisions()
+	if err != nil || len(all) != 3 || !all[0].Equal(record.Applied) || !all[1].Equal(record.Pending) {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+// TestVersion3OpensWhole reads a stored record with a history, and wants all of its JSON in what it writes back.
+func TestVersion3OpensWhole(t *testing.T) {
+	secret := storedSecret(t, "record.v3/cluster.yaml")
+	record, err := decodeAll([]*manifest.Object{secret})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all, err := record.Revisions()
+	if err != nil || len(all) < 3 || len(all[0].Copies) == 0 || !all[0].Note.Finished || all[2].Note.RollbackTo != 1 {
+		t.Errorf("got %+v, %v", all, err)
+	}
+	if written := unpacked(t, record.Secrets("", "")[0], dataKey); !reflect.DeepEqual(written, unpacked(t, secret, dataKey)) {
+		t.Errorf("the record lost content: %v", written)
 	}
 }
