@@ -13,7 +13,8 @@ func planeOf(t *testing.T, machines string, initialized bool) *Cluster {
 	documents := []string{
 		fmt.Sprintf(`kind: Cluster, metadata: {name: demo}, status: {conditions: [{type: ControlPlaneInitialized, status: %q}]}`,
 			map[bool]string{true: "True", false: "False"}[initialized]),
-		"kind: Plane, metadata: {name: plane, uid: plane}, spec: {version: v1.33.99}, status: {version: v1.33.1, versions: [{version: v1.33.99}]}",
+		"kind: Plane, metadata: {name: plane, uid: plane}, spec: {version: v1.33.99}, " +
+			"status: {version: v1.33.1, versions: [{version: v1.33.99}]}",
 	}
 	for i, letter := range strings.Split(machines, "") {
 		state, version := strings.ToLower(letter), "v1.33.1"
@@ -21,7 +22,8 @@ func planeOf(t *testing.T, machines string, initialized bool) *Cluster {
 			version = "v1.33.99"
 		}
 		const joined = `nodeRef: {name: node}, conditions: [{type: EtcdMemberHealthy, status: "%s"}, {type: Ready, status: "False"}]`
-		status := map[string]string{"h": fmt.Sprintf(joined, "True"), "d": fmt.Sprintf(joined, "True"), "u": fmt.Sprintf(joined, "False")}[state]
+		healthy := fmt.Sprintf(joined, "True")
+		status := map[string]string{"h": healthy, "d": healthy, "u": fmt.Sprintf(joined, "False")}[state]
 		documents = append(documents, fmt.Sprintf(
 			"kind: Machine, metadata: {name: m%d, ownerReferences: [{uid: plane}], %s}, spec: {version: %s, providerID: %q}, status: {%s}",
 			i, map[string]string{"d": `deletionTimestamp: "2026-01-01T00:00:00Z"`}[state], version, strings.Trim(state, "n"), status))

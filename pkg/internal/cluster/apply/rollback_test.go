@@ -28,7 +28,9 @@ func TestRollback(t *testing.T) {
 		},
 		"what came is deleted":    {second: inputs{"NOTE": "new"}, want: "delete note"},
 		"what went is made again": {first: inputs{"NOTE": "old"}, want: "create note"},
-		"a count that changed":    {first: inputs{values.WorkerCount: "1"}, second: inputs{values.WorkerCount: "3"}, want: "update a, (delete 2 a)"},
+		"a count that changed": {
+			first: inputs{values.WorkerCount: "1"}, second: inputs{values.WorkerCount: "3"}, want: "update a, (delete 2 a)",
+		},
 		"a scale stays": {
 			first: inputs{values.WorkerCount: "1"}, second: inputs{values.WorkerCount: "1", "NOTE": "new"}, want: "delete note",
 			between: func(w *world) {
@@ -37,14 +39,16 @@ func TestRollback(t *testing.T) {
 			},
 		},
 		"an edit elsewhere stays": {
-			second: inputs{"NOTE": "new"}, between: func(w *world) { w.edit("Plane/plane", "spec.ntp", "mine") }, want: "delete note, warning",
+			second: inputs{"NOTE": "new"}, between: func(w *world) { w.edit("Plane/plane", "spec.ntp", "mine") },
+			want: "delete note, warning",
 		},
 		"an edit in the way": {
 			second: inputs{"PLANE": "ntp: two"}, between: func(w *world) { w.edit("Plane/plane", "spec.ntp", "mine") }, want: "conflict",
 		},
 		"a version that runs": {second: inputs{values.KubernetesVersion: "v1.34.0"}, want: "refused"},
 		"protection": {
-			second: inputs{"METADATA": "metadata: {annotations: {lcm.cluster.x-k8s.io/deletion-protection: 'true'}},"}, want: "update demo, warning",
+			second: inputs{"METADATA": "metadata: {annotations: {lcm.cluster.x-k8s.io/deletion-protection: 'true'}},"},
+			want:   "update demo, warning",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,7 +79,7 @@ func TestDefaultRevision(t *testing.T) {
 		"two bad ones":     {[]note{{Number: 1, Finished: true}, {Number: 2}, {Number: 3}}, 1},
 		"interrupted":      {[]note{{Number: 1, Finished: true}, {Number: 2, Finished: true}, {Number: 3, RollbackTo: 1}}, 1},
 		"its goal dropped": {[]note{{Number: 10, Finished: true}, {Number: 11, RollbackTo: 1}}, 11},
-		"after a rollback": {[]note{{Number: 1, Finished: true}, {Number: 2, Finished: true}, {Number: 3, RollbackTo: 1, Finished: true}}, 2},
+		"after a rollback": {[]note{{Number: 2, Finished: true}, {Number: 3, RollbackTo: 1, Finished: true}}, 2},
 	} {
 		var all []*state.Revision
 		for _, note := range c.notes {

@@ -39,7 +39,8 @@ func outline(t *testing.T, record Cluster) string {
 	}
 	var parts []string
 	for _, revision := range all {
-		parts = append(parts, fmt.Sprint(revision.Note.Number, revision.Values["NAME"].Text, map[bool]string{true: "*"}[revision.Note.Finished]))
+		star := map[bool]string{true: "*"}[revision.Note.Finished]
+		parts = append(parts, fmt.Sprint(revision.Note.Number, revision.Values["NAME"].Text, star))
 	}
 	return strings.Join(parts, " ")
 }
