@@ -27,7 +27,8 @@ func (a *app) managementApply() *cobra.Command {
 to the BOM's versions. Everything is checked before the first change. The cluster keeps the
 values and overlays for later applies, and a repeated run finishes an interrupted one.
 
-A field that someone else has changed is refused, and so is a bundle that is older than the one in use.`,
+A field that someone else has changed is refused, and so is a bundle that is older than the one in use.
+A controller is restarted when a Secret or a ConfigMap that it reads changes.`,
 		Example: `  lcm management-cluster apply -i gcp -i vsphere -f credentials.yaml
 
   # See what a new BOM would change
@@ -71,11 +72,14 @@ func (o *managementApplyOptions) run(cmd *cobra.Command, client *lcm.Client, _ [
 	return cmp.Or(err, showErr)
 }
 
-// showDetails lists what a change deletes and overwrites, and in a dry run all that changes in an installed provider.
+// showDetails lists what a change deletes, restarts and overwrites, and in a dry run all that changes in an installed provider.
 func (o *managementApplyOptions) showDetails(row func(...string), change lcm.ProviderChange) {
 	for _, object := range change.Objects {
-		if object.Action == "prune" || object.Action == "replace" || o.apply.DryRun && change.From != "" {
-			row("", object.Action, "", object.Kind+" "+path.Join(object.Namespace, object.Name))
+		switch name := object.Kind + " " + path.Join(object.Namespace, object.Name); {
+		case object.Action == "restart":
+			row("", object.Action, "", name+", which reads "+object.Reads)
+		case object.Action == "prune", object.Action == "replace", o.apply.DryRun && change.From != "":
+			row("", object.Action, "", name)
 		}
 	}
 	if o.apply.DryRun {

@@ -3,6 +3,7 @@ package lcm
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
@@ -23,6 +24,7 @@ type ApplyOptions struct {
 	// ForceConflicts allows overwriting fields that someone else has changed. Without it, the error is ErrConflict.
 	ForceConflicts bool
 	// AllowDowngrade allows a BOM in which a bundle that a selected provider was made with is older or missing.
+	// The call still fails, before any change, if the older CRDs cannot read the objects on the cluster.
 	AllowDowngrade bool
 	// Timeout defaults to ten minutes.
 	Timeout time.Duration
@@ -46,11 +48,13 @@ type ProviderChange struct {
 
 // An ObjectChange is what an apply does to one object.
 type ObjectChange struct {
-	// Action is create, update, replace or prune.
+	// Action is create, update, replace, prune or restart. A restart replaces a workload's pods.
 	Action    string `json:"action"`
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// Reads names, for a restart, the changed Secrets and ConfigMaps that the pods read.
+	Reads string `json:"reads,omitempty"`
 }
 
 // ApplyManagementCluster installs or upgrades the selected providers to the BOM's versions, with the
@@ -105,6 +109,13 @@ func (c *call) publicProviderChange(change management.Change) ProviderChange {
 				Action: string(step.Verb), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
 			})
 		}
+	}
+	for _, restart := range change.Restarts {
+		workload := restart.Workload
+		public.Objects = append(public.Objects, ObjectChange{
+			Action: "restart", Kind: workload.GetKind(), Namespace: workload.GetNamespace(), Name: workload.GetName(),
+			Reads: strings.Join(restart.Sources, ", "),
+		})
 	}
 	return public
 }

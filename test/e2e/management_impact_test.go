@@ -45,7 +45,12 @@ func TestProviderDowngrades(t *testing.T) {
 	s.use(s.provider("one", "v1.0.0-rc.1"))
 	const file = "one-v1.0.0-rc.1/infrastructure-components.yaml"
 	s.user.Write(file, strings.ReplaceAll(s.user.Read(file), "{name: v1,", "{name: v1beta1,"))
-	s.user.Refused("drops the stored version", applyProviders("one", "--allow-downgrade")...)
+	s.kubectl("create", "-f", s.user.Write("object.yaml", "{apiVersion: one.example.com/v1, kind: TestCluster, metadata: {name: a}}"))
+	s.user.Refused("lacks v1, the stored version of TestCluster default/a", applyProviders("one", "--allow-downgrade")...)
+	s.kubectl("delete", "-f", "object.yaml")
+	s.user.LCM(applyProviders("one", "--allow-downgrade")...)
+	s.equal("the stored versions", s.kubectl("get", "crd/testclusters.one.example.com", "-o", "jsonpath={.status.storedVersions}"),
+		`["v1beta1"]`)
 }
 
 func TestProviderPrunes(t *testing.T) {

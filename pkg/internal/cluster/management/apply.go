@@ -39,7 +39,7 @@ func (c Change) Action() string {
 		return actionDowngrade
 	case compareVersions(c.From, c.To) < 0:
 		return actionUpgrade
-	case slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep }):
+	case len(c.Restarts) > 0, slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Verb != Keep }):
 		return actionUpdate
 	}
 	return actionNone
@@ -60,6 +60,11 @@ func (r *run) carryOut(ctx context.Context) error {
 	if err := r.runChange(ctx, r.plan.shared); err != nil {
 		return err
 	}
+	for _, change := range r.plan.Changes {
+		if err := r.prepare(ctx, change); err != nil {
+			return unfinished(change, err)
+		}
+	}
 	early, late := splitInstalls(r.plan.Changes)
 	for i, change := range slices.Concat(early, late) {
 		// The second parts of the installs are among the first of the late ones.
@@ -68,12 +73,25 @@ func (r *run) carryOut(ctx context.Context) error {
 			r.Notify.Stepf("%s %s %s", progressWords[action], change.Name, change.To)
 		}
 		if err := r.runChange(ctx, change); err != nil {
-			return message.WithHint(fmt.Errorf("%s: %w", change.Name, err), message.Hint{
-				CommandLine: "run the command again to go on", API: "repeat the call to go on",
-			})
+			return unfinished(change, err)
 		}
 	}
 	return nil
+}
+
+// prepare makes the writes that must come before any provider's steps.
+func (r *run) prepare(ctx context.Context, change Change) error {
+	_, err := syncx.Map(kube.Requests, change.migrations(), func(step Step) (struct{}, error) { return struct{}{}, r.migrate(ctx, step) })
+	if err != nil {
+		return err
+	}
+	return r.markRestarts(ctx, change)
+}
+
+func unfinished(change Change, err error) error {
+	return message.WithHint(fmt.Errorf("%s: %w", change.Name, err), message.Hint{
+		CommandLine: "run the command again to go on", API: "repeat the call to go on",
+	})
 }
 
 // splitInstalls takes from the leading installs the steps that need no certificate. They run while cert-manager starts, which
@@ -88,7 +106,7 @@ func splitInstalls(changes []Change) (early, late []Change) {
 		if end < 0 || change.Name == label.CertManagerName {
 			end = len(change.Steps)
 		}
-		change.Steps, late[i].Steps = change.Steps[:end], change.Steps[end:]
+		change.Steps, change.Restarts, late[i].Steps = change.Steps[:end], nil, change.Steps[end:]
 		early = append(early, change)
 	}
 	return early, late
@@ -114,7 +132,7 @@ func (r *run) runChange(ctx context.Context, change Change) error {
 		}
 		rest = rest[end:]
 	}
-	return nil
+	return r.finishRestarts(ctx, change)
 }
 
 func stage(step Step) int {
@@ -139,18 +157,28 @@ func (c *Cluster) awaitEstablished(ctx context.Context, crd *manifest.Object, de
 
 // Await waits until the plan's controllers run their new versions.
 func (c *Cluster) Await(ctx context.Context, plan *Plan, deadline time.Time) error {
-	var deployments []*manifest.Object
+	var workloads []*manifest.Object
 	for _, change := range plan.Changes {
 		for _, step := range change.Steps {
 			if step.Verb != Prune && step.Object.GroupKind() == kinds.Deployment {
-				deployments = append(deployments, step.Object)
+				workloads = append(workloads, step.Object)
+			}
+		}
+	}
+	for _, change := range plan.Changes {
+		for _, restart := range change.Restarts {
+			if manifest.NewIndex(workloads)[restart.Workload.Key()] == nil {
+				workloads = append(workloads, restart.Workload)
 			}
 		}
 	}
 	return c.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
-		all, err := syncx.Map(kube.Requests, deployments, func(deployment *manifest.Object) (readiness, error) {
-			live, err := c.Live(ctx, deployment)
-			return c.readinessOf(ctx, cmp.Or(live, deployment)), err
+		all, err := syncx.Map(kube.Requests, workloads, func(workload *manifest.Object) (readiness, error) {
+			live, err := c.Live(ctx, workload)
+			if workload.GroupKind() != kinds.Deployment {
+				return readiness{lack: unrolled(cmp.Or(live, workload))}, err
+			}
+			return c.readinessOf(ctx, cmp.Or(live, workload)), err
 		})
 		// A long line is cut, so what a pod says comes first.
 		var pending []string

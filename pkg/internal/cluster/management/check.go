@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
@@ -18,8 +19,8 @@ import (
 // maxMinorUpgrade is how far Cluster API supports an upgrade of core and kubeadm in one step.
 const maxMinorUpgrade = 3
 
-// check reports every reason why the components cannot be installed on the cluster.
-func (c *Cluster) check(ctx context.Context, components []*component.Component) error {
+// check reports every reason why the components cannot be installed on the cluster. goingBack is from checkDowngrades.
+func (c *Cluster) check(ctx context.Context, components []*component.Component, goingBack map[string]state.Provider) error {
 	versions := map[string]string{}
 	for _, provider := range c.Providers {
 		versions[provider.Name] = provider.Version
@@ -29,7 +30,11 @@ func (c *Cluster) check(ctx context.Context, components []*component.Component) 
 	}
 	problems := []error{c.checkContracts(ctx, components)}
 	for _, provider := range components {
-		found := append(c.checkCRDs(provider), c.checkVersion(provider.Bundle))
+		recorded, goesBack := goingBack[provider.Bundle.Name]
+		found := append(c.checkCRDs(provider, goesBack), c.checkVersion(provider.Bundle))
+		if goesBack {
+			found = append(found, c.checkReadable(ctx, provider, recorded))
+		}
 		// The version of a cert-manager that something else installed is not known.
 		for _, unmet := range provider.Bundle.Unmet(func(name string) string { return versions[name] }) {
 			if present := c.Get(unmet.Name); present == nil || !present.External {
@@ -58,7 +63,7 @@ func (c *Cluster) checkVersion(bundle *resolve.Bundle) error {
 	return nil
 }
 
-func (c *Cluster) checkCRDs(provider *component.Component) []error {
+func (c *Cluster) checkCRDs(provider *component.Component, goesBack bool) []error {
 	var problems []error
 	for _, crd := range provider.Objects {
 		index := slices.IndexFunc(c.crds, func(live *manifest.Object) bool { return live.Key() == crd.Key() })
@@ -68,9 +73,9 @@ func (c *Cluster) checkCRDs(provider *component.Component) []error {
 		if owner := ownerOf(c.crds[index]); owner != provider.Bundle.Name && c.Get(owner) != nil {
 			problems = append(problems, fmt.Errorf("the CRD %s belongs to %s, which is installed; delete that first", crd.GetName(), owner))
 		}
-		stored, _ := manifest.Path{"status", "storedVersions"}.In(c.crds[index].Object).([]any)
-		for _, version := range stored {
-			if !slices.ContainsFunc(crd.Maps("spec", "versions"), func(fields map[string]any) bool { return fields["name"] == version }) {
+		// A downgrade goes by the objects, and migrates them itself.
+		if !goesBack {
+			for _, version := range droppedStoredVersions(c.crds[index], crd) {
 				problems = append(problems, fmt.Errorf("the new CRD %s drops the stored version %v; "+
 					"first migrate its objects, and take that version out of status.storedVersions", crd.GetName(), version))
 			}

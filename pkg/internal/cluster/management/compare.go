@@ -77,7 +77,11 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 			return step, fmt.Errorf("%s is being deleted; run again when it is gone", object)
 		}
 	}
-	result, err := c.Preview(ctx, object)
+	trial := object
+	if step.live != nil && object.GroupKind() == kinds.CRD {
+		trial = withStoredVersions(object, step.live)
+	}
+	step.preview, err = c.Preview(ctx, trial)
 	if apierrors.IsNotFound(err) && object.GetNamespace() != "" {
 		// Its namespace comes with this plan. The server can still judge its content in another.
 		probe := step.Object.Copy()
@@ -88,8 +92,8 @@ func (c *Cluster) compare(ctx context.Context, object *manifest.Object, all []*m
 		}
 	}
 	switch {
-	case err == nil && step.live != nil && kube.Same(step.live, result):
-		step.Verb, step.claims = Keep, gainsFields(step.live, result)
+	case err == nil && step.live != nil && kube.Same(step.live, step.preview) && len(droppedStoredVersions(step.live, object)) == 0:
+		step.Verb, step.claims = Keep, gainsFields(step.live, step.preview)
 	case step.live != nil && apierrors.IsInvalid(err) && immutable.MatchString(err.Error()) && isReplaceable(object):
 		step.Verb, err = Replace, nil
 	// It needs a role or a webhook that comes with this plan, or that an interrupted one left unready.

@@ -22,9 +22,11 @@ func bundlesOf(provider *component.Component) map[string]string {
 	return versions
 }
 
-// checkDowngrades refuses a request in which a bundle that an installed provider was made with is older or missing.
-func (c *Cluster) checkDowngrades(request Request, recorded map[string]state.Provider) error {
+// checkDowngrades refuses a request in which a bundle that an installed provider was made with is older or missing,
+// unless it allows that. It returns the records of the providers that then go back.
+func (c *Cluster) checkDowngrades(request Request, recorded map[string]state.Provider) (map[string]state.Provider, error) {
 	var found []string
+	goingBack := map[string]state.Provider{}
 	for _, provider := range request.Providers {
 		installed := c.Get(provider.Name)
 		if installed == nil {
@@ -47,13 +49,16 @@ func (c *Cluster) checkDowngrades(request Request, recorded map[string]state.Pro
 				found = append(found, subject+", which the BOM lacks")
 			case label.IsOlder(now.Version, had[name]):
 				found = append(found, fmt.Sprintf("%s, and the BOM's %s would be a downgrade", subject, now.Version))
+			default:
+				continue
 			}
+			goingBack[provider.Name] = recorded[provider.Name]
 		}
 	}
-	if len(found) == 0 {
-		return nil
+	if len(found) == 0 || request.AllowDowngrade {
+		return goingBack, nil
 	}
-	return message.WithHint(message.Reword(kube.ErrDowngrade, strings.Join(found, "\n")), message.Hint{
+	return nil, message.WithHint(message.Reword(kube.ErrDowngrade, strings.Join(found, "\n")), message.Hint{
 		CommandLine: "use a BOM with the versions in use or later ones, or pass --allow-downgrade",
 		API:         "use a BOM with the versions in use or later ones, or set AllowDowngrade",
 	})

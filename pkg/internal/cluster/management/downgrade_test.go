@@ -42,7 +42,7 @@ func TestCheckDowngrades(t *testing.T) {
 				list.Providers = append(list.Providers, &resolve.Provider{Entry: bom.Entry{Name: name, Version: version}})
 			}
 			request := Request{BOM: list, Providers: list.Providers[:1]}
-			err := cluster.checkDowngrades(request, map[string]state.Provider{"cluster-api": {Bundles: bundles}})
+			_, err := cluster.checkDowngrades(request, map[string]state.Provider{"cluster-api": {Bundles: bundles}})
 			if (err == nil) != (test.want == "") || err != nil && (err.Error() != test.want || !errors.Is(err, kube.ErrDowngrade)) {
 				t.Errorf("got %v, want %q", err, test.want)
 			}

@@ -37,6 +37,8 @@ type Step struct {
 	Object *manifest.Object
 	// live is the server's copy from which the step was planned, or nil.
 	live *manifest.Object
+	// preview is what the server would make of the object, or nil if it could not say.
+	preview *manifest.Object
 	// isTakeover says that live is another installer's.
 	isTakeover bool
 	// claims says that lcm's value is already there, in a field that only others manage. The step then applies the
@@ -60,8 +62,12 @@ type Change struct {
 	From, To string
 	// Steps end with the inventory, so a provider has its new version only when all else is done.
 	Steps []Step
+	// Restarts follow the steps.
+	Restarts []Restart
 
 	comparison comparison
+	// goesBack says that one of the provider's bundles becomes older, or leaves.
+	goesBack bool
 }
 
 // A Plan is all that an apply will do. It has passed every check that can be made beforehand.
@@ -85,31 +91,40 @@ func (c *Cluster) plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	inherit(record, request.Inherited, resolve.Names(request.Providers))
 	earlier := maps.Clone(record.Providers)
-	if !request.AllowDowngrade {
-		if err := c.checkDowngrades(request, earlier); err != nil {
-			return nil, err
-		}
+	goingBack, err := c.checkDowngrades(request, earlier)
+	if err != nil {
+		return nil, err
 	}
 	components, err := c.render(ctx, request, record)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.check(ctx, components); err != nil {
+	if err := c.check(ctx, components, goingBack); err != nil {
 		return nil, err
 	}
 	plan := &Plan{record: record, recordWrite: recordWrite(record, secret)}
-	if err := c.planChanges(ctx, plan, components, earlier); err != nil {
+	present, err := c.planChanges(ctx, plan, components, earlier)
+	if err != nil {
 		return nil, err
 	}
 	c.spareShared(ctx, request, plan)
+	for i := range plan.Changes {
+		change := &plan.Changes[i]
+		_, change.goesBack = goingBack[change.Name]
+		change.restartReaders(present)
+		c.warnOfHeldPods(change.Restarts)
+	}
 	c.warnOfOutdated(request)
 	return plan, c.checkPermitted(ctx, plan)
 }
 
-func (c *Cluster) planChanges(ctx context.Context, plan *Plan, components []*component.Component, earlier map[string]state.Provider) error {
+// planChanges fills in a plan's steps, and returns the live objects of all installed providers.
+func (c *Cluster) planChanges(
+	ctx context.Context, plan *Plan, components []*component.Component, earlier map[string]state.Provider,
+) (installed []*manifest.Object, _ error) {
 	inventory, err := component.InventoryCRD()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	all := []*manifest.Object{inventory}
 	for _, provider := range components {
@@ -118,22 +133,25 @@ func (c *Cluster) planChanges(ctx context.Context, plan *Plan, components []*com
 	if !c.Serves(kube.Any(inventoryKind)) {
 		plan.shared.Steps, err = c.compareAll(ctx, []*manifest.Object{inventory}, plan.shared.comparison)
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	present, err := c.owned(ctx, all)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, provider := range components {
 		name := provider.Bundle.Name
 		change, err := c.change(ctx, provider, comparison{all: all, recorded: earlier[name].Objects}, present[name])
 		if err != nil {
-			return provider.Bundle.Wrap(err)
+			return nil, provider.Bundle.Wrap(err)
 		}
 		plan.Changes = append(plan.Changes, change)
 	}
-	return nil
+	for _, name := range c.Names() {
+		installed = append(installed, present[name]...)
+	}
+	return installed, nil
 }
 
 func (c *Cluster) change(ctx context.Context, provider *component.Component, with comparison, present []*manifest.Object) (Change, error) {
@@ -174,6 +192,12 @@ func (c *Cluster) checkPermitted(ctx context.Context, plan *Plan) error {
 			for _, verb := range apiVerbs[step.Verb] {
 				accesses = append(accesses, c.AccessTo(verb, step.Object))
 			}
+		}
+		for _, restart := range change.Restarts {
+			accesses = append(accesses, c.AccessTo("update", restart.Workload))
+		}
+		for _, step := range change.migrations() {
+			accesses = append(accesses, c.migrationAccesses(step)...)
 		}
 	}
 	return c.Require(ctx, accesses)

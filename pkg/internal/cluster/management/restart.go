@@ -3,12 +3,98 @@ package management
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
+
+const (
+	// pendingPrefix and a provider's name annotate a workload with the objects of that provider whose change has yet to reach
+	// its pods. The annotation is written before those objects, so a run that is cut short leaves the restart to the next.
+	pendingPrefix = "restart.lcm.cluster.x-k8s.io/"
+	// restartedAt in a pod template has the time of lcm's last restart. A hash of the data would let readers guess a password.
+	// Both annotations are written by an update, so no apply removes them or counts them as a difference.
+	restartedAt = "lcm.cluster.x-k8s.io/restarted-at"
+)
+
+// A Restart replaces a workload's pods, because what they read has changed.
+type Restart struct {
+	Workload *manifest.Object
+	// Sources name those Secrets and ConfigMaps, as KIND/NAME.
+	Sources []string
+	// isImplied says that the workload's own step replaces the pods, after the sources are written.
+	isImplied bool
+}
+
+// restartReaders plans the restarts for a change's Secrets and ConfigMaps. others has the live objects of all providers.
+func (c *Change) restartReaders(others []*manifest.Object) {
+	candidates := slices.Clone(c.Steps)
+	for _, live := range others {
+		if isWorkload(live) && !slices.ContainsFunc(c.Steps, func(step Step) bool { return step.Object.Key() == live.Key() }) {
+			candidates = append(candidates, Step{Verb: Keep, Object: live, live: live})
+		}
+	}
+	for _, reader := range candidates {
+		if reader.live == nil || reader.Verb == Prune || !isWorkload(reader.live) {
+			continue
+		}
+		sources := strings.Fields(reader.live.GetAnnotations()[pendingPrefix+c.Name])
+		for _, step := range c.Steps {
+			if step.changesData() && reads(reader.live, step.Object) {
+				sources = append(sources, step.Object.String())
+			}
+		}
+		if slices.Sort(sources); len(sources) > 0 {
+			c.Restarts = append(c.Restarts, Restart{Workload: reader.live, Sources: slices.Compact(sources), isImplied: reader.replacesPods()})
+		}
+	}
+}
+
+// markRestarts notes a change's restarts on their workloads.
+func (r *run) markRestarts(ctx context.Context, change Change) error {
+	return r.editReaders(ctx, change, func(restart Restart, workload *manifest.Object) {
+		workload.Put(strings.Join(restart.Sources, " "), "metadata", "annotations", pendingPrefix+change.Name)
+	})
+}
+
+// finishRestarts starts each rollout and removes its mark, in one write.
+func (r *run) finishRestarts(ctx context.Context, change Change) error {
+	return r.editReaders(ctx, change, func(restart Restart, workload *manifest.Object) {
+		unstructured.RemoveNestedField(workload.Object, "metadata", "annotations", pendingPrefix+change.Name)
+		if !restart.isImplied {
+			workload.Put(time.Now().UTC().Format(time.RFC3339Nano), "spec", "template", "metadata", "annotations", restartedAt)
+		}
+	})
+}
+
+func (r *run) editReaders(ctx context.Context, change Change, edit func(Restart, *manifest.Object)) error {
+	for _, restart := range change.Restarts {
+		err := r.Wait(ctx, r.deadline, func(ctx context.Context) (string, error) {
+			live, err := r.Live(ctx, restart.Workload)
+			if live == nil {
+				return "", err
+			}
+			_, err = r.Write(ctx, kube.Write{Seen: live, Edit: func(latest *manifest.Object) error {
+				edit(restart, latest)
+				return nil
+			}}, kube.Real)
+			if isChanged(err) {
+				return live.String() + " to stop changing", nil
+			}
+			return "", err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // restartControllers plans to stop a provider's controllers before another version changes its CRDs. Their pods would
 // otherwise answer conversions for versions and fields that they do not know, and so drop data.
