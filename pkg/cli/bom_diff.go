@@ -12,6 +12,7 @@ import (
 type bomDiffOptions struct {
 	clusterFlags
 	output, fleet string
+	only          []string
 }
 
 func (a *app) bomDiff() *cobra.Command {
@@ -27,7 +28,7 @@ func (a *app) bomDiff() *cobra.Command {
 		Args: arguments(2, 2),
 		RunE: a.action(o.run),
 	}
-	fleetFlag(cmd, &o.fleet)
+	fleetFlags(cmd, &o.fleet, &o.only)
 	o.add(a, cmd)
 	outputFlag(cmd, &o.output)
 	return cmd
@@ -39,7 +40,7 @@ func (o *bomDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []stri
 		return o.runFleet(cmd, client, from, to)
 	}
 	if err := onlyWith(cmd, "--fleet", "file", "env-file", "set", "set-file", "overlay", "infrastructure", "plan", "namespace",
-		"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag); err != nil {
+		"kubernetes-version", "tkr", "control-plane-machine-count", "worker-machine-count", "validate", skipRuleFlag, "only"); err != nil {
 		return err
 	}
 	changes, err := client.DiffBOMs(cmd.Context(), from, to)
@@ -67,7 +68,9 @@ func (o *bomDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, from, 
 	if err != nil {
 		return err
 	}
-	diffs, err := client.DiffBOMsForFleet(cmd.Context(), lcm.BOMFleetOptions{From: from, To: to, ClusterOptions: shared, Fleet: o.fleet})
+	diffs, err := client.DiffBOMsForFleet(cmd.Context(), lcm.BOMFleetOptions{
+		From: from, To: to, ClusterOptions: shared, Fleet: o.fleet, Only: o.only,
+	})
 	if err != nil {
 		return err
 	}

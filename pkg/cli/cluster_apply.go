@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,10 @@ someone else set. A repeated run finishes an interrupted one.`,
   lcm cluster apply old -i gcp -f values.yaml --adopt
 
   # A fleet, two clusters at a time; it waits for each, and stops at a failure
-  lcm cluster apply --fleet fleet.yaml -f shared.yaml --max-parallel 2`,
+  lcm cluster apply --fleet fleet.yaml -f shared.yaml --max-parallel 2
+
+  # One cluster of a fleet, ahead of the others
+  lcm cluster apply --fleet fleet.yaml -f shared.yaml --only shop-test`,
 		RunE: a.action(o.run),
 	}
 	o.add(a, cmd)
@@ -62,7 +66,7 @@ func (o *clusterApplyOptions) runFleet(cmd *cobra.Command, client *lcm.Client) e
 		return usagef("--max-parallel must be 1 or more")
 	}
 	options := lcm.ApplyFleetOptions{
-		DiffFleetOptions: lcm.DiffFleetOptions{DiffOptions: o.apply.DiffOptions, Fleet: o.fleet},
+		DiffFleetOptions: lcm.DiffFleetOptions{DiffOptions: o.apply.DiffOptions, Fleet: o.fleet, Only: o.only},
 		Confirm:          o.apply.Confirm, MaxParallel: o.maxParallel, Timeout: o.apply.Timeout,
 	}
 	var printErr error
@@ -70,7 +74,9 @@ func (o *clusterApplyOptions) runFleet(cmd *cobra.Command, client *lcm.Client) e
 		options.Review = func(diffs []*lcm.ClusterDiff) { printErr = showDiffs(cmd, diffs, false) }
 	}
 	outcomes, err := client.ApplyFleet(cmd.Context(), options)
-	if outcomes == nil {
+	// If the whole run was refused, the error says all to a person. A program gets the summary anyway.
+	hasBegun := slices.ContainsFunc(outcomes, func(o lcm.ClusterOutcome) bool { return o.Outcome != "not-started" && o.Outcome != "refused" })
+	if outcomes == nil || !hasBegun && o.output == "table" {
 		return errors.Join(err, printErr)
 	}
 	return errors.Join(err, printErr, show(cmd, o.output, outcomes, func(row func(...string)) {

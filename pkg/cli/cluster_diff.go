@@ -50,7 +50,7 @@ func (o *clusterDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []
 }
 
 func (o *clusterDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, shared lcm.DiffOptions) error {
-	diffs, err := client.DiffFleet(cmd.Context(), lcm.DiffFleetOptions{DiffOptions: shared, Fleet: o.fleet})
+	diffs, err := client.DiffFleet(cmd.Context(), lcm.DiffFleetOptions{DiffOptions: shared, Fleet: o.fleet, Only: o.only})
 	if diffs != nil {
 		err = errors.Join(err, showFleetDiff(cmd, o.output, diffs))
 	}

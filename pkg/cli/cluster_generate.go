@@ -51,7 +51,7 @@ Values come from flags, then the environment, then files, then the BOM, then the
 	cmd.Flags().StringVar(&o.cluster.From, "from", "", "render this template `FILE`, or - for standard input, in the place of a plan")
 	cmd.MarkFlagsMutuallyExclusive("from", "plan")
 	listVariablesFlags(cmd, &o.listVariables, &o.output)
-	fleetFlag(cmd, &o.fleet.Fleet)
+	fleetFlags(cmd, &o.fleet.Fleet, &o.fleet.Only)
 	cmd.Flags().BoolVar(&o.fleet.HashTemplates, "hash-templates", false,
 		"end each template's name in a hash of its content, so that a change replaces machines")
 	choiceFlag(cmd, &o.layout, "layout", "", "gitops: hashed templates, shared objects once, Namespaces and kustomization files",
@@ -73,6 +73,11 @@ func (o *clusterGenerateOptions) run(cmd *cobra.Command, client *lcm.Client, arg
 	options, err := o.options(args)
 	if err != nil {
 		return err
+	}
+	if o.fleet.Fleet == "" {
+		if err := onlyWith(cmd, "--fleet", "only"); err != nil {
+			return err
+		}
 	}
 	if o.listVariables {
 		variables, err := client.ClusterVariables(cmd.Context(), options)
@@ -109,6 +114,9 @@ func (o *clusterGenerateOptions) runFleet(cmd *cobra.Command, client *lcm.Client
 	}
 	if o.fleet.Fleet == "" && o.fleet.Prune {
 		return usagef("--prune goes with --fleet, since it deletes the clusters that have left that fleet")
+	}
+	if len(o.fleet.Only) > 0 && o.fleet.Prune {
+		return usagef("--prune needs the whole fleet; leave --only out")
 	}
 	o.fleet.GitOps, o.fleet.Plain, o.fleet.Secrets = o.layout == "gitops", o.layout == "plain", lcm.Secrets(o.secrets)
 	files, err := client.GenerateFleet(cmd.Context(), o.fleet)

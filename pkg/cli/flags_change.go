@@ -58,6 +58,7 @@ type diffFlags struct {
 	reviewer
 	diff  lcm.DiffOptions
 	fleet string
+	only  []string
 }
 
 func (f *diffFlags) add(a *app, cmd *cobra.Command) {
@@ -68,7 +69,7 @@ func (f *diffFlags) add(a *app, cmd *cobra.Command) {
 	changeFlags(cmd, &f.diff.ChangeOptions)
 	cmd.Flags().BoolVar(&f.diff.ReuseValues, "reuse-values", false, "start from the values and overlays that the cluster has stored")
 	cmd.Flags().BoolVar(&f.diff.Adopt, "adopt", false, "take over a cluster that another tool made")
-	fleetFlag(cmd, &f.fleet)
+	fleetFlags(cmd, &f.fleet, &f.only)
 	f.reviewer.add(cmd)
 }
 
@@ -79,6 +80,9 @@ func (f *diffFlags) options(args []string) (options lcm.DiffOptions, err error) 
 	}
 	if f.fleet != "" && len(args) > 0 {
 		return options, errFleetName
+	}
+	if f.fleet == "" && len(f.only) > 0 {
+		return options, usagef("--only goes with --fleet")
 	}
 	options.ClusterOptions, err = f.clusterFlags.options(args)
 	return options, err

@@ -9,8 +9,9 @@ import (
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
 
-func fleetFlag(cmd *cobra.Command, file *string) {
+func fleetFlags(cmd *cobra.Command, file *string, only *[]string) {
 	cmd.Flags().StringVar(file, "fleet", "", "`FILE` with a document of values for each cluster, which go over all others")
+	cmd.Flags().StringArrayVar(only, "only", nil, "work on the fleet's cluster `NAME` or NAMESPACE/NAME, and leave the others (repeatable)")
 }
 
 var errFleetName = usagef("--fleet takes the names from its file; leave NAME out")

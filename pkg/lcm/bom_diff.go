@@ -50,10 +50,11 @@ func (c *call) loadBoth(ctx context.Context, from, to string) ([]*resolve.BOM, e
 // BOMFleetOptions name two BOMs, and the clusters to render with each.
 type BOMFleetOptions struct {
 	From, To string
-	// ClusterOptions, Fleet and FleetData are as in FleetOptions.
+	// ClusterOptions, Fleet, FleetData and Only are as in FleetOptions.
 	ClusterOptions
 	Fleet     string
 	FleetData []byte
+	Only      []string
 }
 
 // DiffBOMsForFleet says what going from one BOM to another changes in each cluster's manifest, and which machines that
@@ -68,7 +69,11 @@ func (c *Client) DiffBOMsForFleet(ctx context.Context, options BOMFleetOptions) 
 		if err != nil {
 			return nil, err
 		}
-		changes, err := call.generator(boms[0]).DiffFleet(ctx, call.generator(boms[1]), fleet, validate.Mode(options.Validation))
+		next := call.generator(boms[1])
+		if err := next.SelectClusters(fleet, options.Only, ""); err != nil {
+			return nil, err
+		}
+		changes, err := call.generator(boms[0]).DiffFleet(ctx, next, fleet, validate.Mode(options.Validation))
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -16,9 +17,10 @@ import (
 type DiffFleetOptions struct {
 	// DiffOptions are shared by all.
 	DiffOptions
-	// Fleet and FleetData are as in FleetOptions.
+	// Fleet, FleetData and Only are as in FleetOptions.
 	Fleet     string
 	FleetData []byte
+	Only      []string
 }
 
 // ApplyFleetOptions are DiffFleetOptions with what it takes to make the changes.
@@ -37,11 +39,15 @@ type ApplyFleetOptions struct {
 // A ClusterOutcome says how one cluster of a fleet has fared.
 type ClusterOutcome struct {
 	*ClusterDiff
-	// Outcome is created, changed, unchanged, failed or not-started.
+	// Outcome is created, changed or unchanged for a cluster that is done. Otherwise it is failed, interrupted, paused,
+	// not-started, or refused for one whose plan kept the whole fleet from starting. A cluster without a plan has an empty diff.
 	Outcome string `json:"outcome"`
+	// Reason says why a cluster is failed, interrupted, paused or refused.
+	Reason string `json:"reason,omitempty"`
 }
 
 // DiffFleet is DiffCluster for each cluster of a fleet. It lists each kind once, however many clusters there are.
+// Like ApplyFleet, it warns of each cluster that was applied from this fleet, has left it, and still exists.
 func (c *Client) DiffFleet(ctx context.Context, options DiffFleetOptions) ([]*ClusterDiff, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]*ClusterDiff, error) {
 		_, members, err := options.planFleet(ctx, call, g)
@@ -55,52 +61,51 @@ func (c *Client) DiffFleet(ctx context.Context, options DiffFleetOptions) ([]*Cl
 }
 
 // ApplyFleet plans every cluster, and then changes them in the file's order. It waits until each is UpToDate, and starts
-// no more after a failure. A repeated call goes on from there.
+// no more after a failure. It skips a paused cluster, and fails at the end if that is not as the fleet gives it. A repeated
+// call goes on from there. Once planning has begun, the outcomes are returned with any error.
 func (c *Client) ApplyFleet(ctx context.Context, options ApplyFleetOptions) ([]ClusterOutcome, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]ClusterOutcome, error) {
 		client, members, err := options.planFleet(ctx, call, g)
-		if err != nil {
+		if members == nil {
 			return nil, err
 		}
-		blocked := convertAll(members, func(m *apply.Member) error { return m.Change.Blocked() })
-		if err := errors.Join(blocked...); err != nil {
-			return nil, err
+		if err == nil {
+			err = options.runFleet(ctx, client, members)
 		}
-		diffs := publicDiffs(members)
-		if options.Review != nil {
-			options.Review(diffs)
-		}
-		if err := apply.FleetConsent(client, members, options.Confirm); err != nil {
-			return nil, err
-		}
-		limitRequests(client, options.Timeout)
-		err = apply.RunFleet(ctx, client, members, max(options.MaxParallel, 1), cmp.Or(options.Timeout, clusterTimeout))
-		outcomes := make([]ClusterOutcome, len(members))
-		for i, m := range members {
-			outcomes[i] = ClusterOutcome{ClusterDiff: diffs[i], Outcome: outcomeOf(m)}
-		}
-		return outcomes, err
+		return convertAll(members, call.publicOutcome), err
 	})
 }
 
-func outcomeOf(m *apply.Member) string {
-	switch {
-	case !m.Started:
-		return "not-started"
-	case m.Err != nil:
-		return "failed"
-	case m.Change.Cluster == nil:
-		return "created"
-	case len(m.Change.Steps) == 0:
-		return "unchanged"
+func (options ApplyFleetOptions) runFleet(ctx context.Context, client *kube.Client, members []*apply.Member) error {
+	if err := apply.CheckFleet(members); err != nil {
+		return err
 	}
-	return "changed"
+	if options.Review != nil {
+		options.Review(publicDiffs(members))
+	}
+	if err := apply.FleetConsent(client, members, options.Confirm); err != nil {
+		return err
+	}
+	limitRequests(client, options.Timeout)
+	return apply.RunFleet(ctx, client, members, max(options.MaxParallel, 1), cmp.Or(options.Timeout, clusterTimeout))
+}
+
+func (c *call) publicOutcome(m *apply.Member) ClusterOutcome {
+	public := ClusterOutcome{ClusterDiff: newDiff(m.Namespace, m.Name, nil), Outcome: string(m.Outcome)}
+	if m.Change != nil {
+		public.ClusterDiff = publicDiff(m.Change)
+	}
+	if m.Err != nil {
+		public.Reason = c.notify.RedactError(m.Err).Error()
+	}
+	return public
 }
 
 func publicDiffs(members []*apply.Member) []*ClusterDiff {
 	return convertAll(members, func(m *apply.Member) *ClusterDiff { return publicDiff(m.Change) })
 }
 
+// planFleet returns the members also if some cannot be planned.
 func (options DiffFleetOptions) planFleet(ctx context.Context, call *call, g *generate.Generator) (*kube.Client, []*apply.Member, error) {
 	fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
 	if err != nil {
@@ -110,20 +115,33 @@ func (options DiffFleetOptions) planFleet(ctx context.Context, call *call, g *ge
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := g.SelectClusters(fleet, options.Only, client.Namespace); err != nil {
+		return nil, nil, err
+	}
+	origin := folder.Origin(options.Fleet)
 	members := convertAll(fleet.Members, func(member values.Member) *apply.Member {
-		return &apply.Member{Place: member.Place, Plan: options.operation(), Options: func(client *kube.Client) (apply.Options, error) {
+		m := &apply.Member{
+			NamespacedName: g.ClusterOf(fleet, member, client.Namespace), Place: member.Place, Origin: origin,
+			HasOwnNamespace: member.Values[values.Namespace] != nil, Plan: options.operation(), Outcome: apply.NotStarted,
+		}
+		m.Options = func(client *kube.Client) (apply.Options, error) {
 			inputs, err := fleet.Inputs(member)
 			if err != nil {
 				return apply.Options{}, err
 			}
 			return options.forClient(ctx, g, client, inputs)
-		}}
+		}
+		return m
 	})
-	if err := apply.PlanFleet(ctx, client, members); err != nil {
-		return nil, nil, err
+	snapshot := client.Snapshot()
+	if err := apply.PlanFleet(ctx, snapshot, members); err != nil {
+		return nil, members, err
 	}
 	for _, m := range members {
 		m.Change.Warn()
+	}
+	if len(options.Only) == 0 {
+		apply.WarnOfDeparted(ctx, snapshot, members)
 	}
 	return client, members, nil
 }

@@ -24,6 +24,8 @@ type FleetOptions struct {
 	Fleet string
 	// FleetData, if not nil, is the content of that file, and Fleet only its name in messages and in the folder's index.
 	FleetData []byte
+	// Only, if not empty, selects some of the fleet's clusters, each as NAME or NAMESPACE/NAME. The others are left as they are.
+	Only []string
 	// OutputDir gets NAMESPACE/NAME.yaml for each.
 	OutputDir string
 
@@ -35,7 +37,7 @@ type FleetOptions struct {
 	Secrets       Secrets
 	// Check writes nothing, and only says which files differ.
 	Check bool
-	// Prune deletes the files of the clusters that have left this fleet.
+	// Prune deletes the files of the clusters that have left this fleet. It does not go with Only.
 	Prune bool
 }
 
@@ -73,10 +75,15 @@ func (c *Client) GenerateFleet(ctx context.Context, options FleetOptions) ([]Clu
 			return nil, errors.New("a fleet needs a folder for its manifests")
 		case options.GitOps && options.Plain:
 			return nil, errors.New("a folder has the plain layout or that for GitOps, and not both")
+		case options.Prune && len(options.Only) > 0:
+			return nil, errors.New("pruning needs the whole fleet, and only some of its clusters are selected")
 		}
 		fleet, err := call.readFleet(ctx, options.Fleet, options.FleetData)
 		// That is how a fleet loses its last cluster.
 		if err != nil && (!errors.Is(err, values.ErrEmptyList) || !options.Prune && !options.Check) {
+			return nil, err
+		}
+		if err := g.SelectClusters(fleet, options.Only, ""); err != nil {
 			return nil, err
 		}
 		output := folder.Options{

@@ -33,6 +33,7 @@ func TestRunningClusters(t *testing.T) {
 		"plain-release": (*story).followRelease, "class-release": (*story).followRelease,
 		"record": (*story).keepRecord, "creating": (*story).createAwkward,
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
+		"fleet-goes-on": (*story).goOnWithFleet,
 	}
 	maps.Copy(stories, guardStories())
 	maps.Copy(stories, quirkyStories())

@@ -23,7 +23,7 @@ import (
 
 // Fleet writes a validated manifest for each member to a folder. If any fails, it reports all that do, and writes nothing.
 func (g *Generator) Fleet(ctx context.Context, fleet *Fleet, options folder.Options, mode validate.Mode) ([]folder.File, error) {
-	options.Inputs, options.Notify = slices.Concat(fleet.Paths(), g.BOM.Paths), g.Notify
+	options.Inputs, options.Notify, options.IsPartial = slices.Concat(fleet.Paths(), g.BOM.Paths), g.Notify, len(fleet.leftOut) > 0
 	out, err := folder.Open(ctx, options)
 	if err != nil {
 		return nil, err
@@ -72,10 +72,8 @@ type generated struct {
 func (r *fleetRun) generate(ctx context.Context, member values.Member) (generated, error) {
 	in, err := r.fleet.Inputs(member)
 	set := in.Set(r.generator.Notify)
-	set.SetDefaults(r.generator.BOM.ValuesFor(nil))
-	name, _ := set.Lookup(values.ClusterName)
-	namespace, _ := set.Given(values.Namespace)
-	result := generated{name: name.Text, namespace: cmp.Or(namespace.Text, "default")}
+	key := r.generator.clusterOf(set, "")
+	result := generated{name: key.Name, namespace: key.Namespace}
 	_, hasNameKey := member.Values[values.ClusterName]
 	switch {
 	case err != nil:

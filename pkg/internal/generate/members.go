@@ -22,7 +22,9 @@ type Fleet struct {
 	Shared  Inputs
 	Members []values.Member
 	// Dir is the folder from which the paths of the members' overlays start.
-	Dir      string
+	Dir string
+	// leftOut has the file's clusters that SelectClusters has taken from Members.
+	leftOut  []values.Member
 	overlays syncx.Memo[string, *yttplan.Overlay]
 }
 
@@ -65,7 +67,7 @@ func (f *Fleet) overlayPaths(member values.Member) (paths []string, err error) {
 // Paths lists the files that the fleet reads.
 func (f *Fleet) Paths() fileset.Inputs {
 	all := slices.Clone(f.Shared.Paths)
-	for _, member := range f.Members {
+	for _, member := range slices.Concat(f.Members, f.leftOut) {
 		paths, _ := f.overlayPaths(member) // Inputs reports it
 		all = append(all, paths...)
 	}

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/usage"
-	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -22,16 +21,35 @@ type Operation func(context.Context, *kube.Client, Options) (*Change, error)
 
 // A Member is one cluster of a fleet.
 type Member struct {
-	// Place is FILE:LINE.
-	Place string
+	// NamespacedName is what the member's values say, until its plan knows better.
+	types.NamespacedName
+	// Place is FILE:LINE. Origin names that file in every checkout, or is "" if it has no such name.
+	Place, Origin string
+	// HasOwnNamespace says that the file names the namespace, and not the shared values.
+	HasOwnNamespace bool
 	// Options returns the member's inputs, with a Renderer that asks a client.
 	Options func(*kube.Client) (Options, error)
 	Plan    Operation
-	// Change is set by PlanFleet. Started and Err are set by RunFleet.
+	// Change is set by PlanFleet. Outcome must start as NotStarted, and Err is the reason for a later one.
 	Change  *Change
-	Started bool
+	Outcome Outcome
 	Err     error
 }
+
+// An Outcome says how a member has fared.
+type Outcome string
+
+// The outcomes. A member is Refused if its plan keeps the whole fleet from starting.
+const (
+	NotStarted  Outcome = "not-started"
+	Refused     Outcome = "refused"
+	Created     Outcome = "created"
+	Changed     Outcome = "changed"
+	Unchanged   Outcome = "unchanged"
+	Paused      Outcome = "paused"
+	Interrupted Outcome = "interrupted"
+	Failed      Outcome = "failed"
+)
 
 func (m *Member) plan(ctx context.Context, client *kube.Client, shared *usage.Graph) (*Change, error) {
 	o, err := m.Options(client)
@@ -42,16 +60,18 @@ func (m *Member) plan(ctx context.Context, client *kube.Client, shared *usage.Gr
 	return m.Plan(ctx, client, o)
 }
 
-// PlanFleet plans every member against one snapshot of the server, and reports all that cannot be planned.
-func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) error {
-	snapshot := client.Snapshot()
+// PlanFleet plans every member against a snapshot of the server, and reports all that cannot be planned.
+func PlanFleet(ctx context.Context, snapshot *kube.Client, members []*Member) error {
 	shared := usage.New(snapshot)
 	var done atomic.Int64
 	_, errs := syncx.Each(syncx.Cores(), members, func(m *Member) (struct{}, error) {
-		defer func() { client.Notify.Progress("Planning clusters", int(done.Add(1)), len(members)) }()
-		err := ctx.Err()
+		defer func() { snapshot.Notify.Progress("Planning clusters", int(done.Add(1)), len(members)) }()
+		if err := ctx.Err(); err != nil {
+			return struct{}{}, err
+		}
+		change, err := m.plan(ctx, snapshot, shared)
 		if err == nil {
-			m.Change, err = m.plan(ctx, snapshot, shared)
+			m.Change, m.Namespace, m.Name = change, change.Namespace, change.Name
 		}
 		return struct{}{}, err
 	})
@@ -69,6 +89,7 @@ func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) erro
 			err = definitions.Add(m.Change.Namespace+"/"+m.Change.Name, manifest.Sums(m.Change.Next.Objects()))
 		}
 		if err != nil {
+			m.Outcome, m.Err = Refused, err
 			faults = append(faults, fmt.Errorf("%s: %w", m.Place, err))
 		}
 	}
@@ -79,11 +100,26 @@ func PlanFleet(ctx context.Context, client *kube.Client, members []*Member) erro
 	return nil
 }
 
+// CheckFleet reports all that keeps the planned members from starting. A paused cluster keeps no other from it.
+func CheckFleet(members []*Member) error {
+	var faults []error
+	for _, m := range members {
+		if err := m.Change.Blocked(); err != nil && !m.Change.waitsForResume() {
+			m.Outcome, m.Err = Refused, err
+			faults = append(faults, err)
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// waitsForResume reports whether a change cannot run on a cluster that is paused.
+func (c *Change) waitsForResume() bool { return c.staysPaused() && c.Blocked() != nil }
+
 // FleetConsent asks once for all the members' plans, if any needs consent.
 func FleetConsent(client *kube.Client, members []*Member, confirm func(question string) bool) error {
 	var risks []string
 	for _, m := range members {
-		if risk := m.Change.risk(); risk != "" {
+		if risk := m.Change.risk(); risk != "" && !m.Change.waitsForResume() {
 			risks = append(risks, fmt.Sprintf("For %s/%s, this %s.", m.Change.Namespace, m.Change.Name, risk))
 		}
 	}
@@ -91,58 +127,4 @@ func FleetConsent(client *kube.Client, members []*Member, confirm func(question 
 		return nil
 	}
 	return Ask(confirm, fmt.Sprintf("%s\nChange the fleet on %s?", strings.Join(risks, "\n"), client.Place()))
-}
-
-// RunFleet changes the planned members in their order, some at a time, and waits for each. After a failure it starts no more.
-// It also waits for a cluster that needs no change, so that a second run stops where the first did.
-func RunFleet(ctx context.Context, client *kube.Client, members []*Member, parallel int, timeout time.Duration) error {
-	var mu sync.Mutex
-	var next int
-	var faults []error
-	take := func() *Member {
-		mu.Lock()
-		defer mu.Unlock()
-		if len(faults) > 0 || next == len(members) || ctx.Err() != nil {
-			return nil
-		}
-		m := members[next]
-		m.Started = true
-		next++
-		client.Notify.Stepf("Cluster %d of %d: %s/%s", next, len(members), m.Change.Namespace, m.Change.Name)
-		return m
-	}
-	var running sync.WaitGroup
-	for range min(parallel, len(members)) {
-		running.Go(func() {
-			for m := take(); m != nil; m = take() {
-				m.Err = m.run(ctx, client, time.Now().Add(timeout))
-				if m.Err != nil {
-					mu.Lock()
-					faults = append(faults, fmt.Errorf("cluster %s/%s: %w", m.Change.Namespace, m.Change.Name, m.Err))
-					mu.Unlock()
-				}
-			}
-		})
-	}
-	running.Wait()
-	if len(faults) > 0 && next < len(members) {
-		faults = append(faults, fmt.Errorf("%d of %s did not start; the same command goes on from here",
-			len(members)-next, message.Count(len(members), "cluster")))
-	}
-	if len(faults) == 0 && next < len(members) {
-		return ctx.Err()
-	}
-	return errors.Join(faults...)
-}
-
-// run plans again, since the first plan may be hours old. What it would newly replace or delete was never confirmed.
-func (m *Member) run(ctx context.Context, client *kube.Client, deadline time.Time) error {
-	change, err := m.plan(ctx, client, nil)
-	if err != nil {
-		return err
-	}
-	if more := change.Beyond(m.Change.Plan); more != "" {
-		return errors.New("it has changed since it was planned, so that the change now also " + more)
-	}
-	return change.Run(ctx, workload.UpToDate, deadline)
 }

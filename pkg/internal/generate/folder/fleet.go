@@ -16,7 +16,7 @@ func fleetName(dir, file string) (string, error) {
 	if file == "" {
 		return "", nil
 	}
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() || file == "/dev/stdin" {
+	if isPipe(file) {
 		return fromPipe, nil
 	}
 	from, err := located(dir)
@@ -25,6 +25,11 @@ func fleetName(dir, file string) (string, error) {
 		to = relative
 	}
 	return filepath.ToSlash(to), errors.Join(err, fileErr)
+}
+
+func isPipe(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && !info.Mode().IsRegular() || file == "/dev/stdin"
 }
 
 // located returns an absolute path without links among its parents. It need not exist.

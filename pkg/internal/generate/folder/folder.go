@@ -156,7 +156,9 @@ func (f *Folder) Add(ctx context.Context, namespace, name string, objects []*man
 		}
 		c.files = append(c.files, file)
 	}
-	c.documents = nil
+	if !f.IsPartial {
+		c.documents = nil
+	}
 	return c, nil
 }
 
@@ -192,7 +194,7 @@ func (f *Folder) Commit(ctx context.Context, clusters []*Cluster) (files []File,
 	if f.Layout == GitOps {
 		files, err = f.putGitOps(ctx, clusters, kept, len(dropped) > 0)
 	} else {
-		files = f.keepPlain(clusters, kept)
+		files, err = f.keepPlain(clusters, kept), f.checkRestAgrees(ctx, clusters, kept)
 	}
 	if err == nil && !f.Check {
 		err = f.checkDropped(dropped)

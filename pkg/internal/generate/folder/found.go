@@ -128,10 +128,26 @@ func (f *Folder) checkAgree(ctx context.Context, kept []*Cluster, given map[mani
 				return err
 			}
 			if !sameButForMarks(present, given[d.key].text) {
-				return fmt.Errorf("%s would change, and cluster %s uses it too, so nothing was written; "+
-					"generate both in one fleet, or put them in different namespaces", d.key, c)
+				advice := "generate both in one fleet, or put them in different namespaces"
+				if f.IsPartial && c.origin.Fleet == f.fleet {
+					advice = "select that cluster too"
+				}
+				return fmt.Errorf("%s would change, and cluster %s uses it too, so nothing was written; %s", d.key, c, advice)
 			}
 		}
 	}
 	return nil
+}
+
+// checkRestAgrees is checkAgree for a partial run in the plain layout, where each cluster's file has its own copy of a
+// shared object. Two copies that differ would undo each other.
+func (f *Folder) checkRestAgrees(ctx context.Context, clusters, kept []*Cluster) error {
+	if !f.IsPartial {
+		return nil
+	}
+	rest := slices.DeleteFunc(slices.Clone(kept), func(c *Cluster) bool { return c.origin.Fleet != f.fleet })
+	if err := f.find(rest); err != nil {
+		return err
+	}
+	return f.checkAgree(ctx, rest, latestOf(clusters))
 }

@@ -82,6 +82,8 @@ type Options struct {
 	Shape
 	// Fleet is the file that names the clusters, or "" for a single one.
 	Fleet string
+	// IsPartial says that the run gives only some of that file's clusters, so it cannot tell which have left.
+	IsPartial bool
 	// Check only compares. Prune deletes the files of the clusters that have left the fleet.
 	Check, Prune bool
 	// Inputs are never written or deleted.

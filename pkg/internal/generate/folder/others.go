@@ -15,6 +15,8 @@ import (
 //	has left this fleet, or has no known one   is kept         is dropped
 //	is another fleet's                         is kept         is kept
 //	has neither its file nor a fleet's file    stays listed    is dropped
+//
+// In a partial run, none counts as having left.
 func (f *Folder) sortOthers(given []*Cluster) (kept, dropped []*Cluster) {
 	isGiven, lostCluster := map[string]bool{}, map[string]bool{}
 	for _, c := range given {
@@ -32,7 +34,7 @@ func (f *Folder) sortOthers(given []*Cluster) (kept, dropped []*Cluster) {
 		if e.Cluster == "" || e.holdsSecrets() || isGiven[c.String()] || f.isAdopted && f.isLinked(relative) {
 			continue
 		}
-		hasLeft := (e.Fleet == f.fleet || e.Adopted) && (f.fleet != "" || f.Prune)
+		hasLeft := (e.Fleet == f.fleet || e.Adopted) && (f.fleet != "" || f.Prune) && !f.IsPartial
 		isLost, hasNoFleet := !f.exists(relative), e.Fleet == "" || !f.exists(e.Fleet)
 		if hasLeft && (f.Prune || f.Check) || isLost && hasNoFleet && f.Prune {
 			if dropped = append(dropped, c); isLost {
@@ -47,7 +49,7 @@ func (f *Folder) sortOthers(given []*Cluster) (kept, dropped []*Cluster) {
 			f.Notify.Warnf("%s is missing, and stays listed; restore it, or take its cluster out with --prune", f.path(relative))
 		case hasLeft:
 			f.Notify.Warnf("the fleet does not give %s, which stays until you pass --prune", f.path(relative))
-		case (f.Prune || f.Check) && e.Fleet != "" && e.Fleet != fromPipe && (lostCluster[e.Fleet] || hasNoFleet):
+		case (f.Prune || f.Check) && !f.IsPartial && e.Fleet != "" && e.Fleet != fromPipe && (lostCluster[e.Fleet] || hasNoFleet):
 			// The user may take this fleet for that one under a new name.
 			f.Notify.Warnf("%s stays, since it is from another fleet, %s; if that is gone, delete the file and prune again",
 				f.path(relative), f.path(e.Fleet))
