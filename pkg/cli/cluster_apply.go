@@ -75,7 +75,9 @@ func (o *clusterApplyOptions) runFleet(cmd *cobra.Command, client *lcm.Client) e
 	}
 	outcomes, err := client.ApplyFleet(cmd.Context(), options)
 	// If the whole run was refused, the error says all to a person. A program gets the summary anyway.
-	hasBegun := slices.ContainsFunc(outcomes, func(o lcm.ClusterOutcome) bool { return o.Outcome != "not-started" && o.Outcome != "refused" })
+	hasBegun := slices.ContainsFunc(outcomes, func(cluster lcm.ClusterOutcome) bool {
+		return cluster.Outcome != "not-started" && cluster.Outcome != "refused"
+	})
 	if outcomes == nil || !hasBegun && o.output == "table" {
 		return errors.Join(err, printErr)
 	}

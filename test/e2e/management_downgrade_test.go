@@ -65,12 +65,13 @@ func TestDowngradeDropsALeftoverVersion(t *testing.T) {
 			versions = append(versions, fmt.Sprintf(item, name, false, spec, status))
 		}
 		s.use(s.provider("one", version, "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, "+
-			"metadata: {name: disks.one.example.com}, spec: {group: one.example.com, names: {kind: Disk, plural: disks}, scope: Namespaced, "+
-			"versions: ["+strings.Join(versions, ", ")+"]}}"))
+			"metadata: {name: disks.one.example.com}, spec: {group: one.example.com, names: {kind: Disk, plural: disks}, "+
+			"scope: Namespaced, versions: ["+strings.Join(versions, ", ")+"]}}"))
 	}
 	release("v1.0.1", "v2", "v1")
 	s.user.LCM(applyProviders("one")...)
-	s.kubectl("create", "-f", s.user.Write("disk.yaml", "{apiVersion: one.example.com/v2, kind: Disk, metadata: {name: a}, spec: {size: 3}}"))
+	const disk = "{apiVersion: one.example.com/v2, kind: Disk, metadata: {name: a}, spec: {size: 3}}"
+	s.kubectl("create", "-f", s.user.Write("disk.yaml", disk))
 	s.kubectl("patch", "disk/a", "--subresource=status", "--type=merge", "-p", `{"status": {"seen": true}}`)
 	release("v1.0.2", "v1", "v2")
 	s.user.LCM(applyProviders("one")...)
@@ -80,8 +81,9 @@ func TestDowngradeDropsALeftoverVersion(t *testing.T) {
 	s.equal("the stored versions", s.kubectl("get", "crd/disks.one.example.com", "-o", "jsonpath={.status.storedVersions}"), `["v1"]`)
 	// An object that was left in v2 could not be read now.
 	s.equal("the object", s.kubectl("get", "disks.v1.one.example.com", "-o", "jsonpath={.items[*].spec.size}"), "3")
-	s.kubectl("apply", "--server-side", "-f", s.user.Write("disk.yaml", strings.Replace(s.user.Read("disk.yaml"), "/v2", "/v1", 1)))
-	if managers := s.kubectl("get", "disks.v1.one.example.com/a", "-o", "jsonpath={.metadata.managedFields}"); strings.Contains(managers, "/v2") {
+	s.kubectl("apply", "--server-side", "-f", s.user.Write("disk.yaml", strings.Replace(disk, "/v2", "/v1", 1)))
+	managers := s.kubectl("get", "disks.v1.one.example.com/a", "-o", "jsonpath={.metadata.managedFields}")
+	if strings.Contains(managers, "/v2") {
 		t.Errorf("the object has a manager in a version that is gone: %s", managers)
 	}
 }

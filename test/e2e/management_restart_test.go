@@ -13,7 +13,8 @@ import (
 
 func reader(kind, name, container, pod string) string {
 	return fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %[2]s}}, template: "+
-		"{metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: registry.example/c, %s}], %s}}}}", kind, name, container, pod)
+		"{metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: registry.example/c, %s}], %s}}}}",
+		kind, name, container, pod)
 }
 
 // podTemplates returns each workload's pod template. Kubernetes replaces the pods exactly when that changes.
@@ -43,7 +44,8 @@ func (s smallProviders) wantRestarts(want string, run func()) {
 
 // refuseUpdates has the server refuse the updates of DaemonSets that match an expression, until the returned function is called.
 func (s smallProviders) refuseUpdates(expression string) (allow func()) {
-	file := s.user.Write("policy.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: hold},
+	file := s.user.Write("policy.yaml", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+  metadata: {name: hold},
   spec: {matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [daemonsets]}]},
   validations: [{expression: "!(`+expression+`)", message: held by the test}]}}
 ---
@@ -69,7 +71,8 @@ func TestRotatedCredentialRestartsItsReaders(t *testing.T) {
 	s := startSmallProviders(t)
 	objects := []string{
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: "${ONE_LEVEL:=low}"}}`,
-		reader("Deployment", "api", "env: [{name: P, valueFrom: {secretKeyRef: {name: login, key: password}}}], args: [x${ONE_ARG:=a}]", ""),
+		reader("Deployment", "api",
+			"env: [{name: P, valueFrom: {secretKeyRef: {name: login, key: password}}}], args: [x${ONE_ARG:=a}]", ""),
 		reader("DaemonSet", "agent", "envFrom: [{secretRef: {name: login}}]", ""),
 		reader("StatefulSet", "store", "", "volumes: [{name: v, projected: {sources: [{configMap: {name: settings}}]}}]"),
 	}

@@ -69,7 +69,8 @@ func lossesOf(live, older *manifest.Object, objects []*manifest.Object) (found l
 	case older == nil:
 		return losses{data: []string{fmt.Sprintf("there is no CRD %s for %s", live.GetName(), listObjects(objects))}}, nil
 	case !slices.Contains(versionsOf(older), storage):
-		return losses{data: []string{fmt.Sprintf("%s lacks %s, the stored version of %s", live.GetName(), storage, listObjects(objects))}}, nil
+		loss := fmt.Sprintf("%s lacks %s, the stored version of %s", live.GetName(), storage, listObjects(objects))
+		return losses{data: []string{loss}}, nil
 	}
 	definitions, err := kinds.Define([]*manifest.Object{live, older})
 	if err != nil {

@@ -2,7 +2,6 @@ package management
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +48,7 @@ func TestLossesOf(t *testing.T) {
 		{"another value than the default", older, "spec: {mode: slow}", "spec.mode" + pruned, ""},
 		{"within a list", older, "spec: {parts: [{}, {tags: [a, b]}]}", "spec.parts[1].tags" + pruned, ""},
 		{"a status", older, "status: {seen: false}", "", "status.seen of Disk"},
-		{"an open schema", crd("None", version("v2", true, "x-kubernetes-preserve-unknown-fields: true", "")), "spec: {mode: slow}", "", ""},
+		{"open schema", crd("None", version("v2", true, "x-kubernetes-preserve-unknown-fields: true", "")), "spec: {mode: slow}", "", ""},
 		{"an older storage version", crd("None", both...), "spec: {mode: slow}", "spec.mode" + pruned, ""},
 		{"an older storage version with a webhook", crd("Webhook", both...), "spec: {mode: slow}", "", ""},
 	}
@@ -58,10 +57,11 @@ func TestLossesOf(t *testing.T) {
 			t.Parallel()
 			var objects []*manifest.Object
 			if test.fields != "" {
-				objects = append(objects, objectOf(t, "{apiVersion: acme/v2, kind: Disk, metadata: {name: a, namespace: team}, "+test.fields+"}"))
+				const head = "{apiVersion: acme/v2, kind: Disk, metadata: {name: a, namespace: team}, "
+				objects = append(objects, objectOf(t, head+test.fields+"}"))
 			}
 			got, err := lossesOf(live, test.older, objects)
-			if err != nil || !slices.Equal([]string{strings.Join(got.data, "|"), strings.Join(got.status, "|")}, []string{test.data, test.status}) {
+			if err != nil || strings.Join(got.data, "|") != test.data || strings.Join(got.status, "|") != test.status {
 				t.Errorf("got %q, %v", got, err)
 			}
 		})

@@ -50,8 +50,9 @@ func (c *Change) restartReaders(others []*manifest.Object) {
 				sources = append(sources, step.Object.String())
 			}
 		}
-		if slices.Sort(sources); len(sources) > 0 {
-			c.Restarts = append(c.Restarts, Restart{Workload: reader.live, Sources: slices.Compact(sources), isImplied: reader.replacesPods()})
+		sources = slices.Compact(slices.Sorted(slices.Values(sources)))
+		if len(sources) > 0 {
+			c.Restarts = append(c.Restarts, Restart{Workload: reader.live, Sources: sources, isImplied: reader.replacesPods()})
 		}
 	}
 }

@@ -55,7 +55,8 @@ func TestUnrolled(t *testing.T) {
 		"spec: {replicas: 2}, status: {observedGeneration: 2, updatedReplicas: 2, availableReplicas: 2}":            true,
 		"spec: {replicas: 2, updateStrategy: {type: OnDelete}}":                                                     true,
 	} {
-		if got := unrolled(objectOf(t, "{apiVersion: apps/v1, kind: Set, metadata: {name: a, generation: 2}, "+fields+"}")); (got == "") != isDone {
+		got := unrolled(objectOf(t, "{apiVersion: apps/v1, kind: Set, metadata: {name: a, generation: 2}, "+fields+"}"))
+		if (got == "") != isDone {
 			t.Errorf("%s: got %q", fields, got)
 		}
 	}

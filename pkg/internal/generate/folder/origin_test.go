@@ -10,7 +10,7 @@ import (
 func TestOrigin(t *testing.T) {
 	t.Parallel()
 	remote := func(url string) string {
-		return "[remote \"fork\"]\n\turl = host:other\n[remote \"origin\"]\n\turl = " + url + "\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n"
+		return "[remote \"fork\"]\n\turl = host:other\n[remote \"origin\"]\n\turl = " + url + "\n\tfetch = +refs/*:refs/*\n"
 	}
 	const named = "shop:prod/fleet.yaml"
 	tests := []struct {
