@@ -33,9 +33,10 @@ func TestRotatedProviderCredential(t *testing.T) {
 	apply := func(password string) (replicaSets string) {
 		overlay := r.Write("login.yaml", fmt.Sprintf(loginOverlay, password))
 		t.Log(r.LCM("management-cluster", "apply", "-i", "docker", "--overlay", overlay).Stdout)
-		environments := r.onNode("management-control-plane", "sh", "-c", "crictl inspect $(crictl ps --quiet --name manager)")
-		if !strings.Contains(environments, "CLOUD_PASSWORD="+password) {
-			t.Fatalf("no running controller has %s", password)
+		// A process may end during the search.
+		found := r.onNode("management-control-plane", "sh", "-c", "grep -shzx 'CLOUD_PASSWORD=.*' /proc/[0-9]*/environ || true")
+		if !strings.Contains(found, "CLOUD_PASSWORD="+password) {
+			t.Fatalf("no running controller has %s, only %q", password, found)
 		}
 		return r.Run("kubectl", "-n", "capd-system", "get", "replicasets", "-o", "name").Stdout
 	}
