@@ -17,7 +17,7 @@ func operatingStories() map[string]func(*story) {
 		"plain-back": (*story).rollBack, "class-back": (*story).rollBack,
 		"plain-mistyped": (*story).correctVersion, "class-mistyped": (*story).correctVersion,
 		"plain-operated": (*story).operate, "class-operated": (*story).operate,
-		"quorum": (*story).keepQuorum, "rotated": (*story).rotateAppliedOnce,
+		"quorum": (*story).keepQuorum, "rotated": (*story).rotateAppliedOnce, "bad-upgrade": (*story).followBadUpgrade,
 	}
 }
 
@@ -117,4 +117,18 @@ func (s *story) correctVersion() {
 		s.t.Errorf("the webhook's check stays off: %s", cluster)
 	}
 	s.wantUntouched(func() { s.Refused("downgrade", s.on("rollback", "-y")...) })
+}
+
+// followBadUpgrade runs the guide, as a user with the least rights.
+func (s *story) followBadUpgrade() {
+	s = s.asOperator()
+	s.Run("kubectl", "config", "set-context", "--current", "--namespace", s.namespace)
+	result := s.Run("sh", "-ec", scriptOf(s.t, "bad-upgrade.md"))
+	harness.Contains(s.t, result.Stdout, "the upgrade has not finished", "Cause: not-provisioned", "it has found a cause")
+	s.LCM(s.on("wait")...)
+	s.wantOnEveryMachine(`"v1.33.1"`, true)
+	history := s.wantHistory("1* 2 3*")
+	if controlPlane, _ := s.byRole(); !controlPlane[0].Created.Before(history[1].Time) {
+		s.t.Errorf("the control plane's machine is new: %+v", controlPlane)
+	}
 }
