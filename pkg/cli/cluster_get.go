@@ -64,7 +64,7 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 		o.rows(details.Tree, "", "", row)
 		row()
 		row(fmt.Sprintf("Version: %s (running: %s)", cmp.Or(details.Version, "none"), cmp.Or(details.Running, "none")))
-		row("Machines up to date: " + upToDateCount(details.Cluster))
+		row("Machines up to date: " + upToDateAndReady(details))
 		if details.Paused {
 			row("Paused: no change reaches the machines.")
 		}
@@ -79,18 +79,34 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 		if details.Pending != "" {
 			row("Waiting for " + details.Pending)
 		}
+		if diagnosis := details.Diagnosis; diagnosis != nil && len(diagnosis.Findings) > 0 {
+			first := diagnosis.Findings[0]
+			row(fmt.Sprintf("Cause (%s): %s: %s", first.ID, objectsOf(first), first.Evidence))
+			row("Next: " + first.Next)
+		}
 	})
+}
+
+// upToDateAndReady does not count a machine that has the present spec and never boots.
+func upToDateAndReady(details *lcm.ClusterDetails) string {
+	cluster := details.Cluster
+	if details.NotReady == 0 {
+		return upToDateCount(cluster)
+	}
+	cluster.Workers.UpToDate -= details.NotReady
+	return fmt.Sprintf("%s, and %d more not ready", upToDateCount(cluster), details.NotReady)
 }
 
 func (o *clusterGetOptions) rows(node lcm.ObjectStatus, branch, indent string, row func(...string)) {
 	conditions := node.Conditions
 	summary := slices.IndexFunc(conditions, func(c lcm.Condition) bool { return c.Type == "Available" || c.Type == "Ready" })
 	if summary >= 0 && !o.allConditions {
-		conditions = conditions[summary : summary+1]
+		conditions = []lcm.Condition{conditions[summary]}
+		conditions[0].Message = cmp.Or(node.Evidence, conditions[0].Message)
 	}
 	name, phase := branch+node.Kind+"/"+node.Name, node.Phase
 	if len(conditions) == 0 {
-		row(name, phase, "", "", "")
+		row(name, phase, "", "", node.Evidence)
 	}
 	for _, condition := range conditions {
 		row(name, phase, condition.Type+"="+condition.Status, condition.Reason, strings.Join(strings.Fields(condition.Message), " "))

@@ -72,7 +72,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
-			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig(),
+			a.clusterScale(), a.clusterNodePool(), a.clusterUpgrade(), a.clusterDelete(), a.clusterKubeconfig(), a.clusterDiagnose(),
 			a.clusterHistory(), a.clusterRollback(), a.clusterRestart(), a.clusterPause(), a.clusterResume(), a.clusterMachine()),
 		group("management-cluster", "Create, move and back up management clusters, and install their providers",
 			a.managementCreate(), a.managementDestroy(), a.managementGenerate(), a.managementApply(), a.managementGet(),

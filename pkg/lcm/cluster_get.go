@@ -3,7 +3,9 @@ package lcm
 import (
 	"context"
 	"reflect"
+	"slices"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/diagnose"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 )
 
@@ -11,6 +13,10 @@ import (
 type ClusterDetails struct {
 	Cluster
 	Tree ObjectStatus `json:"tree"`
+	// NotReady counts the machines that are up to date and not ready, such as one that never boots.
+	NotReady int `json:"notReady"`
+	// Diagnosis is nil for a cluster that is available and up to date.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
 
 // An ObjectStatus is one object of a cluster, with those that belong to it.
@@ -20,6 +26,8 @@ type ObjectStatus struct {
 	Phase      string         `json:"phase,omitempty"`
 	Conditions []Condition    `json:"conditions"`
 	Children   []ObjectStatus `json:"children,omitempty"`
+	// Evidence is what the diagnosis says of the object, or of a machine's infrastructure or bootstrap config.
+	Evidence string `json:"evidence,omitempty"`
 }
 
 // A Condition is one of an object's status.conditions.
@@ -60,18 +68,34 @@ func publicDetails(ctx context.Context, live *workload.Cluster) (*ClusterDetails
 	if err != nil {
 		return nil, err
 	}
-	return &ClusterDetails{Cluster: publicCluster(live), Tree: publicNode(tree)}, nil
+	details := &ClusterDetails{Cluster: publicCluster(live), NotReady: live.NotReady()}
+	var findings []diagnose.Finding
+	if details.Pending != "" || !details.Available || live.IsDeleting() {
+		facts, err := diagnose.Gather(ctx, live.Client, live.GetNamespace(), live.GetName())
+		if err != nil && ctx.Err() == nil {
+			live.Client.Notify.Warnf("cluster %s cannot be diagnosed: %v", live.GetName(), err)
+		}
+		if err == nil && facts != nil {
+			diagnosis := facts.Judge(DefaultStuckAfter)
+			details.Diagnosis, findings = publicDiagnosis(diagnosis), slices.Concat(diagnosis.Findings, diagnosis.InProgress)
+		}
+	}
+	details.Tree = publicNode(tree, findings)
+	return details, ctx.Err()
 }
 
-func publicNode(node *workload.Node) ObjectStatus {
+func publicNode(node *workload.Node, findings []diagnose.Finding) ObjectStatus {
 	status := ObjectStatus{
 		Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{},
+	}
+	if i := slices.IndexFunc(findings, func(finding diagnose.Finding) bool { return finding.IsOf(node.Object) }); i >= 0 {
+		status.Evidence = findings[i].Evidence
 	}
 	for _, condition := range node.Object.Conditions() {
 		status.Conditions = append(status.Conditions, Condition(condition))
 	}
 	for _, child := range node.Children {
-		status.Children = append(status.Children, publicNode(child))
+		status.Children = append(status.Children, publicNode(child, findings))
 	}
 	return status
 }

@@ -49,6 +49,7 @@ var jsonOutputs = []jsonOutput{
 	{command: "cluster machine delete", result: lcm.ClusterDiff{}, needsCluster: true},
 	{command: "cluster machine list", result: []lcm.Machine{}, needsCluster: true},
 	{command: "cluster history", result: []lcm.Revision{}, needsCluster: true},
+	{command: "cluster diagnose", result: lcm.Diagnosis{}, needsCluster: true},
 	{command: "cluster values", result: lcm.ClusterInputs{}, needsCluster: true},
 	{command: "cluster generate", mode: "--list-variables", result: []lcm.Variable{}, args: "-i acme"},
 	{command: "cluster generate", mode: "--output-dir", result: []lcm.ClusterFile{}, args: "out demo -i acme"},

@@ -34,6 +34,7 @@ func TestRunningClusters(t *testing.T) {
 		"record": (*story).keepRecord, "creating": (*story).createAwkward,
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 	}
+	maps.Copy(stories, diagnoseStories())
 	maps.Copy(stories, guardStories())
 	maps.Copy(stories, operatingStories())
 	maps.Copy(stories, quirkyStories())

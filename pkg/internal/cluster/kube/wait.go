@@ -16,6 +16,9 @@ import (
 // lastCheck is the time that a check may take although the deadline has passed, so that a timeout can say what was missing.
 const lastCheck = 5 * time.Second
 
+// ErrTimedOut says that a wait has reached its deadline.
+var ErrTimedOut = errors.New("timed out")
+
 // Wait calls check until it has nothing to wait for, and tells the user whenever that changes. The deadline also
 // ends a request that hangs.
 func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(context.Context) (waitingFor string, err error)) error {
@@ -29,7 +32,7 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 		case !Transient(err) || ctx.Err() != nil:
 			known = waitingFor
 		case isLate && known != "":
-			return fmt.Errorf("timed out waiting for %s; the last request failed: %w", known, err)
+			return fmt.Errorf("%w waiting for %s; the last request failed: %w", ErrTimedOut, known, err)
 		case WebhookDown(err):
 			waitingFor, err = "a webhook to answer ("+err.Error()+")", nil
 		default:
@@ -39,7 +42,7 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 			return err
 		}
 		if isLate {
-			return fmt.Errorf("timed out waiting for %s", waitingFor)
+			return fmt.Errorf("%w waiting for %s", ErrTimedOut, waitingFor)
 		}
 		if waitingFor != said && pause > 200*time.Millisecond && c.Notify.Waiting(waitingFor) {
 			said = waitingFor

@@ -33,6 +33,43 @@ func (c *Cluster) Health(ctx context.Context) (map[string]string, error) {
 	return health, err
 }
 
+// A Controller is one of a provider's Deployments.
+type Controller struct {
+	Provider   string
+	Deployment *manifest.Object
+	// Outage says why none of its pods runs, or is "". IsCertain says that this is more than a pod that is starting.
+	Outage    string
+	IsCertain bool
+}
+
+// Controllers returns those of all providers.
+func Controllers(ctx context.Context, client *kube.Client) ([]Controller, error) {
+	deployments, err := client.List(ctx, kube.Any(kinds.Deployment), "", label.ProviderKey)
+	var controllers []Controller
+	for _, deployment := range deployments {
+		controller := Controller{Provider: ownerOf(deployment), Deployment: deployment}
+		// A Deployment that is to have no pods counts as available.
+		if count, isSet := deployment.Number("spec.replicas"); isSet && count == 0 {
+			controller.Outage, controller.IsCertain = "it is scaled to 0", true
+		} else if deployment.Condition("Available").Status != "True" {
+			_, why := unready(deployment)
+			trouble := podTrouble(ctx, client, deployment)
+			controller.Outage, controller.IsCertain = "it is not available"+cmp.Or(trouble, why), trouble != ""
+		}
+		controllers = append(controllers, controller)
+	}
+	return controllers, err
+}
+
+// PodsOf returns a Deployment's pods.
+func PodsOf(ctx context.Context, client *kube.Client, deployment *manifest.Object) ([]*manifest.Object, error) {
+	selector, _, _ := unstructured.NestedStringMap(deployment.Object, "spec", "selector", "matchLabels")
+	if len(selector) == 0 {
+		return nil, nil
+	}
+	return client.List(ctx, kube.Any(schema.GroupKind{Kind: "Pod"}), deployment.GetNamespace(), labels.Set(selector).String())
+}
+
 // A readiness says why a Deployment does not yet run its latest spec. lack is "" if it does.
 type readiness struct {
 	lack      string
@@ -45,7 +82,7 @@ func (c *Cluster) readinessOf(ctx context.Context, deployment *manifest.Object) 
 	if lack == "" {
 		return readiness{}
 	}
-	trouble := c.podTrouble(ctx, deployment)
+	trouble := podTrouble(ctx, c.Client, deployment)
 	return readiness{lack: lack + cmp.Or(trouble, why), isFromPod: trouble != ""}
 }
 
@@ -65,13 +102,9 @@ func unready(deployment *manifest.Object) (lack, why string) {
 }
 
 // podTrouble says in brackets what keeps one of a Deployment's pods from running, or returns "".
-func (c *Cluster) podTrouble(ctx context.Context, deployment *manifest.Object) string {
-	selector, _, _ := unstructured.NestedStringMap(deployment.Object, "spec", "selector", "matchLabels")
-	if len(selector) == 0 {
-		return ""
-	}
+func podTrouble(ctx context.Context, client *kube.Client, deployment *manifest.Object) string {
 	// Without the pods, the conditions still say something.
-	pods, _ := c.List(ctx, kube.Any(schema.GroupKind{Kind: "Pod"}), deployment.GetNamespace(), labels.Set(selector).String())
+	pods, _ := PodsOf(ctx, client, deployment)
 	for _, pod := range pods {
 		if trouble := troubleOf(pod); trouble != "" && !pod.IsDeleting() {
 			return trouble

@@ -1,16 +1,15 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/diagnose"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -23,6 +22,11 @@ const (
 	Available   = "available"
 	UpToDate    = "up-to-date"
 )
+
+// explainPatience bounds the diagnosis after a wait, which may have timed out because the server hangs.
+const explainPatience = 15 * time.Second
+
+var errFailed = errors.New("has failed")
 
 // Await waits until the cluster has reached a state.
 func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) error {
@@ -58,7 +62,7 @@ func (c *Cluster) AwaitRollout(
 
 // await waits until check has nothing to wait for. Until then, an obstacle that it returns ends the wait.
 func (c *Cluster) await(ctx context.Context, deadline time.Time, check func(*Cluster) (waitingFor string, obstacle error)) error {
-	return c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
+	err := c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		now, err := c.Reopen(ctx)
 		if err != nil {
 			return "", err
@@ -67,7 +71,7 @@ func (c *Cluster) await(ctx context.Context, deadline time.Time, check func(*Clu
 		case waitingFor == "":
 			return "", now.CheckAlive()
 		case now.Text("status", "phase") == "Failed":
-			return "", fmt.Errorf("cluster %s has failed%s", c.GetName(), now.Condition("Available", "Ready").Why())
+			return "", fmt.Errorf("cluster %s %w%s", c.GetName(), errFailed, now.Condition("Available", "Ready").Why())
 		case contract.IsPaused(now.Object):
 			return "", PausedError(now.Object)
 		case obstacle != nil:
@@ -76,6 +80,7 @@ func (c *Cluster) await(ctx context.Context, deadline time.Time, check func(*Clu
 			return waitingFor, now.CheckAlive()
 		}
 	})
+	return explain(ctx, c.Client, c.Object, err)
 }
 
 // checkPaused refuses a group that is paused in the middle of a rollout.
@@ -95,8 +100,8 @@ func (c *Cluster) statePending(state string) string {
 	case c.Text("status", "phase") != "Provisioned":
 		return "the infrastructure of cluster " + c.GetName() + c.Condition("InfrastructureReady").Why()
 	case state != Provisioned && !c.Initialized():
-		return "the control plane of cluster " + c.GetName() + cmp.Or(c.firstMachineTrouble(), c.Condition("ControlPlaneInitialized").Why())
-	case state == Available && slices.ContainsFunc(c.Machines, lacksNetwork):
+		return "the control plane of cluster " + c.GetName() + diagnose.WhyUninitialized(&c.Cluster)
+	case state == Available && slices.ContainsFunc(c.Machines, diagnose.LacksNetwork):
 		return "a CNI in cluster " + c.GetName() + " to make its nodes ready; if it has none, give one as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
@@ -104,27 +109,19 @@ func (c *Cluster) statePending(state string) string {
 	return ""
 }
 
-// firstMachineTrouble says in brackets what a machine of the control plane lacks, in the order in which a machine comes up.
-func (c *Cluster) firstMachineTrouble() string {
-	if c.ControlPlane == nil {
-		return ""
+// explain ends the error of a wait that has timed out, or of a cluster that has failed, with the first cause and its next step.
+func explain(ctx context.Context, client *kube.Client, cluster *manifest.Object, err error) error {
+	if !errors.Is(err, kube.ErrTimedOut) && !errors.Is(err, errFailed) {
+		return err
 	}
-	for _, machine := range c.MachinesOf(c.ControlPlane) {
-		for _, name := range []string{"BootstrapConfigReady", "BootstrapReady", "InfrastructureReady", "NodeReady", "NodeHealthy"} {
-			if condition := machine.Condition(name); condition.Status != "" && condition.Status != "True" {
-				condition.Message = machine.String() + ": " + name + ": " + cmp.Or(condition.Message, condition.Reason)
-				return condition.Why()
-			}
-		}
+	ctx, cancel := context.WithTimeout(ctx, explainPatience)
+	defer cancel()
+	facts, gatherErr := diagnose.Gather(ctx, client, cluster.GetNamespace(), cluster.GetName())
+	if gatherErr != nil || facts == nil {
+		// The wait's own error still says what was missing.
+		return err
 	}
-	return ""
-}
-
-// lacksNetwork reports whether a machine's conditions pass on its kubelet's reason for having no network.
-func lacksNetwork(machine *manifest.Object) bool {
-	return slices.ContainsFunc(machine.Conditions(), func(condition manifest.Condition) bool {
-		return strings.Contains(condition.Message, "NetworkPluginNotReady")
-	})
+	return facts.Judge(diagnose.StuckAfter).Explain(err)
 }
 
 // Watch visits the cluster's state every few seconds, until it is gone.
@@ -146,7 +143,7 @@ func (c *Cluster) Watch(ctx context.Context, visit func(now *Cluster) error) err
 
 // AwaitGone waits until the deletion of a Cluster has ended.
 func AwaitGone(ctx context.Context, client *kube.Client, cluster *manifest.Object, deadline time.Time) error {
-	return client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
+	err := client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		live, err := client.Live(ctx, cluster)
 		if live == nil || live.GetUID() != cluster.GetUID() {
 			return "", err
@@ -156,4 +153,5 @@ func AwaitGone(ctx context.Context, client *kube.Client, cluster *manifest.Objec
 		}
 		return "the deletion of cluster " + cluster.GetName() + live.Condition("Deleting").Why(), nil
 	})
+	return explain(ctx, client, cluster, err)
 }

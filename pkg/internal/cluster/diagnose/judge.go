@@ -1,0 +1,229 @@
+package diagnose
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+)
+
+// StuckAfter is how long a machine may take for one step by default. It is also a health check's default for a new node.
+const StuckAfter = 10 * time.Minute
+
+// A judge goes down from the Cluster, in the order in which its parts come up. It does not judge a part that only waits
+// for an earlier one, so a symptom is not reported even while its cause still counts as in progress.
+type judge struct {
+	*Facts
+	live  contract.Cluster
+	index manifest.Index
+	// slow is the grace for work, such as a boot, and quick that for what a controller does or retries within seconds.
+	slow, quick time.Duration
+	found       []Finding
+}
+
+// Judge returns the causes. What has not yet lasted for long enough, by the measure of stuckAfter, is in progress.
+func (f *Facts) Judge(stuckAfter time.Duration) Diagnosis {
+	j := &judge{Facts: f, index: manifest.NewIndex(f.objects), slow: stuckAfter, quick: stuckAfter / 20}
+	j.assemble()
+	j.judgeCluster()
+	var stuck, inProgress []Finding
+	for _, finding := range j.found {
+		finding.Evidence = f.redact(finding.Evidence)
+		if finding.grace > 0 && f.now.Sub(finding.Since) < finding.grace {
+			inProgress = append(inProgress, finding)
+		} else {
+			stuck = append(stuck, finding)
+		}
+	}
+	if f.unfinished != nil {
+		finding := Finding{
+			Cause: UnfinishedChange, Object: f.cluster(), Evidence: "a change by lcm was cut short, or is still running",
+			Next: j.finishStep(), Since: writtenAt(f.unfinished),
+		}
+		if len(stuck) == 0 && (len(inProgress) > 0 || f.now.Sub(finding.Since) < j.quick) {
+			inProgress = append(inProgress, finding)
+		} else {
+			stuck = append(stuck, finding)
+		}
+	}
+	return Diagnosis{Findings: ranked(stuck), InProgress: ranked(inProgress), Skipped: slices.Sorted(slices.Values(f.skipped))}
+}
+
+func (j *judge) assemble() {
+	j.live = contract.Cluster{Object: j.cluster(), ControlPlane: j.index[contract.ControlPlaneOf(j.cluster())]}
+	for _, object := range j.objects {
+		switch kind := object.GroupKind(); {
+		case contract.IsWorkers(kind):
+			j.live.Workers = append(j.live.Workers, object)
+		case kind == kinds.MachineSet:
+			j.live.MachineSets = append(j.live.MachineSets, object)
+		case kind == kinds.Machine:
+			j.live.Machines = append(j.live.Machines, object)
+		}
+	}
+	j.live.ClonedFrom = map[string]string{}
+	for _, machine := range j.live.Unjudged() {
+		if infrastructure := j.index[contract.InfrastructureOf(machine)]; infrastructure != nil {
+			j.live.ClonedFrom[machine.GetName()] = infrastructure.GetAnnotations()[contract.ClonedFromAnnotation]
+		}
+	}
+}
+
+// report adds a finding. It returns true, as does each method of a judge that has found something.
+func (j *judge) report(finding Finding) bool {
+	j.found = append(j.found, finding)
+	return true
+}
+
+func (j *judge) judgeCluster() {
+	j.judgePauses()
+	j.judgeControllers()
+	// The status of a paused cluster's parts is out of date.
+	if contract.IsPaused(j.cluster()) {
+		return
+	}
+	j.judgeDeletions()
+	if j.cluster().IsDeleting() {
+		return
+	}
+	if j.judgeReferences(j.cluster()) || j.judgeUptake(j.cluster()) {
+		return
+	}
+	j.judgeTopology()
+	isWaiting := j.judgeInfrastructure()
+	isWaiting = j.judgeControlPlane(isWaiting) || isWaiting
+	j.judgeAddons()
+	for _, group := range j.live.Workers {
+		j.judgeGroup(group, isWaiting)
+	}
+	for _, machine := range j.live.Machines {
+		if !slices.ContainsFunc(j.live.Groups(), func(group *manifest.Object) bool { return contract.BelongsTo(machine, group) }) {
+			j.judgeMachine(machine)
+		}
+	}
+	if len(j.found) == 0 {
+		j.judgeRest()
+	}
+}
+
+func (j *judge) judgePauses() {
+	for _, object := range j.objects {
+		if !contract.IsPaused(object) || isTemplate(object) {
+			continue
+		}
+		j.report(Finding{Cause: Paused, Object: object, Evidence: "it is paused, so its controller changes nothing", Next: j.resumeStep(object)})
+		if object == j.cluster() {
+			return
+		}
+	}
+}
+
+func (j *judge) judgeControllers() {
+	for _, controller := range j.down {
+		finding := Finding{
+			Cause: ControllerNotRunning, Object: controller.Deployment, Next: deploymentStep(controller.Deployment),
+			Evidence: fmt.Sprintf("the controller of %s does not run: %s", controller.Provider, controller.Outage),
+		}
+		if !controller.IsCertain {
+			finding.Since, finding.grace = conditionOf(controller.Deployment, "Available").since, j.quick
+		}
+		j.report(finding)
+	}
+	byName := func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }
+	for _, kind := range slices.SortedFunc(maps.Keys(j.unconverted), byName) {
+		j.report(Finding{
+			Cause: ControllerNotRunning, Object: j.cluster(), Next: controllerStep(kind.Kind),
+			Evidence: fmt.Sprintf("its %s cannot be read (%s)", kind.Kind, j.unconverted[kind]),
+		})
+	}
+}
+
+// judgeUptake finds an object that no controller looks after.
+func (j *judge) judgeUptake(object *manifest.Object) bool {
+	finding := Finding{Cause: ControllerNotRunning, Object: object, Next: controllerStep(object.GetKind()), grace: j.quick}
+	_, isExternal := object.GetAnnotations()[kinds.CoreGroup+"/managed-by"]
+	switch {
+	case isExternal:
+		return false
+	case isUntouched(object):
+		finding.Evidence, finding.Since = "no controller has taken it up", writtenAt(object)
+	case isBehind(object):
+		finding.Evidence, finding.Since = "no controller has taken up its latest change", writtenAt(object)
+	default:
+		return false
+	}
+	return j.report(finding)
+}
+
+// judgeReferences finds what an object names in the fields of the contract, and that does not exist.
+func (j *judge) judgeReferences(object *manifest.Object) (found bool) {
+	for _, reference := range j.missing {
+		if reference.from == object && reference.user == nil {
+			// A stream of objects may have the referent a moment later.
+			found = j.reportMissing(reference, createdAt(object), j.quick/6)
+		}
+	}
+	return found
+}
+
+// judgeMentions finds the same in other fields, for an object that is in trouble.
+func (j *judge) judgeMentions(object *manifest.Object, grace time.Duration) (found bool) {
+	for _, reference := range j.missing {
+		if reference.user == object {
+			found = j.reportMissing(reference, createdAt(object), grace)
+		}
+	}
+	return found
+}
+
+func (j *judge) reportMissing(reference missing, since time.Time, grace time.Duration) bool {
+	name := reference.to.String()
+	if namespace := reference.to.Namespace; namespace != "" && namespace != j.cluster().GetNamespace() {
+		name += " in the namespace " + namespace
+	}
+	return j.report(Finding{
+		Cause: MissingReference, Object: reference.from, Evidence: "it refers to " + name + ", which does not exist",
+		Next: j.createStep(reference.to), Since: since, grace: grace,
+	})
+}
+
+func (j *judge) judgeTopology() {
+	class := j.index[contract.ReferenceFor(j.cluster(), contract.ClassRole).Key]
+	if class != nil && j.judgeReferences(class) {
+		return
+	}
+	reconciled := conditionOf(j.cluster(), "TopologyReconciled")
+	if !reconciled.isUnmet() {
+		return
+	}
+	finding := Finding{
+		Cause: TopologyFailed, Object: j.cluster(), Evidence: reconciled.String(), Next: j.correctStep("the Cluster's variables or its class"),
+		Since: reconciled.since, grace: j.quick,
+	}
+	switch {
+	case reconciled.Reason == "ClusterClassNotReconciled":
+		if class != nil && clearest(class, condition.isError).Type != "" {
+			finding.Object, finding.Evidence = class, clearest(class, condition.isError).String()
+		}
+		j.report(finding)
+	case failingReason.MatchString(reconciled.Reason):
+		j.report(finding)
+	}
+}
+
+// judgeRest finds a cluster that lacks something for which none of its parts has a reason, such as one that a hook holds.
+func (j *judge) judgeRest() {
+	if pending := j.live.TopologyPending(); pending != "" {
+		j.report(Finding{
+			Cause: RolloutStalled, Object: j.cluster(), Evidence: "it waits for " + pending, Next: j.logsStep(),
+			Since: latest(writtenAt(j.cluster()), j.movedAt(j.cluster())), grace: j.slow,
+		})
+	}
+}

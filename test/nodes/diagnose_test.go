@@ -1,0 +1,108 @@
+//go:build nodes
+
+package nodes
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/capi-lcm/lcm/pkg/lcm"
+	"github.com/capi-lcm/lcm/test/internal/harness"
+)
+
+// wantCause waits until the first finding on demo has a cause and some text, and wants the exit code 3.
+func (r *rig) wantCause(cause, text string, more ...string) {
+	r.T.Helper()
+	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(2 * time.Second) {
+		result := r.Try("lcm", append([]string{"cluster", "diagnose", "demo", "-o", "json"}, more...)...)
+		var diagnosis lcm.Diagnosis
+		harness.Check(r.T, json.Unmarshal([]byte(result.Stdout), &diagnosis))
+		if found := diagnosis.Findings; len(found) > 0 && found[0].ID == cause && strings.Contains(found[0].Evidence, text) && result.Code == 3 {
+			r.T.Log(result.Stdout)
+			return
+		}
+		if time.Now().After(deadline) {
+			r.T.Fatalf("want %s with %q first, got %+v", cause, text, result)
+		}
+	}
+}
+
+// withWorkerCommand gives demo one worker that runs a command before kubeadm.
+func (r *rig) withWorkerCommand(command string) {
+	r.T.Helper()
+	r.LCM("cluster", "upgrade", "demo", "-y", "--overlay", r.Write("command.yaml", `#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.subset({"kind": "KubeadmConfigTemplate"})
+---
+spec:
+  template:
+    spec:
+      #@overlay/match missing_ok=True
+      preKubeadmCommands: ["`+command+`"]
+`))
+	r.LCM("cluster", "scale", "demo", "-w", "1")
+}
+
+// TestDiagnose brings about, on one cluster, each cause that takes real nodes or pods.
+func TestDiagnose(t *testing.T) {
+	r := newRig(t)
+	r.startKind("management")
+	r.LCM("management-cluster", "apply", "-i", "docker")
+	// A webhook's Service answers a moment after its Deployment is available.
+	create := []string{"cluster", "apply", "demo", "-i", "docker", "-f", r.Values, "--control-plane-machine-count", "1", "-w", "1"}
+	for attempt := 0; attempt < 10 && r.Try("lcm", append(create, "--dry-run")...).Code != 0; attempt++ {
+		time.Sleep(2 * time.Second)
+	}
+	r.LCM(create...)
+
+	r.wantCause("no-cni", "NetworkPluginNotReady")
+	r.Refused("Cause (no-cni)", "cluster", "wait", "demo", "--timeout", "1s")
+	r.LCM("cluster", "upgrade", "demo", "--set-file", "CLUSTER_RESOURCES="+r.CNI, "--wait", "--timeout", "5m")
+	r.LCM("cluster", "diagnose", "demo", "--output-file", "demo.tar.gz")
+	r.wantLogsWithoutSecrets("demo.tar.gz")
+
+	inside := "--kubeconfig=" + r.kubeconfig("demo")
+	worker := r.Run("kubectl", inside, "get", "nodes", "-l", "!node-role.kubernetes.io/control-plane", "-o", "jsonpath={.items[0].metadata.name}")
+	image := r.Run("kubectl", inside, "get", "daemonset", "kube-proxy", "-n", "kube-system", "-o", "jsonpath={..containers[0].image}")
+	r.Run("kubectl", inside, "run", "guarded", "--image", image.Stdout, "--overrides", `{"spec": {"nodeName": "`+worker.Stdout+`"}}`)
+	r.Run("kubectl", inside, "create", "poddisruptionbudget", "strict", "--selector", "run=guarded", "--min-available", "1")
+	r.Run("kubectl", inside, "wait", "pod/guarded", "--for", "jsonpath={.status.phase}=Running", "--timeout", "2m")
+	r.LCM("cluster", "scale", "demo", "-w", "0", "-y")
+	r.wantCause("drain-blocked", "disruption budget strict", "--stuck-after", "1m")
+	r.Run("kubectl", inside, "delete", "poddisruptionbudget", "strict")
+	r.LCM("cluster", "wait", "demo", "--timeout", "3m")
+
+	r.withWorkerCommand("no-such-program")
+	r.wantCause("bootstrap-failed", "no-such-program")
+	r.LCM("cluster", "scale", "demo", "-w", "0", "-y", "--wait", "--timeout", "3m")
+
+	r.withWorkerCommand("ln -sf /bin/true $(command -v kubeadm)")
+	r.wantCause("node-not-joined", "no node has joined", "--stuck-after", "20s")
+
+	// The machine's trouble may follow from this, so the controller comes first.
+	const namespace, controller = "--namespace=capd-system", "deployment/capd-controller-manager"
+	r.Run("kubectl", namespace, "scale", controller, "--replicas", "0")
+	r.wantCause("controller-not-running", "infrastructure-docker does not run: it is scaled to 0", "--stuck-after", "20s")
+	r.Run("kubectl", namespace, "set", "image", controller, "manager=lcm.test/missing:1")
+	r.Run("kubectl", namespace, "scale", controller, "--replicas", "1")
+	r.wantCause("controller-not-running", "of the container image lcm.test/missing:1")
+}
+
+// wantLogsWithoutSecrets wants an archive to have what each controller has logged of demo, and no bootstrap token or key.
+func (r *rig) wantLogsWithoutSecrets(archive string) {
+	r.T.Helper()
+	for _, namespace := range []string{"capi-system", "capd-system", "capi-kubeadm-bootstrap-system", "capi-kubeadm-control-plane-system"} {
+		harness.Contains(r.T, r.Run("tar", "-xOzf", archive, "--wildcards", "demo/logs/"+namespace+"/*").Stdout, `"default/demo`)
+	}
+	tokens := strings.Fields(r.Run("kubectl", "get", "kubeadmconfigs", "-o", "jsonpath={.items[*].spec..bootstrapToken.token}").Stdout)
+	if len(tokens) == 0 {
+		r.T.Fatal("no config has a bootstrap token")
+	}
+	content := r.Run("tar", "-xOzf", archive).Stdout
+	for _, secret := range append(tokens, "PRIVATE KEY") {
+		if strings.Contains(content, secret) {
+			r.T.Errorf("the archive holds %q", secret)
+		}
+	}
+}
