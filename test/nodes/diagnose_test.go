@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -63,9 +64,10 @@ func TestDiagnose(t *testing.T) {
 	r.wantLogsWithoutSecrets("demo.tar.gz")
 
 	inside := "--kubeconfig=" + r.kubeconfig("demo")
-	worker := r.Run("kubectl", inside, "get", "nodes", "-l", "!node-role.kubernetes.io/control-plane", "-o", "jsonpath={.items[0].metadata.name}")
-	image := r.Run("kubectl", inside, "get", "daemonset", "kube-proxy", "-n", "kube-system", "-o", "jsonpath={..containers[0].image}")
-	r.Run("kubectl", inside, "run", "guarded", "--image", image.Stdout, "--overrides", `{"spec": {"nodeName": "`+worker.Stdout+`"}}`)
+	worker := r.Run("kubectl", inside, "get", "nodes", "-l", "!node-role.kubernetes.io/control-plane", "-o", "jsonpath={..metadata.name}")
+	images := r.onNode(worker.Stdout, "ctr", "--namespace", "k8s.io", "images", "list", "--quiet")
+	pause := regexp.MustCompile(`\S+/pause:\S+`).FindString(images)
+	r.Run("kubectl", inside, "run", "guarded", "--image", pause, "--overrides", `{"spec": {"nodeName": "`+worker.Stdout+`"}}`)
 	r.Run("kubectl", inside, "create", "poddisruptionbudget", "strict", "--selector", "run=guarded", "--min-available", "1")
 	r.Run("kubectl", inside, "wait", "pod/guarded", "--for", "jsonpath={.status.phase}=Running", "--timeout", "2m")
 	r.LCM("cluster", "scale", "demo", "-w", "0", "-y")
@@ -84,8 +86,8 @@ func TestDiagnose(t *testing.T) {
 	const namespace, controller = "--namespace=capd-system", "deployment/capd-controller-manager"
 	r.Run("kubectl", namespace, "scale", controller, "--replicas", "0")
 	r.wantCause("controller-not-running", "infrastructure-docker does not run: it is scaled to 0", "--stuck-after", "20s")
-	r.Run("kubectl", namespace, "set", "image", controller, "manager=lcm.test/missing:1")
-	r.Run("kubectl", namespace, "scale", controller, "--replicas", "1")
+	r.Run("kubectl", namespace, "patch", controller, "-p", `{"spec": {"replicas": 1,
+  "template": {"spec": {"containers": [{"name": "manager", "image": "lcm.test/missing:1", "imagePullPolicy": "Never"}]}}}}`)
 	r.wantCause("controller-not-running", "of the container image lcm.test/missing:1")
 }
 

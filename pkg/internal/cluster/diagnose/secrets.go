@@ -21,9 +21,10 @@ var (
 	// bootstrapToken matches one of kubeadm's, which errors quote without any name.
 	bootstrapToken = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 	// nodeData matches the names of fields whose text goes onto a node as it is. Any of it can be a secret.
-	nodeData = regexp.MustCompile(`(?i)^(contents?|inline|additionalConfig|data)$|(user|custom|vendor)_?data$|^certificateKey$`)
+	nodeData  = regexp.MustCompile(`(?i)^(contents?|inline|additionalConfig|data)$|(user|custom|vendor)_?data$|^certificateKey$`)
+	plainWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
 	// unescape turns a text that a log has quoted back into one in which secrets have their usual look.
-	unescape = strings.NewReplacer(`\"`, `"`, `\n`, "\n")
+	unescape = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\n`, "\n")
 )
 
 // learnSecrets reads the values that a provider's error may quote: those of the record, of the cluster's Secrets and of the specs.
@@ -96,7 +97,11 @@ func (f *Facts) redact(text string) string {
 		if secret.HoldsPrivateKey(found) || strings.Contains(found, "\n") {
 			return message.Hidden
 		}
-		if found != "" && !strings.HasPrefix(found, message.Hidden) {
+		// In "cannot get token: connection refused", what follows the name is the next error.
+		isProse := plainWord.MatchString(found) && strings.Contains(text, ": "+found+" ")
+		// A log names a Secret as in Secret="team/demo-1".
+		isName := strings.HasPrefix(found, f.cluster().GetNamespace()+"/")
+		if found != "" && !isProse && !isName && !strings.HasPrefix(found, message.Hidden) {
 			text = strings.ReplaceAll(text, found, message.Hidden)
 		}
 	}
@@ -113,7 +118,7 @@ func (f *Facts) mask(object *manifest.Object) (*manifest.Object, error) {
 		case !isText:
 		case nodeData.MatchString(path[len(path)-1]):
 			path.Set(object.Object, message.Hidden)
-		case path[len(path)-1] == "message":
+		case path[len(path)-1] == "message", path[len(path)-1] == "failureMessage":
 			// A diff would hide all of a message for one secret in it.
 			path.Set(object.Object, f.redact(text))
 		default:
