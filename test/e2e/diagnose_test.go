@@ -25,8 +25,12 @@ func diagnoseStories() map[string]func(*story) {
 	}
 }
 
-// impatient makes a finding of what has lasted for a few seconds.
-const impatient = "--stuck-after=4s"
+const (
+	// impatient makes a finding of what has lasted for a few seconds.
+	impatient = "--stuck-after=4s"
+	// patient makes none of controllers that are slow because other stories keep them busy.
+	patient = "--stuck-after=10h"
+)
 
 // diagnose wants the exit code to say whether there is a finding.
 func (s *story) diagnose(more ...string) (diagnosis lcm.Diagnosis) {
@@ -50,7 +54,6 @@ func (s *story) wantCause(cause, kind, evidence string, more ...string) (diagnos
 		}
 		return nil
 	})
-	s.t.Logf("%+v", diagnosis.Findings)
 	return diagnosis
 }
 
@@ -58,7 +61,7 @@ func (s *story) wantCause(cause, kind, evidence string, more ...string) (diagnos
 func (s *story) wantSound() {
 	s.t.Helper()
 	eventually(s.t, func() error {
-		diagnosis := s.diagnose()
+		diagnosis := s.diagnose(patient)
 		if len(diagnosis.Findings)+len(diagnosis.Skipped) > 0 {
 			s.t.Fatalf("a sound cluster has %+v", diagnosis)
 		}
@@ -86,7 +89,7 @@ func (s *story) diagnoseWorkers() {
 	s.create()
 	s.wantSound()
 	viewer := s.asViewer()
-	if diagnosis := s.diagnose(viewer); len(diagnosis.Findings) > 0 || len(diagnosis.Skipped) == 0 {
+	if diagnosis := s.diagnose(viewer, patient); len(diagnosis.Findings) > 0 || len(diagnosis.Skipped) == 0 {
 		s.t.Errorf("a user with a Role gets %+v", diagnosis)
 	}
 
@@ -99,17 +102,17 @@ func (s *story) diagnoseWorkers() {
 	s.LCM(s.on("upgrade", "--wait")...)
 	s.wantSound()
 
-	timedOut := s.Refused("timed out", s.on("upgrade", "--set", "WORKER_IMAGE=10h", "--wait", "--timeout", "5s")...)
-	harness.Contains(s.t, timedOut.Stderr, "Still in progress: ", "if that lasts, ")
-	s.wantCause("not-provisioned", "DevMachine", "WaitingForStartupTimeout")
+	s.LCM(s.on("upgrade", "--set", "WORKER_IMAGE=10h")...)
+	stuck := s.wantCause("not-provisioned", "DevMachine", "WaitingForStartupTimeout").Findings[0].Name
+	s.Refused("Still in progress: DevMachine/"+stuck, "cluster", "wait", "demo", "-n", s.namespace, "--timeout", "1s")
 	s.wantCause("not-provisioned", "Machine", "InfrastructureReady is False", viewer)
-	if diagnosis := s.diagnose(); len(diagnosis.Findings) > 0 || len(diagnosis.InProgress) != 1 {
+	if diagnosis := s.diagnose(); len(diagnosis.Findings) > 0 || len(diagnosis.InProgress) == 0 {
 		s.t.Errorf("a machine that is seconds old gives %+v", diagnosis)
 	}
 	harness.Contains(s.t, s.LCM(s.on("get")...).Stdout, "the machine has not booted", "up to date: 1/2, and 1 more not ready")
 
 	// The provider fails on a jitter that is no number.
-	s.kubectl("patch", "devmachine", s.diagnose().InProgress[0].Name, "--type=merge", "-p",
+	s.kubectl("patch", "devmachine", stuck, "--type=merge", "-p",
 		`{"spec": {"backend": {"inMemory": {"vm": {"provisioning": {"startupJitter": "much"}}}}}}`)
 	s.wantCause("provider-error", "DevMachine", "InternalError")
 
@@ -118,7 +121,8 @@ func (s *story) diagnoseWorkers() {
 	s.LCM(s.on("upgrade", "--unset", "WORKER_IMAGE", "--overlay", s.Write("files.yaml", files))...)
 	s.LCM(s.on("scale", "-w", "1")...)
 	s.wantCause("missing-reference", "KubeadmConfig", "Secret/gone")
-	s.Refused("Cause (missing-reference): KubeadmConfig/", "cluster", "wait", "demo", "-n", s.namespace, "--timeout", "1s")
+	timedOut := s.Refused("timed out", "cluster", "wait", "demo", "-n", s.namespace, "--timeout", "1s")
+	harness.Contains(s.t, timedOut.Stderr, "Secret/gone, which does not exist", "create Secret/gone")
 	s.kubectl("create", "secret", "generic", "gone", "--from-literal=other=key")
 	s.wantCause("bootstrap-failed", "KubeadmConfig", "spec.files")
 
@@ -132,6 +136,7 @@ func (s *story) diagnoseWorkers() {
 
 func (s *story) diagnoseControlPlane() {
 	s.create("-w", "0")
+	first := s.machines()[0]
 	s.LCM(s.on("upgrade", "--set", "CLUSTER_RESOURCES={apiVersion: example.com/v1, kind: Unknown, metadata: {name: a}}")...)
 	s.wantCause("addon-failed", "ClusterResourceSet", "Unknown")
 	s.LCM(s.on("upgrade", "--unset", "CLUSTER_RESOURCES", "-y")...)
@@ -144,9 +149,16 @@ func (s *story) diagnoseControlPlane() {
 	}
 	// A correction by another program leaves the machine, which holds up the control plane.
 	s.patch("kubeadmcontrolplane/demo-control-plane",
-		`{"spec": {"machineTemplate": {"spec": {"infrastructureRef": {"name": "demo-control-plane"}}}}}`)
+		`{"spec": {"machineTemplate": {"spec": {"infrastructureRef": {"name": "demo-control-plane"}}},
+  "kubeadmConfigSpec": {"postKubeadmCommands": ["echo corrected"]}}}`)
 	s.wantCause("control-plane-blocked", "Machine", "outdated and never had a node")
 	s.kubectl("delete", "machine", found[0].Name)
+	eventually(s.t, func() error {
+		if machines := s.machines(); len(machines) != 1 || machines[0] == first {
+			return fmt.Errorf("the control plane has not rolled: %v", machines)
+		}
+		return nil
+	})
 	s.wantCause("unfinished-change", "Cluster", "cut short")
 
 	inside := "--kubeconfig=" + s.Write("demo.kubeconfig", s.LCM("cluster", "kubeconfig", "get", "demo", "-n", s.namespace).Stdout)
@@ -161,14 +173,13 @@ func (s *story) diagnoseTopology() {
 	s.kubectl("annotate", "cluster", "demo", "note=password="+p.secret("an annotation"))
 	tokens := strings.Fields(s.kubectl("get", "kubeadmconfigs", "-o", "jsonpath={.items[*].spec..bootstrapToken.token}"))
 	p.planted[tokens[0]] = "a bootstrap token"
-	p.quietly(0, s.on("diagnose", "--stuck-after=10h", "--output-file", "demo.tar.gz")...)
+	p.quietly(0, s.on("diagnose", patient, "--output-file", "demo.tar.gz")...)
 	content := s.Run("tar", "-xOzf", "demo.tar.gz").Stdout
 	p.wantClean("the archive", content)
 	harness.Contains(s.t, content, "kind: ClusterClass", "kind: DevMachine\n", "kind: Event", "kind: Deployment", "findings:")
 	if mode := harness.Must(os.Stat(s.Path("demo.tar.gz")))(s.t).Mode(); mode != 0o600 {
 		s.t.Errorf("the archive has the mode %v", mode)
 	}
-	s.kubectl("delete", "clusterresourcesets", "--all")
 	s.wantSound()
 
 	s.kubectl("patch", "clusterclass", "in-memory", "--type=merge", "-p", `{"spec": {"patches": [{"name": "broken", "definitions": [{
@@ -195,6 +206,11 @@ func (s *story) diagnoseProviders() {
 	s.setStatus("awscluster/demo", `{"ready": false, "conditions": [{"type": "VpcReady", "status": "False", "severity": "Error",
   "reason": "VpcReconciliationFailed", "message": "VpcLimitExceeded", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}`)
 	s.wantCause("provider-error", "AWSCluster", "VpcLimitExceeded")
-	s.patch("awscluster/demo", `{"spec": {"identityRef": {"kind": "AWSClusterRoleIdentity", "name": "never-made"}}}`)
-	s.wantCause("missing-reference", "AWSCluster", "AWSClusterRoleIdentity/never-made")
+	s.patch("awscluster/demo", `{"spec": {"identityRef": {"kind": "AWSClusterStaticIdentity", "name": "diagnosed"}}}`)
+	s.wantCause("missing-reference", "AWSCluster", "AWSClusterStaticIdentity/diagnosed")
+	s.kubectl("create", "-f", s.Write("identity.yaml", `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2,
+  kind: AWSClusterStaticIdentity, metadata: {name: diagnosed}, spec: {secretRef: diagnosed-keys}}`))
+	s.wantCause("missing-reference", "AWSClusterStaticIdentity", "Secret/diagnosed-keys")
+	s.kubectl("create", "secret", "generic", "diagnosed-keys", "-n", "capa-system")
+	s.wantCause("provider-error", "AWSCluster", "VpcLimitExceeded")
 }

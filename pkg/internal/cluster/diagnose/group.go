@@ -66,12 +66,13 @@ func (j *judge) judgeMember(machine *manifest.Object) bool {
 	controlPlane := j.live.ControlPlane
 	isOutdated := !machine.IsDeleting() && !slices.Contains(j.live.UpToDateMachines(controlPlane), machine)
 	if isOutdated && !hasNode(machine) {
-		// The cause of its own trouble has been corrected, or else it may yet boot.
+		// Its own trouble may have been corrected, and it is to be replaced even if it boots.
 		j.judgeMachine(machine)
 		if own := len(j.found) - 1; own >= 0 && j.found[own].IsOf(machine) {
 			finding := &j.found[own]
 			finding.Evidence = "it is outdated and never had a node, and " + controlPlane.String() + " waits for it; " + finding.Evidence
 			finding.Cause, finding.Object, finding.Next = ControlPlaneBlocked, machine, j.unblockStep(machine)
+			finding.grace = min(finding.grace, j.quick)
 		}
 		return true
 	}

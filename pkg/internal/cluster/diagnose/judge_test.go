@@ -213,6 +213,12 @@ var judgeCases = []struct {
 		edits: []string{noNode, "AcmeMachine/w status {conditions: [{type: BootstrapCompleted, status: 'False', reason: Failed}]}"}},
 	{name: "workers only wait for the first machine", want: "node-not-joined Machine/cp", edits: []string{noNode, noData,
 		"AcmeConfig/w status {}", "Machine/cp status.nodeRef null", "Cluster/demo status.conditions [{type: Ready, status: 'False'}]"}},
+	{name: "an unread machine", want: "not-provisioned Machine/w", evidence: "InfrastructureReady", edits: []string{
+		"Machine/w spec.infrastructureRef.name unread", `Machine/w status {conditions: [{type: InfrastructureReady, status: 'False'},
+  {type: NodeHealthy, status: Unknown, reason: InspectionFailed, message: Waiting for a provider ID}]}`}},
+	{name: "an unread infrastructure", want: "provider-error Cluster/demo", evidence: "no quota", edits: []string{
+		"Cluster/demo spec.infrastructureRef.name unread",
+		"Cluster/demo status.conditions [{type: InfrastructureReady, status: 'False', reason: InternalError, message: no quota}]"}},
 	{name: "no node", edits: []string{noNode}, want: "node-not-joined Machine/w"},
 	{name: "no CNI, said once", edits: []string{"Machine/w" + noNetwork, "Machine/cp" + noNetwork}, want: "no-cni Machine/cp"},
 	{name: "the CNI's add-on", more: addons, edits: []string{"Machine/w" + noNetwork, notApplied},

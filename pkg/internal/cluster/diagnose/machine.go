@@ -7,6 +7,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // bootSteps are the conditions of either contract that come true as a machine comes up, in that order.
@@ -46,7 +47,8 @@ func hasBootstrapData(machine *manifest.Object) bool {
 }
 
 func (j *judge) isOfControlPlane(machine *manifest.Object) bool {
-	return j.live.ControlPlane != nil && contract.BelongsTo(machine, j.live.ControlPlane)
+	_, isLabelled := machine.GetLabels()[kinds.CoreGroup+"/control-plane"]
+	return isLabelled || j.live.ControlPlane != nil && contract.BelongsTo(machine, j.live.ControlPlane)
 }
 
 // judgeMachine follows a machine through its steps. Deletions and pauses are judged elsewhere, and count as found.
@@ -65,10 +67,12 @@ func (j *judge) judgeMachine(machine *manifest.Object) bool {
 }
 
 func (j *judge) judgeBootstrapData(machine *manifest.Object) bool {
-	config := cmp.Or(j.index[bootstrapOf(machine)], machine)
-	isFirst := j.isOfControlPlane(machine) && !slices.ContainsFunc(j.live.MachinesOf(j.live.ControlPlane), hasBootstrapData)
+	config := j.part(bootstrapOf(machine), machine, "BootstrapConfigReady", "BootstrapReady")
+	isFirst := j.isOfControlPlane(machine) && !slices.ContainsFunc(j.live.Machines, func(other *manifest.Object) bool {
+		return j.isOfControlPlane(other) && hasBootstrapData(other)
+	})
 	initialized := conditionOf(j.cluster(), "ControlPlaneInitialized")
-	if j.live.ControlPlane != nil && initialized.Status != "True" && !isFirst {
+	if initialized.Status != "True" && !isFirst {
 		return false
 	}
 	return j.judgeError(config, BootstrapFailed) || j.report(Finding{
@@ -79,17 +83,12 @@ func (j *judge) judgeBootstrapData(machine *manifest.Object) bool {
 
 // judgeBoot judges a machine that has its bootstrap data and no node.
 func (j *judge) judgeBoot(machine *manifest.Object) bool {
-	infrastructure := j.index[contract.InfrastructureOf(machine)]
+	infrastructure := j.part(contract.InfrastructureOf(machine), machine, "InfrastructureReady")
 	since := latest(createdAt(machine), conditionOf(machine, "BootstrapConfigReady", "BootstrapReady").since)
-	isUp := machine.Condition("InfrastructureReady").Status == "True"
-	if infrastructure == nil {
-		// It cannot be read, and the machine mirrors its summary.
-		infrastructure = machine
-	} else {
-		unmet := clearest(infrastructure, condition.isUnmet)
-		isUp = isSound(infrastructure) || len(conditionsOf(infrastructure)) > 1 && unmet.Type == ""
-	}
-	if isUp && failureOf(machine) == "" {
+	unmet := clearest(infrastructure, condition.isUnmet)
+	// A provider may call a machine provisioned only once it has a node.
+	isUp := isSound(infrastructure) || unmet.Type == "" && conditionOf(infrastructure, "Ready").Status == "True"
+	if isUp && failureOf(infrastructure)+failureOf(machine) == "" {
 		return j.isUnreachable() || j.report(Finding{
 			Cause: NodeNotJoined, Object: machine, Evidence: "its infrastructure is up, and no node has joined with its provider ID",
 			Next: j.joinStep(), Since: latest(since, j.movedAt(infrastructure)), grace: j.slow,
@@ -106,7 +105,7 @@ func (j *judge) judgeBoot(machine *manifest.Object) bool {
 		Cause: NotProvisioned, Object: infrastructure, Next: j.providerStep(), Since: since, grace: j.slow,
 		Evidence: "the machine has not booted: " + lacks(infrastructure, "its provider gives no reason"),
 	}
-	if unmet := clearest(infrastructure, condition.isUnmet); strings.HasPrefix(unmet.Type, "Bootstrap") && !unmet.isWaiting() {
+	if strings.HasPrefix(unmet.Type, "Bootstrap") && !unmet.isWaiting() {
 		finding.Cause, finding.Next, finding.Evidence = BootstrapFailed, j.bootStep(), "its bootstrap has not ended: "+unmet.String()
 	}
 	return j.report(finding)

@@ -102,10 +102,25 @@ func (j *judge) judgeService(object *manifest.Object) bool {
 	})
 }
 
+// part returns the object with a key. If that cannot be read, it returns the owner with only the condition that mirrors it.
+func (j *judge) part(key manifest.Key, owner *manifest.Object, mirrors ...string) *manifest.Object {
+	if object := j.index[key]; object != nil {
+		return object
+	}
+	standIn := owner.Copy()
+	standIn.Put(map[string]any{"ready": owner.Condition(mirrors...).Status == "True" || key.Name == ""}, "status")
+	for _, fields := range owner.Maps("status", "conditions") {
+		if slices.Contains(mirrors, manifest.New(fields).Text("type")) {
+			standIn.Put([]any{fields}, "status", "conditions")
+		}
+	}
+	return standIn
+}
+
 // judgeInfrastructure judges the cluster's own. That of a managed cluster only mirrors its control plane.
 func (j *judge) judgeInfrastructure() bool {
-	infrastructure, controlPlane := j.index[contract.InfrastructureOf(j.cluster())], j.live.ControlPlane
-	if infrastructure == nil || isSound(infrastructure) {
+	infrastructure, controlPlane := j.part(contract.InfrastructureOf(j.cluster()), j.cluster(), "InfrastructureReady"), j.live.ControlPlane
+	if isSound(infrastructure) {
 		return false
 	}
 	_, hasError := j.errorOf(infrastructure)

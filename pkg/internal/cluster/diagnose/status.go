@@ -73,7 +73,10 @@ func (c condition) isUnmet() bool {
 	return c.Status != "" && c.Status != "True"
 }
 
-func (c condition) isWaiting() bool { return strings.HasPrefix(c.Reason, "WaitingFor") }
+// isWaiting also goes by the message, since core's reason for a node that is yet to come is InspectionFailed.
+func (c condition) isWaiting() bool {
+	return strings.HasPrefix(c.Reason, "WaitingFor") || strings.HasPrefix(c.Message, "Waiting for")
+}
 
 func (c condition) isError() bool {
 	isWorded := !c.isWaiting() && (failingReason.MatchString(c.Reason) || failingText.MatchString(c.Message))
@@ -94,8 +97,9 @@ func (c condition) vagueness(all []condition) (points int) {
 	if strings.HasPrefix(c.Message, seeLogs) {
 		points += 4
 	}
+	awaited, isNamed := strings.CutPrefix(c.Reason, "WaitingFor")
 	waitsForOther := slices.ContainsFunc(all, func(other condition) bool {
-		return other.Type != c.Type && c.isWaiting() && strings.HasPrefix(other.Type, strings.TrimPrefix(c.Reason, "WaitingFor"))
+		return other.Type != c.Type && isNamed && strings.HasPrefix(other.Type, awaited)
 	})
 	if waitsForOther || c.Type == "Ready" || c.Type == "Available" {
 		points += 2
