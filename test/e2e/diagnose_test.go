@@ -116,7 +116,8 @@ func (s *story) diagnoseWorkers() {
 		`{"spec": {"backend": {"inMemory": {"vm": {"provisioning": {"startupJitter": "much"}}}}}}`)
 	s.wantCause("provider-error", "DevMachine", "InternalError")
 
-	files := overlayOf("KubeadmConfigTemplate", "spec: {template: {spec: {files: [{path: /a, contentFrom: {secret: {name: gone, key: a}}}]}}}")
+	files := overlayOf("KubeadmConfigTemplate",
+		"spec: {template: {spec: {files: [{path: /a, contentFrom: {secret: {name: gone, key: a}}}]}}}")
 	s.LCM(s.on("scale", "-w", "0", "-y", "--wait")...)
 	s.LCM(s.on("upgrade", "--unset", "WORKER_IMAGE", "--overlay", s.Write("files.yaml", files))...)
 	s.LCM(s.on("scale", "-w", "1")...)
@@ -180,6 +181,8 @@ func (s *story) diagnoseTopology() {
 	if mode := harness.Must(os.Stat(s.Path("demo.tar.gz")))(s.t).Mode(); mode != 0o600 {
 		s.t.Errorf("the archive has the mode %v", mode)
 	}
+	// The planted Secret has no namespace, so its add-on fails.
+	s.kubectl("delete", "clusterresourcesets", "--all")
 	s.wantSound()
 
 	s.kubectl("patch", "clusterclass", "in-memory", "--type=merge", "-p", `{"spec": {"patches": [{"name": "broken", "definitions": [{

@@ -20,7 +20,8 @@ func (r *rig) wantCause(cause, text string, more ...string) {
 		result := r.Try("lcm", append([]string{"cluster", "diagnose", "demo", "-o", "json"}, more...)...)
 		var diagnosis lcm.Diagnosis
 		harness.Check(r.T, json.Unmarshal([]byte(result.Stdout), &diagnosis))
-		if found := diagnosis.Findings; len(found) > 0 && found[0].ID == cause && strings.Contains(found[0].Evidence, text) && result.Code == 3 {
+		found := diagnosis.Findings
+		if len(found) > 0 && found[0].ID == cause && strings.Contains(found[0].Evidence, text) && result.Code == 3 {
 			r.T.Log(result.Stdout)
 			return
 		}

@@ -47,7 +47,8 @@ func (f *Facts) Collect(ctx context.Context, client *kube.Client) (Archive, erro
 		archive[name] = f.ownEntries(log)
 	}
 	events := slices.SortedStableFunc(slices.Values(f.events), func(a, b *manifest.Object) int { return lastSeen(a).Compare(lastSeen(b)) })
-	for name, objects := range map[string][]*manifest.Object{"objects.yaml": f.objects, "events.yaml": events, "controllers.yaml": running} {
+	lists := map[string][]*manifest.Object{"objects.yaml": f.objects, "events.yaml": events, "controllers.yaml": running}
+	for name, objects := range lists {
 		if archive[name], err = f.encode(objects); err != nil {
 			return nil, err
 		}
@@ -106,7 +107,8 @@ func (f *Facts) ownEntries(log string) []byte {
 	own, general := 0, 0
 	for _, entry := range slices.Backward(entriesOf(log)) {
 		words := nameLike.FindAllString(entry, -1)
-		isOwn := slices.Contains(words, f.cluster().GetNamespace()) && slices.ContainsFunc(words, func(word string) bool { return names[word] })
+		isOwn := slices.Contains(words, f.cluster().GetNamespace()) &&
+			slices.ContainsFunc(words, func(word string) bool { return names[word] })
 		switch {
 		case isOwn && own < keptEntries:
 			own++

@@ -47,7 +47,8 @@ func TestNothingRevealsASecret(t *testing.T) {
 	for _, text := range said {
 		f := factsOf(t, sound, noNode, `AcmeMachine/w status {failureMessage: "`+text+`"}`,
 			`AcmeConfig/w status {conditions: [{type: Ready, status: "False", message: "`+text+`"}]}`,
-			"AcmeConfig/w spec {files: [{content: planted-in-a-file}], userData: planted-in-user-data, token: planted-in-a-field, join: "+token+"}",
+			"AcmeConfig/w spec {files: [{content: planted-in-a-file}], userData: planted-in-user-data,"+
+				" token: planted-in-a-field, join: "+token+"}",
 			"AcmeConfig/w metadata.annotations {kubectl.kubernetes.io/last-applied-configuration: planted-in-an-annotation}")
 		f.hideSecret(parse(t, `{apiVersion: v1, kind: Secret, metadata: {name: a},
   stringData: {a: planted-in-a-secret, b: "[default]\naws_secret_access_key = planted-in-a-profile"}}`)[0])

@@ -100,7 +100,8 @@ func ranked(findings []Finding) (joined []Finding) {
 	})
 	for _, finding := range findings {
 		i := slices.IndexFunc(joined, func(earlier Finding) bool {
-			return earlier.Cause == finding.Cause && earlier.Evidence == finding.Evidence && earlier.Object.GetKind() == finding.Object.GetKind()
+			return earlier.Cause == finding.Cause && earlier.Evidence == finding.Evidence &&
+				earlier.Object.GetKind() == finding.Object.GetKind()
 		})
 		switch {
 		case i < 0:

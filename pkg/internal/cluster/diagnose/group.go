@@ -151,6 +151,9 @@ func (j *judge) judgeScaling(group *manifest.Object, pending string) bool {
 		if failure, hasError := j.errorOf(scaler); hasError {
 			// A group's conditions also fail while core cannot yet inspect a new machine.
 			failure.Since, failure.grace = latest(failure.Since, j.movedAt(group)), j.quick
+			if group == j.live.ControlPlane && strings.Contains(failure.Evidence, "preflight") {
+				failure.Cause, failure.Next, failure.grace = ControlPlaneBlocked, j.preflightStep(), j.slow/2
+			}
 			return j.report(failure)
 		}
 	}

@@ -1,13 +1,8 @@
 package diagnose
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -118,80 +113,13 @@ func (j *judge) judgePauses() {
 		if !contract.IsPaused(object) || isTemplate(object) {
 			continue
 		}
-		j.report(Finding{Cause: Paused, Object: object, Evidence: "it is paused, so its controller changes nothing", Next: j.resumeStep(object)})
+		j.report(Finding{
+			Cause: Paused, Object: object, Evidence: "it is paused, so its controller changes nothing", Next: j.resumeStep(object),
+		})
 		if object == j.cluster() {
 			return
 		}
 	}
-}
-
-func (j *judge) judgeControllers() {
-	for _, controller := range j.down {
-		finding := Finding{
-			Cause: ControllerNotRunning, Object: controller.Deployment, Next: deploymentStep(controller.Deployment),
-			Evidence: fmt.Sprintf("the controller of %s does not run: %s", controller.Provider, controller.Outage),
-		}
-		if !controller.IsCertain {
-			finding.Since, finding.grace = conditionOf(controller.Deployment, "Available").since, j.quick
-		}
-		j.report(finding)
-	}
-	byName := func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }
-	for _, kind := range slices.SortedFunc(maps.Keys(j.unconverted), byName) {
-		j.report(Finding{
-			Cause: ControllerNotRunning, Object: j.cluster(), Next: controllerStep(kind.Kind),
-			Evidence: fmt.Sprintf("its %s cannot be read (%s)", kind.Kind, j.unconverted[kind]),
-		})
-	}
-}
-
-// judgeUptake finds an object that no controller looks after.
-func (j *judge) judgeUptake(object *manifest.Object) bool {
-	finding := Finding{Cause: ControllerNotRunning, Object: object, Next: controllerStep(object.GetKind()), grace: j.quick}
-	_, isExternal := object.GetAnnotations()[kinds.CoreGroup+"/managed-by"]
-	switch {
-	case isExternal:
-		return false
-	case isUntouched(object):
-		finding.Evidence, finding.Since = "no controller has taken it up", writtenAt(object)
-	case isBehind(object):
-		finding.Evidence, finding.Since = "no controller has taken up its latest change", writtenAt(object)
-	default:
-		return false
-	}
-	return j.report(finding)
-}
-
-// judgeReferences finds what an object names in the fields of the contract, and that does not exist.
-func (j *judge) judgeReferences(object *manifest.Object) (found bool) {
-	for _, reference := range j.missing {
-		if reference.from == object && reference.user == nil {
-			// A stream of objects may have the referent a moment later.
-			found = j.reportMissing(reference, createdAt(object), j.quick/6)
-		}
-	}
-	return found
-}
-
-// judgeMentions finds the same in other fields, for an object that is in trouble.
-func (j *judge) judgeMentions(object *manifest.Object, grace time.Duration) (found bool) {
-	for _, reference := range j.missing {
-		if reference.user == object {
-			found = j.reportMissing(reference, createdAt(object), grace)
-		}
-	}
-	return found
-}
-
-func (j *judge) reportMissing(reference missing, since time.Time, grace time.Duration) bool {
-	name := reference.to.String()
-	if namespace := reference.to.Namespace; namespace != "" && namespace != j.cluster().GetNamespace() {
-		name += " in the namespace " + namespace
-	}
-	return j.report(Finding{
-		Cause: MissingReference, Object: reference.from, Evidence: "it refers to " + name + ", which does not exist",
-		Next: j.createStep(reference.to), Since: since, grace: grace,
-	})
 }
 
 func (j *judge) judgeTopology() {
@@ -204,8 +132,8 @@ func (j *judge) judgeTopology() {
 		return
 	}
 	finding := Finding{
-		Cause: TopologyFailed, Object: j.cluster(), Evidence: reconciled.String(), Next: j.correctStep("the Cluster's variables or its class"),
-		Since: reconciled.since, grace: j.quick,
+		Cause: TopologyFailed, Object: j.cluster(), Evidence: reconciled.String(),
+		Next: j.correctStep("the Cluster's variables or its class"), Since: reconciled.since, grace: j.quick,
 	}
 	switch {
 	case reconciled.Reason == "ClusterClassNotReconciled":

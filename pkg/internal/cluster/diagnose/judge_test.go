@@ -20,7 +20,8 @@ import (
 // sound is a cluster with a machine in its control plane, a worker, and an add-on.
 const sound = `
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo},
-  spec: {infrastructureRef: {apiGroup: acme.io, kind: AcmeCluster, name: demo}, controlPlaneRef: {apiGroup: acme.io, kind: AcmePlane, name: demo}},
+  spec: {infrastructureRef: {apiGroup: acme.io, kind: AcmeCluster, name: demo},
+    controlPlaneRef: {apiGroup: acme.io, kind: AcmePlane, name: demo}},
   status: {conditions: [{type: ControlPlaneInitialized, status: "True"}]}}
 ---
 {apiVersion: acme.io/v1, kind: AcmeCluster, metadata: {name: demo}, status: {ready: true}}
@@ -34,7 +35,8 @@ const sound = `
 ---
 {apiVersion: acme.io/v1, kind: AcmeMachine, metadata: {name: cp, ownerReferences: [{uid: Machine/cp}]}, status: {ready: true}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md, finalizers: [cluster.x-k8s.io/md]}, spec: {replicas: 1}}
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md, finalizers: [cluster.x-k8s.io/md]},
+  spec: {replicas: 1}}
 ---
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, metadata: {name: md, ownerReferences: [{uid: MachineDeployment/md}]}}
 ---
@@ -64,7 +66,8 @@ const addons = `
 `
 
 const pool = `
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: p, finalizers: [cluster.x-k8s.io/p]}, status: {replicas: 1, readyReplicas: 1},
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: p, finalizers: [cluster.x-k8s.io/p]},
+  status: {replicas: 1, readyReplicas: 1},
   spec: {replicas: 1, template: {spec: {infrastructureRef: {apiGroup: acme.io, kind: AcmePool, name: p}}}}}
 ---
 {apiVersion: acme.io/v1, kind: AcmePool, metadata: {name: p}}
@@ -166,7 +169,8 @@ var judgeCases = []struct {
 	{name: "sound and managed", edits: []string{"AcmePlane/demo spec {}", "Machine/cp metadata.ownerReferences []"}},
 	{name: "a Secret that a sound object may not need", also: lack("AcmeCluster/demo", "Secret", "AcmeCluster/demo")},
 	{name: "a warning on a sound machine", also: warn("2030-01-01T00:59:00Z")},
-	{name: "a pause hides the rest", edits: []string{"Cluster/demo spec.paused true", noNode}, want: "paused Cluster/demo", isCertain: true},
+	{name: "a pause hides the rest", edits: []string{"Cluster/demo spec.paused true", noNode},
+		want: "paused Cluster/demo", isCertain: true},
 	{name: "a paused machine", edits: []string{noNode, booting, "AcmeMachine/w metadata.annotations {cluster.x-k8s.io/paused: ''}"},
 		want: "paused AcmeMachine/w", isCertain: true},
 	{name: "not taken up", edits: []string{"AcmeCluster/demo status {ready: false}"}, want: "controller-not-running AcmeCluster/demo"},
@@ -187,7 +191,7 @@ var judgeCases = []struct {
 		edits: []string{"Cluster/demo status.conditions [{type: TopologyReconciled, status: 'False', reason: ReconcileFailed}]"}},
 	{name: "a hook holds a topology", want: "rollout-stalled Cluster/demo", evidence: "hooks are blocking", edits: []string{
 		"Cluster/demo spec.topology {classRef: {name: a}}",
-		"Cluster/demo status.conditions [{type: TopologyReconciled, status: 'False', reason: ClusterUpgrading, message: hooks are blocking}]"}},
+		"Cluster/demo status.conditions [{type: TopologyReconciled, status: 'False', message: hooks are blocking}]"}},
 	{name: "a failure", edits: []string{noNode, "AcmeMachine/w status {failureReason: CreateError, failureMessage: no such image}"},
 		want: "provider-error AcmeMachine/w", evidence: "CreateError: no such image", isCertain: true},
 	{name: "the older contract's condition says more", want: "provider-error AcmeMachine/w", evidence: "no quota", isCertain: true,
@@ -206,7 +210,8 @@ var judgeCases = []struct {
 	{name: "a pool", more: pool, want: "provider-error AcmePool/p", isCertain: true,
 		edits: []string{"MachinePool/p status.readyReplicas 0", "AcmePool/p status {failureMessage: no quota}"}},
 	{name: "a pool's nodes", more: pool, want: "node-not-joined MachinePool/p",
-		edits: []string{"MachinePool/p status.readyReplicas 0", "MachinePool/p spec.providerIDList [a]", "AcmePool/p status {ready: true}"}},
+		edits: []string{"MachinePool/p status.readyReplicas 0", "MachinePool/p spec.providerIDList [a]",
+			"AcmePool/p status {ready: true}"}},
 	{name: "no bootstrap data", want: "bootstrap-failed AcmeConfig/w", edits: []string{noNode, noData,
 		"AcmeConfig/w status {conditions: [{type: DataSecretAvailable, status: 'False', message: Failed to prepare spec.files}]}"}},
 	{name: "a command fails", want: "bootstrap-failed AcmeMachine/w", isCertain: true,
@@ -224,7 +229,7 @@ var judgeCases = []struct {
 	{name: "the CNI's add-on", more: addons, edits: []string{"Machine/w" + noNetwork, notApplied},
 		want: "addon-failed ClusterResourceSet/cni, no-cni Machine/w", evidence: "Secret/a"},
 	{name: "a chart", more: addons, want: "addon-failed HelmReleaseProxy/csi", evidence: "no such chart", edits: []string{
-		"HelmReleaseProxy/csi status.conditions [{type: Ready, status: 'False', reason: HelmInstallOrUpgradeFailed, message: no such chart}]"}},
+		"HelmReleaseProxy/csi status.conditions [{type: Ready, status: 'False', reason: HelmInstallFailed, message: no such chart}]"}},
 	{name: "an unread binding", more: addons, edits: []string{notApplied}, also: func(_ *testing.T, f *Facts) { f.isBindingUnread = true }},
 	{name: "a silent node", edits: []string{"Machine/w status.conditions [{type: NodeHealthy, status: Unknown}]"},
 		want: "node-unhealthy Machine/w"},
@@ -238,10 +243,15 @@ var judgeCases = []struct {
 	{name: "a preflight check", want: "control-plane-blocked AcmePlane/demo", evidence: "certificates", edits: []string{
 		"AcmePlane/demo spec.replicas 3", "MachineDeployment/md spec.replicas 2",
 		"AcmePlane/demo status.conditions [{type: ScalingUp, status: 'True', message: 'Scaling up is blocked because: certificates'}]"}},
+	{name: "a preflight check of the older contract", want: "control-plane-blocked AcmePlane/demo",
+		edits: []string{"AcmePlane/demo spec.replicas 3"}, also: func(t *testing.T, f *Facts) {
+			f.events = parse(t, `{apiVersion: v1, kind: Event, metadata: {name: a}, type: Warning, message: Waiting for preflight checks,
+  involvedObject: {uid: AcmePlane/demo}, lastTimestamp: "2030-01-01T00:59:00Z"}`)
+		}},
 	{name: "an outdated machine without a node", edits: []string{"Machine/cp status {conditions: [{type: UpToDate, status: 'False'}]}"},
 		want: "control-plane-blocked Machine/cp", evidence: "never had a node"},
 	{name: "a budget", want: "drain-blocked Machine/w", evidence: "budget web", edits: []string{"Machine/w" + deleted,
-		"Machine/w status.conditions [{type: Deleting, status: 'True', reason: DrainingNode, message: The disruption budget web needs 2}]"}},
+		"Machine/w status.conditions [{type: Deleting, status: 'True', reason: DrainingNode, message: The disruption budget web}]"}},
 	{name: "a hook", want: "deletion-held Machine/w", evidence: "/backup", edits: []string{"Machine/w" + deleted,
 		"Machine/w metadata.annotations {pre-drain.delete.hook.machine.cluster.x-k8s.io/backup: x}",
 		"Machine/w status.conditions [{type: Deleting, status: 'True', reason: WaitingForPreDrainHook}]"}},
@@ -251,7 +261,8 @@ var judgeCases = []struct {
 		"AcmeMachine/w status.conditions [{type: Ready, status: 'False', severity: Warning, reason: DeletingFailed}]"}},
 	{name: "OnDelete", want: "rollout-stalled MachineDeployment/md", evidence: "OnDelete", isCertain: true, edits: []string{
 		"MachineDeployment/md spec.rollout.strategy.type OnDelete", "Machine/w status.conditions [{type: UpToDate, status: 'False'}]"}},
-	{name: "an unfinished change", also: func(_ *testing.T, f *Facts) { f.unfinished = f.cluster() }, want: "unfinished-change Cluster/demo"},
+	{name: "an unfinished change", also: func(_ *testing.T, f *Facts) { f.unfinished = f.cluster() },
+		want: "unfinished-change Cluster/demo"},
 }
 
 func TestJudge(t *testing.T) {
@@ -268,10 +279,12 @@ func TestJudge(t *testing.T) {
 			if test.want == "" {
 				return
 			}
-			if first := late.Findings[0]; !strings.Contains(first.Evidence, test.evidence) || first.Next.CommandLine == "" || first.Next.API == "" {
+			first := late.Findings[0]
+			if !strings.Contains(first.Evidence, test.evidence) || first.Next.CommandLine == "" || first.Next.API == "" {
 				t.Errorf("got %+v, want %q in the evidence, and a next step", first, test.evidence)
 			}
-			if early := f.judgeAfter(10 * time.Second); (len(early.Findings) > 0) != test.isCertain || !test.isCertain && early.InProgress == nil {
+			early := f.judgeAfter(10 * time.Second)
+			if (len(early.Findings) > 0) != test.isCertain || !test.isCertain && early.InProgress == nil {
 				t.Errorf("after 10 seconds got %q, and in progress %q", summary(early.Findings), summary(early.InProgress))
 			}
 		})

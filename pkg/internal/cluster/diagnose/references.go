@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -117,4 +118,36 @@ func (g *gatherer) candidates(mention contract.Mention, served []schema.GroupKin
 		}
 	}
 	return keys
+}
+
+// judgeReferences finds what an object names in the fields of the contract, and that does not exist.
+func (j *judge) judgeReferences(object *manifest.Object) (found bool) {
+	for _, reference := range j.missing {
+		if reference.from == object && reference.user == nil {
+			// A stream of objects may have the referent a moment later.
+			found = j.reportMissing(reference, createdAt(object), j.quick/6)
+		}
+	}
+	return found
+}
+
+// judgeMentions finds the same in other fields, for an object that is in trouble.
+func (j *judge) judgeMentions(object *manifest.Object, grace time.Duration) (found bool) {
+	for _, reference := range j.missing {
+		if reference.user == object {
+			found = j.reportMissing(reference, createdAt(object), grace)
+		}
+	}
+	return found
+}
+
+func (j *judge) reportMissing(reference missing, since time.Time, grace time.Duration) bool {
+	name := reference.to.String()
+	if namespace := reference.to.Namespace; namespace != "" && namespace != j.cluster().GetNamespace() {
+		name += " in the namespace " + namespace
+	}
+	return j.report(Finding{
+		Cause: MissingReference, Object: reference.from, Evidence: "it refers to " + name + ", which does not exist",
+		Next: j.createStep(reference.to), Since: since, grace: grace,
+	})
 }

@@ -33,7 +33,8 @@ func (g *gatherer) learnSecrets(ctx context.Context) {
 	for _, object := range g.list(ctx, kinds.Secret, cluster.GetNamespace(), g.selector()) {
 		g.add(object)
 	}
-	head, _ := g.get(ctx, manifest.Key{GroupKind: kinds.Secret, Namespace: cluster.GetNamespace(), Name: state.SecretName(cluster.GetName())})
+	record := manifest.Key{GroupKind: kinds.Secret, Namespace: cluster.GetNamespace(), Name: state.SecretName(cluster.GetName())}
+	head, _ := g.get(ctx, record)
 	if head != nil {
 		g.learnRecord(ctx, head)
 	}

@@ -157,7 +157,8 @@ func isUntouched(object *manifest.Object) bool {
 
 // isBehind reports whether no controller has seen an object's latest spec. One that fails updates only the conditions.
 func isBehind(object *manifest.Object) bool {
-	return object.IsStale() && !slices.ContainsFunc(conditionsOf(object), func(c condition) bool { return c.generation == object.GetGeneration() })
+	isCurrent := func(c condition) bool { return c.generation == object.GetGeneration() }
+	return object.IsStale() && !slices.ContainsFunc(conditionsOf(object), isCurrent)
 }
 
 func timeAt(object *manifest.Object, path ...string) time.Time {

@@ -33,6 +33,8 @@ func (c *Client) Wait(ctx context.Context, deadline time.Time, check func(contex
 			known = waitingFor
 		case isLate && known != "":
 			return fmt.Errorf("%w waiting for %s; the last request failed: %w", ErrTimedOut, known, err)
+		case isLate && errors.Is(err, context.DeadlineExceeded):
+			return fmt.Errorf("%w waiting for the server, which fails on %w", ErrTimedOut, err)
 		case WebhookDown(err):
 			waitingFor, err = "a webhook to answer ("+err.Error()+")", nil
 		default:

@@ -23,7 +23,7 @@ const (
 	UpToDate    = "up-to-date"
 )
 
-// explainPatience bounds the diagnosis after a wait, which may have timed out because the server hangs.
+// explainPatience bounds the diagnosis after a wait.
 const explainPatience = 15 * time.Second
 
 var errFailed = errors.New("has failed")
@@ -111,7 +111,8 @@ func (c *Cluster) statePending(state string) string {
 
 // explain ends the error of a wait that has timed out, or of a cluster that has failed, with the first cause and its next step.
 func explain(ctx context.Context, client *kube.Client, cluster *manifest.Object, err error) error {
-	if !errors.Is(err, kube.ErrTimedOut) && !errors.Is(err, errFailed) {
+	// A server that has left the wait's last request unanswered would do the same to these.
+	if !errors.Is(err, kube.ErrTimedOut) && !errors.Is(err, errFailed) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, explainPatience)
