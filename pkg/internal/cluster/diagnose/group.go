@@ -64,7 +64,7 @@ func (j *judge) judgeGroup(group *manifest.Object, isWaiting bool) bool {
 // judgeMember judges a machine of the control plane, which changes nothing while one of its machines is not healthy.
 func (j *judge) judgeMember(machine *manifest.Object) bool {
 	controlPlane := j.live.ControlPlane
-	isOutdated := !machine.IsDeleting() && !slices.Contains(j.live.UpToDateMachines(controlPlane), machine)
+	isOutdated := !machine.IsDeleting() && !j.live.IsNew(machine, controlPlane)
 	if isOutdated && !hasNode(machine) {
 		// Its own trouble may have been corrected, and it is to be replaced even if it boots.
 		j.judgeMachine(machine)

@@ -99,7 +99,7 @@ func (j *judge) judgeCluster() {
 		j.judgeGroup(group, isWaiting)
 	}
 	for _, machine := range j.live.Machines {
-		if !slices.ContainsFunc(j.live.Groups(), func(group *manifest.Object) bool { return contract.BelongsTo(machine, group) }) {
+		if j.live.GroupOf(machine) == nil {
 			j.judgeMachine(machine)
 		}
 	}

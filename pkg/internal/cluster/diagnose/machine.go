@@ -40,7 +40,7 @@ func LacksNetwork(machine *manifest.Object) bool {
 	})
 }
 
-func hasNode(machine *manifest.Object) bool { return machine.Text("status", "nodeRef", "name") != "" }
+func hasNode(machine *manifest.Object) bool { return contract.NodeOf(machine) != "" }
 
 func hasBootstrapData(machine *manifest.Object) bool {
 	return bootstrapOf(machine).Name == "" || machine.Text("spec", "bootstrap", "dataSecretName") != ""

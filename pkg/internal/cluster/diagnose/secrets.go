@@ -59,10 +59,12 @@ func (g *gatherer) learnRecord(ctx context.Context, head *manifest.Object) {
 	if !g.check("lcm's record", err) || record == nil {
 		return
 	}
-	for _, revision := range []*state.Revision{record.Applied, record.Pending} {
-		if revision == nil {
-			continue
-		}
+	// Old machines and old logs have the secrets of earlier revisions.
+	revisions, err := record.Revisions()
+	if err != nil {
+		g.skip("the history in lcm's record (it is damaged)")
+	}
+	for _, revision := range revisions {
 		layer := revision.Layer()
 		layer.Hide(g.secrets)
 		for name := range revision.Secrets() {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
@@ -103,7 +104,7 @@ func (j *judge) preflightStep() message.Hint {
 }
 
 func (j *judge) drainStep(machine *manifest.Object) message.Hint {
-	return j.stepWith("see why the pods on the node "+machine.Text("status", "nodeRef", "name")+" do not end; %s gives you access",
+	return j.stepWith("see why the pods on the node "+contract.NodeOf(machine)+" do not end; %s gives you access",
 		"kubeconfig get", "GetKubeconfig")
 }
 

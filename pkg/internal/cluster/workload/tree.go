@@ -45,8 +45,8 @@ func (c *Cluster) Tree(ctx context.Context) (*Node, error) {
 // NotReady counts the machines that are made from their group's present spec, and are not ready.
 func (c *Cluster) NotReady() (count int) {
 	for _, group := range c.Groups() {
-		for _, machine := range c.UpToDateMachines(group) {
-			if machine.Condition("Ready").Status != "True" {
+		for _, machine := range c.MachinesOf(group) {
+			if c.IsNew(machine, group) && machine.Condition("Ready").Status != "True" {
 				count++
 			}
 		}
