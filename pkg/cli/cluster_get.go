@@ -89,12 +89,10 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 
 // upToDateAndReady does not count a machine that has the present spec and never boots.
 func upToDateAndReady(details *lcm.ClusterDetails) string {
-	cluster := details.Cluster
 	if details.NotReady == 0 {
-		return upToDateCount(cluster)
+		return upToDateCount(details.Cluster)
 	}
-	cluster.Workers.UpToDate -= details.NotReady
-	return fmt.Sprintf("%s, and %d more not ready", upToDateCount(cluster), details.NotReady)
+	return fmt.Sprintf("%s, and %d more not ready", upToDateCount(details.Cluster), details.NotReady)
 }
 
 func (o *clusterGetOptions) rows(node lcm.ObjectStatus, branch, indent string, row func(...string)) {

@@ -49,8 +49,9 @@ func readyCount(replicas lcm.Replicas) string {
 	return fmt.Sprintf("%d/%d", replicas.Ready, replicas.Desired)
 }
 
+// upToDateCount leaves out the machines that are not ready, since one of them may never boot.
 func upToDateCount(c lcm.Cluster) string {
-	return fmt.Sprintf("%d/%d", c.ControlPlane.UpToDate+c.Workers.UpToDate, c.ControlPlane.Desired+c.Workers.Desired)
+	return fmt.Sprintf("%d/%d", c.ControlPlane.UpToDate+c.Workers.UpToDate-c.NotReady, c.ControlPlane.Desired+c.Workers.Desired)
 }
 
 // notes names what keeps a cluster from following its inputs, or soon will.

@@ -7,14 +7,13 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/diagnose"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
 // ClusterDetails are a cluster with the tree of its objects.
 type ClusterDetails struct {
 	Cluster
 	Tree ObjectStatus `json:"tree"`
-	// NotReady counts the machines that are up to date and not ready, such as one that never boots.
-	NotReady int `json:"notReady"`
 	// Diagnosis is nil for a cluster that is available and up to date.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
@@ -68,29 +67,40 @@ func publicDetails(ctx context.Context, live *workload.Cluster) (*ClusterDetails
 	if err != nil {
 		return nil, err
 	}
-	details := &ClusterDetails{Cluster: publicCluster(live), NotReady: live.NotReady()}
+	details := &ClusterDetails{Cluster: publicCluster(live)}
 	var findings []diagnose.Finding
 	if details.Pending != "" || !details.Available || live.IsDeleting() {
-		facts, err := diagnose.Gather(ctx, live.Client, live.GetNamespace(), live.GetName())
-		if err != nil && ctx.Err() == nil {
-			live.Client.Notify.Warnf("cluster %s cannot be diagnosed: %v", live.GetName(), err)
-		}
-		if err == nil && facts != nil {
-			diagnosis := facts.Judge(DefaultStuckAfter)
-			details.Diagnosis, findings = publicDiagnosis(diagnosis), slices.Concat(diagnosis.Findings, diagnosis.InProgress)
-		}
+		details.Diagnosis, findings = tryDiagnosis(ctx, live)
 	}
 	details.Tree = publicNode(tree, findings)
 	return details, ctx.Err()
+}
+
+// tryDiagnosis returns a cluster's diagnosis and all that it has to say of objects. If that fails it warns, and returns nothing.
+func tryDiagnosis(ctx context.Context, live *workload.Cluster) (*Diagnosis, []diagnose.Finding) {
+	facts, err := diagnose.Gather(ctx, live.Client, live.GetNamespace(), live.GetName())
+	if err != nil && ctx.Err() == nil {
+		live.Client.Notify.Warnf("cluster %s cannot be diagnosed: %v", live.GetName(), err)
+	}
+	if err != nil || facts == nil {
+		return nil, nil
+	}
+	diagnosis := facts.Judge(DefaultStuckAfter)
+	return publicDiagnosis(diagnosis), slices.Concat(diagnosis.Findings, diagnosis.InProgress)
+}
+
+func evidenceOf(object *manifest.Object, findings []diagnose.Finding) string {
+	if i := slices.IndexFunc(findings, func(finding diagnose.Finding) bool { return finding.IsOf(object) }); i >= 0 {
+		return findings[i].Evidence
+	}
+	return ""
 }
 
 func publicNode(node *workload.Node, findings []diagnose.Finding) ObjectStatus {
 	status := ObjectStatus{
 		Kind: node.Object.GetKind(), Name: node.Object.GetName(), Phase: node.Object.Text("status", "phase"), Conditions: []Condition{},
 	}
-	if i := slices.IndexFunc(findings, func(finding diagnose.Finding) bool { return finding.IsOf(node.Object) }); i >= 0 {
-		status.Evidence = findings[i].Evidence
-	}
+	status.Evidence = evidenceOf(node.Object, findings)
 	for _, condition := range node.Object.Conditions() {
 		status.Conditions = append(status.Conditions, Condition(condition))
 	}

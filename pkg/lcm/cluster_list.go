@@ -31,6 +31,8 @@ type Cluster struct {
 	Unfinished bool `json:"unfinished"`
 	// Pending says what the cluster lacks until it is UpToDate.
 	Pending string `json:"pending,omitempty"`
+	// NotReady counts the machines that are up to date and not ready, such as one that never boots.
+	NotReady int `json:"notReady"`
 	// CertificatesExpire is when the first of its machines' certificates do, if the control plane says so.
 	// CertificatesExpireSoon says that this is past, or within 30 days. RestartCluster renews them.
 	CertificatesExpire     time.Time `json:"certificatesExpire,omitzero"`
@@ -86,7 +88,7 @@ func publicCluster(live *workload.Cluster) Cluster {
 	cluster.ControlPlane, cluster.Workers = Replicas(live.Replicas(live.ControlPlane)), Replicas(live.Replicas(live.Workers...))
 	cluster.Running, cluster.Pending = strings.Join(live.Running(), ","), live.Pending()
 	cluster.Paused, cluster.Unfinished = len(live.Paused()) > 0, live.Unfinished
-	cluster.CertificatesExpire = live.FirstExpiry()
+	cluster.NotReady, cluster.CertificatesExpire = live.NotReady(), live.FirstExpiry()
 	cluster.CertificatesExpireSoon = !cluster.CertificatesExpire.IsZero() && time.Until(cluster.CertificatesExpire) < expiryNotice
 	return cluster
 }

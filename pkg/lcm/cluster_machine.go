@@ -3,10 +3,11 @@ package lcm
 import (
 	"cmp"
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/diagnose"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -34,7 +35,11 @@ type Machine struct {
 // ListMachines returns a cluster's machines.
 func (c *Client) ListMachines(ctx context.Context, ref ClusterRef) (machines []Machine, err error) {
 	err = withCluster(ctx, c, ref, func(call *call, cluster *workload.Cluster) error {
-		machines = convertAll(cluster.Machines, func(machine *manifest.Object) Machine { return publicMachine(cluster, machine) })
+		var findings []diagnose.Finding
+		if slices.ContainsFunc(cluster.Machines, func(machine *manifest.Object) bool { return !isReady(machine) }) {
+			_, findings = tryDiagnosis(ctx, cluster)
+		}
+		machines = convertAll(cluster.Machines, func(machine *manifest.Object) Machine { return publicMachine(cluster, machine, findings) })
 		for _, group := range cluster.Groups() {
 			if count := cluster.Replicas(group); count.Ready > 0 && len(cluster.MachinesOf(group)) == 0 {
 				call.notify.Warnf("%s has no Machine objects that lcm can list, so its hosts are left out", group)
@@ -45,17 +50,21 @@ func (c *Client) ListMachines(ctx context.Context, ref ClusterRef) (machines []M
 	return machines, err
 }
 
-func publicMachine(cluster *workload.Cluster, machine *manifest.Object) Machine {
+func isReady(machine *manifest.Object) bool {
+	return machine.Condition("Ready").Status == "True" && !machine.IsDeleting()
+}
+
+func publicMachine(cluster *workload.Cluster, machine *manifest.Object, findings []diagnose.Finding) Machine {
 	public := Machine{
 		Name: machine.GetName(), Node: contract.NodeOf(machine), Phase: cmp.Or(machine.Text("status", "phase"), "Pending"),
-		Version: contract.KubeletVersion(machine), Ready: machine.Condition("Ready").Status == "True" && !machine.IsDeleting(),
+		Version: contract.KubeletVersion(machine), Ready: isReady(machine),
 		Created: machine.GetCreationTimestamp().UTC(), CertificatesExpire: contract.CertificatesExpire(machine),
 	}
 	if group := cluster.GroupOf(machine); group != nil {
 		public.Group, public.ControlPlane, public.UpToDate = group.String(), group == cluster.ControlPlane, cluster.IsNew(machine, group)
 	}
 	if !public.Ready {
-		public.Reason = strings.Trim(machine.Condition("Ready").Why(), " ()")
+		public.Reason = cmp.Or(evidenceOf(machine, findings), machine.Condition("Ready").Text())
 	}
 	return public
 }

@@ -85,6 +85,7 @@ func (s *story) operate() {
 	s.LCM(s.on("restart", "--node-pool", "md-0", "--wait")...)
 	wantNew(false, true)
 
+	s.LCM(s.on("diagnose")...)
 	s.LCM(s.on("pause")...)
 	s.wantField("Cluster", "spec.paused", "true")
 	s.wantNoDiff(s.with("diff")...)

@@ -123,9 +123,9 @@ func (s *story) correctVersion() {
 func (s *story) followBadUpgrade() {
 	s = s.asOperator()
 	s.Run("kubectl", "config", "set-context", "--current", "--namespace", s.namespace)
+	s.Write("cni.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: cni, namespace: kube-system}}")
 	result := s.Run("sh", "-ec", scriptOf(s.t, "bad-upgrade.md"))
 	harness.Contains(s.t, result.Stdout, "the upgrade has not finished", "Cause: not-provisioned", "it has found a cause")
-	s.LCM(s.on("wait")...)
 	s.wantOnEveryMachine(`"v1.33.1"`, true)
 	history := s.wantHistory("1* 2 3*")
 	if controlPlane, _ := s.byRole(); !controlPlane[0].Created.Before(history[1].Time) {

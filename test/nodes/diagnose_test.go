@@ -51,12 +51,7 @@ func TestDiagnose(t *testing.T) {
 	r := newRig(t)
 	r.startKind("management")
 	r.LCM("management-cluster", "apply", "-i", "docker")
-	// A webhook's Service answers a moment after its Deployment is available.
-	create := []string{"cluster", "apply", "stuck", "-i", "docker", "-f", r.Values, "--control-plane-machine-count", "1", "-w", "1"}
-	for attempt := 0; attempt < 10 && r.Try("lcm", append(create, "--dry-run")...).Code != 0; attempt++ {
-		time.Sleep(2 * time.Second)
-	}
-	r.LCM(create...)
+	r.LCM("cluster", "apply", "stuck", "-i", "docker", "-f", r.Values, "--control-plane-machine-count", "1", "-w", "1")
 
 	r.wantCause("no-cni", "NetworkPluginNotReady")
 	r.Refused("Cause (no-cni)", "cluster", "wait", "stuck", "--timeout", "1s")

@@ -3,6 +3,7 @@ package contract
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -12,7 +13,17 @@ import (
 func NodeOf(machine *manifest.Object) string { return machine.Text("status", "nodeRef", "name") }
 
 // IsProvisioned reports whether a machine's provider has made a host for it.
-func IsProvisioned(machine *manifest.Object) bool { return machine.Text("spec", "providerID") != "" }
+func IsProvisioned(machine *manifest.Object) bool {
+	return machine.Text("spec", "providerID") != "" || len(machine.Maps("status", "addresses")) > 0
+}
+
+// JoinTime is how long a machine with a host and no node is taken to be on its way.
+const JoinTime = 5 * time.Minute
+
+// MayBeJoining reports whether a machine without a node could become a member of etcd at any moment.
+func MayBeJoining(machine *manifest.Object) bool {
+	return IsProvisioned(machine) && time.Since(machine.GetCreationTimestamp().Time) < JoinTime
+}
 
 func (c *Cluster) controlPlaneMachines() []*manifest.Object {
 	if c.ControlPlane == nil {
@@ -31,7 +42,7 @@ func (c *Cluster) NeverStarted() bool {
 // Unjoined returns the control plane's machines that have never had a node. The control plane changes nothing while it has one.
 func (c *Cluster) Unjoined() []*manifest.Object {
 	return slices.DeleteFunc(c.controlPlaneMachines(), func(machine *manifest.Object) bool {
-		return NodeOf(machine) != "" || machine.IsDeleting()
+		return NodeOf(machine) != "" || machine.IsDeleting() || machine.Condition("Ready").Status == "True"
 	})
 }
 

@@ -37,12 +37,17 @@ func (o *Object) Condition(types ...string) Condition {
 	return Condition{}
 }
 
-// Why returns a condition's explanation in brackets, on one line, or "".
+// Text returns a condition's explanation on one line.
+func (c Condition) Text() string {
+	// A summary of other conditions is a list with a star before each.
+	items := strings.TrimPrefix(strings.Join(strings.Fields(cmp.Or(c.Message, c.Reason)), " "), "* ")
+	return strings.NewReplacer(": * ", ": ", " * ", "; ").Replace(items)
+}
+
+// Why returns that in brackets after a space, or "".
 func (c Condition) Why() string {
-	if why := cmp.Or(c.Message, c.Reason); why != "" {
-		// A summary of other conditions is a list with a star before each.
-		items := strings.TrimPrefix(strings.Join(strings.Fields(why), " "), "* ")
-		return " (" + strings.NewReplacer(": * ", ": ", " * ", "; ").Replace(items) + ")"
+	if text := c.Text(); text != "" {
+		return " (" + text + ")"
 	}
 	return ""
 }

@@ -58,23 +58,10 @@ func openRecord(ctx context.Context, cluster *workload.Cluster) (_ subject, err 
 	if s.Record != nil {
 		s.Record.Inventory = s.Record.InventoryOn(cluster.Object)
 		// A plan shows the old values of fields.
-		s.hideSecrets(s.Record.Applied)
-		s.hideSecrets(s.Record.Pending)
+		s.Record.Applied.Hide(s.Client.Notify)
+		s.Record.Pending.Hide(s.Client.Notify)
 	}
 	return s, err
-}
-
-func (s subject) hideSecrets(revision *state.Revision) {
-	if revision == nil {
-		return
-	}
-	layer := revision.Layer()
-	layer.Hide(s.Client.Notify)
-	for name := range revision.Secrets() {
-		if !layer[name].HoldsSecret() {
-			s.Client.Notify.Hide(layer[name].Text)
-		}
-	}
 }
 
 func (s subject) key() manifest.Key {
@@ -152,7 +139,7 @@ func (c *Change) makePlan(ctx context.Context) (err error) {
 // prepare makes the plan, and has the server try it.
 func (c *Change) prepare(ctx context.Context) error {
 	if c.Next != nil {
-		c.hideSecrets(c.Next)
+		c.Next.Hide(c.Client.Notify)
 		if err := c.Next.CheckSize(); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,13 +23,19 @@ import (
 
 // dryRun has the server try every step, and returns all its refusals.
 func (c *Change) dryRun(ctx context.Context) (refusals []error) {
-	missing := c.missingNamespaces(ctx)
+	missing, deadline := c.missingNamespaces(ctx), time.Now().Add(stepPatience/2)
 	_, errs := syncx.Each(kube.Requests, c.Steps, func(step plan.Step) (struct{}, error) {
 		if missing[step.Object.GetNamespace()] {
 			return struct{}{}, c.tryElsewhere(ctx, step.Object)
 		}
-		_, err := write(ctx, c.Client, "", step, kube.DryRun)
-		return struct{}{}, err
+		for {
+			_, err := write(ctx, c.Client, "", step, kube.DryRun)
+			// A provider that was just installed is available a moment before its webhook's Service leads to it.
+			if err == nil || !kube.WebhookDown(err) || ctx.Err() != nil || time.Now().After(deadline) {
+				return struct{}{}, err
+			}
+			time.Sleep(time.Second)
+		}
 	})
 	c.late = map[manifest.Key]bool{}
 	for i, err := range errs {

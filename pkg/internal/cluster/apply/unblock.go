@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/duration"
+
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // A control plane waits for good for a machine that has no node, even after a change has corrected what kept it from booting.
@@ -24,7 +25,8 @@ func (c *Change) blockers() []*manifest.Object {
 		return nil
 	}
 	return slices.DeleteFunc(c.Cluster.Unjoined(), func(machine *manifest.Object) bool {
-		return contract.IsProtected(machine) || !rollsControlPlane(c.Impact) && c.Cluster.IsNew(machine, c.Cluster.ControlPlane)
+		return contract.IsProtected(machine) || contract.IsPaused(machine) ||
+			!rollsControlPlane(c.Impact) && c.Cluster.IsNew(machine, c.Cluster.ControlPlane)
 	})
 }
 
@@ -61,15 +63,14 @@ func (e *execution) unblockControlPlane(ctx context.Context, blockers []*manifes
 		case len(left) == 0:
 			return "", nil
 		case !now.TopologyIsSeen() || now.ControlPlane.IsStale():
-			return waitingFor, nil
 		case !now.IsNew(left[0], now.ControlPlane):
-			blockers = slices.DeleteFunc(blockers, func(blocker *manifest.Object) bool { return blocker.GetUID() == left[0].GetUID() })
-			err := e.deleteBlocker(ctx, now, left[0])
-			if errors.Is(err, kube.ErrChanged) || kube.Transient(err) {
-				blockers = append(blockers, left[0])
-				return waitingFor, nil
+			if contract.MayBeJoining(left[0]) && now.CheckQuorum(left[0], true) != nil {
+				return fmt.Sprintf("%s to join, or to be %s old", left[0], duration.HumanDuration(contract.JoinTime)), nil
 			}
-			if err != nil || len(left) == 1 {
+			err := e.deleteBlocker(ctx, now, left[0])
+			if err == nil {
+				blockers = left[1:]
+			} else if !errors.Is(err, kube.ErrChanged) {
 				return "", err
 			}
 		case seenAt.IsZero():
@@ -82,20 +83,21 @@ func (e *execution) unblockControlPlane(ctx context.Context, blockers []*manifes
 	})
 }
 
+// deleteBlocker deletes a machine, or warns that this is not safe.
 func (e *execution) deleteBlocker(ctx context.Context, now *workload.Cluster, machine *manifest.Object) error {
 	if err := e.checkCurrent(ctx); err != nil {
 		return err
 	}
 	hasNodes := slices.ContainsFunc(now.Machines, func(other *manifest.Object) bool { return contract.NodeOf(other) != "" })
 	if !hasNodes && !now.NeverStarted() {
-		// So looks a sound cluster that a new management cluster cannot reach.
-		err := fmt.Errorf("%s holds up the control plane, and lcm cannot tell whether it has the cluster's data", machine)
-		return message.WithHint(err, message.Hint{
-			CommandLine: "if it never booted, use `lcm cluster machine delete`", API: "if it never booted, use DeleteMachine",
-		})
+		// So looks a sound cluster that a new management cluster has yet to reach.
+		e.Client.Notify.Warnf("%s stays, since it may have the cluster's data; if it never booted, use `lcm cluster machine delete`",
+			machine)
+		return nil
 	}
 	if err := now.CheckDeletable(ctx, machine); err != nil {
-		return fmt.Errorf("the control plane waits for a machine without a node, which may be a member of etcd all the same; %w", err)
+		e.Client.Notify.Warnf("a machine without a node stays, since it may be a member of etcd all the same: %v", err)
+		return nil
 	}
 	if err := e.Client.Delete(ctx, machine, kube.Real); err != nil {
 		return err

@@ -65,13 +65,7 @@ func (g *gatherer) learnRecord(ctx context.Context, head *manifest.Object) {
 		g.skip("the history in lcm's record (it is damaged)")
 	}
 	for _, revision := range revisions {
-		layer := revision.Layer()
-		layer.Hide(g.secrets)
-		for name := range revision.Secrets() {
-			if !layer[name].HoldsSecret() {
-				g.secrets.Hide(layer[name].Text)
-			}
-		}
+		revision.Hide(g.secrets)
 		for _, object := range revision.Objects() {
 			g.hideSecret(object)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -173,4 +174,18 @@ func (r *Revision) Secrets() map[string]bool {
 		}
 	}
 	return secrets
+}
+
+// Hide keeps the revision's secrets out of all messages. The revision may be nil.
+func (r *Revision) Hide(notify *message.Notifier) {
+	if r == nil {
+		return
+	}
+	layer := r.Layer()
+	layer.Hide(notify)
+	for name := range r.Secrets() {
+		if !layer[name].HoldsSecret() {
+			notify.Hide(layer[name].Text)
+		}
+	}
 }

@@ -25,6 +25,9 @@ func (c *Cluster) CheckDeletable(ctx context.Context, machine *manifest.Object) 
 // unjoinedMayVote reports whether a machine of the control plane may have joined etcd, though Cluster API knows no node for it.
 // The cluster then has a node that no machine names. If it cannot be asked, any machine with a host may have.
 func (c *Cluster) unjoinedMayVote(ctx context.Context) bool {
+	if slices.ContainsFunc(c.Unjoined(), contract.MayBeJoining) {
+		return true
+	}
 	nodes, err := c.nodes(ctx)
 	if err != nil {
 		return slices.ContainsFunc(c.Unjoined(), contract.IsProvisioned)
