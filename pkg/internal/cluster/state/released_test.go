@@ -105,7 +105,7 @@ func TestVersion3OpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	all, err := record.Revisions()
-	if err != nil || len(all) < 3 || len(all[0].Copies) == 0 || !all[0].Note.Finished || all[2].Note.RollbackTo != 1 {
+	if err != nil || len(all) != 4 || len(all[0].Copies) == 0 || !all[0].Note.Finished || all[3].Note.RollbackTo != 1 {
 		t.Errorf("got %+v, %v", all, err)
 	}
 	if written := unpacked(t, record.Secrets("", "")[0], dataKey); !reflect.DeepEqual(written, unpacked(t, secret, dataKey)) {
