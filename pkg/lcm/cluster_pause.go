@@ -46,7 +46,7 @@ func (c *Client) ResumeCluster(ctx context.Context, options ResumeOptions) error
 				call.notify.Warnf("%v", workload.PausedError(group))
 			}
 		}
-		call.notify.Stepf("Cluster %s is not paused.", cluster.GetName())
+		call.notify.Stepf("Cluster %s is resumed.", cluster.GetName())
 		return nil
 	})
 }

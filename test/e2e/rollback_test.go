@@ -16,6 +16,7 @@ func operatingStories() map[string]func(*story) {
 	return map[string]func(*story){
 		"plain-back": (*story).rollBack, "class-back": (*story).rollBack,
 		"plain-mistyped": (*story).correctVersion, "class-mistyped": (*story).correctVersion,
+		"plain-misbegun": (*story).correctFirstVersion, "class-misbegun": (*story).correctFirstVersion,
 		"plain-operated": (*story).operate, "class-operated": (*story).operate,
 		"quorum": (*story).keepQuorum, "rotated": (*story).rotateAppliedOnce, "bad-upgrade": (*story).followBadUpgrade,
 	}
@@ -54,7 +55,7 @@ func (s *story) getStuck(args ...string) {
 func (s *story) rollBack() {
 	s.create()
 	s.LCM(s.on("scale", "-w", "2", "--wait")...)
-	s.Refused("no finished revision", s.on("rollback")...)
+	s.Refused("no revision before", s.on("rollback")...)
 	before := s.machines()
 	goBack := func(s *story) {
 		s.t.Helper()
@@ -105,11 +106,15 @@ func (s *story) rollBack() {
 // correctVersion goes on from a version that does not exist to a lower one, and cannot go back from that.
 func (s *story) correctVersion() {
 	s.create()
+	before := s.machines()
 	s.getStuck("--kubernetes-version", "v1.33.99")
 	if running := readJSON[lcm.ClusterDetails](s, s.on("get")...).Running; running != "v1.33.1" {
 		s.t.Errorf("the nodes are said to run %s", running)
 	}
 	s.Refused("downgrade", s.on("upgrade", "--kubernetes-version", "v1.33.0")...)
+	s.LCM(s.on("upgrade", "--kubernetes-version", "v1.33.1", "--wait")...)
+	s.wantMachines(before)
+	s.getStuck("--kubernetes-version", "v1.33.99")
 	s.LCM(s.on("upgrade", "--kubernetes-version", "v1.33.9", "--wait")...)
 	s.wantOnEveryMachine(`"v1.33.9"`, true)
 	s.wantNoDiff(s.on("diff", "--reuse-values")...)
@@ -117,6 +122,28 @@ func (s *story) correctVersion() {
 		s.t.Errorf("the webhook's check stays off: %s", cluster)
 	}
 	s.wantUntouched(func() { s.Refused("downgrade", s.on("rollback", "-y")...) })
+}
+
+// correctFirstVersion brings up a cluster that was made with a version that does not exist.
+// It then repeats a rollback whose end no run has seen.
+func (s *story) correctFirstVersion() {
+	s.LCM(s.with("apply", "--kubernetes-version", "v1.33.99")...)
+	eventually(s.t, func() error {
+		if machines := s.machines(); len(machines) < 2 {
+			return fmt.Errorf("the machines are %v", machines)
+		}
+		return nil
+	})
+	s.LCM(s.on("upgrade", "--kubernetes-version", "v1.33.1", "--wait")...)
+	s.wantOnEveryMachine(`"v1.33.1"`, true)
+
+	s.LCM(s.on("upgrade", "--set", "WORKER_IMAGE=2s", "--wait")...)
+	s.LCM(s.on("rollback", "-y")...)
+	s.LCM(s.on("wait", "--for", "up-to-date")...)
+	before := s.machines()
+	s.LCM(s.on("rollback", "-y", "--wait")...)
+	s.wantMachines(before)
+	s.wantHistory("1 2* 3* 4*")
 }
 
 // followBadUpgrade runs the guide, as a user with the least rights.

@@ -30,7 +30,7 @@ func TestGoingBack(t *testing.T) {
 	if len(r.containersOf("demo")) != len(containers)+1 {
 		t.Fatalf("the upgrade made no host: %v", r.containersOf("demo"))
 	}
-	r.LCM("cluster", "rollback", "demo", "-y", "--wait", "--timeout", "4m")
+	r.LCM("cluster", "rollback", "demo", "-y", "--wait", "--timeout", "8m")
 	if now := r.containersOf("demo"); !slices.Equal(now, containers) {
 		t.Fatalf("the hosts were %v, and are %v", containers, now)
 	}

@@ -122,6 +122,14 @@ func (c *Cluster) FallbackVersion() string {
 	return asked
 }
 
+// AsksAhead reports whether some workers are to have a later version than the cluster, and none of their nodes has it.
+func (c *Cluster) AsksAhead(workers *manifest.Object) bool {
+	isAhead := func(version string) bool {
+		return release(version) != nil && release(c.Version()) != nil && isBelow(c.Version(), version)
+	}
+	return isAhead(workers.Text(WorkersVersionPath...)) && !slices.ContainsFunc(c.runningIn(workers), isAhead)
+}
+
 // Version returns the Kubernetes version that the cluster is meant to have, or "".
 func (c *Cluster) Version() string {
 	if c.HasTopology() || c.ControlPlane == nil {

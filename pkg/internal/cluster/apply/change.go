@@ -144,6 +144,9 @@ func (c *Change) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := c.findCopies(); err != nil {
+		return err
+	}
 	if err := c.makePlan(ctx); err != nil {
 		return err
 	}

@@ -30,6 +30,13 @@ func Restart(ctx context.Context, cluster *workload.Cluster, scope Scope) (*Chan
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
+	if s.Record != nil && s.Record.Pending != nil {
+		// The new machines would be made from a change that may be why it is stuck.
+		return nil, message.WithHint(fmt.Errorf("cluster %s has an unfinished change", s.Name), message.Hint{
+			CommandLine: "finish it with `lcm cluster upgrade`, or undo it with `lcm cluster rollback`",
+			API:         "finish it with UpgradeCluster, or undo it with RollbackCluster",
+		})
+	}
 	groups, err := s.groupsIn(scope)
 	if err != nil {
 		return nil, err

@@ -51,12 +51,17 @@ func Rollback(ctx context.Context, cluster *workload.Cluster, number int, allow 
 
 // wayBack returns the revision that a rollback is to apply.
 func (s subject) wayBack(number int) (*state.Revision, error) {
-	all, err := s.revisions()
+	all, err := s.Record.Revisions()
 	if err != nil {
 		return nil, err
 	}
 	if number == 0 {
 		number = defaultRevision(all)
+	}
+	if number == 0 && len(all) == 1 {
+		return nil, message.WithHint(fmt.Errorf("cluster %s has no revision before the current one", s.Name), message.Hint{
+			CommandLine: "correct its values with `lcm cluster upgrade`", API: "correct its values with UpgradeCluster",
+		})
 	}
 	if number == 0 {
 		return nil, message.WithHint(fmt.Errorf("cluster %s has no finished revision before the current one", s.Name), message.Hint{
@@ -73,8 +78,8 @@ func (s subject) wayBack(number int) (*state.Revision, error) {
 	return revision, err
 }
 
-// defaultRevision returns the number of the last finished revision before the current one, or 0. A rollback that has not
-// finished keeps its goal, or repeating an interrupted one would return to the very revision that it left.
+// defaultRevision returns the number of the last finished revision before the current one, or 0. A rollback that no
+// run has seen finish keeps its goal, or repeating it after a timeout would return to the very revision that it left.
 func defaultRevision(all []*state.Revision) int {
 	current := all[len(all)-1].Note
 	if current.RollbackTo != 0 && !current.Finished {
@@ -84,7 +89,8 @@ func defaultRevision(all []*state.Revision) int {
 		return current.Number
 	}
 	for _, revision := range slices.Backward(all[:len(all)-1]) {
-		if revision.Note.Finished {
+		// A record of version 1 or 2 does not say whether a revision finished.
+		if revision.Note.Finished || revision.Note.Number == 1 && revision.Note.Time.IsZero() {
 			return revision.Note.Number
 		}
 	}

@@ -3,6 +3,7 @@ package apply
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
@@ -75,7 +76,8 @@ func TestDefaultRevision(t *testing.T) {
 		want  int
 	}{
 		"only one":         {[]note{{Number: 1, Finished: true}}, 0},
-		"none finished":    {[]note{{Number: 1}, {Number: 2}}, 0},
+		"none finished":    {[]note{{Number: 1, Time: time.Unix(1, 0)}, {Number: 2}}, 0},
+		"an older record":  {[]note{{Number: 1}, {Number: 2}}, 1},
 		"two bad ones":     {[]note{{Number: 1, Finished: true}, {Number: 2}, {Number: 3}}, 1},
 		"interrupted":      {[]note{{Number: 1, Finished: true}, {Number: 2, Finished: true}, {Number: 3, RollbackTo: 1}}, 1},
 		"its goal dropped": {[]note{{Number: 10, Finished: true}, {Number: 11, RollbackTo: 1}}, 11},

@@ -20,7 +20,7 @@ import (
 // Core takes a topology only forwards, so two kinds of change need writes to the groups that it has made:
 //
 //	the change                             core alone                         lcm
-//	leaves a version that no node runs     refuses it, or waits for good      sets the control plane back to what runs
+//	leaves a version that no node runs     refuses it, or waits for good      sets the groups that have it back
 //	goes back to a revision's templates    makes new copies of them, and so   points the groups at the copies from which
 //	                                       replaces every machine             their machines were made
 //
@@ -59,6 +59,23 @@ func isAbandoning(cluster *manifest.Object) bool {
 	return cluster != nil && cluster.GetAnnotations()[skipVersionCheck] == kube.Manager
 }
 
+// findCopies looks for a finished revision with the manifest that the change leads to, and takes its copies.
+func (c *Change) findCopies() error {
+	if c.copies != nil || c.Next == nil || c.Record == nil || c.Cluster == nil || !c.Cluster.HasTopology() {
+		return nil
+	}
+	if c.Record.Pending == nil && c.Record.Applied.HasManifestOf(c.Next) {
+		return nil
+	}
+	all, err := c.Record.Revisions()
+	for _, revision := range all {
+		if revision.Copies != nil && revision.HasManifestOf(c.Next) {
+			c.copies = revision.Copies
+		}
+	}
+	return err
+}
+
 // steerTopology makes those writes, once core has seen the Cluster and so will not undo them.
 func (e *execution) steerTopology(ctx context.Context) error {
 	abandons := isAbandoning(e.Cluster.Object) || isAbandoning(e.taken[e.key()].written)
@@ -90,8 +107,12 @@ func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, aban
 	}
 	for _, group := range slices.DeleteFunc(slices.Clone(now.Groups()), isNotFromTopology) {
 		wanted := group.Copy()
-		if abandons && group == now.ControlPlane {
+		switch {
+		case !abandons:
+		case group == now.ControlPlane:
 			wanted.Put(now.FallbackVersion(), "spec", "version")
+		case now.AsksAhead(group):
+			wanted.Put(now.Version(), contract.WorkersVersionPath...)
 		}
 		if err := e.returnToCopies(ctx, now, group, wanted); err != nil {
 			return err

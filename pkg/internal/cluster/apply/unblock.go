@@ -64,7 +64,8 @@ func (e *execution) unblockControlPlane(ctx context.Context, blockers []*manifes
 			return "", nil
 		case !now.TopologyIsSeen() || now.ControlPlane.IsStale():
 		case !now.IsNew(left[0], now.ControlPlane):
-			if contract.MayBeJoining(left[0]) && now.CheckQuorum(left[0], true) != nil {
+			risksQuorum := now.CheckQuorum(left[0], true) != nil
+			if risksQuorum && contract.MayBeJoining(left[0]) {
 				return fmt.Sprintf("%s to join, or to be %s old", left[0], duration.HumanDuration(contract.JoinTime)), nil
 			}
 			err := e.deleteBlocker(ctx, now, left[0])

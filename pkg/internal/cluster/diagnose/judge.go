@@ -113,9 +113,11 @@ func (j *judge) judgePauses() {
 		if !contract.IsPaused(object) || isTemplate(object) {
 			continue
 		}
-		j.report(Finding{
-			Cause: Paused, Object: object, Evidence: "it is paused, so its controller changes nothing", Next: j.resumeStep(object),
-		})
+		evidence := "it is paused, so its controller changes nothing"
+		if object.IsDeleting() {
+			evidence += "; someone has deleted it, and resuming carries that out"
+		}
+		j.report(Finding{Cause: Paused, Object: object, Evidence: evidence, Next: j.resumeStep(object)})
 		if object == j.cluster() {
 			return
 		}

@@ -114,5 +114,5 @@ func finalizerStep(object *manifest.Object) message.Hint {
 }
 
 func (j *judge) finishStep() message.Hint {
-	return j.stepWith("unless it is still running, finish it with %s", "upgrade", "UpgradeCluster")
+	return j.stepWith("unless it is still running or is to be undone, finish it with %s", "upgrade", "UpgradeCluster")
 }

@@ -130,6 +130,9 @@ func (r *Revision) Equal(other *Revision) bool {
 	return sameJSON(content(r), content(other))
 }
 
+// HasManifestOf reports whether two revisions have the same objects, whatever inputs gave them.
+func (r *Revision) HasManifestOf(other *Revision) bool { return sameJSON(r.Manifest, other.Manifest) }
+
 // Again returns a copy of the revision's content, whose manifest can be changed.
 func (r *Revision) Again() *Revision {
 	return &Revision{
