@@ -53,6 +53,7 @@ lint: tools
 	go vet -tags e2e,nodes ./...
 	golangci-lint run --build-tags e2e,nodes ./...
 	cd test/controllers && golangci-lint run
+	cd test/stacks && golangci-lint run
 	cd test/nodes/programs && golangci-lint run
 
 docs:

@@ -31,6 +31,7 @@ if [ ! -x "$tools/sops/bin/sops" ]; then
 fi
 ln -sf ../sops/bin/sops ../sops/bin/age-keygen "$tools/bin/"
 
-# The peers, Cluster API's controllers and Flux are in modules of their own, so that they add nothing to lcm's dependencies.
+# The peers, Cluster API's controllers, Flux and the stacks' parsers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
 go -C "$root/test/controllers" build -o "$tools/bin/" ./...
+go -C "$root/test/stacks" build -o "$tools/bin/" ./...

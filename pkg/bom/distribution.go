@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/distribution/reference"
 	"go.yaml.in/yaml/v3"
@@ -50,8 +51,25 @@ type KubernetesRelease struct {
 	Version string `json:"version" yaml:"version"`
 	// Default marks the one for clusters that name no version.
 	Default bool `json:"default,omitempty" yaml:"default,omitempty"`
+	// AppliesTo names the control plane providers that it is for. The default is kubeadm and the managed control planes.
+	AppliesTo []string `json:"appliesTo,omitempty" yaml:"appliesTo,omitempty"`
 	// Values holds what goes with this version, such as a machine image, by the name of a provider.
 	Values map[string]Values `json:"values,omitempty" yaml:"values,omitempty"`
+}
+
+// ControlPlanes returns the full names of the providers in AppliesTo, or else kubeadm's.
+func (r KubernetesRelease) ControlPlanes() []string {
+	if len(r.AppliesTo) == 0 {
+		return []string{label.KubeadmControlPlane}
+	}
+	var names []string
+	for _, name := range r.AppliesTo {
+		if name = strings.ToLower(name); label.Check(name) != nil {
+			name = string(label.ControlPlane) + "-" + name
+		}
+		names = append(names, name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func (s Spec) checkDistribution() error {
@@ -61,20 +79,19 @@ func (s Spec) checkDistribution() error {
 			problems = append(problems, fmt.Errorf("images: %q: %w", image, err))
 		}
 	}
-	seen, defaults := map[string]bool{}, 0
+	seen := map[[2]string]bool{}
 	for _, release := range s.KubernetesReleases {
-		version, err := label.ParseVersion(release.Version)
-		if err == nil {
-			if seen[version.String()] {
-				err = fmt.Errorf("%s is listed twice", release.Version)
+		_, err := label.ParseVersion(release.Version)
+		for _, provider := range release.ControlPlanes() {
+			err = errors.Join(err, label.Check(provider))
+			listed, byDefault := [2]string{provider, label.WithV(release.Version)}, [2]string{provider}
+			if seen[listed] {
+				err = errors.Join(err, fmt.Errorf("%s is listed twice", release.Version))
 			}
-			seen[version.String()] = true
-		}
-		if release.Default {
-			defaults++
-			if defaults == 2 {
-				err = errors.Join(err, errors.New("only one can be the default"))
+			if release.Default && seen[byDefault] {
+				err = errors.Join(err, fmt.Errorf("only one can be the default for %s", provider))
 			}
+			seen[listed], seen[byDefault] = true, seen[byDefault] || release.Default
 		}
 		for _, name := range slices.Sorted(maps.Keys(release.Values)) {
 			err = errors.Join(err, label.Check(name))

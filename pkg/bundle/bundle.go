@@ -51,6 +51,8 @@ type Spec struct {
 	ActivatedBy []string `json:"activatedBy,omitempty" yaml:"activatedBy,omitempty"`
 	// Sets lists, by variable, the fields of a kubeadm config that the bundle's overlays set for it, such as ntp.
 	Sets map[string][]string `json:"sets,omitempty" yaml:"sets,omitempty"`
+	// Adapters lists, by a Starlark file in adapters/, the kinds in whose fields that file writes the settings of a node.
+	Adapters map[string][]string `json:"adapters,omitempty" yaml:"adapters,omitempty"`
 	// Roles gives a kind its role in the contract where its name or use would mislead: InfraCluster,
 	// InfraMachine, InfraMachinePool, BootstrapConfig, ControlPlane or None.
 	Roles map[string]string `json:"roles,omitempty" yaml:"roles,omitempty"`
@@ -182,6 +184,7 @@ func (p *Provider) check() error {
 			problems = append(problems, fmt.Errorf("sets.%s: %w", variable, err))
 		}
 	}
+	problems = append(problems, checkAdapters(p.Spec.Adapters))
 	for i, waiver := range p.Spec.Waivers {
 		if waiver.Rule == "" || strings.TrimSpace(waiver.Reason) == "" {
 			problems = append(problems, fmt.Errorf("waivers[%d] needs both a rule and a reason", i))

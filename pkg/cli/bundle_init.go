@@ -13,8 +13,8 @@ func (a *app) bundleInit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init DIR",
 		Short: "Write a small, working bundle to start from",
-		Long: `Write an infrastructure bundle that passes "bundle check", or for a name that starts with
-overlay- an overlay bundle. The name defaults to the folder's, and the version to v0.1.0.
+		Long: `Write a bundle that passes "bundle check": an infrastructure provider, a bootstrap provider with an adapter, or
+an overlay bundle, as its name starts. The name defaults to the folder's, and the version to v0.1.0.
 With --from, write a bundle that sits on an upstream release, with a schema of its variables.`,
 		Example: `  lcm bundle init ./acme --name infrastructure-acme --version v0.1.0
 

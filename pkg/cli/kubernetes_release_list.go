@@ -25,13 +25,13 @@ func (a *app) kubernetesReleaseList() *cobra.Command {
 					row("The BOM lists no releases, so a cluster may have any version.")
 					return
 				}
-				row("VERSION", "DEFAULT", "PROVIDERS")
+				row("VERSION", "DEFAULT", "PROVIDERS", "APPLIES-TO")
 				for _, release := range releases {
 					isDefault := ""
 					if release.Default {
 						isDefault = "yes"
 					}
-					row(release.Version, isDefault, strings.Join(release.Providers, ","))
+					row(release.Version, isDefault, strings.Join(release.Providers, ","), strings.Join(release.AppliesTo, ","))
 				}
 			})
 		}),

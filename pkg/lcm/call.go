@@ -103,6 +103,7 @@ func (c *call) generator(loaded *resolve.BOM) *generate.Generator {
 	return generate.New(render.Options{
 		BOM: loaded, Runner: c.runner, Cache: c.client.cache, Notify: c.notify, MirrorImage: c.client.config.ImageMirror,
 		RenameImage: airgap.ImageRenamer(loaded, c.client.config, c.notify), Adapter: tkg.Adapter(c.notify),
+		Registries: airgap.Registries(loaded, c.client.config),
 	}, c.client.options.SkipRules)
 }
 

@@ -13,6 +13,8 @@ import (
 type KubernetesRelease struct {
 	Version string `json:"version"`
 	Default bool   `json:"default"`
+	// AppliesTo names the control plane providers that it is for. kubeadm's stands for the managed ones too.
+	AppliesTo []string `json:"appliesTo"`
 	// Providers names those that it has values for.
 	Providers []string `json:"providers"`
 }
@@ -26,7 +28,9 @@ func (c *Client) ListKubernetesReleases(ctx context.Context) ([]KubernetesReleas
 		}
 		return convertAll(releases, func(release bom.KubernetesRelease) KubernetesRelease {
 			providers := append([]string{}, slices.Sorted(maps.Keys(release.Values))...) // [] in JSON, never null
-			return KubernetesRelease{Version: release.Version, Default: release.Default, Providers: providers}
+			return KubernetesRelease{
+				Version: release.Version, Default: release.Default, AppliesTo: g.BOM.ControlPlanesOf(release), Providers: providers,
+			}
 		}), nil
 	})
 }

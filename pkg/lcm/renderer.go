@@ -18,7 +18,10 @@ import (
 // that this management cluster lacks.
 func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, validation Validation) apply.Renderer {
 	return apply.Renderer{
-		FullVersion: g.FullVersion, VersionOf: g.BOM.VersionOf,
+		VersionOf: g.BOM.VersionOf,
+		FullVersion: func(version string, controlPlane *manifest.Object) (string, error) {
+			return g.FullVersion(ctx, version, controlPlane)
+		},
 		Generate: func(in apply.Inputs) (apply.Rendered, error) {
 			cluster, err := g.Cluster(ctx, generate.Inputs{Sources: in.Values, Overlays: in.Overlays}, validate.Mode(validation))
 			if err == nil && client != nil {

@@ -28,3 +28,13 @@ spec:
     ENABLE_AUDIT_LOGGING: [files]
     NTP_SERVERS: [ntp]
     NODE_FILES: [files]
+  adapters:
+    adapters/kubeadm.star: [KubeadmConfig, KubeadmControlPlane]
+    adapters/rke2.star: [RKE2Config, RKE2ControlPlane]
+    adapters/k3s.star: [KThreesConfig, KThreesControlPlane]
+    adapters/talos.star: [TalosConfig, TalosControlPlane]
+    adapters/eks.star: [EKSConfig, NodeadmConfig]
+    adapters/aws.star: [AWSManagedControlPlane, AWSManagedMachinePool, AWSMachinePool, ROSAMachinePool]
+    adapters/azure.star: [AzureManagedControlPlane, AzureManagedMachinePool, AzureASOManagedControlPlane, AzureASOManagedMachinePool]
+    adapters/gcp.star: [GCPManagedControlPlane, GCPManagedMachinePool]
+    adapters/usual.star: ["*"]

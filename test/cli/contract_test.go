@@ -165,6 +165,7 @@ var breaches = map[string]breach{
 	"warning:cc-no-namespace-object warning:cc-no-namespace warning:cc-no-variables warning:cc-unshared error:cc-template-kinds": both(
 		writing("clusterclass-a.yaml", class+"---\n"+namespace+"---\n"+fmt.Sprintf(configMap, "a")),
 		writing("clusterclass-b.yaml", class+"---\n"+fmt.Sprintf(configMap, "'${A}'"))),
+	"error:adapter": writing("adapters/unlisted.star", ""),
 	"error:plan-render": writing("plans/other/a.yaml", "#@ fail('no')\n"),
 	"error:plan-valid":  replacing("acme/plans/dev/cluster.yaml", "  region:", "  regoin:"),
 	"waived:crd-scope warning:waiver": both(replacing(components, "scope: Namespaced", "scope: Cluster"),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"path/filepath"
 )
 
-//go:embed values
-var values embed.FS
+// own holds the values for the releases' templates, and plans for the stacks whose releases have none.
+//
+//go:embed values plans
+var own embed.FS
 
 // A builder fills the folder root, and keeps what is no part of a corpus in scratch. Both paths are absolute.
 type builder struct {
@@ -55,7 +58,7 @@ func build(ctx context.Context, list, lcm, target string) error {
 }
 
 func (b *builder) fill(ctx context.Context) error {
-	err := os.CopyFS(b.root, values)
+	err := os.CopyFS(b.root, own)
 	if err != nil {
 		return err
 	}
@@ -84,10 +87,7 @@ func (b *builder) fill(ctx context.Context) error {
 }
 
 func (b *builder) providerDir(r release) string {
-	if r.Prerequisite {
-		return filepath.Join(b.root, "prerequisites", r.Name, r.Version)
-	}
-	return filepath.Join(b.root, "providers", r.Name, r.Version)
+	return filepath.Join(b.root, cmp.Or(r.Folder, "providers"), r.Name, r.Version)
 }
 
 func (b *builder) expectedFile(r release, plan string) string {

@@ -58,7 +58,7 @@ func shortName(r release) string { return strings.TrimPrefix(r.Name, "infrastruc
 
 // writeClusterctlConfig returns the path of a config with the provider's values, and its folder in place of GitHub.
 func (b *builder) writeClusterctlConfig(r release) (string, error) {
-	variables, err := values.ReadFile("values/" + r.Name + ".yaml")
+	variables, err := own.ReadFile("values/" + r.Name + ".yaml")
 	if err != nil {
 		return "", err
 	}

@@ -9,12 +9,12 @@ import (
 
 // A release is an entry of releases.yaml, which explains the fields.
 type release struct {
-	Name         string   `json:"name"`
-	Version      string   `json:"version"`
-	URL          string   `json:"url"`
-	Files        []string `json:"files"`
-	SharedCRDs   bool     `json:"sharedCRDs"`
-	Prerequisite bool     `json:"prerequisite"`
+	Name       string   `json:"name"`
+	Version    string   `json:"version"`
+	URL        string   `json:"url"`
+	Files      []string `json:"files"`
+	SharedCRDs bool     `json:"sharedCRDs"`
+	Folder     string   `json:"folder"`
 }
 
 func (r release) String() string { return r.Name + "/" + r.Version }

@@ -2,7 +2,7 @@
 #
 # files:      patterns for the release's files that belong to the provider; each must match one or more.
 # sharedCRDs: the API server has this provider's CRDs when it judges the templates of any other.
-# prerequisite: it is no provider, and goes to prerequisites/.
+# folder:     prerequisites for what is no provider, and stacks for the providers that only the plans in plans/ use.
 #
 # A provider with templates needs values/NAME.yaml.
 
@@ -122,10 +122,34 @@
   version: v1.21.1
   url: https://github.com/cert-manager/cert-manager/releases/tag/v1.21.1
   files: [cert-manager.yaml]
-  prerequisite: true
+  folder: prerequisites
 
 - name: orc
   version: v2.4.0
   url: https://github.com/k-orc/openstack-resource-controller/releases/tag/v2.4.0
   files: [install.yaml]
-  prerequisite: true
+  folder: prerequisites
+
+- name: bootstrap-k3s
+  version: v0.3.1
+  url: https://github.com/k3s-io/cluster-api-k3s/releases/tag/v0.3.1
+  files: [metadata.yaml, bootstrap-components.yaml]
+  folder: stacks
+
+- name: control-plane-k3s
+  version: v0.3.1
+  url: https://github.com/k3s-io/cluster-api-k3s/releases/tag/v0.3.1
+  files: [metadata.yaml, control-plane-components.yaml]
+  folder: stacks
+
+- name: bootstrap-talos
+  version: v0.6.12
+  url: https://github.com/siderolabs/cluster-api-bootstrap-provider-talos/releases/tag/v0.6.12
+  files: [metadata.yaml, bootstrap-components.yaml]
+  folder: stacks
+
+- name: control-plane-talos
+  version: v0.5.12
+  url: https://github.com/siderolabs/cluster-api-control-plane-provider-talos/releases/tag/v0.5.12
+  files: [metadata.yaml, control-plane-components.yaml]
+  folder: stacks

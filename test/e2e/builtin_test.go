@@ -133,14 +133,19 @@ func TestFeaturesOnEveryTemplate(t *testing.T) {
 				continue
 			}
 			t.Run(r.String(), func(t *testing.T) {
-				result := user.For(t).LCM(r.args(t, "--bom", bom, "-f", features, "--skip-rule", "boot,topology")...)
+				args := r.args(t, "--bom", bom, "-f", features, "--skip-rule", "boot,topology")
+				result := user.For(t).Try("lcm", args...)
+				refusals := result.Stderr
+				if result.Code != 0 {
+					harness.Contains(t, refusals, "not applied", "[feature]")
+					result = user.For(t).LCM(append(args, "--skip-rule", "feature")...)
+				}
 				objects := server.accepts(t, result.Stdout)
 				if !strings.Contains(result.Stdout, "\nkind: KubeadmControlPlane") {
-					harness.Contains(t, result.Stderr, "APISERVER_EXTRA_ARGS: not applied")
 					return
 				}
 				kubeadm++
-				checkFeatures(t, objects, result.Stderr)
+				checkFeatures(t, objects, refusals)
 				checkKept(t, harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml"))), objects)
 			})
 		}
@@ -203,7 +208,7 @@ func checkKept(t *testing.T, plain, featured []*unstructured.Unstructured) {
 	}
 }
 
-func checkFeatures(t *testing.T, objects []*unstructured.Unstructured, warnings string) {
+func checkFeatures(t *testing.T, objects []*unstructured.Unstructured, refusals string) {
 	t.Helper()
 	autoscaled := []string{`node-group-min-size":"2"`, `node-group-max-size":"9"`}
 	onNodes := []string{
@@ -220,7 +225,7 @@ func checkFeatures(t *testing.T, objects []*unstructured.Unstructured, warnings 
 		switch kind := object.GetKind(); {
 		case strings.HasPrefix(kind, "KubeadmControlPlane"):
 			harness.Contains(t, text, append(onNodes, "audit-policy-file", "audit.k8s.io/v1", `"audit-logs"`, "event-ttl", `"7h"`)...)
-		case strings.HasPrefix(kind, "KubeadmConfig") && !strings.Contains(warnings, object.GetName()+", which is for Windows"):
+		case strings.HasPrefix(kind, "KubeadmConfig") && !strings.Contains(refusals, kind+"/"+object.GetName()+":"):
 			harness.Contains(t, text, onNodes...)
 		case kind == "MachineDeployment":
 			harness.Contains(t, text, append(autoscaled, `"failureDomain":"`+object.GetName()[len(object.GetName())-len("zone-a"):])...)

@@ -40,7 +40,7 @@ func clusterScoped(t testing.TB, dir string) []string {
 
 // requireWholeCorpus keeps a corpus that lacks releases or rows from passing with less to compare.
 func requireWholeCorpus(t *testing.T, all []row) {
-	for _, r := range slices.DeleteFunc(listedReleases(t), func(r listedRelease) bool { return r.Prerequisite }) {
+	for _, r := range slices.DeleteFunc(listedReleases(t), func(r listedRelease) bool { return r.Folder != "" }) {
 		if !hasRelease(t, r.String()) {
 			t.Fatalf("the corpus lacks %s; build a new one with `make corpus`", r)
 		}

@@ -24,22 +24,19 @@ var wholeCorpus = flag.String("whole-corpus", "", "make TestMakeCorpus build eve
 
 // A listedRelease is an entry of test/corpus/releases.yaml.
 type listedRelease struct {
-	Name         string   `json:"name"`
-	Version      string   `json:"version"`
-	URL          string   `json:"url"`
-	Files        []string `json:"files"`
-	SharedCRDs   bool     `json:"sharedCRDs"`
-	Prerequisite bool     `json:"prerequisite"`
+	Name       string   `json:"name"`
+	Version    string   `json:"version"`
+	URL        string   `json:"url"`
+	Files      []string `json:"files"`
+	SharedCRDs bool     `json:"sharedCRDs"`
+	Folder     string   `json:"folder"`
 }
 
 func (r listedRelease) String() string { return r.Name + "/" + r.Version }
 
 // dir returns the release's folder within the corpus.
 func (r listedRelease) dir() string {
-	if r.Prerequisite {
-		return "prerequisites/" + r.String()
-	}
-	return "providers/" + r.String()
+	return cmp.Or(r.Folder, "providers") + "/" + r.String()
 }
 
 func listedReleases(t testing.TB) []listedRelease {
@@ -52,7 +49,7 @@ func listedReleases(t testing.TB) []listedRelease {
 // release, and the other has every kind of row.
 func sample(t testing.TB) []listedRelease {
 	return slices.DeleteFunc(listedReleases(t), func(r listedRelease) bool {
-		return !r.SharedCRDs && !r.Prerequisite && r.String() != "infrastructure-docker/v1.14.0" && r.Name != "infrastructure-azure"
+		return !r.SharedCRDs && r.Folder == "" && r.String() != "infrastructure-docker/v1.14.0" && r.Name != "infrastructure-azure"
 	})
 }
 
@@ -113,6 +110,9 @@ func TestMakeCorpus(t *testing.T) {
 	}
 	harness.Contains(t, wantTable, "\texact\taccepts", "\tsubset\taccepts", "\trejects")
 	want := map[string]string{"expected.tsv": wantTable}
+	for name, content := range filesIn(t, "../corpus/plans") {
+		want["plans/"+name] = content
+	}
 	for _, dir := range dirs {
 		for name, content := range filesIn(t, corpus(t, dir)) {
 			want[dir+"/"+name] = content

@@ -67,6 +67,10 @@ func TestBuiltinSchemas(t *testing.T) {
 		if _, err := os.Stat(own + "/schema.yaml"); err != nil || newest[r.provider].version != r.version || r.release() == unreleasedVCD {
 			continue
 		}
+		// The bundle corrects these, as TestGKEKeepsItsVersionAndSize shows.
+		if strings.HasPrefix(r.plan, "gke") {
+			continue
+		}
 		bare := user.LCM(r.args(t, "--bom", r.bom(user, fromFolder), "--validate", "off")...).Stdout
 		if diff := gocmp.Diff(bare, user.LCM(r.args(t, "--validate", "off")...).Stdout); diff != "" {
 			t.Errorf("%s:\n%.1000s", r, diff)

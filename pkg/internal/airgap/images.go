@@ -1,12 +1,17 @@
 package airgap
 
 import (
+	"maps"
+	"net/url"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -36,3 +41,44 @@ func ImageRenamer(bom *resolve.BOM, settings *config.Config, notifier *message.N
 		return image
 	}
 }
+
+// Registries returns, for each registry whose images are in a copy or behind a mirror, where nodes find them. A mirror counts
+// only if it is of a whole registry.
+func Registries(bom *resolve.BOM, settings *config.Config) []nodes.Registry {
+	found := map[string]*nodes.Registry{}
+	add := func(image, renamed string) {
+		repository, _ := images.Split(image)
+		registry, name, _ := strings.Cut(repository, "/")
+		place, _ := images.Split(renamed)
+		place, keepsName := strings.CutSuffix(place, "/"+name)
+		if found[registry] == nil && keepsName {
+			host, prefix, _ := strings.Cut(place, "/")
+			address := url.URL{Scheme: "https", Host: host, Path: path.Join("/v2", prefix)}
+			if settings.Plain(host) {
+				address.Scheme = "http"
+			}
+			found[registry] = &nodes.Registry{Registry: registry, URL: address.String(), Repositories: []string{}}
+		}
+		if entry := found[registry]; entry != nil && name != anyImage && !slices.Contains(entry.Repositories, name) {
+			entry.Repositories = append(entry.Repositories, name)
+		}
+	}
+	for _, held := range bom.Copies {
+		for _, image := range slices.Sorted(maps.Keys(held.Images)) {
+			add(image, held.ImageName(image))
+		}
+	}
+	for _, mirror := range settings.Mirrors {
+		if registry := strings.TrimSuffix(mirror.From, "/"); !strings.Contains(registry, "/") {
+			add(registry+"/"+anyImage, settings.ImageMirror(registry+"/"+anyImage))
+		}
+	}
+	var registries []nodes.Registry
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		registries = append(registries, *found[name])
+	}
+	return registries
+}
+
+// anyImage shows where a mirror puts the images of a registry.
+const anyImage = "any/image"

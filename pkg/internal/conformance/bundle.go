@@ -35,7 +35,7 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 	}
 	// A bundle is judged by itself, without the overlays of whichever BOM is in use, and without the user's mirrors.
 	alone := g.Options
-	alone.BOM, alone.RenameImage, alone.MirrorImage = g.BOM.Without(label.Overlay).With(bundle.Provider), nil, nil
+	alone.BOM, alone.RenameImage, alone.MirrorImage, alone.Registries = g.BOM.Without(label.Overlay).With(bundle.Provider), nil, nil, nil
 	if options.Quick {
 		alone.Notify = g.Notify.Silenced()
 	}
@@ -67,7 +67,7 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 		}
 		findings = append(findings, failed...)
 	}
-	findings = append(findings, checkPolicies(ctx, g, bundle)...)
+	findings = slices.Concat(findings, checkPolicies(ctx, g, bundle), checkAdapters(ctx, g, bundle))
 	report := validate.NewReport(Check(inspection, findings), options.Mode, g.Notify)
 	for _, rule := range Rules() {
 		report.Rules = append(report.Rules, rule.ID)

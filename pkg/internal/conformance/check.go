@@ -23,6 +23,7 @@ const (
 	RuleRender  = "plan-render"
 	RuleValid   = "plan-valid"
 	ruleOverlay = "overlay-run"
+	ruleAdapter = "adapter"
 	ruleTest    = "test"
 	ruleWaiver  = "waiver"
 )
@@ -46,6 +47,7 @@ func Rules() []Rule {
 		{ID: RuleRender, Fix: "make every plan render with the given values, or with those of example.yaml"},
 		{ID: RuleValid, Fix: "make every plan's objects fit their CRDs"},
 		{ID: ruleOverlay, Fix: overlayFix},
+		{ID: ruleAdapter, Fix: adapterFix},
 		{ID: ruleTest, Fix: "correct the bundle, or take the new result with --update"},
 		{ID: ruleWaiver, Fix: waiverFix},
 	})

@@ -154,8 +154,9 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 	}
 	result := outcome{changed: len(diff.Objects(plain, overlaid, t.g.Notify)) > 0}
 	for _, finding := range found {
-		// A policy rightly refuses what its users must set.
-		isKnown := finding.Rule == validate.RulePolicy || slices.ContainsFunc(known, func(other validate.Finding) bool {
+		// A policy rightly refuses what its users must set, and an adapter what its machines cannot take.
+		isKnown := finding.Rule == validate.RulePolicy || finding.Rule == validate.RuleFeature && finding.Field == ""
+		isKnown = isKnown || slices.ContainsFunc(known, func(other validate.Finding) bool {
 			return other.Object == finding.Object && other.Field == finding.Field
 		})
 		if !isKnown {

@@ -85,7 +85,8 @@ func misplaced(name string) (typed, meant string) {
 	case first != "tests" && nearFolder(first, "tests") != "" && path.Base(name) == layout.TestValues:
 		return first + "/", layout.TestsDir
 	default:
-		if near := nearFolder(strings.Replace(first, "policy", "policies", 1), "plans", "overlays", "policies", "lib"); near != "" {
+		folder := strings.Replace(first, "policy", "policies", 1)
+		if near := nearFolder(folder, "plans", "overlays", "policies", "lib", "adapters"); near != "" {
 			return first + "/", near + "/"
 		}
 	}

@@ -223,3 +223,8 @@ func IsLocal(kind schema.GroupKind) bool {
 	byGroup := slices.Contains([]string{kinds.CoreGroup, kinds.AddonsGroup, kinds.BootstrapGroup, kinds.ControlPlaneGroup}, kind.Group)
 	return byName || strings.HasSuffix(kind.Kind, "MachinePool") || byGroup && kind != kinds.ClusterClass
 }
+
+// ControlPlaneOfClass returns the template of a class's control plane, and whether that has machines.
+func ControlPlaneOfClass(class *manifest.Object) (template manifest.Key, hasMachines bool) {
+	return ReferenceFor(class, controlPlaneList+"/").Key, ReferenceFor(class, controlPlaneMachinesRole).Key.Name != ""
+}

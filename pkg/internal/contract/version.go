@@ -239,3 +239,19 @@ func (c *Cluster) versionFor(group *manifest.Object) string {
 	}
 	return group.Text(WorkersVersionPath...)
 }
+
+// AddVersion gives a version to a managed control plane that has none, also not in a field of its own.
+func AddVersion(objects []*manifest.Object, version string) {
+	holder, path := VersionHolder(objects)
+	if holder == nil || holder.Text(path...) != "" {
+		return
+	}
+	hasVersion := false
+	manifest.Walk(holder.Object["spec"], func(_ manifest.Path, content any) {
+		text, _ := content.(string)
+		hasVersion = hasVersion || strings.TrimPrefix(text, "v") == strings.TrimPrefix(version, "v")
+	})
+	if !hasVersion {
+		holder.Put(version, path...)
+	}
+}

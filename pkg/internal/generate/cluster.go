@@ -43,7 +43,7 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 
 // Render renders one cluster, without validating it.
 func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (Cluster, error) {
-	request, err := g.request(set, overlays)
+	request, err := g.request(ctx, set, overlays)
 	if err != nil {
 		return Cluster{}, err
 	}
@@ -59,15 +59,17 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 	if err == nil && g.dropRefusedDefaults(Cluster{Cluster: rendered, Request: request}) {
 		rendered, err = g.Clusters.Render(ctx, request)
 	}
-	if err == nil {
-		g.redirectKubeadm(rendered.Objects)
+	cluster := Cluster{Cluster: rendered, Request: request}
+	if err != nil {
+		return cluster, err
 	}
-	return Cluster{Cluster: rendered, Request: request}, err
+	g.redirectKubeadm(rendered.Objects)
+	return cluster, g.addVersion(ctx, cluster)
 }
 
 // ClusterVariables lists the variables of a cluster's plan and overlays.
 func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.Variable, error) {
-	request, err := g.request(in.Set(g.Notify), in.Overlays)
+	request, err := g.request(ctx, in.Set(g.Notify), in.Overlays)
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +82,11 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 }
 
 // request selects the provider and the plan that the values name, and adds the BOM's values.
-func (g *Generator) request(set *values.Set, overlays []*yttplan.Overlay) (render.Request, error) {
+func (g *Generator) request(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (render.Request, error) {
 	set.SetDefaults(g.BOM.ValuesFor(nil))
 	provider, err := g.infrastructure(set)
 	if err == nil {
-		err = g.useBOM(set, provider)
+		err = g.useBOM(set, provider, g.releasesFor(ctx, render.Request{Provider: provider, Set: set, Overlays: overlays}))
 	}
 	plan, _ := set.Given(values.Plan)
 	return render.Request{Provider: provider, Plan: plan.Text, Set: set, Overlays: overlays}, err

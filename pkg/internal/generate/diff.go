@@ -56,9 +56,13 @@ func distributionFacts(bom *resolve.BOM) facts {
 		if release.Default {
 			state = "default"
 		}
-		found[fact{"kubernetes-release", release.Version}] = state
+		title := release.Version
+		if len(release.AppliesTo) > 0 {
+			title += " for " + strings.Join(release.ControlPlanes(), ",")
+		}
+		found[fact{"kubernetes-release", title}] = state
 		for name, given := range release.Values {
-			found.addValues(" of "+name+" at "+release.Version, given)
+			found.addValues(" of "+name+" at "+title, given)
 		}
 	}
 	return found

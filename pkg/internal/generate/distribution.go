@@ -11,23 +11,23 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// useBOM puts the BOM's values for a provider below the user's, and makes the version that of one of its releases.
-func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider) error {
+// useBOM puts the BOM's values for a provider below the user's, and makes the version that of one of some releases.
+func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider, releases resolve.Releases) error {
 	providers := append(g.BOM.OfType(label.Overlay), provider)
 	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
-	if len(g.BOM.Releases) == 0 {
+	if len(releases) == 0 {
 		return nil
 	}
 	version, _ := set.Lookup(values.KubernetesVersion)
-	if byDefault, _ := g.BOM.Release(""); byDefault != nil && version.Source == values.FromBOM {
+	if byDefault, _ := releases.Find(""); byDefault != nil && version.Source == values.FromBOM {
 		version.Text = byDefault.Version
 	}
-	release, err := g.BOM.Release(version.Text)
+	release, err := releases.Find(version.Text)
 	if err != nil {
 		return err
 	}
 	if release == nil {
-		release = &g.BOM.Releases[len(g.BOM.Releases)-1]
+		release = &releases[len(releases)-1]
 	}
 	set.SetDefaults(g.BOM.ValuesFor(release, providers...))
 	// The cluster stores this, so that a new default does not upgrade it.
@@ -53,13 +53,4 @@ func showBOMDefaults(variables []values.Variable, set *values.Set) {
 			}
 		}
 	}
-}
-
-// FullVersion returns the version of the BOM's release that a version means, or the version itself if the BOM has no releases.
-func (g *Generator) FullVersion(version string) (string, error) {
-	release, err := g.BOM.Release(version)
-	if release == nil {
-		return version, err
-	}
-	return release.Version, nil
 }

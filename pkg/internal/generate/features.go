@@ -74,3 +74,31 @@ func (c Cluster) nameFeature(finding validate.Finding) validate.Finding {
 	}
 	return finding
 }
+
+// refused returns a finding for what the plan and its overlays could not apply. That is an error if the user asked for it, and a
+// note if it is only a default.
+func (c Cluster) refused() (findings []validate.Finding) {
+	for _, refusal := range c.Refusals {
+		var given, defaults []string
+		for _, name := range refusal.Variables {
+			if value, isSet := c.Request.Set.Lookup(name); isSet && value.Source == values.FromBOM {
+				defaults = append(defaults, name)
+			} else {
+				given = append(given, name)
+			}
+		}
+		finding := validate.Finding{Rule: validate.RuleFeature, Object: refusal.Object}
+		if len(defaults) > 0 {
+			finding.Level, finding.Message = validate.Note, "the BOM's "+refusal.Text(defaults)
+			findings = append(findings, finding)
+		}
+		if len(given) > 0 || len(defaults) == 0 {
+			finding.Level, finding.Message = validate.Error, refusal.Text(given)
+			if len(given) > 0 {
+				finding.Fix = "leave out " + message.List(given)
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}

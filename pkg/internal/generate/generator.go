@@ -2,6 +2,8 @@
 package generate
 
 import (
+	"sync"
+
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -25,7 +27,9 @@ type Generator struct {
 	render.Options
 	render.Renderers
 	// standIn is the provider of a lone template for which the values name none.
-	standIn       *resolve.Provider
+	standIn *resolve.Provider
+	// quiet returns a Generator like this one that says nothing.
+	quiet         func() *Generator
 	validator     validate.Validator
 	variableNames syncx.Memo[fileKey, map[string]bool]
 	policies      syncx.Memo[*resolve.Bundle, []*policy.Policy]
@@ -33,7 +37,12 @@ type Generator struct {
 
 // New returns a Generator that leaves some rules of validation out.
 func New(options render.Options, skipRules []string) *Generator {
-	return &Generator{Options: options, Renderers: render.New(options), validator: validate.Validator{Skip: skipRules}}
+	g := &Generator{Options: options, Renderers: render.New(options), validator: validate.Validator{Skip: skipRules}}
+	g.quiet = sync.OnceValue(func() *Generator {
+		options.Notify = options.Notify.Silenced()
+		return New(options, skipRules)
+	})
+	return g
 }
 
 // WithBOM returns a Generator like g for another BOM.

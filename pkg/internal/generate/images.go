@@ -56,7 +56,7 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 			add(providers[i].Name, list)
 			add(values.FromBOM.String(), imagesIn(g.BOM.ValuesFor(release, providers[i])))
 		}
-		if release != nil {
+		if release != nil && slices.Contains(g.BOM.ControlPlanesOf(*release), label.KubeadmControlPlane) {
 			own, err := boot.ImagesOf(release.Version)
 			if err != nil {
 				g.Notify.Warnf("%s; name them under images in the BOM", message.ForCommandLine(err))
@@ -76,15 +76,11 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 // chooseReleases returns the releases of some versions, or else the BOM's. Where there are none it returns one nil.
 func (g *Generator) chooseReleases(versions []string) (releases []*bom.KubernetesRelease, err error) {
 	for _, version := range versions {
-		release, err := g.BOM.Release(version)
-		if err == nil && release == nil {
-			_, err = label.ParseVersion(version)
-			release = &bom.KubernetesRelease{Version: label.WithV(version)}
-		}
+		matching, err := g.releasesMeantBy(version)
 		if err != nil {
 			return nil, err
 		}
-		releases = append(releases, release)
+		releases = append(releases, matching...)
 	}
 	if len(versions) == 0 {
 		for i := range g.BOM.Releases {
@@ -95,6 +91,21 @@ func (g *Generator) chooseReleases(versions []string) (releases []*bom.Kubernete
 		return []*bom.KubernetesRelease{nil}, nil
 	}
 	return releases, nil
+}
+
+// releasesMeantBy returns the release that a version means for each stack. Without releases, a version stands for itself.
+func (g *Generator) releasesMeantBy(version string) (releases []*bom.KubernetesRelease, _ error) {
+	if len(g.BOM.Releases) == 0 {
+		_, err := label.ParseVersion(version)
+		return []*bom.KubernetesRelease{{Version: label.WithV(version)}}, err
+	}
+	for _, stack := range g.stacks() {
+		if release, _ := g.BOM.ReleasesFor(stack).Find(version); release != nil {
+			releases = append(releases, release)
+		}
+	}
+	_, err := g.BOM.Releases.Find(version)
+	return releases, err
 }
 
 // imagesIn returns the images in the texts of some values, such as the manifest of a CNI.

@@ -3,10 +3,14 @@ package generate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
@@ -41,7 +45,7 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 	for _, warning := range cluster.Warnings {
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
 	}
-	findings = g.validator.Keep(findings)
+	findings = g.validator.Keep(append(findings, cluster.refused()...))
 	if mode == validate.Off {
 		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, nil
 	}
@@ -101,4 +105,14 @@ func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPo
 		return resolve.Remote
 	}
 	return max(rendered, resolve.Cached)
+}
+
+// SchemaErrors returns the errors of one object against a CRD.
+func (g *Generator) SchemaErrors(ctx context.Context, object *manifest.Object, definition *kinds.Definition) []validate.Finding {
+	crds := func(schema.GroupKind) (kinds.Search, error) { return kinds.Search{Definition: definition}, nil }
+	// This search cannot fail, and the caller sees an interruption in its context.
+	result, _ := g.validator.Manifest(ctx, validate.Request{Objects: []*manifest.Object{object}, CRDs: crds})
+	return slices.DeleteFunc(result.Findings, func(finding validate.Finding) bool {
+		return finding.Rule != validate.RuleSchema && finding.Rule != validate.RuleUnknownField
+	})
 }

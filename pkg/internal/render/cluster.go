@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -25,6 +26,8 @@ type ClusterRenderer struct {
 	crds    *CRDIndex
 	adapter Adapter
 	lone    *LoneTemplate
+	// registries are those of Options.
+	registries []nodes.Registry
 }
 
 // A Request asks for one cluster.
@@ -45,8 +48,8 @@ type Cluster struct {
 	Objects               []*manifest.Object
 	// Bundles are the provider's and the overlay bundles that applied.
 	Bundles []*resolve.Bundle
-	// Warnings are those that plans and overlays emitted.
-	Warnings []string
+	// Remarks are those of plans and overlays.
+	yttplan.Remarks
 	// FetchPolicy is the policy under which rendering fetched bases; validation may use it too.
 	FetchPolicy resolve.FetchPolicy
 	// Excuse, if not nil, returns why a validation error does not count in this plan, or "".
@@ -123,13 +126,19 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	if err != nil {
 		return nil, err
 	}
+	if !request.Trial {
+		objects, err = b.withRegistries(ctx, objects, r.registries)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, overlay := range b.overlays {
-		var warnings []string
-		objects, warnings, err = overlay.Run(ctx, objects)
+		var remarks yttplan.Remarks
+		objects, remarks, err = r.sources.runOverlay(ctx, overlay, b.plan.bundle, objects)
 		if err != nil {
 			return nil, OverlayError{err}
 		}
-		b.result.Warnings = append(b.result.Warnings, warnings...)
+		b.result.Add(remarks)
 	}
 	if err := b.protect(objects); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -124,12 +125,12 @@ func (r *ClusterRenderer) Overlay(
 		if err != nil {
 			return nil, err
 		}
-		var warnings []string
-		objects, warnings, err = bound.Run(ctx, objects)
-		if err != nil {
+		var remarks yttplan.Remarks
+		objects, remarks, err = r.sources.runOverlay(ctx, bound, nil, objects)
+		if err = cmp.Or(err, remarks.Err()); err != nil {
 			return nil, err
 		}
-		for _, warning := range warnings {
+		for _, warning := range remarks.Warnings {
 			r.notify.Warnf("%s", warning)
 		}
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -109,11 +110,11 @@ func (a *assembly) apply(ctx context.Context, overlay componentOverlay) error {
 		targets, objects = append(targets, p), append(objects, p.Objects...)
 		p.Objects = nil
 	}
-	objects, warnings, err := overlay.bound.Run(ctx, objects)
-	if err != nil {
+	objects, remarks, err := overlay.bound.Run(ctx, objects)
+	if err = cmp.Or(err, remarks.Err()); err != nil {
 		return err
 	}
-	for _, warning := range warnings {
+	for _, warning := range remarks.Warnings {
 		a.notify.Warnf("%s", warning)
 	}
 	find := kinds.Scopes(objects)

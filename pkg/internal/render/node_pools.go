@@ -3,10 +3,12 @@ package render
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/pools"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
@@ -33,7 +35,20 @@ func (r *ClusterRenderer) withPools(
 		request.Set = b.Set.With(layer)
 		return r.renderWithoutOverlays(ctx, request)
 	}
-	return pools.Add(pools.Plan{Objects: objects, Render: again, Find: b.find}, list)
+	offer := func(group nodes.Group, settings nodes.Settings) (nodes.Outcome, error) {
+		run, err := b.nodeRun(ctx, group.Objects())
+		if err != nil {
+			return nodes.Outcome{}, err
+		}
+		outcome, err := run.Offer(ctx, group, settings.JSON())
+		b.result.Warnings = append(b.result.Warnings, outcome.Warnings...)
+		return outcome, err
+	}
+	hasMachineTaints := func() bool {
+		gate, _ := b.Set.Lookup(pools.TaintGate)
+		return strings.EqualFold(gate.Text, "true")
+	}
+	return pools.Add(pools.Plan{Objects: objects, Render: again, Offer: offer, HasMachineTaints: hasMachineTaints}, list)
 }
 
 // renderWithoutOverlays renders a plan and its classes as far as Render has when it adds the pools.

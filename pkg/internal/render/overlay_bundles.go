@@ -42,9 +42,10 @@ func (s *sources) warnOfMisspeltTarget(bundle *resolve.Bundle, providers []strin
 	}
 }
 
-// warnIfIdle warns of an overlay bundle that has no base, overlays or policies.
+// warnIfIdle warns of an overlay bundle that has no base, overlays, policies or adapters.
 func (s *sources) warnIfIdle(bundle *resolve.Bundle) {
-	if bundle.BaseRequest != nil || layout.HasOverlays(bundle.Own) || len(bundle.Own.Under(layout.PoliciesDir)) > 0 {
+	hasData := len(bundle.Own.Under(layout.PoliciesDir))+len(bundle.Spec.Adapters) > 0
+	if bundle.BaseRequest != nil || layout.HasOverlays(bundle.Own) || hasData {
 		return
 	}
 	outcome := "does nothing"

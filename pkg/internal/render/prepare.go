@@ -63,7 +63,7 @@ func (b *build) prepareYtt(ctx context.Context) error {
 	}
 	b.Inherited = maps.Clone(bound.Values)
 	b.renderPlan = func(kinds.Finder, *message.Notifier) (objects []*manifest.Object, err error) {
-		objects, b.result.Warnings, err = bound.Run(ctx, nil)
+		objects, b.result.Remarks, err = bound.Run(ctx, nil)
 		return objects, err
 	}
 	return nil

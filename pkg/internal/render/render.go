@@ -6,6 +6,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
@@ -20,7 +21,9 @@ type Options struct {
 	RenameImage func(image string) string
 	// MirrorImage, if not nil, returns the name of an image behind a mirror, or "". It is for those that no manifest spells out.
 	MirrorImage func(image string) string
-	Adapter     Adapter
+	// Registries says where nodes find the container images of some registries.
+	Registries []nodes.Registry
+	Adapter    Adapter
 	// Template, if not nil, takes the place of every provider's plans.
 	Template *LoneTemplate
 }
@@ -40,7 +43,9 @@ func New(options Options) Renderers {
 	definitions := &crdCache{disk: options.Cache}
 	components := &ComponentRenderer{output: out, sources: files, crds: definitions, adapter: options.Adapter}
 	index := &CRDIndex{bom: options.BOM, notify: options.Notify, sources: files, cache: definitions, components: components}
-	clusters := &ClusterRenderer{output: out, sources: files, crds: index, adapter: options.Adapter, lone: options.Template}
+	clusters := &ClusterRenderer{
+		output: out, sources: files, crds: index, adapter: options.Adapter, lone: options.Template, registries: options.Registries,
+	}
 	return Renderers{
 		Clusters: clusters, Components: components, CRDs: index,
 		Inspector: &Inspector{output: out, bom: options.BOM, sources: files, clusters: clusters, components: components},

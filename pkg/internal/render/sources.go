@@ -7,6 +7,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/envsubst"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -22,6 +23,7 @@ type sources struct {
 	templates  syncx.Memo[fileKey, *template]
 	passes     syncx.Memo[fileKey, *yttplan.Source]
 	userPasses syncx.Memo[overlayKey, *yttplan.Source]
+	adapters   syncx.Memo[*resolve.Bundle, nodes.Adapters]
 }
 
 // A fileKey names a file or folder of a bundle, as seen under a fetch policy.

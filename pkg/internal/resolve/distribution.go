@@ -1,14 +1,11 @@
 package resolve
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
-	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -17,7 +14,7 @@ type Distribution struct {
 	Values bom.Values
 	Images []string
 	// Releases are in the order of their versions, each with a leading v.
-	Releases []bom.KubernetesRelease
+	Releases Releases
 	// Foreign, if not nil, lists the releases of another tool's BOM, which that tool's plans choose by their own rules.
 	Foreign func() []bom.KubernetesRelease
 }
@@ -52,7 +49,7 @@ func over(top, base bom.Values) bom.Values {
 	return bom.Values("{" + strings.Join(pairs, ", ") + "}")
 }
 
-// add puts another distribution on top. A release of the same version keeps the values that the later one lacks.
+// add puts another distribution on top.
 func (d *Distribution) add(top Distribution) {
 	if top.Foreign != nil {
 		d.Foreign = top.Foreign
@@ -60,46 +57,8 @@ func (d *Distribution) add(top Distribution) {
 	d.Values = over(top.Values, d.Values)
 	d.Images = slices.Compact(slices.Sorted(slices.Values(append(d.Images, top.Images...))))
 	for _, release := range top.Releases {
-		version := label.WithV(release.Version)
-		index := slices.IndexFunc(d.Releases, func(other bom.KubernetesRelease) bool { return other.Version == version })
-		if index < 0 {
-			index = len(d.Releases)
-			d.Releases = append(d.Releases, bom.KubernetesRelease{Version: version, Values: map[string]bom.Values{}})
-		}
-		for name := range release.Values {
-			d.Releases[index].Values[name] = over(release.Values[name], d.Releases[index].Values[name])
-		}
-		if release.Default {
-			for i := range d.Releases {
-				d.Releases[i].Default = i == index
-			}
-		}
+		d.Releases.add(release)
 	}
-	slices.SortStableFunc(d.Releases, func(a, b bom.KubernetesRelease) int {
-		first, _ := label.ParseVersion(a.Version) // they were checked when the BOM was read
-		second, _ := label.ParseVersion(b.Version)
-		return first.Compare(second)
-	})
-}
-
-// Release returns the release that a version means: that one, the newest of a minor such as v1.34, or for "" the default.
-// It is nil if the BOM has no releases, or no default.
-func (d *Distribution) Release(version string) (*bom.KubernetesRelease, error) {
-	wanted := label.WithV(strings.ToLower(strings.TrimSpace(version)))
-	var names []string
-	for i, release := range slices.Backward(d.Releases) {
-		known := strings.ToLower(release.Version)
-		core, _, _ := strings.Cut(known, "+")
-		ofMinor := strings.Count(wanted, ".") == 1 && strings.HasPrefix(core, wanted+".") && !strings.Contains(core, "-")
-		if version == "" && release.Default || known == wanted || core == wanted || ofMinor {
-			return &d.Releases[i], nil
-		}
-		names = append(names, release.Version)
-	}
-	if version == "" || len(names) == 0 {
-		return nil, nil
-	}
-	return nil, message.NotFound(fmt.Errorf("the BOM has no Kubernetes release %s; it has %s", version, message.List(names)))
 }
 
 // ValuesFor returns the BOM's values for some providers: its own, the entries' over those, and a release's on top.

@@ -1,10 +1,10 @@
 # Gives a health check to each group of machines that has none.
-load("lib/objects.star", "by_name", "class_of", "core", "ensure", "get", "is_v1beta1", "title", "warn")
+load("@lcm:nodes.star", "control_plane_of", "offer")
+load("@lcm:objects.star", "by_name", "class_of", "core", "ensure", "get", "is_v1beta1", "refuse")
 load("lib/workers.star", "DEPLOYMENT_LABEL")
 
 _CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 _FEATURE = ["ENABLE_MHC"]
-_NO_MACHINES = "not applied to the control plane of %s, which has no machines"
 
 def _checks(cluster):
   if is_v1beta1(cluster):
@@ -42,6 +42,12 @@ def _is_covered(selectors, labels):
   return any([all([holds(*r) for r in selector]) for label in [None] + labels.items() for selector in selectors.get(label, [])])
 end
 
+# _can_repair reports whether the control plane of a Cluster or a ClusterClass has machines, and replaces the unhealthy ones.
+def _can_repair(objects, names, owner):
+  plane, has_machines = control_plane_of(names, owner)
+  return has_machines and (not plane or offer(objects, {"health_check": True}, {"health_check": _FEATURE}, control_plane=plane))
+end
+
 def _plain(objects, cluster):
   cluster_name, selectors, names = cluster["metadata"]["name"], _selectors(objects), by_name(objects)
   def cover(name, own, template_labels):
@@ -55,11 +61,11 @@ def _plain(objects, cluster):
     objects.append({"apiVersion": cluster["apiVersion"], "kind": "MachineHealthCheck", "metadata": {"name": name}, "spec": spec})
     names[("MachineHealthCheck", name)] = objects[-1]
   end
-  plane = names.get((get(cluster, "spec.controlPlaneRef.kind"), get(cluster, "spec.controlPlaneRef.name")))
-  if get(plane, "spec.machineTemplate"):
+  plane = control_plane_of(names, cluster)[0]
+  if _can_repair(objects, names, cluster):
     cover(cluster_name + "-control-plane", {"cluster.x-k8s.io/control-plane": ""}, get(plane, "spec.machineTemplate.metadata.labels", {}))
-  else:
-    warn(objects, _FEATURE, _NO_MACHINES % title(cluster))
+  elif not plane and get(cluster, "spec.controlPlaneRef"):
+    refuse(objects, _FEATURE, cluster, "its control plane is not in the manifest")
   end
   for deployment in [d for d in core(objects, "MachineDeployment") if get(d, "spec.clusterName") == cluster_name]:
     own = deployment["metadata"]["name"]
@@ -77,11 +83,12 @@ def _enable(cluster, entry, in_class):
 end
 
 def _topology(objects, cluster):
-  spec = get(class_of(objects, cluster), "spec")
-  if get(spec, "controlPlane.machineInfrastructure"):
+  cluster_class = class_of(objects, cluster)
+  spec = get(cluster_class, "spec")
+  if not cluster_class:
+    refuse(objects, _FEATURE, cluster, "its ClusterClass is not in the manifest")
+  elif _can_repair(objects, by_name(objects), cluster_class):
     _enable(cluster, ensure(cluster, "spec.topology.controlPlane", {}), spec["controlPlane"])
-  else:
-    warn(objects, _FEATURE, (_NO_MACHINES if spec else "not applied to the control plane of %s, whose ClusterClass is not in the manifest") % title(cluster))
   end
   classes = {entry["class"]: entry for entry in get(spec, "workers.machineDeployments", [])}
   for entry in get(cluster, "spec.topology.workers.machineDeployments", []):
@@ -96,10 +103,12 @@ def check_health(objects, values):
   for cluster in core(objects, "Cluster"):
     (_topology if get(cluster, "spec.topology") else _plain)(objects, cluster)
     if core(objects, "MachinePool") or get(cluster, "spec.topology.workers.machinePools"):
-      warn(objects, _FEATURE, "not applied to machine pools, which their provider repairs")
+      refuse(objects, _FEATURE, cluster, "it has machine pools, which only their provider repairs")
+    elif not core(objects, "MachineHealthCheck") and not get(cluster, "spec.topology.controlPlane") and not get(cluster, "spec.topology.workers"):
+      refuse(objects, _FEATURE, cluster, "it has no machines to check")
     end
   end
   if not core(objects, "Cluster"):
-    warn(objects, _FEATURE, "not applied: the manifest has no Cluster")
+    refuse(objects, _FEATURE, None, "the manifest has no Cluster")
   end
 end

@@ -1,8 +1,8 @@
 # Delivers manifests to a cluster through a ClusterResourceSet of its own.
+load("@lcm:objects.star", "core", "ensure", "refuse")
 load("@ytt:assert", "assert")
 load("@ytt:regexp", "regexp")
 load("@ytt:sha256", "sha256")
-load("lib/objects.star", "core", "ensure", "warn")
 
 _LABEL = "lcm.cluster.x-k8s.io/resources"
 # kubectl apply keeps a copy of an object in an annotation of at most 256 KiB, and a Secret holds 1 MiB.
@@ -35,7 +35,7 @@ def deliver(objects, values):
   if not regexp.match(r"\bkind\b", values.CLUSTER_RESOURCES):
     assert.fail("CLUSTER_RESOURCES must hold the manifests themselves; for a file use --set-file CLUSTER_RESOURCES=FILE")
   elif not clusters:
-    warn(objects, ["CLUSTER_RESOURCES"], "not applied: the manifest has no Cluster")
+    refuse(objects, ["CLUSTER_RESOURCES"], None, "the manifest has no Cluster")
   end
   for cluster in clusters:
     name = cluster["metadata"]["name"]

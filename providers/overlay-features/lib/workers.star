@@ -1,15 +1,13 @@
 # Spreads workers over zones, and hands them to the cluster autoscaler.
+load("@lcm:nodes.star", "offer", "pool_of")
+load("@lcm:objects.star", "by_name", "copy", "core", "ensure", "get", "refuse", "topology_workers", "warn")
 load("@ytt:assert", "assert")
 load("@ytt:regexp", "regexp")
 load("@ytt:sha256", "sha256")
-load("lib/objects.star", "by_name", "copy", "core", "ensure", "get", "title", "topology_workers", "warn")
 
 DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
 _POOL_LABEL = "lcm.cluster.x-k8s.io/node-pool"
 _AUTOSCALER = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-%s-size"
-
-# The contract does not name these fields of a pool's infrastructure.
-_POOL_FIELDS = {"zones": "(?i)zones$|locations$", "limits": "(?i)^max(size|count)$|scaling$"}
 
 # _zoned returns a name that is valid as a label's value, and differs for any two zones.
 def _zoned(name, zone):
@@ -76,14 +74,17 @@ def _split_entry(entry, zones):
   return parts
 end
 
-def _warn_of_pools(objects, features, setting):
+# _tell_pools gives a setting to the infrastructure of each machine pool that is chosen, which may have a field of its own for it.
+def _tell_pools(objects, values, is_chosen, name, value, variables):
   names = by_name(objects)
-  for pool in core(objects, "MachinePool"):
-    infrastructure = names.get((get(pool, "spec.template.spec.infrastructureRef.kind"), get(pool, "spec.template.spec.infrastructureRef.name")))
-    for field in get(infrastructure, "spec", {}):
-      if regexp.match(_POOL_FIELDS[setting], field):
-        warn(objects, features, "%s has %s of its own in spec.%s; change them with an overlay" % (title(infrastructure), setting, field))
-      end
+  pools = [(pool, pool.get("spec"), pool_of(objects, names, pool)) for pool in core(objects, "MachinePool")]
+  for cluster in core(objects, "Cluster"):
+    pools += [(entry, entry, pool_of(objects, names, cluster, entry)) for entry in get(cluster, "spec.topology.workers.machinePools", [])]
+  end
+  for group, spec, infrastructure in pools:
+    if infrastructure and is_chosen(group):
+      replicas = get(spec, "replicas") if values.AUTOSCALER_MIN_SIZE == None or _is_node_pool(group) else values.AUTOSCALER_MIN_SIZE
+      offer(objects, {name: value}, {name: variables}, pool=infrastructure, replicas=replicas)
     end
   end
 end
@@ -97,13 +98,13 @@ def spread(objects, values):
   pools = [ensure(pool, "spec", {}) for pool in _spreadable(core(objects, "MachinePool"))] + _spreadable(topology_workers(objects, "machinePools"))
   taken = {domain: True for domain in [get(d, "spec.template.spec.failureDomain") for d in deployments] + [get(e, "failureDomain") for e in entries] if domain}
   if len(taken) > 1 or not deployments + entries + pools:
-    warn(objects, ["WORKER_ZONES"], "not applied: " + ("the plan already spreads its workers over " + ", ".join(taken.keys()) if taken else "the plan has no workers"))
+    refuse(objects, ["WORKER_ZONES"], None, "the plan already spreads its workers over " + ", ".join(taken.keys()) if taken else "the plan has no workers")
     return
   end
   for domain in [domain for domain in taken if domain not in zones]:
     warn(objects, ["WORKER_ZONES"], "the plan's failure domain %s is replaced" % domain)
   end
-  _warn_of_pools(objects, ["WORKER_ZONES"], "zones")
+  _tell_pools(objects, values, lambda group: _spreadable([group]), "zones", zones, ["WORKER_ZONES"])
   _split_deployments(objects, zones)
   for workers in [get(cluster, "spec.topology.workers") for cluster in core(objects, "Cluster")]:
     if get(workers, "machineDeployments"):
@@ -126,10 +127,11 @@ def autoscale(objects, values):
   groups += [(entry, entry) for entry in topology_workers(objects, "machineDeployments") + topology_workers(objects, "machinePools")]
   # A node pool has a size of its own.
   groups = [pair for pair in groups if not _is_node_pool(pair[0])]
+  variables = ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"]
   if not groups:
-    warn(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "not applied: the plan has no workers")
+    refuse(objects, variables, None, "the plan has no workers")
   end
-  _warn_of_pools(objects, ["AUTOSCALER_MIN_SIZE", "AUTOSCALER_MAX_SIZE"], "limits")
+  _tell_pools(objects, values, lambda group: not _is_node_pool(group), "size", {"min": least, "max": most, "autoscaled": True}, variables)
   for group, spec in groups:
     ensure(group, "metadata.annotations", {}).update({_AUTOSCALER % "min": str(least), _AUTOSCALER % "max": str(most)})
     # A fixed count would undo the autoscaler's work on every apply.

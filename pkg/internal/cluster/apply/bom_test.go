@@ -23,8 +23,9 @@ type bom struct {
 
 func (b bom) renderer() Renderer {
 	return Renderer{
-		Generate: b.render, Replay: b.render, FullVersion: func(version string) (string, error) { return version, nil },
-		VersionOf: func(name string) string { return map[string]string{"overlay-site": b.overlay}[name] },
+		Generate: b.render, Replay: b.render,
+		FullVersion: func(version string, _ *manifest.Object) (string, error) { return version, nil },
+		VersionOf:   func(name string) string { return map[string]string{"overlay-site": b.overlay}[name] },
 		Overlay: func(objects []*manifest.Object, _ *values.Set, _ []*yttplan.Overlay) ([]*manifest.Object, error) {
 			return objects, nil
 		},

@@ -40,8 +40,8 @@ type Renderer struct {
 	Overlay func([]*manifest.Object, *values.Set, []*yttplan.Overlay) ([]*manifest.Object, error)
 	// Expand is as in plan.Live.
 	Expand func([]*manifest.Object) map[manifest.Key][]*manifest.Object
-	// FullVersion returns the release of Kubernetes that a version such as v1.34 means.
-	FullVersion func(string) (string, error)
+	// FullVersion returns the release of Kubernetes that a version such as v1.34 means for a control plane, which may be nil.
+	FullVersion func(version string, controlPlane *manifest.Object) (string, error)
 	// VersionOf returns the version that the BOM has of a bundle, or "".
 	VersionOf func(bundle string) string
 }

@@ -55,7 +55,7 @@ func (o Options) givenVersion(s subject) (string, error) {
 	if !isGiven {
 		return "", nil
 	}
-	full, err := o.FullVersion(given.Text)
+	full, err := o.FullVersion(given.Text, s.Cluster.ControlPlane)
 	if err == nil {
 		_, err = label.ParseVersion(full)
 	}

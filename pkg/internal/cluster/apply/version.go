@@ -48,7 +48,7 @@ func (s subject) renderAtVersion(o Options, inputs Inputs, given string) (Render
 	case given != "":
 		s.moveTo(objects, given)
 	case planned == "" && contract.VersionIn(s.Record.Latest().Objects()) != "":
-		addVersion(objects, applied)
+		contract.AddVersion(objects, applied)
 	case planned != applied && !s.inputsMoveVersion(o, planned):
 		setVersion(objects, applied)
 	}
@@ -70,25 +70,9 @@ func (o Options) hasValues() bool {
 // moveTo gives a manifest a version that the call names, if it does.
 func (s subject) moveTo(objects []*manifest.Object, version string) {
 	if version != "" {
-		addVersion(objects, version)
+		contract.AddVersion(objects, version)
 		setVersion(objects, version)
 		s.versionPools(objects)
-	}
-}
-
-// addVersion gives a version to a managed control plane that has none, also not in a field of its own.
-func addVersion(objects []*manifest.Object, version string) {
-	holder, path := contract.VersionHolder(objects)
-	if holder == nil || holder.Text(path...) != "" {
-		return
-	}
-	hasVersion := false
-	manifest.Walk(holder.Object["spec"], func(_ manifest.Path, content any) {
-		text, _ := content.(string)
-		hasVersion = hasVersion || strings.TrimPrefix(text, "v") == strings.TrimPrefix(version, "v")
-	})
-	if !hasVersion {
-		holder.Put(version, path...)
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	PoliciesDir        = "policies/"
 	TestsDir           = "tests/"
 	LibDir             = "lib/"
+	AdaptersDir        = "adapters/"
 	TKGDir             = "tkg/"
 	TKGPlans           = TKGDir + "plans/"
 	ClusterOverlays    = "overlays/cluster/"
@@ -83,7 +84,7 @@ func IsRead(name string) bool {
 
 // IsYtt reports whether a file is in one of the folders that go to ytt.
 func IsYtt(name string) bool {
-	return isUnder(name, PlansDir, LibDir, ClusterOverlays, ComponentsOverlays)
+	return isUnder(name, PlansDir, LibDir, AdaptersDir, ClusterOverlays, ComponentsOverlays)
 }
 
 func isUnder(name string, dirs ...string) bool {

@@ -14,7 +14,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 )
 
-//go:embed infrastructure overlay
+//go:embed bootstrap infrastructure overlay shared.tmpl
 var templates embed.FS
 
 // identity is what the templates know of the provider.
@@ -35,8 +35,8 @@ func New(name, version string) (fileset.Set, error) {
 		return nil, err
 	}
 	kind, short := label.Split(name)
-	if kind != label.Infrastructure && kind != label.Overlay {
-		return nil, fmt.Errorf("%s: init writes infrastructure and overlay bundles; "+
+	if kind != label.Infrastructure && kind != label.Bootstrap && kind != label.Overlay {
+		return nil, fmt.Errorf("%s: init writes infrastructure, bootstrap and overlay bundles; "+
 			"the clusterctl release of any other provider is a bundle as it is", name)
 	}
 	words := strings.FieldsFunc(short, func(r rune) bool { return r == '-' || r == '.' })
@@ -57,7 +57,7 @@ func New(name, version string) (fileset.Set, error) {
 	}
 	files := fileset.Set{}
 	for path, file := range sources.Sub(string(kind) + "/") {
-		files[path], err = fill(file, data)
+		files[strings.ReplaceAll(path, "SHORT", data.Short)], err = fill(file, data)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,10 @@ func fill(file fileset.File, data identity) (fileset.File, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
 		"list":   func(items ...string) []string { return items },
 		"plural": func(kind string) string { return flect.Pluralize(strings.ToLower(kind)) },
-	}).Parse(string(source))
+	}).ParseFS(templates, "shared.tmpl")
+	if err == nil {
+		parsed, err = parsed.Parse(string(source))
+	}
 	if err != nil {
 		return file, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -23,7 +24,10 @@ type Plan struct {
 	Objects []*manifest.Object
 	// Render renders it with some values over the cluster's.
 	Render func(values.Layer) ([]*manifest.Object, error)
-	Find   kinds.Finder
+	// Offer gives settings to the adapters of a group's objects.
+	Offer func(nodes.Group, nodes.Settings) (nodes.Outcome, error)
+	// HasMachineTaints reports whether the values turn TaintGate on.
+	HasMachineTaints func() bool
 }
 
 // Add returns the plan's objects with those of the pools.
@@ -61,9 +65,9 @@ func (p Pool) add(plan Plan, objects []*manifest.Object) ([]*manifest.Object, er
 	var added []*manifest.Object
 	if own.list == "" {
 		own.referents = slices.Concat(own.referents, copies)
-		added, err = p.plainObjects(own, name, objects, plan.Find)
+		added, err = p.plainObjects(own, name, objects, plan)
 	} else {
-		added, err = p.addEntry(own, base, name, objects, plan.Find)
+		added, err = p.addEntry(own, base, name, objects, plan)
 	}
 	added = append(added, copies...)
 	for _, object := range added {
@@ -133,9 +137,26 @@ func (p Pool) setLabelAndSize(group *manifest.Object, spec map[string]any) {
 		group.Put(strconv.Itoa(*p.Min), "metadata", "annotations", contract.AutoscalerPrefix+"min-size")
 		group.Put(strconv.Itoa(*p.Max), "metadata", "annotations", contract.AutoscalerPrefix+"max-size")
 		delete(spec, "replicas")
+		if *p.Min == 0 {
+			p.describeNodes(group)
+		}
 	case p.Replicas != nil:
 		spec["replicas"] = int64(*p.Replicas)
 	case p.Values[values.WorkerCount] == nil:
 		spec["replicas"] = int64(1)
+	}
+}
+
+// describeNodes tells the autoscaler the labels and taints of a group, since without a node it has no other way to learn them.
+func (p Pool) describeNodes(group *manifest.Object) {
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
+		labels = append(labels, key+"="+p.Labels[key])
+	}
+	for name, items := range map[string][]string{"labels": labels, "taints": p.Taints} {
+		path := manifest.Path{"metadata", "annotations", "capacity.cluster-autoscaler.kubernetes.io/" + name}
+		if len(items) > 0 {
+			group.Put(strings.TrimPrefix(group.Text(path...)+","+strings.Join(items, ","), ","), path...)
+		}
 	}
 }

@@ -1,8 +1,8 @@
 package pools
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,47 +10,12 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 )
 
-// A settings is the spec of a bootstrap config, or of a managed pool, with its schema.
-type settings struct {
-	*manifest.Object
-	schema kinds.Field
-}
-
-func settingsOf(object *manifest.Object, find kinds.Finder) (settings, error) {
-	path := manifest.Path{"spec"}
-	if strings.HasSuffix(object.GetKind(), clusterv1.TemplateSuffix) {
-		path = manifest.Path{"spec", "template", "spec"}
-	}
-	spec, isMap := path.In(object.Object).(map[string]any)
-	if !isMap {
-		spec = map[string]any{}
-		object.Put(spec, path...)
-	}
-	if strings.HasPrefix(object.GetKind(), "KubeadmConfig") {
-		return settings{Object: manifest.New(spec)}, nil
-	}
-	schema, err := find.Field(object.GroupVersionKind(), path)
-	return settings{Object: manifest.New(spec), schema: schema}, err
-}
-
-// hasTexts reports whether a field is a list or a map of text.
-func (s settings) hasTexts(path ...string) bool {
-	return s.schema.At(path).Child("0").Type() == kinds.String
-}
-
-func (s settings) appendTo(items []any, path ...string) {
-	if old, _ := manifest.Path(path).In(s.Object.Object).([]any); len(items) > 0 {
-		s.Put(append(old, items...), path...)
-	}
-}
-
-func (s settings) joinTo(items []string, path ...string) {
-	if len(items) > 0 {
-		s.Put(strings.TrimPrefix(s.Text(path...)+","+strings.Join(items, ","), ","), path...)
-	}
-}
+// TaintGate is the variable of core's components that lets a machine have taints.
+const TaintGate = "EXP_MACHINE_TAINT_PROPAGATION"
 
 // isCopiedToNodes reports whether Cluster API copies a label from a Machine to its node. A kubelet may not set most of these.
 func isCopiedToNodes(key string) bool {
@@ -60,87 +25,72 @@ func isCopiedToNodes(key string) bool {
 		isUnder(clusterv1.NodeRestrictionLabelDomain) || isUnder(clusterv1.ManagedNodeLabelDomain)
 }
 
-// setNodes gives the nodes the pool's labels and taints. The contract has no fields for those, so it looks for the usual ones.
-func (p Pool) setNodes(w workers, machineLabels manifest.Path, find kinds.Finder) error {
-	var labels []string
-	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
-		if isCopiedToNodes(key) {
-			w.group.Put(p.Labels[key], machineLabels.With(key)...)
-		} else {
-			labels = append(labels, key+"="+p.Labels[key])
-		}
-	}
-	if len(labels)+len(p.Taints) == 0 {
-		return nil
-	}
-	holder := w.bootstrap
-	if holder == nil {
-		holder = w.infrastructure
-	}
-	if holder == nil {
-		return fmt.Errorf("its labels and taints cannot be set, since the manifest lacks the templates of the workers %s", w.name)
-	}
-	s, err := settingsOf(holder, find)
-	if err != nil {
-		return err
-	}
-	mapOfLabels := slices.IndexFunc(managedLabels, func(name string) bool { return s.hasTexts(name) })
-	switch {
-	case strings.HasPrefix(holder.GetKind(), "KubeadmConfig"):
-		s.setKubeadm(labels, p.Taints, holder.GroupVersionKind().Version == clusterv1.GroupVersion.Version)
-	case s.hasTexts("agentConfig", "nodeLabels") && s.hasTexts("agentConfig", "nodeTaints"):
-		s.appendTo(asItems(labels), "agentConfig", "nodeLabels")
-		s.appendTo(asItems(p.Taints), "agentConfig", "nodeTaints")
-	case s.hasTexts("kubeletExtraArgs"):
-		s.joinTo(labels, "kubeletExtraArgs", "node-labels")
-		s.joinTo(p.Taints, "kubeletExtraArgs", "register-with-taints")
-	case w.bootstrap == nil && len(p.Taints) == 0 && mapOfLabels >= 0:
-		for _, label := range labels {
-			key, value, _ := strings.Cut(label, "=")
-			s.Put(value, managedLabels[mapOfLabels], key)
-		}
-	default:
-		what := "labels"
-		if len(p.Taints) > 0 {
-			what = "taints"
-		}
-		return fmt.Errorf("lcm knows no fields of %s for %s; leave them out, and set them with an overlay", holder.GetKind(), what)
-	}
-	return nil
+func (w workers) isMachinePool() bool {
+	return w.list == "machinePools" || w.list == "" && w.group.GroupKind() == kinds.MachinePool
 }
 
-// managedLabels names the fields in which pools without a bootstrap config keep their nodes' labels.
-var managedLabels = []string{"nodeLabels", "kubernetesLabels", "labels"}
+// machinePaths returns where the group has its machines' labels, and the other fields of its machines.
+func (w workers) machinePaths() (labels, fields manifest.Path) {
+	if w.list != "" {
+		return manifest.Path{"metadata", "labels"}, nil
+	}
+	return manifest.Path{"spec", "template", "metadata", "labels"}, manifest.Path{"spec", "template", "spec"}
+}
 
-func (s settings) setKubeadm(labels, taints []string, argsAreList bool) {
-	registration := manifest.Path{"joinConfiguration", "nodeRegistration"}
-	for _, text := range taints {
-		taint := parseTaint(text)
-		item := map[string]any{"key": taint.Key, "effect": string(taint.Effect)}
+// setNodes gives the workers what the contract has no field for, through the adapters of their templates. replicas is that of
+// the group. It returns any objects that the adapters add.
+func (p Pool) setNodes(w workers, replicas int64, plan Plan) ([]*manifest.Object, error) {
+	labelsAt, fieldsAt := w.machinePaths()
+	settings, group := nodes.Settings{Labels: map[string]string{}}, nodes.Group{Bootstrap: w.bootstrap}
+	for key, value := range p.Labels {
+		if isCopiedToNodes(key) {
+			w.group.Put(value, labelsAt.With(key)...)
+		} else {
+			settings.Labels[key] = value
+		}
+	}
+	for _, text := range p.Taints {
+		settings.Taints = append(settings.Taints, parseTaint(text))
+	}
+	if w.isMachinePool() && w.infrastructure != nil {
+		settings.Size = &nodes.Size{Min: replicas, Max: replicas}
+		if p.Min != nil {
+			settings.Size = &nodes.Size{Min: int64(*p.Min), Max: int64(*p.Max), Autoscaled: true}
+		}
+		if p.Zone != "" {
+			settings.Zones = []string{p.Zone}
+		}
+		group.Pool, group.Replicas = w.infrastructure, &settings.Size.Min
+	}
+	switch {
+	case len(settings.Labels)+len(settings.Taints) == 0 && settings.Size == nil:
+		return nil, nil
+	case len(group.Objects()) == 0:
+		return nil, fmt.Errorf("its labels and taints cannot be set, since the manifest lacks the config of the workers %s", w.name)
+	}
+	outcome, err := plan.Offer(group, settings)
+	for _, refusal := range outcome.Refusals {
+		refused := refusal.Variables
+		if slices.Contains(refused, "taints") && !w.isMachinePool() && plan.HasMachineTaints() {
+			addMachineTaints(w.group, fieldsAt.With("taints"), settings.Taints)
+			refused = slices.DeleteFunc(refused, func(name string) bool { return name == "taints" })
+		}
+		if len(refused) > 0 {
+			err = errors.Join(err, fmt.Errorf("its %s cannot be set: %s", message.List(refused), refusal.Reason))
+		}
+	}
+	return outcome.Added, err
+}
+
+// addMachineTaints sets the field from which core taints a machine's node, with any bootstrap provider.
+func addMachineTaints(group *manifest.Object, at manifest.Path, taints []nodes.Taint) {
+	items, _ := at.In(group.Object).([]any)
+	for _, taint := range taints {
+		item := map[string]any{"key": taint.Key, "effect": string(taint.Effect), "propagation": "Always"}
 		if taint.Value != "" {
 			item["value"] = taint.Value
 		}
-		s.appendTo([]any{item}, registration.With("taints")...)
+		items = append(items, item)
 	}
-	args := registration.With("kubeletExtraArgs")
-	if !argsAreList {
-		s.joinTo(labels, args.With("node-labels")...)
-		return
-	}
-	for _, arg := range s.Maps(args...) {
-		if arg["name"] == "node-labels" {
-			settings{Object: manifest.New(arg)}.joinTo(labels, "value")
-			return
-		}
-	}
-	if len(labels) > 0 {
-		s.appendTo([]any{map[string]any{"name": "node-labels", "value": strings.Join(labels, ",")}}, args...)
-	}
-}
-
-func asItems(texts []string) (items []any) {
-	for _, text := range texts {
-		items = append(items, text)
-	}
-	return items
+	group.Put(items, at...)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // plainObjects turns a copy of a MachineDeployment or MachinePool, and of its templates, into the pool.
-func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
+func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, plan Plan) ([]*manifest.Object, error) {
 	group := w.group
 	spec, hasSpec := group.Object["spec"].(map[string]any)
 	if !hasSpec {
@@ -44,7 +44,6 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 		}
 		// A cloud knows a managed pool by a short name of its own.
 		if w.infrastructure != nil {
-			p.fitInfrastructure(w.infrastructure, spec)
 			replaceTexts(w.infrastructure, func(text string) string {
 				if text == w.name {
 					return p.Name
@@ -53,35 +52,9 @@ func (p Pool) plainObjects(w workers, name string, objects []*manifest.Object, f
 			})
 		}
 	}
-	return added, p.setNodes(w, manifest.Path{"spec", "template", "metadata", "labels"}, find)
-}
-
-// fitInfrastructure makes the zones and limits of a MachinePool's infrastructure, where that has its own, follow the pool.
-// The contract does not name these fields.
-func (p Pool) fitInfrastructure(infrastructure *manifest.Object, poolSpec map[string]any) {
-	spec, _ := infrastructure.Object["spec"].(map[string]any)
-	for name, value := range spec {
-		_, isList := value.([]any)
-		namesZones := strings.HasSuffix(name, "Zones") || strings.HasSuffix(name, "Locations")
-		if isList && namesZones && p.Zone != "" {
-			spec[name] = []any{p.Zone}
-		}
-	}
-	scaling, _ := spec["scaling"].(map[string]any)
-	replicas, _ := poolSpec["replicas"].(int64)
-	for _, limits := range []map[string]any{spec, scaling} {
-		for _, unit := range []string{"Size", "Count"} {
-			least, _ := limits["min"+unit].(int64)
-			most, isLimited := limits["max"+unit].(int64)
-			switch {
-			case !isLimited:
-			case p.Min != nil:
-				limits["min"+unit], limits["max"+unit] = int64(*p.Min), int64(*p.Max)
-			default:
-				limits["min"+unit], limits["max"+unit] = min(least, replicas), max(most, replicas)
-			}
-		}
-	}
+	replicas, _ := spec["replicas"].(int64)
+	more, err := p.setNodes(w, replicas, plan)
+	return append(added, more...), err
 }
 
 // copyHealthCheck returns a copy, for the pool, of the first MachineHealthCheck that selects a group by its name, or nil.

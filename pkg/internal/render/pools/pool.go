@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -60,8 +61,8 @@ func (p Pool) Check() error {
 	return nil
 }
 
-func parseTaint(text string) corev1.Taint {
+func parseTaint(text string) nodes.Taint {
 	pair, effect, _ := strings.Cut(text, ":")
 	key, value, _ := strings.Cut(pair, "=")
-	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+	return nodes.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
 }

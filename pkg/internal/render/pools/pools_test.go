@@ -7,7 +7,9 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 )
 
 func TestParse(t *testing.T) {
@@ -71,6 +73,15 @@ const (
     infrastructure: {templateRef: {kind: AcmeMachineTemplate, name: demo-md-0}}}]}}}`
 )
 
+// planOf returns a plan with the built-in adapters.
+func planOf(t *testing.T, objects []*manifest.Object, render func(values.Layer) ([]*manifest.Object, error)) Plan {
+	run := nodes.Run{Runner: new(ytt.Runner), Adapters: nodes.Builtin(), Find: kinds.NoCRDs}
+	offer := func(group nodes.Group, settings nodes.Settings) (nodes.Outcome, error) {
+		return run.Offer(t.Context(), group, settings.JSON())
+	}
+	return Plan{Objects: objects, Render: render, Offer: offer, HasMachineTaints: func() bool { return true }}
+}
+
 func TestAdd(t *testing.T) {
 	const entry = "Cluster/demo spec.topology.workers.machineDeployments.1."
 	for _, test := range []struct{ plan, pool, field, want string }{
@@ -88,7 +99,11 @@ func TestAdd(t *testing.T) {
 		{cluster, "", "", "no workers to follow"},
 		{cluster + "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: a}}", "", "", "has no spec"},
 		{strings.ReplaceAll(classPlan, "class: w", "class: KIND"), "values: {KIND: b, SIZE: big}", "", `no class of workers called "b"`},
-		{strings.ReplaceAll(plainPlan, "KubeadmConfig", "AcmeConfig"), "labels: {c: d}", "", "no fields of AcmeConfigTemplate"},
+		{strings.ReplaceAll(plainPlan, "KubeadmConfig", "AcmeConfig"), "labels: {c: d}", "", "no bundle has an adapter for AcmeConfig"},
+		{strings.ReplaceAll(plainPlan, "KubeadmConfig", "AcmeConfig"), "taints: ['a:NoSchedule']",
+			"MachineDeployment/demo-gpu spec.template.spec.taints", "[map[effect:NoSchedule key:a propagation:Always]]"},
+		{plainPlan, "min: 0, max: 2, labels: {c: d, a: b}, taints: ['a=b:NoSchedule']", "MachineDeployment/demo-gpu metadata.annotations",
+			"kubernetes.io/labels:a=b,c=d capacity.cluster-autoscaler.kubernetes.io/taints:a=b:NoSchedule"},
 		{classPlan, "values: {DISK: big}", entry + "variables.overrides", "[map[name:disk value:big]]"},
 		{classPlan, "values: {DISK: big}", "Cluster/demo spec.topology.classRef", "map[name:c]"},
 		{classPlan, "values: {REGION: b}", "", "REGION changes nothing"},
@@ -107,7 +122,7 @@ func TestAdd(t *testing.T) {
 		if err != nil || listErr != nil {
 			t.Fatal(err, listErr)
 		}
-		objects, err = Add(Plan{Objects: objects, Render: render, Find: kinds.NoCRDs}, list)
+		objects, err = Add(planOf(t, objects, render), list)
 		got := fmt.Sprint("error: ", err)
 		name, path, _ := strings.Cut(test.field, " ")
 		for _, object := range objects {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
@@ -42,7 +41,7 @@ func TestReferents(t *testing.T) {
 			if err != nil || listErr != nil {
 				t.Fatal(err, listErr)
 			}
-			objects, err := Add(Plan{Objects: base, Render: render, Find: kinds.NoCRDs}, list)
+			objects, err := Add(planOf(t, base, render), list)
 			if err != nil {
 				t.Fatalf("%+v: %v", c, err)
 			}

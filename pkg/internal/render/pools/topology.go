@@ -78,7 +78,7 @@ func patchesWith(class *manifest.Object, w workers, variable string) bool {
 }
 
 // addEntry adds the pool to the Cluster's topology, and returns the templates that it needs for itself.
-func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Object, find kinds.Finder) ([]*manifest.Object, error) {
+func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Object, plan Plan) ([]*manifest.Object, error) {
 	cluster, entry := first(objects, kinds.Cluster.Kind, ""), own.group
 	if slices.ContainsFunc(topologyWorkers(cluster, nil), func(w workers) bool { return w.name == p.Name }) {
 		return nil, errors.New("the plan has workers of that name already; choose another")
@@ -97,16 +97,17 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 			entry.Put(append(overrides, map[string]any{"name": variable, "value": value}), "variables", "overrides")
 		}
 	}
-	if err := p.setNodes(own, manifest.Path{"metadata", "labels"}, find); err != nil {
+	replicas, _ := entry.Object["replicas"].(int64)
+	added, err := p.setNodes(own, replicas, plan)
+	if err != nil {
 		return nil, err
 	}
 	templates := func(w workers) workers { return workers{bootstrap: w.bootstrap, infrastructure: w.infrastructure} }
-	var added []*manifest.Object
 	if !templates(own).equal(templates(base)) {
 		if workerClass(classOf(cluster, objects), own) == nil {
 			return nil, fmt.Errorf("the ClusterClass has no class of workers called %q", entry.Text("class"))
 		}
-		added = addClass(own, name, cluster, objects)
+		added = append(added, addClass(own, name, cluster, objects)...)
 	}
 	entries, _ := manifest.Path{"spec", "topology", "workers", own.list}.In(cluster.Object).([]any)
 	cluster.Put(append(entries, entry.Object), "spec", "topology", "workers", own.list)

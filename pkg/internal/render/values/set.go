@@ -55,6 +55,9 @@ func (s *Set) With(top Layer) *Set {
 	return with
 }
 
+// Quiet returns a new Set with the same values that says nothing.
+func (s *Set) Quiet() *Set { return New(s.flags, s.env, s.files, s.notify.Silenced()) }
+
 // SetDefaults gives the Set the BOM's values. It must come before the Set is shared.
 func (s *Set) SetDefaults(defaults Layer) {
 	s.defaults = defaults

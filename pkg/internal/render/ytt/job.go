@@ -57,6 +57,11 @@ type Job struct {
 	Manifest []byte
 }
 
+const ownLibraryName = "lcm"
+
+// OwnLibrary is the folder of the files that templates load as @lcm:FILE.
+const OwnLibrary = "_ytt_lib/" + ownLibraryName + "/"
+
 // ManifestFile is the list of all objects, for an overlay that must look at several at once.
 const ManifestFile = "lcm-manifest.json"
 

@@ -92,6 +92,10 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 		if !hasFile {
 			return nil, errors.New("want @LIBRARY:FILE, such as @ytt:data")
 		}
+		// lcm's own library can be loaded from anywhere.
+		if name == ownLibraryName {
+			from.Current = l.root
+		}
 		library, err := from.Current.FindAccessibleLibrary(name)
 		if err != nil {
 			return nil, err

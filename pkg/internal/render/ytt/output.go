@@ -79,6 +79,7 @@ var (
 // tidy drops the Go trace that ytt adds to some errors, and its blank lines. A template's own refusal
 // is written for the user, so it needs no trace at all.
 func tidy(message string) string {
+	message = strings.ReplaceAll(message, OwnLibrary+"_ytt_lib/", "")
 	if match := refusal.FindStringSubmatch(message); match != nil {
 		return match[1] + " (" + match[2] + ")"
 	}

@@ -57,6 +57,11 @@ func (s *Source) findReached() []ytt.File {
 			reached = append(reached, file)
 		}
 	}
+	return withNamed(reached, rest)
+}
+
+// withNamed adds to some files those of the rest that they name, directly or through each other.
+func withNamed(reached, rest []ytt.File) []ytt.File {
 	for i := 0; i < len(reached); i++ {
 		rest = slices.DeleteFunc(rest, func(file ytt.File) bool {
 			named := file.Mark == "" || bytes.Contains(reached[i].Data, []byte(path.Base(file.Name)))

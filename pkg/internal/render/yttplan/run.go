@@ -9,19 +9,17 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
 )
 
-// Run renders the pass over objects, which are nil for a plan. A template reports a warning by
-// emitting a document with apiVersion lcm/v1, kind Warning and a message; those are returned apart.
-func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, warnings []string, err error) {
+// Run renders the pass over objects, which are nil for a plan.
+func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*manifest.Object, remarks Remarks, err error) {
 	job, isPlan := p.job, objects == nil
 	if len(p.reached()) == 0 {
-		return objects, nil, nil
+		return objects, remarks, nil
 	}
 	// A pass that only adds objects need not be handed the others.
 	var untouched []*manifest.Object
@@ -35,17 +33,17 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 		}
 		job.Manifest, err = json.Marshal(contents)
 		if err != nil {
-			return nil, nil, err
+			return nil, remarks, err
 		}
 	}
 	// Bind has run the schema's validations.
 	job.SkipValidation = p.hasSchema
 	output, err := p.runner.Run(ctx, job)
 	if err == nil {
-		result, warnings, err = Decode(output.Documents)
+		result, remarks, err = Decode(output.Documents)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", p.Name, err)
+		return nil, remarks, fmt.Errorf("%s: %w", p.Name, err)
 	}
 	for _, name := range output.Read {
 		p.read.Store(name, true)
@@ -55,30 +53,25 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	} else {
 		p.trace(objects, result)
 	}
-	for i := range warnings {
-		warnings[i] = p.Name + ": " + p.runner.WithoutSecrets(warnings[i])
+	for i, warning := range remarks.Warnings {
+		remarks.Warnings[i] = p.Name + ": " + p.runner.WithoutSecrets(warning)
 	}
-	return slices.Concat(untouched, result), warnings, nil
+	return slices.Concat(untouched, result), remarks, nil
 }
 
-// Decode reads ytt's output as objects and warnings.
-func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []string, err error) {
-	warned := map[string]bool{}
+// Decode reads ytt's output.
+func Decode(documents []ytt.Document) (objects []*manifest.Object, remarks Remarks, err error) {
 	for _, document := range documents {
 		var value any
 		if err := kjson.Unmarshal(document.JSON, &value); err != nil {
-			return nil, nil, err
+			return nil, remarks, err
 		}
 		found, err := manifest.FromValue(value)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w (an overlay needs #@overlay/match above its ---)", document.Place, err)
+			return nil, remarks, fmt.Errorf("%s: %w (an overlay needs #@overlay/match above its ---)", document.Place, err)
 		}
 		for _, object := range found {
-			if object.GetAPIVersion() == bundle.APIVersion && object.GetKind() == "Warning" {
-				if text := object.Text("message"); !warned[text] {
-					warnings = append(warnings, text)
-					warned[text] = true
-				}
+			if remarks.take(object) {
 				continue
 			}
 			object.File = document.Place
@@ -90,7 +83,7 @@ func Decode(documents []ytt.Document) (objects []*manifest.Object, warnings []st
 			objects = append(objects, object)
 		}
 	}
-	return objects, warnings, nil
+	return objects, remarks, nil
 }
 
 // attribute notes the fields of a plan that hold exactly what the user gave for a variable. ytt

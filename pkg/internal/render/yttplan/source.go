@@ -39,7 +39,7 @@ type Source struct {
 	reached func() []ytt.File
 	words   func() map[string]bool
 
-	incomplete func() bool
+	incomplete, loadsLibrary func() bool
 	// read holds the names of the files that a run has opened.
 	read sync.Map
 
@@ -53,6 +53,7 @@ func newSource(name string) *Source {
 	s.reached = sync.OnceValue(s.findReached)
 	s.words = sync.OnceValue(s.findWords)
 	s.incomplete = sync.OnceValue(s.findIncomplete)
+	s.loadsLibrary = sync.OnceValue(func() bool { return s.Mentions("@lcm:nodes.star", "@lcm:objects.star") })
 	return s
 }
 

@@ -2,7 +2,7 @@
 #@ load("@ytt:json", "json")
 #@ load("@ytt:overlay", "overlay")
 #@ load("lib/health.star", "check_health")
-#@ load("lib/kubeadm.star", "configure_nodes")
+#@ load("lib/node.star", "configure_nodes")
 #@ load("lib/resources.star", "deliver")
 #@ load("lib/workers.star", "autoscale", "spread")
 

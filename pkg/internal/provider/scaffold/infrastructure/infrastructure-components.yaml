@@ -1,11 +1,4 @@
-{{- define "labels"}}  labels:
-    cluster.x-k8s.io/provider: {{.Name}}{{end -}}
-# Replace this file by the components of your own release when you have them.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: {{.Short}}-system
-{{template "labels" .}}
+{{template "namespace" .}}
 {{- range $role := list "Cluster" "Machine"}}{{range $suffix := list "" "Template"}}{{$kind := print $.Kind $role $suffix}}
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -68,34 +61,10 @@ spec:
                   type: object
                   properties:
                     provisioned: {type: boolean}
-                conditions:
-                  type: array
-                  items:
-                    type: object
-                    required: [type, status]
-                    properties:
-                      type: {type: string}
-                      status: {type: string}
-                      reason: {type: string}
-                      message: {type: string}
-                      observedGeneration: {type: integer}
-                      lastTransitionTime: {type: string, format: date-time}
+                {{template "conditions"}}
               {{- end}}
 {{- end}}{{end}}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: {{.Short}}-manager
-  namespace: {{.Short}}-system
-{{template "labels" .}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{.Short}}-manager
-{{template "labels" .}}
-rules:
+{{template "role" .}}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
     {{- range $role := list "Cluster" "Machine"}}
@@ -106,37 +75,4 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines]
     verbs: [get, list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{.Short}}-manager
-{{template "labels" .}}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{.Short}}-manager
-subjects:
-  - kind: ServiceAccount
-    name: {{.Short}}-manager
-    namespace: {{.Short}}-system
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: {{.Short}}-manager
-  namespace: {{.Short}}-system
-{{template "labels" .}}
-spec:
-  selector:
-    matchLabels:
-      app: {{.Short}}-manager
-  template:
-    metadata:
-      labels:
-        app: {{.Short}}-manager
-    spec:
-      serviceAccountName: {{.Short}}-manager
-      containers:
-        - name: manager
-          image: registry.example/{{.Short}}/manager:v{{.Major}}.{{.Minor}}
+{{template "manager" .}}

@@ -1,11 +1,19 @@
 # Reads and changes a manifest, which is a list of plain maps.
 
+# _child returns what a map has under a key, or a list at an index, or None.
+def _child(value, key):
+  if type(value) == "dict":
+    return value.get(key)
+  end
+  return value[int(key)] if type(value) == "list" and key.isdigit() and int(key) < len(value) else None
+end
+
 def get(value, path, default=None):
   for key in path.split("."):
-    if type(value) != "dict" or value.get(key) == None:
+    value = value.get(key) if type(value) == "dict" else _child(value, key)
+    if value == None:
       return default
     end
-    value = value[key]
   end
   return value
 end
@@ -14,10 +22,10 @@ end
 def ensure(value, path, empty):
   keys = path.split(".")
   for i, key in enumerate(keys):
-    if value.get(key) == None:
+    if _child(value, key) == None:
       value[key] = empty if i == len(keys) - 1 else {}
     end
-    value = value[key]
+    value = _child(value, key)
   end
   return value
 end
@@ -61,8 +69,11 @@ def topology_workers(objects, field):
   return [entry for cluster in core(objects, "Cluster") for entry in get(cluster, "spec.topology.workers." + field, [])]
 end
 
-def warn(objects, features, reason):
-  if features:
-    objects.append({"apiVersion": "lcm/v1", "kind": "Warning", "message": ", ".join(features) + ": " + reason})
-  end
+def warn(objects, variables, reason):
+  objects.append({"apiVersion": "lcm/v1", "kind": "Warning", "message": ", ".join(variables) + ": " + reason})
+end
+
+# refuse says that what some variables ask for is not applied to an object, which may be None.
+def refuse(objects, variables, object, reason):
+  objects.append({"apiVersion": "lcm/v1", "kind": "Refusal", "variables": variables, "object": title(object) if object else "", "reason": reason})
 end

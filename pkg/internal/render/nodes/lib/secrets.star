@@ -1,34 +1,43 @@
-# Moves the content of secret files into a Secret, which the kubeadm configs then name.
+# Gathers what adapters keep out of their configs in one Secret.
 load("@lcm:secrets", "secrets")
 load("@ytt:json", "json")
 load("@ytt:regexp", "regexp")
 load("@ytt:sha256", "sha256")
-load("lib/objects.star", "core")
+load("objects.star", "core")
 
-def _key(path):
+# NAME stands for the Secret's name until all its content is known. No field of a config has such a text.
+NAME = "\x00secret"
+
+def key_for(path):
   return regexp.replace(r"[^\w.-]", path.rsplit("/", 1)[1][:100], "_").lstrip(".") + "-" + sha256.sum(path)[:8]
 end
 
-# take_out changes the additions' files that are marked secret, and returns the Secrets for them. The name of such a Secret
-# ends in a hash of its content, so a new password changes each config, and Cluster API replaces the machines.
-def take_out(objects, additions):
-  files = [file for _, field, items in additions if field == "files" for file in items if file.pop("secret", False) and "content" in file]
+def _fill(value, name):
+  for key in value.keys() if type(value) == "dict" else range(len(value)):
+    if value[key] == NAME:
+      value[key] = name
+    elif type(value[key]) in ["dict", "list"]:
+      _fill(value[key], name)
+    end
+  end
+end
+
+# add_secret adds the Secret, and names it in the objects that were changed. Its name ends in a hash of its content, so a
+# new password changes each config, and Cluster API replaces the machines.
+def add_secret(objects, changed, data):
+  if not data:
+    return
+  end
   # The clusters of a class must agree on its templates, and so on this name.
   owners = core(objects, "ClusterClass") + core(objects, "Cluster") + objects
-  if not files or not owners:
-    return []
-  end
-  data = {_key(file["path"]): file.pop("content") for file in files}
   stem = owners[0]["metadata"]["name"][:230].rstrip(".-") + "-files"
   name = stem + "-" + secrets.hash(json.encode(data), stem)[:8]
-  for file in files:
-    file["contentFrom"] = {"secret": {"name": name, "key": _key(file["path"])}}
-  end
+  _fill(changed + core(objects, "ClusterClass"), name)
   labels = {"lcm.cluster.x-k8s.io/hashed-name": "true", "clusterctl.cluster.x-k8s.io/move": ""}
   # A config is made in its cluster's namespace, wherever the class is.
   namespaces = {owner["metadata"].get("namespace"): True for owner in core(objects, "Cluster") or owners[:1]}
-  return [
+  objects.extend([
     {"apiVersion": "v1", "kind": "Secret", "metadata": dict({"namespace": namespace} if namespace else {}, name=name, labels=labels), "stringData": data}
     for namespace in namespaces
-  ]
+  ])
 end
