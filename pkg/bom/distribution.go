@@ -83,7 +83,9 @@ func (s Spec) checkDistribution() error {
 	for _, release := range s.KubernetesReleases {
 		_, err := label.ParseVersion(release.Version)
 		for _, provider := range release.ControlPlanes() {
-			err = errors.Join(err, label.Check(provider))
+			if kind := label.TypeOf(provider); kind != label.ControlPlane && kind != label.Infrastructure {
+				err = errors.Join(err, fmt.Errorf("appliesTo: %s is no control plane provider", provider))
+			}
 			listed, byDefault := [2]string{provider, label.WithV(release.Version)}, [2]string{provider}
 			if seen[listed] {
 				err = errors.Join(err, fmt.Errorf("%s is listed twice", release.Version))

@@ -177,6 +177,17 @@ func TestDefaultThatAStackCannotTake(t *testing.T) {
 	user.Refused("leave out ENABLE_MHC", append(talos.args(t, "ENABLE_MHC=true"), "--bom", bom, "--validate", "off")...)
 }
 
+func TestWhatNoStackCouldBoot(t *testing.T) {
+	t.Parallel()
+	user := stackUser(t)
+	for _, s := range []stack{rke2, rke2Class, k3s, talos} {
+		user.Refused(`did you mean "event-ttl"`, s.args(t, "APISERVER_EXTRA_ARGS=event-tll=3h")...)
+		user.Refused("may not set the label", s.args(t, "NODE_POOLS=[{name: a, labels: {kubernetes.io/a: b}}]")...)
+	}
+	user.Refused("take the place of its privateRegistriesConfig",
+		rke2.args(t, "NODE_FILES=[{path: /etc/rancher/rke2/registries.yaml, content: a}]")...)
+}
+
 func TestReleasesByStack(t *testing.T) {
 	t.Parallel()
 	user := stackUser(t)
@@ -195,6 +206,17 @@ func TestReleasesByStack(t *testing.T) {
 		t.Error(diff)
 	}
 	user.Refused("no Kubernetes release v1.34; it has v1.33.1", stack{provider: "aws", plan: "default", version: "v1.34"}.args(t)...)
+	// Real templates add to the variable, or read another one.
+	for form, want := range map[string]string{
+		"${KUBERNETES_VERSION}+rke2r9": "version: v1.33.4+rke2r1\n", "v${KUBERNETES_VERSION}": "version: v1.33.4+rke2r1\n",
+		"v1.30.1+rke2r1": "no Kubernetes release v1.30.1+rke2r1",
+	} {
+		plan := user.Write("plan.yaml", strings.ReplaceAll(read(t, rke2.file(t)), "${KUBERNETES_VERSION}", form))
+		result := user.Try("lcm", "cluster", "generate", "demo", "--from", plan, "--kubernetes-version", "v1.33")
+		if harness.Contains(t, result.Stdout+result.Stderr, want); strings.Contains(result.Stdout, "rke2r9") {
+			t.Errorf("%s stays", form)
+		}
+	}
 	listed := user.LCM("bom", "images", "--kubernetes-version", "v1.33").Stdout
 	servers := regexp.MustCompile(`kube-apiserver:\S+`).FindAllString(listed, -1)
 	if !slices.Equal(servers, []string{"kube-apiserver:v1.33.1"}) {

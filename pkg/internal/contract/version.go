@@ -255,3 +255,15 @@ func AddVersion(objects []*manifest.Object, version string) {
 		holder.Put(version, path...)
 	}
 }
+
+// ReplaceVersion gives a version to a manifest's control plane, which must have one, and to the workers that had the same.
+func ReplaceVersion(objects []*manifest.Object, version string) {
+	holder, path := VersionHolder(objects)
+	planned := holder.Text(path...)
+	holder.Put(version, path...)
+	for _, object := range objects {
+		if IsWorkers(object.GroupKind()) && object.Text(WorkersVersionPath...) == planned {
+			object.Put(version, WorkersVersionPath...)
+		}
+	}
+}

@@ -43,7 +43,7 @@ func (g *Generator) Cluster(ctx context.Context, in Inputs, mode validate.Mode) 
 
 // Render renders one cluster, without validating it.
 func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (Cluster, error) {
-	request, err := g.request(ctx, set, overlays)
+	request, releases, err := g.request(ctx, set, overlays)
 	if err != nil {
 		return Cluster{}, err
 	}
@@ -60,16 +60,19 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		rendered, err = g.Clusters.Render(ctx, request)
 	}
 	cluster := Cluster{Cluster: rendered, Request: request}
+	if err == nil && len(releases) > 0 {
+		cluster, err = g.holdToRelease(ctx, cluster, releases)
+	}
 	if err != nil {
 		return cluster, err
 	}
-	g.redirectKubeadm(rendered.Objects)
+	g.redirectKubeadm(cluster.Objects)
 	return cluster, g.addVersion(ctx, cluster)
 }
 
 // ClusterVariables lists the variables of a cluster's plan and overlays.
 func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.Variable, error) {
-	request, err := g.request(ctx, in.Set(g.Notify), in.Overlays)
+	request, _, err := g.request(ctx, in.Set(g.Notify), in.Overlays)
 	if err != nil {
 		return nil, err
 	}
@@ -81,15 +84,20 @@ func (g *Generator) ClusterVariables(ctx context.Context, in Inputs) ([]values.V
 	return variables, err
 }
 
-// request selects the provider and the plan that the values name, and adds the BOM's values.
-func (g *Generator) request(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (render.Request, error) {
+// request selects the provider and the plan that the values name, and adds the BOM's values. It also returns the releases of which
+// the cluster is to have one.
+func (g *Generator) request(ctx context.Context, set *values.Set, overlays []*yttplan.Overlay) (render.Request, resolve.Releases, error) {
 	set.SetDefaults(g.BOM.ValuesFor(nil))
 	provider, err := g.infrastructure(set)
-	if err == nil {
-		err = g.useBOM(set, provider, g.releasesFor(ctx, render.Request{Provider: provider, Set: set, Overlays: overlays}))
+	request := render.Request{Provider: provider, Set: set, Overlays: overlays}
+	if err != nil {
+		return request, nil, err
 	}
+	releases := g.releasesFor(ctx, request)
+	err = g.useBOM(set, provider, releases)
 	plan, _ := set.Given(values.Plan)
-	return render.Request{Provider: provider, Plan: plan.Text, Set: set, Overlays: overlays}, err
+	request.Plan = plan.Text
+	return request, releases, err
 }
 
 func (g *Generator) infrastructure(set *values.Set) (*resolve.Provider, error) {

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -110,6 +111,38 @@ func (g *Generator) FullVersion(ctx context.Context, version string, of *manifes
 		return version, err
 	}
 	return release.Version, nil
+}
+
+// holdToRelease makes the control plane's version that of the cluster's release. A template may add a v or a suffix to the
+// variable, so it is then rendered again without those. One that takes the version from elsewhere must name a release there.
+func (g *Generator) holdToRelease(ctx context.Context, cluster Cluster, releases resolve.Releases) (_ Cluster, err error) {
+	set, planned := cluster.Request.Set, contract.VersionIn(cluster.Objects)
+	release, _ := set.Given(values.KubernetesVersion)
+	prefix, suffix, usesRelease := strings.Cut(planned, release.Text)
+	bare := release.Text
+	if prefix == "v" {
+		bare = strings.TrimPrefix(bare, "v")
+	}
+	if strings.HasPrefix(suffix, "+") {
+		bare, _, _ = strings.Cut(bare, "+")
+	}
+	switch other, _, _ := strings.Cut(planned, "-"); {
+	case !usesRelease && contract.IsKubernetes(planned):
+		if _, err := releases.Find(other); err != nil {
+			return cluster, fmt.Errorf("the plan gives the version %s, and not from %s: %w", planned, values.KubernetesVersion, err)
+		}
+		if !strings.Contains(release.Text, strings.TrimPrefix(other, "v")) && release.Source != values.FromBOM {
+			g.Notify.Warnf("the plan gives the version %s, and not that of %s", planned, values.KubernetesVersion)
+		}
+	case usesRelease && bare != release.Text:
+		set.Fix(values.KubernetesVersion, bare)
+		cluster.Cluster, err = g.Clusters.Render(ctx, cluster.Request)
+		set.Fix(values.KubernetesVersion, release.Text)
+		if err == nil && strings.Contains(release.Text, "+") {
+			contract.ReplaceVersion(cluster.Objects, release.Text)
+		}
+	}
+	return cluster, err
 }
 
 // addVersion gives the version of a release, or the user's, to a managed control plane whose plan does not read it. An upstream

@@ -49,6 +49,7 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 	if mode == validate.Off {
 		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, nil
 	}
+	findings = append(findings, g.validator.Keep(validate.APIServerFlags(contract.VersionIn(cluster.Objects), cluster.APIServerFlags))...)
 	result, err := g.validator.Manifest(ctx, g.checkRequest(ctx, cluster, mode))
 	for _, finding := range result.Findings {
 		if finding.Rule == validate.RuleFeature {

@@ -64,11 +64,21 @@ func (c *check) reportBoot(at manifest.Path, problems []boot.Problem) {
 			c.findings = append(c.findings, Finding{Level: Note, Rule: RuleBoot, Message: problem.Message})
 			continue
 		}
-		level := Error
-		if problem.Certainty == boot.Likely {
-			level = Warning
-		}
-		finding := c.report(level, RuleBoot, strings.Trim(at.String()+"."+problem.Field, "."), problem.Message)
+		finding := c.report(levelOf(problem), RuleBoot, strings.Trim(at.String()+"."+problem.Field, "."), problem.Message)
 		finding.Nearest, finding.Fix = problem.Nearest, problem.Fix
 	}
+}
+
+func levelOf(problem boot.Problem) string {
+	return map[boot.Certainty]string{boot.Certain: Error, boot.Likely: Warning, boot.Unchecked: Note}[problem.Certainty]
+}
+
+// APIServerFlags judges the flags that an adapter has given to the API server of a version.
+func APIServerFlags(version string, flags map[string]string) (findings []Finding) {
+	for _, problem := range boot.CheckAPIServer(version, flags) {
+		findings = append(findings, Finding{
+			Level: levelOf(problem), Rule: RuleBoot, Field: problem.Field, Message: problem.Message, Nearest: problem.Nearest, Fix: problem.Fix,
+		})
+	}
+	return findings
 }

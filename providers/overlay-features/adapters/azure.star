@@ -30,7 +30,9 @@ def _pool(config, is_embedded):
   end
   # Limits turn AKS's own autoscaler on, so a pool without them gets none.
   size = config.take("size")
-  if size:
+  if size and size["min"] == 0 and config.get("mode") == "System":
+    config.refuse("size", "AKS keeps at least one node in a System pool; name a User pool in from")
+  elif size:
     fit_limits(config, size, *(["", "Count"] if is_embedded else ["scaling", "Size"]))
   end
 end

@@ -17,12 +17,14 @@ def add_files(config, folder):
   return files
 end
 
-# add_proxy also gives the proxy to the installer, which runs right after the commands.
+# add_proxy also gives the proxy to the plan's commands, and to the installer after them. Those commands may finish the config
+# from which the node learns its endpoint, so that comes last.
 def add_proxy(config, folder, service, commands):
   proxy = config.take("proxy")
   if proxy:
     config.add("files", proxy_files(config, proxy, [service]) + [config.file(_BYPASS_PROXY, data.read("bypass-proxy-agent.sh"))])
-    config.add(commands, ["sh %s %s/config.yaml || exit 1" % (_BYPASS_PROXY, folder), "systemctl daemon-reload", EXPORT_PROXY])
+    config.add(commands, [EXPORT_PROXY], before="^")
+    config.add(commands, ["sh %s %s/config.yaml || exit 1" % (_BYPASS_PROXY, folder), "systemctl daemon-reload; " + EXPORT_PROXY])
   end
 end
 

@@ -15,8 +15,11 @@ end
 
 def _registries(config, service):
   mirrors, mirror = take_mirrors(config)
-  config.put("privateRegistriesConfig.mirrors", {key: value for key, value in mirrors.items() if key != "*"}, "keep")
-  config.put("privateRegistriesConfig.mirrors", {key: value for key, value in mirrors.items() if key == "*"})
+  for key in [key for key in config.get("privateRegistriesConfig.mirrors", {}) if key in mirrors and key != "*"]:
+    config.warn("has its own mirror of %s, which is kept" % key)
+    mirrors.pop(key)
+  end
+  config.put("privateRegistriesConfig.mirrors", mirrors)
   ca = config.take("ca")
   if ca:
     # The provider writes only one entry of configs, so that cannot carry a CA for every registry. Go's programs read these folders.
@@ -61,6 +64,9 @@ end
 def configure(config):
   service = "rke2-server" if config.is_control_plane else "rke2-agent"
   files = add_files(config, _FOLDER)
+  if config.get("privateRegistriesConfig") and any([file["path"] == _FOLDER + "/registries.yaml" for file in files]):
+    config.refuse("files", "a registries.yaml would take the place of its privateRegistriesConfig")
+  end
   add_proxy(config, _FOLDER, service, "preRKE2Commands")
   # A config's own file is written after the one that the provider makes from privateRegistriesConfig.
   if own_file(config, _FOLDER + "/registries.yaml"):

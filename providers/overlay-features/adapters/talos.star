@@ -77,7 +77,7 @@ end
 def _obstacle(file, taken):
   if file["secret"]:
     return _NO_SECRETS % file["path"]
-  elif not regexp.match(r"^/var/|^/etc/kubernetes/manifests/[^/]+$|^/etc/cri/conf\.d/20-customization\.part$", file["path"]):
+  elif "/../" in file["path"] or not regexp.match(r"^/var/|^/etc/kubernetes/manifests/[^/]+$|^/etc/cri/conf\.d/20-customization\.part$", file["path"]):
     return "Talos creates files only under /var, and %s is elsewhere" % file["path"]
   elif file["owner"] not in ["root", "root:root", "0", "0:0"] or not file["permissions"].startswith("0"):
     return "Talos gives %s no other owner than root, and no special mode" % file["path"]

@@ -79,7 +79,6 @@ func (s subject) moveTo(objects []*manifest.Object, version string) {
 // setVersion moves a manifest to a version that its plan has not rendered, and keeps a suffix such as +rke2r1. Workers
 // that it holds at another version than the control plane stay.
 func setVersion(objects []*manifest.Object, version string) {
-	holder, path := contract.VersionHolder(objects)
 	planned := contract.VersionIn(objects)
 	if planned == "" || version == "" || isFormOf(planned, version) {
 		return
@@ -87,12 +86,7 @@ func setVersion(objects []*manifest.Object, version string) {
 	if _, suffix, hasSuffix := strings.Cut(planned, "+"); hasSuffix && !strings.Contains(version, "+") {
 		version += "+" + suffix
 	}
-	holder.Put(version, path...)
-	for _, object := range objects {
-		if contract.IsWorkers(object.GroupKind()) && object.Text(contract.WorkersVersionPath...) == planned {
-			object.Put(version, contract.WorkersVersionPath...)
-		}
-	}
+	contract.ReplaceVersion(objects, version)
 }
 
 // isFormOf reports whether a plan may have made a text from a version: with a suffix, without the v, or without the patch.

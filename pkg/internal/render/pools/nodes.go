@@ -3,6 +3,7 @@ package pools
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/nodes"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
 )
 
 // TaintGate is the variable of core's components that lets a machine have taints.
@@ -42,10 +44,13 @@ func (w workers) machinePaths() (labels, fields manifest.Path) {
 func (p Pool) setNodes(w workers, replicas int64, plan Plan) ([]*manifest.Object, error) {
 	labelsAt, fieldsAt := w.machinePaths()
 	settings, group := nodes.Settings{Labels: map[string]string{}}, nodes.Group{Bootstrap: w.bootstrap}
-	for key, value := range p.Labels {
-		if isCopiedToNodes(key) {
+	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
+		switch value := p.Labels[key]; {
+		case isCopiedToNodes(key):
 			w.group.Put(value, labelsAt.With(key)...)
-		} else {
+		case boot.IsReservedLabel(key):
+			return nil, fmt.Errorf("a kubelet may not set the label %q; choose a key outside kubernetes.io and k8s.io", key)
+		default:
 			settings.Labels[key] = value
 		}
 	}

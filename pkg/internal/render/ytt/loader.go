@@ -27,11 +27,14 @@ type loader struct {
 	// ran holds the templates that have run, for the positions in errors.
 	ran    map[string]*template.CompiledTemplate
 	loaded map[*files.File]bool
+	// shared holds the exports of the files in lcm's own library. They are frozen, so one run serves every load.
+	shared map[*files.File]starlark.StringDict
 }
 
 func newLoader(p *pass, values *datavalues.Envelope, libraries *defaults) *loader {
 	return &loader{
 		pass: p, libraries: libraries, ran: map[string]*template.CompiledTemplate{}, loaded: map[*files.File]bool{},
+		shared: map[*files.File]starlark.StringDict{},
 		forText: sync.OnceValue(func() *workspace.TemplateLoader {
 			return workspace.NewTemplateLoader(
 				values, libraries.libraryValues, libraries.librarySchemas, loaderOptions, executions(false), quiet)
@@ -111,7 +114,13 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 		return nil, fmt.Errorf("%s is no library, whose name would end in .star or .lib.yaml; read other files with data.read",
 			found.File.RelativePath())
 	}
+	if exports, isKnown := l.shared[found.File]; isKnown {
+		return exports, nil
+	}
 	exports, _, err := l.run(workspace.LibraryExecutionContext{Current: found.Library, Root: from.Root}, found.File)
+	if err == nil && strings.HasPrefix(found.File.RelativePath(), OwnLibrary) {
+		l.shared[found.File] = exports
+	}
 	return exports, err
 }
 

@@ -72,14 +72,19 @@ func plain(value any) any {
 }
 
 var (
-	goTrace = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
-	refusal = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n(?:.*?\n)??\s+(\S+:\d+) \|`)
+	goTrace         = regexp.MustCompile(`(?s) \(backtrace: goroutine .*?\n\s*\)`)
+	unloadedAdapter = regexp.MustCompile(`cannot load @[\w.-]+:adapters/|load: name configure not found`)
+	refusal         = regexp.MustCompile(`(?s)- assert\.fail: fail: (.*?)\n\s+in \S+\n(?:.*?\n)??\s+(\S+:\d+) \|`)
 )
 
 // tidy drops the Go trace that ytt adds to some errors, and its blank lines. A template's own refusal
 // is written for the user, so it needs no trace at all.
 func tidy(message string) string {
 	message = strings.ReplaceAll(message, OwnLibrary+"_ytt_lib/", "")
+	// The way through lcm's own library to an adapter that does not load is of no use to its author.
+	if at := unloadedAdapter.FindStringIndex(message); at != nil {
+		message = message[at[0]:]
+	}
 	if match := refusal.FindStringSubmatch(message); match != nil {
 		return match[1] + " (" + match[2] + ")"
 	}

@@ -5,14 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
 
-// Remarks are what a pass says beside its objects, as documents of apiVersion lcm/v1 and the kind Warning or Refusal.
+// Remarks are what a pass says beside its objects, as documents of apiVersion lcm/v1.
 type Remarks struct {
 	Warnings []string
 	Refusals []Refusal
+	// APIServerFlags are those that an adapter has written in fields which validation does not know.
+	APIServerFlags map[string]string
 }
 
 // A Refusal says that what some variables ask for was not applied.
@@ -25,6 +29,9 @@ type Refusal struct {
 // Add appends other remarks.
 func (r *Remarks) Add(other Remarks) {
 	r.Warnings, r.Refusals = append(r.Warnings, other.Warnings...), append(r.Refusals, other.Refusals...)
+	if other.APIServerFlags != nil {
+		r.APIServerFlags = other.APIServerFlags
+	}
 }
 
 // take notes a document, and reports whether it is a remark. Refusals for the same reason become one.
@@ -49,6 +56,8 @@ func (r *Remarks) take(document *manifest.Object) bool {
 				r.Refusals[i].Variables = append(r.Refusals[i].Variables, name)
 			}
 		}
+	case "APIServerFlags":
+		r.APIServerFlags, _, _ = unstructured.NestedStringMap(document.Object, "flags")
 	default:
 		return false
 	}

@@ -4,6 +4,7 @@ package boot
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,12 +47,26 @@ type checker struct {
 	problems []Problem
 }
 
-// Check returns the problems of a node's config.
-func Check(node Node) []Problem {
+func newChecker(node Node) *checker {
 	c := &checker{Node: node}
 	if version, err := semver.ParseTolerant(node.Version); err == nil && version.Major == 1 {
 		c.minor = minor(fmt.Sprint(version.Minor))
 	}
+	return c
+}
+
+// CheckAPIServer returns the problems of flags that a stack other than kubeadm passes to the API server of a version.
+func CheckAPIServer(version string, flags map[string]string) []Problem {
+	c := newChecker(Node{Version: version, ControlPlane: true})
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		c.flags(apiServer, "flags", []bootstrapv1.Arg{{Name: name, Value: new(flags[name])}})
+	}
+	return c.problems
+}
+
+// Check returns the problems of a node's config.
+func Check(node Node) []Problem {
+	c := newChecker(node)
 	if node.ControlPlane {
 		c.clusterConfiguration()
 		c.volumes()

@@ -1,7 +1,6 @@
 # Runs the adapter of one object. docs/adapters.md describes what the adapter is given.
 load("@ytt:assert", "assert")
 load("@ytt:base64", "base64")
-load("@ytt:regexp", "regexp")
 load("@ytt:struct", "struct")
 load("edits.star", "CONFLICTS", "apply", "identity")
 load("objects.star", "copy", "core", "get", "title", "warn")
@@ -9,6 +8,8 @@ load("secrets.star", "NAME", "key_for")
 
 # The verdicts on a setting. Any other is the reason of a refusal.
 TAKEN, LEFT = True, False
+
+_SETTINGS = "proxy mirror ca files time_servers registries audit api_server_flags labels taints zones size health_check".split()
 
 def kind_of(object):
   return object["kind"][:-len("Template")] if object["kind"].endswith("Template") else object["kind"]
@@ -21,10 +22,17 @@ def _secret(run, key, content):
   return NAME
 end
 
+_PLAIN = "\n\t" + r""" !"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\]^_`abcdefghijklmnopqrstuvwxyz{|}~"""
+
+# _survives_cloud_init reports whether neither its Jinja nor its YAML would change a file's content.
+def _survives_cloud_init(text):
+  has_plain_ends = not text.startswith((" ", "\t", "\n")) and text.endswith("\n") and not text.endswith("\n\n")
+  return has_plain_ends and not text.lstrip(_PLAIN) and "{{" not in text and "{%" not in text and "{#" not in text
+end
+
 def _file(run, path, content, permissions="0644", owner="root:root", secret=False):
   entry = {"path": path, "owner": owner, "permissions": permissions}
-  # cloud-init's Jinja or YAML would change such a content.
-  if regexp.match(r"\{[{%#]|^\s|[^\n\t -~]|[^\n]$|\n\n$", content):
+  if content and not _survives_cloud_init(content):
     content, entry["encoding"] = base64.encode(content), "base64"
   end
   if content and secret:
@@ -48,7 +56,16 @@ def adapt(run, configure, object, settings, facts):
   def variables():
     return {variable: True for name in current["settings"] for variable in run["variables"][name]}.keys()
   end
+  def check(holds, mistake):
+    if not holds:
+      assert.fail("the adapter of %s %s" % (kind_of(object), mistake))
+    end
+  end
+  def check_name(name):
+    check(name in _SETTINGS, "names the setting %r, which is none of %s" % (name, ", ".join(_SETTINGS)))
+  end
   def take(name, default=None):
+    check_name(name)
     if name not in settings:
       return default
     end
@@ -57,15 +74,16 @@ def adapt(run, configure, object, settings, facts):
     return copy(settings[name])
   end
   def refuse(name, reason):
+    check_name(name)
     if name in settings:
       verdicts[name] = reason
       current["settings"] = [other for other in current["settings"] if other != name]
     end
   end
   def edit(path, items, on_conflict, key=None, before=None):
-    if on_conflict not in CONFLICTS:
-      assert.fail("on_conflict is %r, and none of %s" % (on_conflict, ", ".join(CONFLICTS)))
-    elif items:
+    check(on_conflict in CONFLICTS, "gives on_conflict %r, which is none of %s" % (on_conflict, ", ".join(CONFLICTS)))
+    check(items == None or type(items) == ("list" if key else "dict"), "gives a %s for %s; add takes a list, and put a map" % (type(items), path))
+    if items:
       current["is_edited"] = True
       made = {"variables": variables(), "path": path, "items": items, "on_conflict": on_conflict, "key": key, "before": before}
       apply(objects, object, made, object, path)

@@ -169,6 +169,9 @@ def configure(objects, settings, variables={}):
   for plane, own in planes:
     names = [name for name in settings if own or name not in on_nodes or any([name in left for left in lefts])]
     left = _left(run, plane, names, {"is_control_plane": True})
+    if "api_server_flags" in names and "api_server_flags" not in left and not plane["kind"].startswith("Kubeadm"):
+      objects.append({"apiVersion": "lcm/v1", "kind": "APIServerFlags", "flags": settings["api_server_flags"]})
+    end
     if not own:
       lefts = [{name: cause for name, cause in theirs.items() if name in left} for theirs in lefts]
       # A managed control plane that has a reason knows better than its pools.
