@@ -48,7 +48,7 @@ func TestTalosReadsItsPatches(t *testing.T) {
 	user := stackUser(t)
 	objects := harness.Objects(t, user.LCM(talos.args(t,
 		"NODE_HTTPS_PROXY=http://proxy.test:3128", "REGISTRY_MIRROR=mirror.test/v2/cache", "REGISTRY_CA="+certificate, "NTP_SERVERS=time.test",
-		"ENABLE_AUDIT_LOGGING=true", "APISERVER_EXTRA_ARGS=oidc-ca-file=/var/lib/ca.pem;event-ttl=1",
+		"ENABLE_AUDIT_LOGGING=true", "APISERVER_EXTRA_ARGS=oidc-ca-file=/var/lib/ca.pem;event-ttl=1h",
 		`NODE_FILES=[{path: /var/lib/ca.pem, content: "on: {{ x }}\r\n", permissions: "644"}]`,
 		"NODE_POOLS=[{name: gpu, labels: {team: 'true'}, taints: ['gpu=1:NoSchedule']}]")...).Stdout)
 	onNodes := []string{
@@ -57,7 +57,7 @@ func TestTalosReadsItsPatches(t *testing.T) {
 	}
 	plane := harness.At(harness.OfKind(objects, "TalosControlPlane")[0].Object, "spec.controlPlaneConfig.controlplane")
 	harness.Contains(t, readConfig(user, "talos", asJSON(t, plane)), append(onNodes,
-		`"event-ttl":["1"]`, `"v":["2"]`, `"VolumeMountPath":"/var/lib/ca.pem","VolumeReadOnly":true`, `"omitStages":["RequestReceived"]`)...)
+		`"event-ttl":["1h"]`, `"v":["2"]`, `"VolumeMountPath":"/var/lib/ca.pem","VolumeReadOnly":true`, `"omitStages":["RequestReceived"]`)...)
 	pool := harness.At(harness.OfKind(objects, "TalosConfigTemplate")[1].Object, "spec.template.spec")
 	harness.Contains(t, readConfig(user, "talos", asJSON(t, pool)), append(onNodes,
 		`"labels":{"own":"label","team":"true"}`, `"registerWithTaints":[{"effect":"NoSchedule","key":"gpu","value":"1"}]`)...)

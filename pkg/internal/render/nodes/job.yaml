@@ -1,3 +1,4 @@
+#@ load("@lcm:manifest", "manifest")
 #@ load("@lcm:nodes.star", "configure", "offer")
 #@ load("@ytt:data", "data")
 #@ load("@ytt:json", "json")
@@ -9,4 +10,4 @@
 #@ else:
 #@   offer(objects, job["settings"], replicas=job["replicas"], fields=job["fields"], **{role: objects[int(i)] for role, i in group.items()})
 #@ end
---- #@ {"apiVersion": "v1", "kind": "List", "items": objects}
+#@ manifest.replace(objects)

@@ -53,6 +53,8 @@ type pass struct {
 	root *workspace.Library
 	// read gathers the names of the files that are opened.
 	read map[string]bool
+	// replacement, if not nil, is a List in JSON that takes the place of the job's manifest.
+	replacement []byte
 }
 
 func newPass(e *engine, job Job) *pass {
@@ -86,6 +88,9 @@ func (p *pass) run(result *Result) error {
 	rendered, err := p.render(newLoader(p, values, base), base)
 	if err == nil {
 		result.Documents, err = documents(rendered)
+	}
+	if p.replacement != nil {
+		result.Documents = slices.Insert(result.Documents, 0, Document{JSON: p.replacement})
 	}
 	return err
 }

@@ -87,8 +87,13 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 	if name, isBuiltin := strings.CutPrefix(module, "@ytt:"); isBuiltin {
 		return l.builtinModule(from, name)
 	}
-	if module == secretsModule {
+	switch module {
+	case secretsModule:
 		return secretsExports, nil
+	case pathsModule:
+		return pathsExports, nil
+	case manifestModule:
+		return l.manifestExports(), nil
 	}
 	if private, isPrivate := strings.CutPrefix(module, "@"); isPrivate {
 		name, file, hasFile := strings.Cut(private, ":")

@@ -27,7 +27,7 @@ func (p *pass) render(l *loader, base *defaults) ([]*yamlmeta.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.job.Manifest != nil {
+	if p.job.Manifest != nil && p.replacement == nil {
 		given, err := manifestDocuments(p.job.Manifest)
 		if err != nil {
 			return nil, err

@@ -23,7 +23,7 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	}
 	// A pass that only adds objects need not be handed the others.
 	var untouched []*manifest.Object
-	if !p.Mentions("overlay/", ytt.ManifestFile, "data.list(") {
+	if !p.Mentions("overlay/", "@lcm:manifest", ytt.ManifestFile, "data.list(") {
 		untouched, objects = objects, nil
 	}
 	if len(objects) > 0 || p.Mentions(ytt.ManifestFile) {

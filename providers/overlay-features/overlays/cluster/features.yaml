@@ -1,6 +1,6 @@
+#@ load("@lcm:manifest", "manifest")
 #@ load("@ytt:data", "data")
 #@ load("@ytt:json", "json")
-#@ load("@ytt:overlay", "overlay")
 #@ load("lib/health.star", "check_health")
 #@ load("lib/node.star", "configure_nodes")
 #@ load("lib/resources.star", "deliver")
@@ -11,12 +11,4 @@
 #@ for feature in [configure_nodes, spread, autoscale, check_health, deliver]:
 #@   feature(objects, data.values)
 #@ end
-
-#@overlay/match by=overlay.all, expects="0+"
-#@overlay/remove
----
-
-#! ytt compares each appended document with all others, so they are appended as one.
-#@overlay/match by=overlay.all, expects="0+"
-#@overlay/append
---- #@ {"apiVersion": "v1", "kind": "List", "items": objects}
+#@ manifest.replace(objects)

@@ -1,40 +1,17 @@
 # Reads and changes a manifest, which is a list of plain maps.
+load("@lcm:paths", native_copy="copy", native_get="get")
 
-# _child returns what a map has under a key, or a list at an index, or None.
-def _child(value, key):
-  if type(value) == "dict":
-    return value.get(key)
-  end
-  return value[int(key)] if type(value) == "list" and key.isdigit() and int(key) < len(value) else None
-end
-
-def get(value, path, default=None):
-  for key in path.split("."):
-    value = value.get(key) if type(value) == "dict" else _child(value, key)
-    if value == None:
-      return default
-    end
-  end
-  return value
-end
+get, copy = native_get, native_copy
 
 # ensure returns the value at a path. Where there is none it puts empty, and makes the maps on the way.
 def ensure(value, path, empty):
-  keys = path.split(".")
-  for i, key in enumerate(keys):
-    if _child(value, key) == None:
-      value[key] = empty if i == len(keys) - 1 else {}
-    end
-    value = _child(value, key)
+  found = get(value, path)
+  if found != None:
+    return found
   end
-  return value
-end
-
-def copy(value):
-  if type(value) == "dict":
-    return {key: copy(item) for key, item in value.items()}
-  end
-  return [copy(item) for item in value] if type(value) == "list" else value
+  parent, _, key = path.rpartition(".")
+  (ensure(value, parent, {}) if parent else value)[key] = empty
+  return empty
 end
 
 def core(objects, *kinds):
