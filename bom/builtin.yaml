@@ -17,4 +17,6 @@ spec:
     - {name: infrastructure-openstack, version: v0.14.7, source: "builtin://infrastructure-openstack"}
     - {name: infrastructure-hetzner, version: v1.1.8, source: "builtin://infrastructure-hetzner"}
     - {name: addon-orc, version: v2.4.0, source: "builtin://addon-orc"}
+    - {name: addon-helm, version: v0.6.4, source: "builtin://addon-helm"}
     - {name: overlay-features, version: v1.0.0, source: "builtin://overlay-features"}
+    - {name: overlay-cloud, version: v1.0.0, source: "builtin://overlay-cloud"}

@@ -31,6 +31,12 @@ if [ ! -x "$tools/sops/bin/sops" ]; then
 fi
 ln -sf ../sops/bin/sops ../sops/bin/age-keygen "$tools/bin/"
 
+# For charts as add-ons.
+if [ ! -x "$tools/helm/bin/helm" ]; then
+  micromamba create -qy -p "$tools/helm" -c conda-forge kubernetes-helm
+fi
+ln -sf ../helm/bin/helm "$tools/bin/"
+
 # The peers, Cluster API's controllers, Flux and the stacks' parsers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
 go -C "$root/test/controllers" build -o "$tools/bin/" ./...

@@ -65,6 +65,13 @@ type Entry struct {
 	Components string `json:"components,omitempty" yaml:"components,omitempty"`
 	// Values are defaults for this provider, and go over the BOM's.
 	Values Values `json:"values,omitempty" yaml:"values,omitempty"`
+	// PlanValues go over Values, for some plans.
+	PlanValues PlanValues `json:"planValues,omitempty" yaml:"planValues,omitempty"`
+}
+
+// OnlyAddsValues reports whether the entry has nothing but values for the included one of its name.
+func (e Entry) OnlyAddsValues() bool {
+	return e.Values+Values(e.PlanValues) != "" && e == Entry{Name: e.Name, Values: e.Values, PlanValues: e.PlanValues}
 }
 
 // A Base is a source whose files show through where a bundle has none of that name.
@@ -135,7 +142,7 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 }
 
 func (e Entry) check() error {
-	if err := label.Check(e.Name); err != nil {
+	if err := label.Check(e.Name); err != nil || e.OnlyAddsValues() {
 		return err
 	}
 	if _, err := label.ParseVersion(e.Version); err != nil {

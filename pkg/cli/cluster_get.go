@@ -65,6 +65,10 @@ func (o *clusterGetOptions) show(cmd *cobra.Command, details *lcm.ClusterDetails
 		row()
 		row(fmt.Sprintf("Version: %s (running: %s)", cmp.Or(details.Version, "none"), cmp.Or(details.Running, "none")))
 		row("Machines up to date: " + upToDateAndReady(details))
+		if len(details.Addons) > 0 {
+			applied := slices.DeleteFunc(slices.Clone(details.Addons), func(addon lcm.Addon) bool { return addon.State != "applied" })
+			row(fmt.Sprintf("Add-ons applied: %d/%d", len(applied), len(details.Addons)))
+		}
 		if details.Paused {
 			row("Paused: no change reaches the machines.")
 		}

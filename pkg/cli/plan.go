@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -69,6 +71,7 @@ func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
 	for _, object := range plan.Objects {
 		p.object(object)
 	}
+	p.addons(plan.Addons)
 	section(p, "Changed by others:", plan.Drift, func(drift lcm.Drift) {
 		outcome := "would be overwritten"
 		if drift.Kept {
@@ -82,6 +85,20 @@ func (p *planPrinter) plan(plan *lcm.ClusterDiff) {
 	})
 	section(p, "Conflicts:", plan.Conflicts, func(conflict string) { p.line(1, "!", "%s", conflict) })
 	p.WriteString("\nPlan: " + summary(plan) + ".\n")
+}
+
+// addons prints what changes in the cluster itself, under each add-on's name.
+func (p *planPrinter) addons(objects []lcm.ObjectDiff) {
+	byAddon := func(a, b lcm.ObjectDiff) int { return strings.Compare(a.Addon, b.Addon) }
+	last := ""
+	for _, object := range slices.SortedStableFunc(slices.Values(objects), byAddon) {
+		if object.Addon != last {
+			p.WriteString("\n")
+			p.line(0, "", "In the cluster, from the add-on %s:", object.Addon)
+		}
+		last, object.Name = object.Addon, path.Join(object.Namespace, object.Name)
+		p.object(object)
+	}
 }
 
 func outcome(machines lcm.MachineDiff) string {
@@ -184,7 +201,7 @@ func asYAML(value json.RawMessage) string {
 // summary counts the objects and machines that a plan touches.
 func summary(plan *lcm.ClusterDiff) string {
 	objects, machines := map[string]int{}, map[string]int{}
-	for _, object := range plan.Objects {
+	for _, object := range slices.Concat(plan.Objects, plan.Addons) {
 		objects[object.Action]++
 	}
 	for _, group := range plan.Machines {

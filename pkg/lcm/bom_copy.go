@@ -7,6 +7,7 @@ import (
 
 	"oras.land/oras-go/v2/registry"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/airgap"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -26,7 +27,7 @@ type CopyOptions struct {
 	KubernetesVersions []string
 }
 
-// CopyBOM copies the BOM with its includes, bundles, bases, keys and signatures to a registry or a
+// CopyBOM copies the BOM with its includes, bundles, bases, Helm charts, keys and signatures to a registry or a
 // file, and returns the source of the copy. A repeated call takes up an interrupted one. It refuses a BOM whose values hold a secret.
 func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (_ string, err error) {
@@ -54,7 +55,15 @@ func (c *Client) CopyBOM(ctx context.Context, options CopyOptions) (string, erro
 				return "", err
 			}
 		}
-		plan, err := airgap.Plan(ctx, g.BOM.Fetcher, g.BOM, names)
+		// A copy has its charts already, and may be where their repositories cannot be reached.
+		var charts []addon.Chart
+		if g.BOM.Copy == nil {
+			charts, err = g.Charts(ctx, call.inputs.Sources, options.KubernetesVersions)
+			if err != nil {
+				return "", err
+			}
+		}
+		plan, err := airgap.Plan(ctx, g.BOM.Fetcher, g.BOM, names, charts)
 		if err != nil {
 			return "", err
 		}

@@ -3,7 +3,6 @@ package lcm
 import (
 	"context"
 
-	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
@@ -83,8 +82,6 @@ func (c *Client) DiffBOMsForFleet(ctx context.Context, options BOMFleetOptions) 
 
 func publicChange(change generate.ClusterChange) *ClusterDiff {
 	public := newDiff(change.Namespace, change.Name, change.Machines)
-	public.Objects = convertAll(change.Objects, func(object diff.Object) ObjectDiff {
-		return objectDiff(object.Action, object.Key, object.Fields...)
-	})
+	public.Objects, public.Addons = convertAll(change.Objects, publicObject), convertAll(change.Addons, publicObject)
 	return public
 }

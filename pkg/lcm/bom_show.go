@@ -34,17 +34,21 @@ func (c *Client) ShowBOM(ctx context.Context) (*ResolvedBOM, error) {
 		}
 		for _, provider := range g.BOM.Providers {
 			entry := ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin}
-			entry.Values = resolve.Masked(entry.Values)
+			entry.Values, entry.PlanValues = resolve.Masked(entry.Values), bom.NewPlanValues(masked(entry.PlanValues.ByPattern()))
 			resolved.Providers = append(resolved.Providers, entry)
 		}
 		for _, release := range g.BOM.Releases {
-			masked := map[string]bom.Values{}
-			for name, given := range release.Values {
-				masked[name] = resolve.Masked(given)
-			}
-			release.Values = masked
+			release.Values = masked(release.Values)
 			resolved.KubernetesReleases = append(resolved.KubernetesReleases, release)
 		}
 		return resolved, nil
 	})
+}
+
+func masked(byName map[string]bom.Values) map[string]bom.Values {
+	hidden := map[string]bom.Values{}
+	for name, given := range byName {
+		hidden[name] = resolve.Masked(given)
+	}
+	return hidden
 }

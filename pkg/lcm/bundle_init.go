@@ -13,9 +13,22 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// InitBundle writes a small, working infrastructure or overlay bundle to a new or empty folder, and
+// InitBundle writes a small, working infrastructure, bootstrap or overlay bundle to a new or empty folder, and
 // returns the provider's name. The name defaults to the folder's, and the version to v0.1.0.
 func (c *Client) InitBundle(dir, name, version string) (string, error) {
+	name, err := bundleName(dir, name, label.Infrastructure)
+	if err != nil {
+		return "", err
+	}
+	files, err := scaffold.New(name, cmp.Or(version, "v0.1.0"))
+	if err != nil {
+		return "", err
+	}
+	return name, files.WriteTo(context.Background(), dir)
+}
+
+// bundleName returns the given name, or else the folder's, with a type if it has none.
+func bundleName(dir, name string, kind label.Type) (string, error) {
 	if name == "" {
 		absolute, err := filepath.Abs(dir)
 		if err != nil {
@@ -24,13 +37,22 @@ func (c *Client) InitBundle(dir, name, version string) (string, error) {
 		name = strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(filepath.Base(absolute)))
 	}
 	if label.TypeOf(name) == "" {
-		name = string(label.Infrastructure) + "-" + name
+		name = string(kind) + "-" + name
 	}
-	files, err := scaffold.New(name, cmp.Or(version, "v0.1.0"))
+	return name, nil
+}
+
+// InitAddon is InitBundle for an overlay bundle that puts the objects of a manifest into each cluster.
+func (c *Client) InitAddon(ctx context.Context, dir, name, version string, manifest File) (string, error) {
+	name, err := bundleName(dir, name, label.Overlay)
 	if err != nil {
 		return "", err
 	}
-	return name, files.WriteTo(context.Background(), dir)
+	files, err := scaffold.Addon(name, cmp.Or(version, "v0.1.0"), manifest.Name, manifest.Content)
+	if err != nil {
+		return "", err
+	}
+	return name, files.WriteTo(ctx, dir)
 }
 
 // InitBundleFrom writes a bundle that has a release as its pinned base, and a schema of that release's variables.

@@ -22,7 +22,9 @@ type ClusterDiff struct {
 	// Bundles lists those that differ from the ones that the cluster was last given.
 	Bundles []BundleDiff `json:"bundles"`
 	// Objects are in the order in which they change.
-	Objects  []ObjectDiff  `json:"objects"`
+	Objects []ObjectDiff `json:"objects"`
+	// Addons are the objects that the bundles' add-ons put into the cluster itself, or that are deleted from it.
+	Addons   []ObjectDiff  `json:"addons"`
 	Machines []MachineDiff `json:"machines"`
 	Drift    []Drift       `json:"drift"`
 	// Kept lists the objects that would be deleted, were it not for a reason.
@@ -40,7 +42,9 @@ type KeptObject struct {
 }
 
 // Empty reports whether the cluster is as the inputs give it.
-func (d *ClusterDiff) Empty() bool { return len(d.Objects)+len(d.Drift)+len(d.Conflicts) == 0 }
+func (d *ClusterDiff) Empty() bool {
+	return len(d.Objects)+len(d.Addons)+len(d.Drift)+len(d.Conflicts) == 0
+}
 
 // A BundleDiff is a bundle that comes, goes or changes.
 type BundleDiff struct {
@@ -58,6 +62,8 @@ type ObjectDiff struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// Addon names the add-on of an object in the cluster itself.
+	Addon string `json:"addon,omitempty"`
 	// Predecessor names the object that a successor replaces, and from which Fields lead.
 	Predecessor string `json:"predecessor,omitempty"`
 	// AfterRollout marks a template or class that is deleted only once no machine needs it.
@@ -98,7 +104,8 @@ type Drift struct {
 func newDiff(namespace, name string, machines []contract.MachineChange) *ClusterDiff {
 	return &ClusterDiff{
 		Name: name, Namespace: namespace,
-		Bundles: []BundleDiff{}, Objects: []ObjectDiff{}, Drift: []Drift{}, Kept: []KeptObject{}, Conflicts: []string{},
+		Bundles: []BundleDiff{}, Objects: []ObjectDiff{}, Addons: []ObjectDiff{},
+		Drift: []Drift{}, Kept: []KeptObject{}, Conflicts: []string{},
 		Machines: convertAll(machines, func(change contract.MachineChange) MachineDiff {
 			return MachineDiff{Action: change.Effect.String(), Kind: change.Group.Kind, Name: change.Group.Name, Count: change.Count}
 		}),
@@ -110,6 +117,12 @@ func objectDiff(action diff.Action, key manifest.Key, fields ...diff.Field) Obje
 		Action: string(action), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name,
 		Fields: convertAll(fields, func(field diff.Field) FieldDiff { return FieldDiff(field) }),
 	}
+}
+
+func publicObject(change diff.Object) ObjectDiff {
+	object := objectDiff(change.Action, change.Key, change.Fields...)
+	object.Addon = change.Addon
+	return object
 }
 
 func publicDiff(change *apply.Change) *ClusterDiff {
@@ -127,6 +140,7 @@ func publicDiff(change *apply.Change) *ClusterDiff {
 		object.AfterRollout = true
 		public.Objects = append(public.Objects, object)
 	}
+	public.Addons = convertAll(change.AddonChanges(), publicObject)
 	public.Conflicts = convertAll(change.Conflicts, func(err error) string {
 		return change.Client.Notify.Redact(message.ForCommandLine(err))
 	})

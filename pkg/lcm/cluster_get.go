@@ -1,11 +1,13 @@
 package lcm
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/diagnose"
+	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 )
@@ -13,7 +15,8 @@ import (
 // ClusterDetails are a cluster with the tree of its objects.
 type ClusterDetails struct {
 	Cluster
-	Tree ObjectStatus `json:"tree"`
+	Tree   ObjectStatus `json:"tree"`
+	Addons []Addon      `json:"addons"`
 	// Diagnosis is nil for a cluster that is available and up to date.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
@@ -67,7 +70,12 @@ func publicDetails(ctx context.Context, live *workload.Cluster) (*ClusterDetails
 	if err != nil {
 		return nil, err
 	}
-	details := &ClusterDetails{Cluster: publicCluster(live)}
+	addons, err := live.Addons(ctx)
+	if err != nil && !kube.WebhookDown(err) {
+		return nil, err
+	}
+	details := &ClusterDetails{Cluster: publicCluster(live), Addons: publicAddons(addons, live.Client.Notify)}
+	details.Pending = cmp.Or(details.Pending, live.Client.Notify.Redact(workload.AddonsPending(addons)))
 	var findings []diagnose.Finding
 	if details.Pending != "" || !details.Available || live.IsDeleting() {
 		details.Diagnosis, findings = tryDiagnosis(ctx, live)

@@ -69,5 +69,5 @@ func (options UpgradeOptions) plan(ctx context.Context, call *call, g *generate.
 	}
 	// A running cluster's provider is installed, even if no inventory lists it, so that is not checked.
 	inputs := apply.Inputs{Values: call.inputs.Sources, Overlays: call.inputs.Overlays}
-	return apply.Upgrade(ctx, cluster, options.internal(inputs, renderer(ctx, g, nil, options.Validation)))
+	return apply.Upgrade(ctx, cluster, options.internal(inputs, renderer(ctx, g, cluster.Client, options.Validation)))
 }

@@ -2,6 +2,7 @@ package lcm
 
 import (
 	"context"
+	"errors"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/apply"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
@@ -14,8 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// renderer returns what a change of a running cluster needs of the BOM. With a client, it refuses a provider
-// that this management cluster lacks.
+// renderer returns what a change of a running cluster needs of the BOM. It refuses a provider that the management cluster lacks.
 func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, validation Validation) apply.Renderer {
 	return apply.Renderer{
 		VersionOf: g.BOM.VersionOf,
@@ -24,8 +24,8 @@ func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, v
 		},
 		Generate: func(in apply.Inputs) (apply.Rendered, error) {
 			cluster, err := g.Cluster(ctx, generate.Inputs{Sources: in.Values, Overlays: in.Overlays}, validate.Mode(validation))
-			if err == nil && client != nil {
-				err = management.CheckInstalled(ctx, client, cluster.Request.Provider)
+			if err == nil {
+				err = checkInstalled(ctx, client, cluster)
 			}
 			if err != nil {
 				return apply.Rendered{}, err
@@ -46,6 +46,17 @@ func renderer(ctx context.Context, g *generate.Generator, client *kube.Client, v
 			return g.Topologies(ctx, objects)
 		},
 	}
+}
+
+// checkInstalled refuses a cluster whose provider is missing, or one that its overlay bundles need.
+func checkInstalled(ctx context.Context, client *kube.Client, cluster generate.Cluster) error {
+	err := management.CheckInstalled(ctx, client, cluster.Request.Provider.Name, cluster.Request.Provider.Version)
+	for _, bundle := range cluster.Bundles[1:] {
+		for _, name := range bundle.Spec.Prerequisites {
+			err = errors.Join(err, management.CheckInstalled(ctx, client, name, ""))
+		}
+	}
+	return err
 }
 
 // rendered returns a cluster in the form in which it is applied and stored.

@@ -7,3 +7,4 @@ spec:
   description: Amazon Web Services
   base:
     source: https://github.com/kubernetes-sigs/cluster-api-provider-aws/releases/tag/v2.11.1
+  activatedBy: [AWS_AMI_ID, AWS_EKS_AMI_ID]

@@ -201,3 +201,17 @@ CIDR_BLOCK: ""
 #@schema/examples ("", 3)
 #@schema/validation min=1
 AVAILABILITY_ZONE_COUNT: 0
+
+#! The machine image, on any plan. Without one, the provider looks a public one up by the version.
+
+#@schema/desc "The AMI of the machines that kubeadm sets up. It must hold KUBERNETES_VERSION, and be in the region."
+#@schema/examples ("", "ami-0123456789abcdef0")
+#@schema/validation ("an ID such as ami-0123456789abcdef0", lambda v: v == "" or v.startswith("ami-") and v[4:].isalnum())
+#@lcm/optional
+AWS_AMI_ID: ""
+
+#@schema/desc "The AMI of the machines of an EKS cluster, other than those of a managed pool without a launch template."
+#@schema/examples ("", "ami-0123456789abcdef0")
+#@schema/validation ("an ID such as ami-0123456789abcdef0", lambda v: v == "" or v.startswith("ami-") and v[4:].isalnum())
+#@lcm/optional
+AWS_EKS_AMI_ID: ""

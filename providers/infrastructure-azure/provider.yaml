@@ -7,6 +7,7 @@ spec:
   description: Microsoft Azure
   base:
     source: https://github.com/kubernetes-sigs/cluster-api-provider-azure/releases/tag/v1.26.0
+  activatedBy: [AZURE_IMAGE_ID]
   kinds:
     AzureMachineTemplate:
       generatedFields: [spec.template.spec.sshPublicKey]

@@ -175,3 +175,11 @@ AZURE_SSH_PUBLIC_KEY: ""
 
 #@schema/desc "The Windows Server edition of the machinepool-windows plan's image, such as windows-2025. An empty value means windows-2022."
 WINDOWS_SERVER_VERSION: ""
+
+#! The machine image, on any plan. Without one, the provider takes a public one for the version.
+
+#@schema/desc "The resource ID of the image of the Linux machines, such as a version in a compute gallery. It must hold KUBERNETES_VERSION."
+#@schema/examples ("", "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/galleries/GALLERY/images/IMAGE/versions/1.34.1")
+#@schema/validation ("a resource ID, which starts with a slash", lambda v: v == "" or v.startswith("/"))
+#@lcm/optional
+AZURE_IMAGE_ID: ""

@@ -48,6 +48,7 @@ var jsonOutputs = []jsonOutput{
 	{command: "cluster restart", result: lcm.ClusterDiff{}, needsCluster: true},
 	{command: "cluster machine delete", result: lcm.ClusterDiff{}, needsCluster: true},
 	{command: "cluster machine list", result: []lcm.Machine{}, needsCluster: true},
+	{command: "cluster addon list", result: []lcm.Addon{}, needsCluster: true},
 	{command: "cluster history", result: []lcm.Revision{}, needsCluster: true},
 	{command: "cluster diagnose", result: lcm.Diagnosis{}, needsCluster: true},
 	{command: "cluster values", result: lcm.ClusterInputs{}, needsCluster: true},

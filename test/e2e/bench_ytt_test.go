@@ -54,6 +54,8 @@ func (s *bench) plans(b *testing.B) {
 		s.peak(b, "memory/ytt-"+run[0], args()...)
 	}
 
+	s.addons(b, generate)
+
 	zones := func(count int) func() {
 		names := make([]string, count)
 		for i := range names {
@@ -63,3 +65,42 @@ func (s *bench) plans(b *testing.B) {
 	}
 	race(b, "ytt/zones", 5, zones(1000), zones(100))
 }
+
+// addons measures 20 add-ons of 5 MB in all beside one run of the ytt CLI over their files.
+func (s *bench) addons(b *testing.B, generate func(...string) []string) {
+	var entries, files []string
+	for i := range 20 {
+		var text strings.Builder
+		for j := 0; text.Len() < 250_000; j++ {
+			fmt.Fprintf(&text, addonWorkload, i, j)
+		}
+		files = append(files, "-f", s.Write(fmt.Sprintf("addon-%d/resources/all-%[1]d.yaml", i), text.String()))
+		entries = append(entries, fmt.Sprintf("{name: overlay-a%d, version: v1.0.0, source: addon-%[1]d}", i))
+	}
+	bom := s.Write("addons.yaml",
+		"{apiVersion: lcm/v1, kind: BOM, spec: {include: [builtin.yaml], providers: ["+strings.Join(entries, ",")+"]}}")
+	race(b, "ytt/addons", 5, s.lcm(generate("demo", "--bom", bom)...), func() { s.Run("ytt", files...) })
+}
+
+const addonWorkload = `---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app-%[1]d-%[2]d
+  namespace: kube-system
+spec:
+  selector:
+    matchLabels: {app: app-%[1]d-%[2]d}
+  template:
+    metadata:
+      labels: {app: app-%[1]d-%[2]d}
+    spec:
+      containers:
+        - name: app
+          image: registry.example/app:v%[2]d
+          args: [--listen=:8080, --verbose]
+          ports:
+            - {name: http, containerPort: 8080}
+          resources:
+            requests: {cpu: 100m, memory: 64Mi}
+`

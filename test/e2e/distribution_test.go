@@ -52,7 +52,7 @@ func TestGuideBuildADistribution(t *testing.T) {
 	objects := harness.Objects(t, user.Read("inside.yaml"))
 	config := kubeadmConfig(t, harness.OfKind(objects, "Cluster")[0], harness.OfKind(objects, "KubeadmControlPlane")[0])
 	pulled := strings.Fields(user.Run("kubeadm", "config", "images", "list", "--config", user.Write("kubeadm.yaml", config)).Stdout)
-	for _, image := range append(pulled, regexp.MustCompile(`[^"]*/cni:v1.0.0`).FindString(user.Read("inside.yaml"))) {
+	for _, image := range append(pulled, regexp.MustCompile(`\S*/cni:v1.0.0`).FindString(user.Read("inside.yaml"))) {
 		// This kubeadm is newer than the cluster's, and knows only its own pause image.
 		image = strings.Replace(image, "pause:3.10.1", "pause:3.10", 1)
 		if !strings.HasPrefix(image, registry+"/inside/") {

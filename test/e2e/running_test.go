@@ -35,6 +35,7 @@ func TestRunningClusters(t *testing.T) {
 		"pools": (*story).upgradePools, "managed": (*story).upgradeManaged,
 		"fleet-goes-on": (*story).goOnWithFleet,
 	}
+	maps.Copy(stories, addonStories())
 	maps.Copy(stories, diagnoseStories())
 	maps.Copy(stories, guardStories())
 	maps.Copy(stories, operatingStories())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	bundlefile "github.com/capi-lcm/lcm/pkg/bundle"
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -34,8 +35,8 @@ type CopyPlan struct {
 	groups map[string][]fetch.Artifact
 }
 
-// Plan resolves a BOM and some container images, and checks pins and signatures. It writes nothing.
-func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, images []string) (*CopyPlan, error) {
+// Plan resolves a BOM with some container images and charts, and checks pins and signatures. It writes nothing.
+func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, images []string, charts []addon.Chart) (*CopyPlan, error) {
 	p := &CopyPlan{fetcher: fetcher, groups: map[string][]fetch.Artifact{},
 		index: fetch.Index{Version: fetch.IndexVersion, Sources: map[string]digest.Digest{}, Images: map[string]digest.Digest{}}}
 	gather := p.gatherOriginal
@@ -57,7 +58,7 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 		}
 		return struct{}{}, err
 	})
-	if err := errors.Join(errs...); err != nil {
+	if err := errors.Join(append(errs, p.addCharts(ctx, resolved.Copies, charts))...); err != nil {
 		return nil, err
 	}
 	index, err := json.Marshal(p.index)
@@ -74,6 +75,33 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 		p.top, err = resolved.Copy.Content.Artifacts(ctx, resolved.Source)
 	}
 	return p, err
+}
+
+// addCharts adds some charts, and those that the copies hold.
+func (p *CopyPlan) addCharts(ctx context.Context, copies []*fetch.Copy, charts []addon.Chart) (err error) {
+	p.index.Charts = map[string]digest.Digest{}
+	add := func(name string, artifacts []fetch.Artifact, failure error) {
+		err = errors.Join(err, failure)
+		if failure == nil {
+			p.add(p.index.Charts, name, artifacts)
+		}
+	}
+	for _, held := range copies {
+		for name := range held.Charts {
+			artifacts, failure := p.fetcher.ImageArtifacts(ctx, name, copies)
+			add(name, artifacts, failure)
+		}
+	}
+	for _, chart := range charts {
+		switch name := chart.Reference(); {
+		case name == "":
+			p.fetcher.Notify.Warnf("the chart %s is not copied; give its HelmChartProxy one exact version", chart)
+		case p.index.Charts[name] == "":
+			artifacts, failure := p.fetcher.ChartArtifacts(ctx, chart, copies)
+			add(name, artifacts, failure)
+		}
+	}
+	return err
 }
 
 // add records a group of artifacts, under a name in one of the index's maps.

@@ -9,6 +9,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -32,6 +33,7 @@ func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*rende
 			for _, variable := range inspections[provider].Variables() {
 				known = append(known, strings.ToUpper(variable.Name))
 			}
+			known = append(known, inspections[provider].Bundle.Spec.ActivatedBy...)
 		}
 		for _, key := range slices.Sorted(maps.Keys(layer)) {
 			finding := validate.Finding{Rule: "values", Object: owner, Field: key, Place: g.BOM.Source}
@@ -53,6 +55,17 @@ func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*rende
 	check("values", g.BOM.Values, g.BOM.Providers)
 	for _, provider := range g.BOM.Providers {
 		check(provider.Name, provider.Values, append(slices.Clip(overlays), provider))
+		byPattern := provider.PlanValues.ByPattern()
+		for _, pattern := range slices.Sorted(maps.Keys(byPattern)) {
+			check(provider.Name+": "+pattern, byPattern[pattern], append(slices.Clip(overlays), provider))
+			if inspection := inspections[provider]; inspection != nil && len(inspection.Plans) > 0 && !matchesPlan(pattern, inspection) {
+				findings = append(findings, validate.Finding{
+					Level: validate.Error, Rule: "values", Object: provider.Name, Field: pattern, Place: g.BOM.Source,
+					Message: "planValues: no plan has such a name", Nearest: message.Nearest(pattern, layout.PlanNames(inspection.Plans)),
+					Fix: "correct or remove it",
+				})
+			}
+		}
 	}
 	for _, release := range g.BOM.Releases {
 		for _, name := range slices.Sorted(maps.Keys(release.Values)) {
@@ -68,4 +81,9 @@ func checkValues(g *generate.Generator, inspections map[*resolve.Provider]*rende
 		}
 	}
 	return findings
+}
+
+func matchesPlan(pattern string, inspection *render.Inspection) bool {
+	alone := bom.NewPlanValues(map[string]bom.Values{pattern: ""})
+	return slices.ContainsFunc(inspection.Plans, func(plan layout.Plan) bool { return len(alone.For(plan.Name)) > 0 })
 }

@@ -46,7 +46,7 @@ func (t overlayTrial) run(ctx context.Context) (findings []validate.Finding) {
 	findings = t.misspeltNames()
 	before := t.g.WithBOM(t.g.BOM.Before(t.overlay.Bundle.Provider))
 	t.g = t.g.WithBOM(before.BOM.With(t.overlay.Bundle.Provider))
-	if len(t.overlay.Files.Under(layout.ClusterOverlays)) > 0 {
+	if len(t.overlay.Files.Under(layout.ClusterOverlays)) > 0 || layout.HasResources(t.overlay.Files) {
 		findings = append(findings, t.onPlans(ctx, before, own)...)
 	}
 	if len(t.overlay.Files.Under(layout.ComponentsOverlays)) > 0 {

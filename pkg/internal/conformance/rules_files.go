@@ -86,7 +86,7 @@ func misplaced(name string) (typed, meant string) {
 		return first + "/", layout.TestsDir
 	default:
 		folder := strings.Replace(first, "policy", "policies", 1)
-		if near := nearFolder(folder, "plans", "overlays", "policies", "lib", "adapters"); near != "" {
+		if near := nearFolder(folder, "plans", "overlays", "policies", "lib", "adapters", "resources"); near != "" {
 			return first + "/", near + "/"
 		}
 	}

@@ -84,6 +84,8 @@ func (m MachineChange) allows(other MachineChange) bool {
 type Impact struct {
 	Machines []MachineChange
 	Deleted  []manifest.Key
+	// Removed are the objects, and the Helm releases, that are deleted from the workload cluster.
+	Removed []manifest.Key
 }
 
 // Beyond returns the part of an impact that another does not cover. Outdating a machine destroys nothing, so it is never part of that.
@@ -94,17 +96,22 @@ func (i Impact) Beyond(allowed Impact) Impact {
 			return isAllowed || change.Effect == OnDelete
 		}),
 		Deleted: slices.DeleteFunc(slices.Clone(i.Deleted), func(key manifest.Key) bool { return slices.Contains(allowed.Deleted, key) }),
+		Removed: slices.DeleteFunc(slices.Clone(i.Removed), func(key manifest.Key) bool { return slices.Contains(allowed.Removed, key) }),
 	}
 }
 
 // With returns both impacts.
 func (i Impact) With(other Impact) Impact {
-	return Impact{Machines: slices.Concat(i.Machines, other.Machines), Deleted: slices.Concat(i.Deleted, other.Deleted)}
+	return Impact{
+		Machines: slices.Concat(i.Machines, other.Machines),
+		Deleted:  slices.Concat(i.Deleted, other.Deleted), Removed: slices.Concat(i.Removed, other.Removed),
+	}
 }
 
 // IsEmpty reports whether nothing is destroyed.
 func (i Impact) IsEmpty() bool {
-	return len(i.Deleted) == 0 && !slices.ContainsFunc(i.Machines, func(change MachineChange) bool { return change.Effect != OnDelete })
+	destroys := func(change MachineChange) bool { return change.Effect != OnDelete }
+	return len(i.Deleted)+len(i.Removed) == 0 && !slices.ContainsFunc(i.Machines, destroys)
 }
 
 // String says what is destroyed, as in "replaces 3 machines of KubeadmControlPlane/demo and deletes ConfigMap/note".
@@ -132,6 +139,13 @@ func (i Impact) String() string {
 			verb := map[Effect]string{Managed: "upgrades", Replace: "replaces", MayReplace: "may replace", Delete: "deletes"}[effect]
 			parts = append(parts, verb+" "+message.List(groups))
 		}
+	}
+	var removed []string
+	for _, key := range i.Removed {
+		removed = append(removed, key.String())
+	}
+	if len(removed) > 0 {
+		parts = append(parts, "deletes "+message.List(removed)+" from the cluster")
 	}
 	return strings.Join(parts, ", and ")
 }

@@ -10,10 +10,15 @@ import (
 const reconcileStrategy = "Reconcile"
 
 // AppliedOnce returns the payloads of a ClusterResourceSet that passes no change on. It is nil for any other object.
-func AppliedOnce(set *manifest.Object) (payloads []manifest.Key) {
+func AppliedOnce(set *manifest.Object) []manifest.Key {
 	if set.GroupKind() != kinds.ClusterResourceSet || set.Text("spec", "strategy") == reconcileStrategy {
 		return nil
 	}
+	return Payloads(set)
+}
+
+// Payloads returns the Secrets and ConfigMaps that a ClusterResourceSet applies.
+func Payloads(set *manifest.Object) (payloads []manifest.Key) {
 	for _, fields := range set.Maps("spec", "resources") {
 		resource := manifest.New(fields)
 		kind := schema.GroupKind{Kind: resource.Text("kind")}

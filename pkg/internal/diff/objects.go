@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
@@ -29,6 +30,8 @@ type Object struct {
 	Action Action
 	Key    manifest.Key
 	Fields []Field
+	// Addon, if not "", names the add-on that puts the object into the workload cluster.
+	Addon string
 }
 
 // Objects returns what turns one manifest into another, without the values of secrets. Of two objects with one key,
@@ -54,6 +57,30 @@ func Objects(old, current []*manifest.Object, notify *message.Notifier) (changes
 		if before[object.Key()] == object && after[object.Key()] == nil {
 			changes = append(changes, Object{Action: Delete, Key: object.Key()})
 		}
+	}
+	return changes
+}
+
+// Addons is Objects for what the bundles' add-ons in two manifests put into the workload cluster.
+func Addons(old, current []*manifest.Object, notify *message.Notifier) []Object {
+	owners := map[manifest.Key]string{}
+	differing := func(sets, others []addon.Packed) (objects []*manifest.Object) {
+		for _, set := range sets {
+			isSame := func(other addon.Packed) bool { return other.Name == set.Name && other.Equal(set) }
+			if set.Name == "" || slices.ContainsFunc(others, isSame) {
+				continue
+			}
+			for _, object := range set.Objects() {
+				manifest.Path{"metadata", "annotations", addon.NameKey}.Delete(object.Object)
+				objects, owners[object.Key()] = append(objects, object), set.Name
+			}
+		}
+		return objects
+	}
+	before, after := addon.In(old), addon.In(current)
+	changes := Objects(differing(before, after), differing(after, before), notify)
+	for i := range changes {
+		changes[i].Addon = owners[changes[i].Key]
 	}
 	return changes
 }

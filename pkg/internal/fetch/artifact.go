@@ -71,10 +71,10 @@ func (f *Fetcher) CopiedArtifacts(ctx context.Context, from *Copy, manifest dige
 func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Copy) (artifacts []Artifact, err error) {
 	repository, version := images.Split(name)
 	im := &image{Fetcher: f}
-	if index := slices.IndexFunc(copies, func(c *Copy) bool { return c.Images[name] != "" }); index >= 0 {
+	if index := slices.IndexFunc(copies, func(c *Copy) bool { return c.manifestOf(name) != "" }); index >= 0 {
 		im.location = copies[index].location
 		im.ref.Repository += "/" + imagePath(name)
-		im.ref.Reference = copies[index].Images[name].String()
+		im.ref.Reference = copies[index].manifestOf(name).String()
 	} else {
 		im.ref, err = source.Reference(f.Config.Mirror("oci://"+repository+version), "latest")
 		if err != nil {

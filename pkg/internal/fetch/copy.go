@@ -1,14 +1,17 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
@@ -29,6 +32,8 @@ type Index struct {
 	// Sources is keyed by Request.Name, and Images by the references as manifests have them.
 	Sources map[string]digest.Digest `json:"sources"`
 	Images  map[string]digest.Digest `json:"images,omitempty"`
+	// Charts is keyed by the Reference of each Helm chart. They are kept as container images are.
+	Charts map[string]digest.Digest `json:"charts,omitempty"`
 }
 
 // A Copy is what `bom copy` wrote. It serves the sources of its BOM in place of their servers.
@@ -111,6 +116,20 @@ func (c *Copy) ImageName(name string) string {
 	_, version := images.Split(name)
 	return c.ref.Registry + "/" + c.ref.Repository + "/" + imagePath(name) + version
 }
+
+// ChartRepository returns the address at which Helm finds the copy of a chart, or "" if it has none that can be pulled.
+func (c *Copy) ChartRepository(chart addon.Chart) string {
+	if c.archive != "" || c.Charts[chart.Reference()] == "" {
+		return ""
+	}
+	return "oci://" + path.Dir(path.Join(c.ref.Registry, c.ref.Repository, imagePath(chart.Reference())))
+}
+
+// Registry returns the host of a copy that is no archive.
+func (c *Copy) Registry() string { return c.ref.Registry }
+
+// manifestOf returns the digest of a container image or a chart, or "".
+func (c *Copy) manifestOf(name string) digest.Digest { return cmp.Or(c.Images[name], c.Charts[name]) }
 
 // IsArchive reports whether the copy is a file.
 func (c *Copy) IsArchive() bool { return c.archive != "" }

@@ -67,6 +67,7 @@ func (g *Generator) Render(ctx context.Context, set *values.Set, overlays []*ytt
 		return cluster, err
 	}
 	g.redirectKubeadm(cluster.Objects)
+	g.redirectCharts(cluster)
 	return cluster, g.addVersion(ctx, cluster)
 }
 
@@ -94,7 +95,7 @@ func (g *Generator) request(ctx context.Context, set *values.Set, overlays []*yt
 		return request, nil, err
 	}
 	releases := g.releasesFor(ctx, request)
-	err = g.useBOM(set, provider, releases)
+	err = g.useBOM(ctx, set, provider, releases)
 	plan, _ := set.Given(values.Plan)
 	request.Plan = plan.Text
 	return request, releases, err

@@ -50,6 +50,11 @@ func (g *Generator) Select(ctx context.Context, selectors map[label.Type][]strin
 	if len(absent) > 0 {
 		g.Notify.Warnf("the BOM has no %s, so the management cluster must have that already", strings.Join(absent, " and no "))
 	}
+	// Rendering reports an overlay bundle that cannot be opened.
+	overlays, _ := g.Clusters.OverlayBundles(ctx, resolve.Names(providers), set)
+	for _, bundle := range overlays {
+		providers = g.withNeeds(bundle, providers)
+	}
 	providers = g.withPrerequisites(ctx, providers)
 	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
 	return providers, nil
@@ -112,13 +117,18 @@ func (g *Generator) withPrerequisites(ctx context.Context, providers []*resolve.
 		if err != nil {
 			continue // rendering reports it
 		}
-		for _, name := range bundle.Spec.Prerequisites {
-			switch needed := g.BOM.Get(name); {
-			case needed == nil:
-				g.Notify.Warnf("%s needs %s, which the BOM lacks, so the management cluster must have that already", bundle.Name, name)
-			case !slices.Contains(providers, needed):
-				providers = append(providers, needed)
-			}
+		providers = g.withNeeds(bundle, providers)
+	}
+	return providers
+}
+
+func (g *Generator) withNeeds(bundle *resolve.Bundle, providers []*resolve.Provider) []*resolve.Provider {
+	for _, name := range bundle.Spec.Prerequisites {
+		switch needed := g.BOM.Get(name); {
+		case needed == nil:
+			g.Notify.Warnf("%s needs %s, which the BOM lacks, so the management cluster must have that already", bundle.Name, name)
+		case !slices.Contains(providers, needed):
+			providers = append(providers, needed)
 		}
 	}
 	return providers

@@ -118,6 +118,9 @@ func (g *Generator) facts(ctx context.Context, name string) (facts, error) {
 		{subject: "content"}: hash.String(), {subject: "contract"}: contract,
 	}
 	found.addValues("", provider.Values)
+	for pattern, given := range provider.PlanValues.ByPattern() {
+		found.addValues(" for the plans "+pattern, given)
+	}
 	variables, objects := slices.Concat(inspection.ComponentVariables, inspection.OverlayVariables), inspection.Components
 	for _, template := range inspection.Templates {
 		variables, objects = append(variables, template.Variables...), slices.Concat(objects, template.Objects)

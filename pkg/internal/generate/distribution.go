@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -12,9 +13,16 @@ import (
 )
 
 // useBOM puts the BOM's values for a provider below the user's, and makes the version that of one of some releases.
-func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider, releases resolve.Releases) error {
+func (g *Generator) useBOM(ctx context.Context, set *values.Set, provider *resolve.Provider, releases resolve.Releases) error {
 	providers := append(g.BOM.OfType(label.Overlay), provider)
 	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
+	plan := ""
+	if slices.ContainsFunc(providers, func(provider *resolve.Provider) bool { return provider.PlanValues != "" }) {
+		chosen, _ := set.Given(values.Plan)
+		// Rendering reports a plan that cannot be found.
+		plan, _ = g.Clusters.PlanName(ctx, provider, chosen.Text)
+		set.SetDefaults(g.BOM.PlanValuesFor(plan, nil, providers...))
+	}
 	if len(releases) == 0 {
 		return nil
 	}
@@ -29,7 +37,7 @@ func (g *Generator) useBOM(set *values.Set, provider *resolve.Provider, releases
 	if release == nil {
 		release = &releases[len(releases)-1]
 	}
-	set.SetDefaults(g.BOM.ValuesFor(release, providers...))
+	set.SetDefaults(g.BOM.PlanValuesFor(plan, release, providers...))
 	// The cluster stores this, so that a new default does not upgrade it.
 	set.Fix(values.KubernetesVersion, release.Version)
 	own, given := resolve.Layer(release.Values[provider.Name]), set.All()

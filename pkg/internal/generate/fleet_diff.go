@@ -15,7 +15,7 @@ import (
 // A ClusterChange is what another BOM does to one cluster's manifest.
 type ClusterChange struct {
 	Name, Namespace string
-	Objects         []diff.Object
+	Objects, Addons []diff.Object
 	Machines        []contract.MachineChange
 }
 
@@ -36,6 +36,7 @@ func (g *Generator) DiffFleet(ctx context.Context, next *Generator, fleet *Fleet
 		}
 		change := ClusterChange{Name: current.Name, Namespace: current.Namespace}
 		change.Objects = diff.Objects(old.Objects, current.Objects, g.Notify)
+		change.Addons = diff.Addons(old.Objects, current.Objects, g.Notify)
 		if len(change.Objects) > 0 {
 			request := next.checkRequest(ctx, current, validate.On)
 			request.Old, request.Templates = old.Objects, contract.Rename

@@ -40,21 +40,22 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 			}
 		}
 	}
-	providers := g.BOM.Providers
 	for _, release := range releases {
-		lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
-			sources := given.Over(g.BOM.ValuesFor(release, provider))
-			if release != nil {
-				sources = sources.Under(values.One(values.KubernetesVersion, release.Version, values.FromBOM))
+		for _, plan := range g.BOM.PlanPatterns() {
+			// Only the entries with values for that plan can differ from the first round.
+			providers := slices.DeleteFunc(slices.Clone(g.BOM.Providers), func(provider *resolve.Provider) bool {
+				return plan != "" && provider.Type() != label.Overlay && len(provider.PlanValues.For(plan)) == 0
+			})
+			lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
+				return g.Inspector.Images(ctx, provider, g.setFor(given, plan, release, provider))
+			})
+			if err := errors.Join(errs...); err != nil {
+				return nil, err
 			}
-			return g.Inspector.Images(ctx, provider, sources.Set(g.Notify))
-		})
-		if err := errors.Join(errs...); err != nil {
-			return nil, err
-		}
-		for i, list := range lists {
-			add(providers[i].Name, list)
-			add(values.FromBOM.String(), imagesIn(g.BOM.ValuesFor(release, providers[i])))
+			for i, list := range lists {
+				add(providers[i].Name, list)
+				add(values.FromBOM.String(), imagesIn(g.BOM.PlanValuesFor(plan, release, providers[i])))
+			}
 		}
 		if release != nil && slices.Contains(g.BOM.ControlPlanesOf(*release), label.KubeadmControlPlane) {
 			own, err := boot.ImagesOf(release.Version)
@@ -71,6 +72,15 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 		found = append(found, Image{Image: image, Providers: users[image], Variables: images.Variables(image)})
 	}
 	return found, nil
+}
+
+// setFor returns the user's values over the BOM's, for a listing. release may be nil.
+func (g *Generator) setFor(given values.Sources, plan string, release *bom.KubernetesRelease, providers ...*resolve.Provider) *values.Set {
+	sources := given.Over(g.BOM.PlanValuesFor(plan, release, providers...))
+	if release != nil {
+		sources = sources.Under(values.One(values.KubernetesVersion, release.Version, values.FromBOM))
+	}
+	return sources.Set(g.Notify)
 }
 
 // chooseReleases returns the releases of some versions, or else the BOM's. Where there are none it returns one nil.

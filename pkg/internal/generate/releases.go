@@ -41,7 +41,7 @@ func (g *Generator) releasesFor(ctx context.Context, request render.Request) res
 	var fitting []string
 	for _, stack := range stacks {
 		request.Set = set.Quiet()
-		if quiet.useBOM(request.Set, request.Provider, g.BOM.ReleasesFor(stack)) != nil {
+		if quiet.useBOM(ctx, request.Set, request.Provider, g.BOM.ReleasesFor(stack)) != nil {
 			continue
 		}
 		plan, _ := request.Set.Given(values.Plan)

@@ -3,7 +3,6 @@ package generate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,7 +49,12 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, nil
 	}
 	findings = append(findings, g.validator.Keep(validate.APIServerFlags(contract.VersionIn(cluster.Objects), cluster.APIServerFlags))...)
+	ofAddons, err := g.checkAddons(ctx, cluster.Addons)
+	if err != nil {
+		return validate.NewReport(findings, mode, g.Notify), validate.Result{}, err
+	}
 	result, err := g.validator.Manifest(ctx, g.checkRequest(ctx, cluster, mode))
+	findings = append(findings, ofAddons...)
 	for _, finding := range result.Findings {
 		if finding.Rule == validate.RuleFeature {
 			finding = cluster.nameFeature(finding)
@@ -108,12 +112,10 @@ func crdPolicy(mode validate.Mode, rendered resolve.FetchPolicy) resolve.FetchPo
 	return max(rendered, resolve.Cached)
 }
 
-// SchemaErrors returns the errors of one object against a CRD.
+// SchemaErrors returns what an API server with a CRD would refuse in one object.
 func (g *Generator) SchemaErrors(ctx context.Context, object *manifest.Object, definition *kinds.Definition) []validate.Finding {
 	crds := func(schema.GroupKind) (kinds.Search, error) { return kinds.Search{Definition: definition}, nil }
 	// This search cannot fail, and the caller sees an interruption in its context.
-	result, _ := g.validator.Manifest(ctx, validate.Request{Objects: []*manifest.Object{object}, CRDs: crds})
-	return slices.DeleteFunc(result.Findings, func(finding validate.Finding) bool {
-		return finding.Rule != validate.RuleSchema && finding.Rule != validate.RuleUnknownField
-	})
+	findings, _ := g.validator.Objects(ctx, []*manifest.Object{object}, crds)
+	return findings
 }

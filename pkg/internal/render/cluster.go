@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -48,6 +49,8 @@ type Cluster struct {
 	Objects               []*manifest.Object
 	// Bundles are the provider's and the overlay bundles that applied.
 	Bundles []*resolve.Bundle
+	// Addons are what those bundles render for the cluster itself. Objects has them packed.
+	Addons []addon.Addon
 	// Remarks are those of plans and overlays.
 	yttplan.Remarks
 	// FetchPolicy is the policy under which rendering fetched bases; validation may use it too.
@@ -78,6 +81,8 @@ type build struct {
 	// renderPlan gives the plan's own objects. A ytt plan ignores the arguments.
 	renderPlan func(kinds.Finder, *message.Notifier) ([]*manifest.Object, error)
 	overlays   []*yttplan.Pass
+	// resources holds the passes of the add-ons, each named after its bundle.
+	resources []*yttplan.Pass
 	// user holds the user's overlays, and everyOverlay says that bundles count even if no value activates them.
 	user         []*yttplan.Overlay
 	everyOverlay bool
@@ -152,6 +157,9 @@ func (r *ClusterRenderer) Render(ctx context.Context, request Request) (*Cluster
 	err = b.setNamespaces(ctx, objects)
 	if err == nil && b.finish != nil {
 		err = b.plan.bundle.Wrap(b.finish(objects))
+	}
+	if err == nil {
+		err = b.addAddons(ctx, request.Trial)
 	}
 	return &b.result, err
 }

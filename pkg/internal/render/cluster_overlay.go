@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // An OverlayError is the failure of an overlay on a plan that has rendered.
@@ -38,17 +39,23 @@ func (b *build) bindOverlays(ctx context.Context) error {
 		return err
 	}
 	bundles := append([]*resolve.Bundle{b.plan.bundle}, shared...)
-	var sources []*yttplan.Source
+	var sources, resources []*yttplan.Source
 	// The default of one overlay may activate another, so this repeats until no more bundles become active.
 	for counted := -1; counted < len(b.result.Bundles); {
 		counted = len(b.result.Bundles)
-		b.result.Bundles = slices.DeleteFunc(slices.Clone(bundles), func(bundle *resolve.Bundle) bool { return !b.isActive(bundle) })
+		b.result.Bundles = slices.DeleteFunc(slices.Clone(bundles), func(bundle *resolve.Bundle) bool {
+			return bundle != b.plan.bundle && !b.isActive(bundle)
+		})
 		sources, err = b.bundleSources(ctx)
 		if err != nil {
 			return err
 		}
 		sources = append(sources, user...)
-		if err := b.inheritDefaults(ctx, sources); err != nil {
+		resources, err = b.resourceSources(ctx)
+		if err != nil {
+			return err
+		}
+		if err := b.inheritDefaults(ctx, append(slices.Clip(sources), resources...)); err != nil {
 			return err
 		}
 	}
@@ -59,7 +66,8 @@ func (b *build) bindOverlays(ctx context.Context) error {
 		}
 		b.overlays = append(b.overlays, overlay)
 	}
-	return nil
+	b.resources, err = syncx.Map(1, resources, func(source *yttplan.Source) (*yttplan.Pass, error) { return b.bind(ctx, source) })
+	return err
 }
 
 // isActive reports whether a bundle's overlays are to run. The defaults of another tool's plan activate none,
@@ -71,15 +79,22 @@ func (b *build) isActive(bundle *resolve.Bundle) bool {
 	return isActivatedBy(bundle, b.Set) || byDefault || b.everyOverlay
 }
 
+func (b *build) policyFor(bundle *resolve.Bundle) resolve.FetchPolicy {
+	if bundle == b.plan.bundle {
+		return b.plan.policy
+	}
+	return resolve.Remote
+}
+
 // bundleSources returns the passes of the active bundles. An overlay bundle without overlays gives that of its schema.
 func (b *build) bundleSources(ctx context.Context) (sources []*yttplan.Source, err error) {
 	for _, bundle := range b.result.Bundles {
-		policy := resolve.Remote
-		if bundle == b.plan.bundle {
-			policy = b.plan.policy
+		if !b.isActive(bundle) {
+			continue
 		}
+		policy := b.policyFor(bundle)
 		source, err := b.sources.bundleSource(ctx, bundle, layout.ClusterOverlays, policy)
-		if err == nil && bundle != b.plan.bundle && source == nil && !layout.HasOverlays(bundle.Own) {
+		if err == nil && bundle != b.plan.bundle && source == nil && !layout.HasOverlays(bundle.Own) && !layout.HasResources(bundle.Own) {
 			source, err = b.sources.schemaSource(ctx, bundle, policy)
 		}
 		if err != nil {

@@ -37,8 +37,8 @@ func (r *Inspector) Images(ctx context.Context, provider *resolve.Provider, set 
 
 // ImagesIn returns the images of a bundle that was inspected with some values.
 func (r *Inspector) ImagesIn(ctx context.Context, inspection *Inspection, given values.Layer) []string {
-	objects := r.overlaidComponents(ctx, inspection, given)
-	unrendered := []string{layout.ClusterOverlays}
+	objects := slices.Concat(r.overlaidComponents(ctx, inspection, given), inspection.Resources)
+	unrendered := []string{layout.ClusterOverlays, layout.ResourcesDir}
 	if inspection.ComponentsFile == "" {
 		unrendered = append(unrendered, layout.ComponentsOverlays)
 	}
@@ -56,7 +56,7 @@ func (r *Inspector) ImagesIn(ctx context.Context, inspection *Inspection, given 
 		found = append(found, images.Find(object)...)
 	}
 	// Overlays run on clusters that only their users have, so their text and values must tell.
-	if len(inspection.Files.Under(layout.ClusterOverlays)) > 0 {
+	if len(inspection.Files.Under(layout.ClusterOverlays)) > 0 || layout.HasResources(inspection.Files) {
 		unrendered = append(unrendered, layout.LibDir)
 	}
 	slices.Sort(unrendered)

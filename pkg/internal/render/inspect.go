@@ -35,6 +35,8 @@ type Inspection struct {
 	ComponentVariables []values.Variable
 	// OverlayVariables are those of the bundle's overlays.
 	OverlayVariables []values.Variable
+	// Resources are the objects of its add-on, if that renders with the values at hand.
+	Resources []*manifest.Object
 	// Refused names the overlays' variables whose values the schema refuses.
 	Refused   []string
 	Templates []Template
@@ -145,8 +147,11 @@ func (r *Inspector) inspectYtt(ctx context.Context, inspection *Inspection, plan
 }
 
 func (r *Inspector) inspectOverlays(ctx context.Context, inspection *Inspection, set *values.Set) {
-	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays} {
+	for _, dir := range []string{layout.ClusterOverlays, layout.ComponentsOverlays, layout.ResourcesDir} {
 		local := r.newScope(set)
+		if dir == layout.ResourcesDir {
+			local.Fixed = exampleFixed(inspection.Bundle.Name)
+		}
 		source, err := r.linted(ctx, inspection.Bundle, dir)
 		if source != nil && err == nil {
 			var bound *yttplan.Pass
@@ -154,12 +159,26 @@ func (r *Inspector) inspectOverlays(ctx context.Context, inspection *Inspection,
 			if err == nil {
 				inspection.Refused = append(inspection.Refused, bound.Refused...)
 			}
+			// Without the values that it needs, only an add-on's text tells its images.
+			if err == nil && dir == layout.ResourcesDir && local.check() == nil {
+				inspection.Resources, _, _ = bound.RunBeside(ctx, nil)
+			}
 		}
 		if err != nil {
 			inspection.Faults = append(inspection.Faults, Fault{File: dir, Err: err})
 		}
 		inspection.OverlayVariables = values.Merge(append(inspection.OverlayVariables, local.variables...))
 	}
+}
+
+// exampleFixed returns what lcm gives to every pass of a cluster, for a pass that runs without one.
+func exampleFixed(provider string) map[string]values.Value {
+	fixed := map[string]values.Value{}
+	texts := map[string]string{values.ClusterName: "example", values.Namespace: "default", providerName: provider, providerVersion: "v0.0.0"}
+	for name, text := range texts {
+		fixed[name] = values.Value{Text: text, Source: values.Default}
+	}
+	return fixed
 }
 
 // linted returns the pass of a bundle's folder, or nil, with any fault that Lint finds in it.

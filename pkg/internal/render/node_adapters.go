@@ -95,21 +95,27 @@ func (s *sources) providersAdapter(ctx context.Context, selected *resolve.Bundle
 	return nil, nil
 }
 
-// runOverlay runs a pass over a cluster's objects, with lcm's library if it loads that.
-func (s *sources) runOverlay(ctx context.Context, pass *yttplan.Pass, selected *resolve.Bundle, objects []*manifest.Object,
-) ([]*manifest.Object, yttplan.Remarks, error) {
+// withLibrary gives a pass over a cluster's objects lcm's library, if it loads that.
+func (s *sources) withLibrary(ctx context.Context, pass *yttplan.Pass, selected *resolve.Bundle, objects []*manifest.Object,
+) (*yttplan.Pass, error) {
 	if !pass.LoadsLibrary() {
-		return pass.Run(ctx, objects)
+		return pass, nil
 	}
 	adapters, err := s.adaptersFor(ctx, selected, objects)
 	if err != nil {
-		return nil, yttplan.Remarks{}, err
+		return nil, err
 	}
 	library, err := adapters.Library()
+	return pass.With(library), err
+}
+
+func (s *sources) runOverlay(ctx context.Context, pass *yttplan.Pass, selected *resolve.Bundle, objects []*manifest.Object,
+) ([]*manifest.Object, yttplan.Remarks, error) {
+	pass, err := s.withLibrary(ctx, pass, selected, objects)
 	if err != nil {
 		return nil, yttplan.Remarks{}, err
 	}
-	return pass.With(library).Run(ctx, objects)
+	return pass.Run(ctx, objects)
 }
 
 func (b *build) nodeRun(ctx context.Context, objects []*manifest.Object) (nodes.Run, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"github.com/capi-lcm/lcm/pkg/internal/render/yttplan"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -42,10 +43,10 @@ func (s *sources) warnOfMisspeltTarget(bundle *resolve.Bundle, providers []strin
 	}
 }
 
-// warnIfIdle warns of an overlay bundle that has no base, overlays, policies or adapters.
+// warnIfIdle warns of an overlay bundle that has no base, overlays, resources, policies or adapters.
 func (s *sources) warnIfIdle(bundle *resolve.Bundle) {
 	hasData := len(bundle.Own.Under(layout.PoliciesDir))+len(bundle.Spec.Adapters) > 0
-	if bundle.BaseRequest != nil || layout.HasOverlays(bundle.Own) || hasData {
+	if bundle.BaseRequest != nil || layout.HasOverlays(bundle.Own) || layout.HasResources(bundle.Own) || hasData {
 		return
 	}
 	outcome := "does nothing"
@@ -55,13 +56,15 @@ func (s *sources) warnIfIdle(bundle *resolve.Bundle) {
 	s.notify.Warnf("%s %s: it has no files in %s or %s", bundle.Name, outcome, layout.ClusterOverlays, layout.ComponentsOverlays)
 }
 
-// isActivatedBy reports whether the values set one of the variables in a bundle's activatedBy, or it lists none.
+// isActivatedBy reports whether the values set one of the variables in a bundle's activatedBy, or it lists none. false does not
+// turn on a bundle that would install something.
 func isActivatedBy(bundle *resolve.Bundle, set *values.Set) bool {
+	installs := layout.HasResources(bundle.Own) || len(bundle.Spec.Prerequisites) > 0
 	isActive := len(bundle.Spec.ActivatedBy) == 0
 	for _, name := range bundle.Spec.ActivatedBy {
 		// Every name is looked up, so that all are known when a misspelt one needs its nearest.
 		value, isSet := set.Lookup(name)
-		if isSet && value.Text != "" {
+		if isSet && value.Text != "" && (!installs || !yttplan.IsFalse(value)) {
 			isActive = true
 		}
 	}

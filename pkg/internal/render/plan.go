@@ -34,6 +34,15 @@ type LoneTemplate struct {
 
 var yttLine = regexp.MustCompile(`(?m)^\s*#@ *(load\(|data/values|def |if |for )`)
 
+// PlanName returns the name of the plan that a choice, which may be "", means.
+func (r *ClusterRenderer) PlanName(ctx context.Context, provider *resolve.Provider, choice string) (string, error) {
+	chosen, err := r.choosePlan(ctx, Request{Provider: provider, Plan: choice})
+	if err != nil {
+		return "", err
+	}
+	return chosen.Name, nil
+}
+
 func (r *ClusterRenderer) choosePlan(ctx context.Context, request Request) (*plan, error) {
 	if r.lone == nil {
 		return r.sources.choosePlan(ctx, request.Provider, request.Plan)

@@ -88,7 +88,7 @@ func (s *sources) bundleSource(
 		}
 		source, err := yttplan.FromBundle(bundle.Name, files, dir)
 		if source != nil {
-			source.Partial = dir == layout.ClusterOverlays || dir == layout.ComponentsOverlays
+			source.Partial = dir == layout.ClusterOverlays || dir == layout.ComponentsOverlays || dir == layout.ResourcesDir
 			source.IsBuiltin = bundle.IsBuiltin() && source.IsWithin(bundle.Own)
 		}
 		return source, err

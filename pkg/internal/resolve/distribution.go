@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -61,16 +62,48 @@ func (d *Distribution) add(top Distribution) {
 	}
 }
 
-// ValuesFor returns the BOM's values for some providers: its own, the entries' over those, and a release's on top.
+// withValues returns the provider with the values of an entry over its own.
+func (p *Provider) withValues(top bom.Entry) *Provider {
+	with, byPattern := p.Through(p.Fetcher), p.PlanValues.ByPattern()
+	for pattern, given := range top.PlanValues.ByPattern() {
+		byPattern[pattern] = over(given, byPattern[pattern])
+	}
+	with.Values, with.PlanValues = over(top.Values, p.Values), bom.NewPlanValues(byPattern)
+	return with
+}
+
+// ValuesFor is PlanValuesFor where no plan is chosen.
 func (b *BOM) ValuesFor(release *bom.KubernetesRelease, providers ...*Provider) values.Layer {
-	layer := Layer(b.Values)
+	return b.PlanValuesFor("", release, providers...)
+}
+
+// PlanValuesFor returns the BOM's values for some providers: its own, the entries' over those, then the entries' for a plan, and a
+// release's on top. What is null for the plan stays unset, so that a plan can do without a release's machine image.
+func (b *BOM) PlanValuesFor(plan string, release *bom.KubernetesRelease, providers ...*Provider) values.Layer {
+	layer, forPlan := Layer(b.Values), values.Layer{}
 	for _, provider := range providers {
 		layer = Layer(provider.Values).Over(layer)
+		if plan != "" && provider.PlanValues != "" {
+			for _, given := range provider.PlanValues.For(plan) {
+				forPlan = Layer(given).Over(forPlan)
+			}
+		}
 	}
+	layer = forPlan.Over(layer)
 	if release != nil {
 		for _, provider := range providers {
 			layer = Layer(release.Values[provider.Name]).Over(layer)
 		}
 	}
-	return layer
+	maps.DeleteFunc(forPlan, func(_ string, value *values.Value) bool { return value != nil })
+	return forPlan.Over(layer)
+}
+
+// PlanPatterns returns "", and each pattern of the entries' planValues. Each stands for the plans that it matches.
+func (b *BOM) PlanPatterns() []string {
+	patterns := []string{""}
+	for _, provider := range b.Providers {
+		patterns = slices.AppendSeq(patterns, maps.Keys(provider.PlanValues.ByPattern()))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(patterns)))
 }

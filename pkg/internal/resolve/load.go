@@ -192,6 +192,14 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		}
 	}
 	for _, entry := range parsed.Spec.Providers {
+		if at, isIncluded := positions[entry.Name]; entry.OnlyAddsValues() {
+			if !isIncluded {
+				hint := message.DidYouMean(entry.Name, slices.Collect(maps.Keys(positions)))
+				return nil, fmt.Errorf("%s: %s has only values, and no included BOM has that entry%s", doc.Name, entry.Name, hint)
+			}
+			add(resolved.Providers[at].withValues(entry))
+			continue
+		}
 		provider, err := NewProvider(l.Fetcher, entry, doc.Dir)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", doc.Name, entry.Name, err)

@@ -60,6 +60,10 @@ func secretsIn(spec bom.Spec) (found []bomSecret) {
 	add("spec.values", spec.Values)
 	for _, entry := range spec.Providers {
 		add("the entry "+entry.Name, entry.Values)
+		byPattern := entry.PlanValues.ByPattern()
+		for _, pattern := range slices.Sorted(maps.Keys(byPattern)) {
+			add(fmt.Sprintf("the entry %s for the plans %s", entry.Name, pattern), byPattern[pattern])
+		}
 	}
 	for _, release := range spec.KubernetesReleases {
 		for _, name := range slices.Sorted(maps.Keys(release.Values)) {

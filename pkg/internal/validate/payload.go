@@ -8,20 +8,18 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 )
 
-// resourceSetSecret is the type that a Secret needs for a ClusterResourceSet to read it.
-const resourceSetSecret = kinds.AddonsGroup + "/resource-set"
-
 // payload checks what a ClusterResourceSet would apply from a Secret or a ConfigMap.
 func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
 	reporter := &check{object: holder.object}
 	isSecret := holder.object.GroupKind() == kinds.Secret
-	if isSecret && holder.object.Text("type") != resourceSetSecret {
-		reporter.report(Warning, RulePayload, "type", fmt.Sprintf("%s reads only Secrets of type %s", c.object, resourceSetSecret))
+	if isSecret && holder.object.Text("type") != addon.SecretType {
+		reporter.report(Warning, RulePayload, "type", fmt.Sprintf("%s reads only Secrets of type %s", c.object, addon.SecretType))
 	}
 	for _, name := range []string{"data", "stringData"} {
 		entries, _ := holder.object.Object[name].(map[string]any)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -54,7 +55,8 @@ func (c *check) references(x *index) {
 			return
 		}
 		found := c.follow(x, slices.Concat(manifest.Path{"spec"}, path, manifest.Path{"name"}), ref)
-		if found != nil && isResourceSet && !x.payloads[found] && !IsEncrypted(found.object) {
+		// A bundle's add-on was judged object by object before it was packed.
+		if found != nil && isResourceSet && !x.payloads[found] && !IsEncrypted(found.object) && addon.NameOf(found.object) == "" {
 			x.payloads[found] = true
 			c.payload(found, x.parsed)
 		}

@@ -109,6 +109,19 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 	return result, nil
 }
 
+// Objects checks each object by itself, and passes over the kinds that it does not know.
+func (v *Validator) Objects(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) ([]Finding, error) {
+	checks, err := v.checkEach(ctx, objects, crds, nil)
+	if err != nil {
+		return nil, err
+	}
+	checks = slices.DeleteFunc(checks, func(c *check) bool {
+		isUnknown := slices.ContainsFunc(c.findings, func(finding Finding) bool { return finding.Rule == RuleUnknownKind })
+		return isUnknown && !kinds.IsBuiltin(c.object.GroupKind().Group)
+	})
+	return v.Keep(findingsOf(checks)), nil
+}
+
 // load checks each object by itself, and indexes them with those of their topologies.
 func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher) (*index, error) {
 	checks, err := v.checkEach(ctx, objects, crds, nil)

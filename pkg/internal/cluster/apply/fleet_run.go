@@ -78,13 +78,13 @@ func (m *Member) run(ctx context.Context, client *kube.Client, deadline time.Tim
 		return Failed, errors.New("it has changed since it was planned, so that the change now also " + more)
 	}
 	// The first plan stays in the summary where an earlier member has taken its steps, as for a class that both have.
-	if len(m.Change.Steps) == 0 {
+	if m.Change.IsEmpty() {
 		m.Change = change
 	}
 	outcome := Changed
 	if change.Cluster == nil {
 		outcome = Created
-	} else if len(m.Change.Steps) == 0 {
+	} else if m.Change.IsEmpty() {
 		outcome = Unchanged
 	}
 	err = change.Run(ctx, workload.UpToDate, deadline)

@@ -23,10 +23,12 @@ func History(ctx context.Context, cluster *workload.Cluster) ([]*state.Revision,
 	if err != nil {
 		return nil, err
 	}
-	return s.revisions()
+	return s.revisions(ctx)
 }
 
-func (s subject) revisions() ([]*state.Revision, error) { return s.judged().Revisions() }
+func (s subject) revisions(ctx context.Context) ([]*state.Revision, error) {
+	return s.judged(s.isSettled(ctx)).Revisions()
+}
 
 // Stored returns a revision of a cluster. For 0 it is the one that the cluster is meant to have, with the numbers of a later scale.
 func Stored(ctx context.Context, cluster *workload.Cluster, number int) (*state.Revision, error) {
@@ -35,7 +37,7 @@ func Stored(ctx context.Context, cluster *workload.Cluster, number int) (*state.
 		return nil, err
 	}
 	if number != 0 {
-		all, err := s.revisions()
+		all, err := s.revisions(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -62,10 +64,10 @@ func (s subject) numbered(all []*state.Revision, number int) (*state.Revision, e
 	return nil, fmt.Errorf("cluster %s has no revision %d; its record holds %s", s.Name, number, message.List(numbers))
 }
 
-// judged returns the record with the applied revision marked as finished if the machines now have it.
-func (s subject) judged() state.Cluster {
+// judged returns the record with the applied revision marked as finished if the cluster now has it.
+func (s subject) judged(isSettled bool) state.Cluster {
 	record := *s.Record
-	if s.isSettled() {
+	if isSettled {
 		applied := *record.Applied
 		applied.Note.Finished = true
 		record.Applied = &applied
@@ -73,8 +75,12 @@ func (s subject) judged() state.Cluster {
 	return record
 }
 
-func (s subject) isSettled() bool {
-	return s.Cluster != nil && s.Record.Pending == nil && s.Cluster.HasRolledOut()
+func (s subject) isSettled(ctx context.Context) bool {
+	if s.Cluster == nil || s.Record.Pending != nil || !s.Cluster.HasRolledOut() {
+		return false
+	}
+	addons, err := s.Cluster.Addons(ctx)
+	return err == nil && workload.AddonsPending(addons) == ""
 }
 
 // openRevision notes in the record how the applied revision has ended, and gives the next one its number, user and time.
@@ -83,8 +89,9 @@ func (e *execution) openRevision(ctx context.Context) (err error) {
 		return nil
 	}
 	if e.Record != nil {
-		record := e.judged()
-		if e.isSettled() && !record.Applied.Equal(e.Next) {
+		isSettled := e.isSettled(ctx)
+		record := e.judged(isSettled)
+		if isSettled && !record.Applied.Equal(e.Next) {
 			record.Applied.Copies, err = e.readCopies(ctx)
 		}
 		e.Record = &record

@@ -115,7 +115,10 @@ func (s subject) replay(o Options) Rendered {
 func (s subject) history(o Options) plan.History {
 	var history plan.History
 	if s.Record != nil {
-		history = plan.History{Stored: s.Record.Applied.Objects(), Attempted: s.Record.AttemptedObjects(), Inventory: s.Record.Inventory}
+		history = plan.History{
+			Stored: s.Record.Applied.Objects(), Attempted: s.Record.AttemptedObjects(),
+			Inventory: s.Record.Inventory, Delivered: s.Record.Delivered,
+		}
 	}
 	switch {
 	case s.Cluster == nil:

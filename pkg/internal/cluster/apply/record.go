@@ -15,12 +15,15 @@ func (e *execution) checkCurrent(ctx context.Context) error {
 	return e.store.CheckCurrent(ctx)
 }
 
-// found returns the record as it was found, with the scales that still stand.
+// found returns the record as it was found, with the scales that still stand and the add-ons' objects.
 func (e *execution) found() (record state.Cluster) {
 	if e.Record != nil {
 		record = *e.Record
 	}
 	record.Scaled = e.scaled
+	if e.Next != nil {
+		record.Delivered = e.Delivered
+	}
 	return record
 }
 

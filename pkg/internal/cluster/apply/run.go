@@ -65,6 +65,9 @@ func (c *Change) Run(ctx context.Context, waitFor string, deadline time.Time) er
 	if err := e.write(ctx); err != nil {
 		return err
 	}
+	if err := e.removeLeaving(ctx); err != nil {
+		return err
+	}
 	e.report()
 	if waitFor != "" {
 		if err := e.Cluster.Await(ctx, waitFor, deadline); err != nil {
@@ -317,9 +320,9 @@ func (e *execution) report() {
 	switch {
 	case e.creating:
 		e.Client.Notify.Stepf("Created cluster %s in namespace %s.", e.Name, e.Namespace)
-	case len(e.shown.Steps) == 0 && len(e.shown.Warnings) > 0:
+	case e.shown.IsEmpty() && len(e.shown.Warnings) > 0:
 		e.Client.Notify.Stepf("No object of cluster %s was changed.", e.Name)
-	case len(e.shown.Steps) == 0:
+	case e.shown.IsEmpty():
 		e.Client.Notify.Stepf("Cluster %s needs no change.", e.Name)
 	default:
 		e.Client.Notify.Stepf("Changed cluster %s.", e.Name)

@@ -1,7 +1,6 @@
 package bootstrap
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
@@ -108,9 +107,8 @@ func checkNetwork(objects []*manifest.Object) error {
 		case kind.Group == kinds.AddonsGroup && kind != kinds.ClusterResourceSet:
 			return nil
 		case kind == kinds.Secret:
-			for _, encoded := range kinds.SecretData(object) {
-				text, _ := base64.StdEncoding.DecodeString(encoded) // validation reports what is not base64
-				payload += string(text)
+			for _, text := range kinds.SecretTexts(object) {
+				payload += text
 			}
 		case kind == kinds.ConfigMap:
 			payload = fmt.Sprint(object.Object["data"])

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/management"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
@@ -50,8 +50,7 @@ type gatherer struct {
 }
 
 var (
-	eventKind   = schema.GroupKind{Kind: "Event"}
-	bindingKind = schema.GroupKind{Group: kinds.AddonsGroup, Kind: "ClusterResourceSetBinding"}
+	eventKind = schema.GroupKind{Kind: "Event"}
 )
 
 // Gather reads the facts of a cluster. They are nil if there is no such cluster.
@@ -175,14 +174,13 @@ func (g *gatherer) readAddons(ctx context.Context) {
 			continue
 		}
 		addons, err := g.client.List(ctx, kube.Any(kind), cluster.GetNamespace(), "")
-		if !g.checkKind(kind, err) && kind == bindingKind {
+		if !g.checkKind(kind, err) && kind == addon.Binding {
 			g.isBindingUnread = true
 		}
-		for _, addon := range addons {
-			selector := contract.ClusterSelector(addon)
-			isSelected := selector != nil && selector.Matches(labels.Set(cluster.GetLabels()))
-			if isSelected || contract.ClusterName(addon) == cluster.GetName() || addon.Text("spec", "clusterName") == cluster.GetName() {
-				g.add(addon)
+		for _, object := range addons {
+			isFor := contract.ClusterName(object) == cluster.GetName() || object.Text("spec", "clusterName") == cluster.GetName()
+			if isFor || addon.Selects(object, cluster) {
+				g.add(object)
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -77,9 +76,8 @@ func (f *Facts) hideSecret(object *manifest.Object) {
 	if object.GroupKind() != kinds.Secret {
 		return
 	}
-	for _, encoded := range kinds.SecretData(object) {
-		data, _ := base64.StdEncoding.DecodeString(encoded) // SecretData gives only base64
-		for _, text := range append(secret.In(string(data)), string(data)) {
+	for _, data := range kinds.SecretTexts(object) {
+		for _, text := range append(secret.In(data), data) {
 			if text != f.cluster().GetName() && text != f.cluster().GetNamespace() && !secret.IsEmptyOrSwitch(text) {
 				f.secrets.Hide(text)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
-	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
@@ -84,16 +84,18 @@ func (c *Cluster) refresh(ctx context.Context) error {
 	return err
 }
 
-// CheckInstalled refuses a provider that is not installed, and warns of one that is in another version.
-func CheckInstalled(ctx context.Context, client *kube.Client, provider *resolve.Provider) error {
-	version, isInstalled := versionOf(ctx, client, provider.Name)
+// CheckInstalled refuses a provider that is not installed, and warns of one that is in another version than wanted, unless that is "".
+func CheckInstalled(ctx context.Context, client *kube.Client, name, wanted string) error {
+	version, isInstalled := versionOf(ctx, client, name)
 	if !isInstalled {
-		return message.WithHint(fmt.Errorf("%s is not installed on the management cluster", provider.Name), message.Hint{
-			CommandLine: "run `lcm management-cluster apply -i " + label.Short(provider.Name) + "`", API: "call ApplyManagementCluster",
+		flag := strings.Replace("--"+string(label.TypeOf(name)), "--"+string(label.Infrastructure), "-i", 1)
+		return message.WithHint(fmt.Errorf("%s is not installed on the management cluster", name), message.Hint{
+			CommandLine: "run `lcm management-cluster apply " + flag + " " + label.Short(name) + "`",
+			API:         "call ApplyManagementCluster",
 		})
 	}
-	if version != "" && !label.SameVersion(version, provider.Version) {
-		client.Notify.Warnf("the plan is from %s %s, and the management cluster has %s", provider.Name, provider.Version, version)
+	if version != "" && wanted != "" && !label.SameVersion(version, wanted) {
+		client.Notify.Warnf("the plan is from %s %s, and the management cluster has %s", name, wanted, version)
 	}
 	return nil
 }

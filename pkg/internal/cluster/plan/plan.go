@@ -40,6 +40,9 @@ type Plan struct {
 	Kept []usage.Verdict
 	// Inventory also holds what is yet to be deleted.
 	Inventory []state.Entry
+	// Delivered lists the objects of the add-ons, with those that have left them and are still in the cluster. Leaving lists those
+	// of the latter that this plan deletes.
+	Delivered, Leaving []state.Delivered
 	// Before and After have the Cluster, its groups and what they are made from, as manifests. They are nil without steps.
 	Before, After []*manifest.Object
 	Warnings      []string
@@ -107,11 +110,15 @@ func Make(ctx context.Context, request Request, live Live) (*Plan, error) {
 	p.prune()
 	slices.SortStableFunc(p.plan.Steps, func(a, b Step) int { return int(a.Stage - b.Stage) })
 	p.findImpact()
+	p.followAddons()
 	if p.err != nil {
 		return nil, p.err
 	}
 	return &p.plan, nil
 }
+
+// IsEmpty reports whether the plan changes nothing.
+func (p *Plan) IsEmpty() bool { return len(p.Steps)+len(p.Leaving) == 0 }
 
 // StepFor returns the step that writes or deletes an object, or nil.
 func (p *Plan) StepFor(key manifest.Key) *Step {

@@ -38,6 +38,8 @@ type History struct {
 	Stored, Attempted []*manifest.Object
 	// Inventory lists the live objects that lcm applied.
 	Inventory []state.Entry
+	// Delivered lists what add-ons have put into the cluster itself.
+	Delivered []state.Delivered
 }
 
 // An Origin says how far Stored tells what was applied.

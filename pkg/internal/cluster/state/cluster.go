@@ -44,12 +44,20 @@ type Cluster struct {
 	// Attempted is what the pending manifest has in common with those of unfinished changes before it, if there were any.
 	Attempted []map[string]any `json:"attempted,omitempty"`
 	Inventory []Entry          `json:"inventory,omitempty"`
+	// Delivered lists the objects that the bundles' add-ons have put into the cluster itself, or were meant to.
+	Delivered []Delivered `json:"delivered,omitempty"`
 	// Scaled holds the variables that a scale has overtaken, with the numbers that it set.
 	Scaled map[string]int `json:"scaled,omitempty"`
 	// Run is random, and differs for each run that writes Pending. So even two runs with the same inputs notice each other.
 	Run string `json:"run,omitempty"`
 	// History holds the earlier revisions. It is packed apart, since a plan reads the records of all other clusters without it.
 	History []byte `json:"history,omitempty"`
+}
+
+// A Delivered names one object of an add-on.
+type Delivered struct {
+	Addon string `json:"addon"`
+	Entry
 }
 
 // Latest returns the revision that the cluster is meant to have.
@@ -73,7 +81,7 @@ func (c Cluster) Begin(run string, next *Revision, inventory []Entry) (_ Cluster
 // Finish returns the record with an applied revision, which Numbered has returned, and nothing pending.
 func (c Cluster) Finish(applied *Revision, inventory []Entry) (Cluster, error) {
 	history, err := c.retire(applied)
-	return Cluster{Applied: applied, Inventory: inventory, Scaled: c.Scaled, History: history}, err
+	return Cluster{Applied: applied, Inventory: inventory, Delivered: c.Delivered, Scaled: c.Scaled, History: history}, err
 }
 
 // AttemptedObjects returns what all unfinished changes have in common, or nil.

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/kube"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -28,7 +29,7 @@ func New(client *kube.Client) *Graph { return &Graph{client: client} }
 
 // scopeFor returns all that could refer to an object.
 func (g *Graph) scopeFor(ctx context.Context, key manifest.Key) (*scope, error) {
-	if contract.IsLocal(key.GroupKind) {
+	if contract.IsLocal(key.GroupKind) || addon.IsPart(key) {
 		s, err := g.scopeOf(ctx, key.Namespace)
 		// A class lends its templates to the clusters of every namespace.
 		isClass := func(object *manifest.Object) bool { return object.GroupKind() == kinds.ClusterClass }

@@ -45,11 +45,7 @@ func (c *Cluster) unjoinedMayVote(ctx context.Context) bool {
 }
 
 func (c *Cluster) nodes(ctx context.Context) ([]*manifest.Object, error) {
-	kubeconfig, err := c.Kubeconfig(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client, err := c.Client.ConnectWorkload(ctx, kubeconfig)
+	client, err := c.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}

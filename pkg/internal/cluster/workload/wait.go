@@ -28,15 +28,22 @@ const explainPatience = 15 * time.Second
 
 var errFailed = errors.New("has failed")
 
-// Await waits until the cluster has reached a state.
+// Await waits until the cluster has reached a state. To be available or up to date, it needs its add-ons too.
 func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) error {
+	if err := c.awaitMachines(ctx, state, deadline); err != nil || state != UpToDate && state != Available {
+		return err
+	}
+	return c.AwaitAddons(ctx, deadline, func(string) bool { return true })
+}
+
+func (c *Cluster) awaitMachines(ctx context.Context, state string, deadline time.Time) error {
 	switch state {
 	case UpToDate:
 		return c.AwaitRollout(ctx, deadline, (*Cluster).Groups, (*Cluster).Pending)
 	case Provisioned:
-		return c.await(ctx, deadline, func(now *Cluster) (string, error) { return now.statePending(state), nil })
+		return c.await(ctx, deadline, func(_ context.Context, now *Cluster) (string, error) { return now.statePending(state), nil })
 	}
-	return c.await(ctx, deadline, func(now *Cluster) (string, error) {
+	return c.await(ctx, deadline, func(_ context.Context, now *Cluster) (string, error) {
 		groups := now.Groups()
 		if state == Initialized {
 			groups = []*manifest.Object{now.ControlPlane}
@@ -50,7 +57,7 @@ func (c *Cluster) Await(ctx context.Context, state string, deadline time.Time) e
 func (c *Cluster) AwaitRollout(
 	ctx context.Context, deadline time.Time, groups func(*Cluster) []*manifest.Object, pending func(*Cluster) string,
 ) error {
-	return c.await(ctx, deadline, func(now *Cluster) (string, error) {
+	return c.await(ctx, deadline, func(_ context.Context, now *Cluster) (string, error) {
 		for _, group := range groups(now) {
 			if group != nil && now.AwaitsDeletion(group) != "" {
 				return pending(now), errors.New("the rollout waits for " + now.AwaitsDeletion(group))
@@ -61,13 +68,15 @@ func (c *Cluster) AwaitRollout(
 }
 
 // await waits until check has nothing to wait for. Until then, an obstacle that it returns ends the wait.
-func (c *Cluster) await(ctx context.Context, deadline time.Time, check func(*Cluster) (waitingFor string, obstacle error)) error {
+func (c *Cluster) await(ctx context.Context, deadline time.Time,
+	check func(context.Context, *Cluster) (waitingFor string, obstacle error),
+) error {
 	err := c.Client.Wait(ctx, deadline, func(ctx context.Context) (string, error) {
 		now, err := c.Reopen(ctx)
 		if err != nil {
 			return "", err
 		}
-		switch waitingFor, obstacle := check(now); {
+		switch waitingFor, obstacle := check(ctx, now); {
 		case waitingFor == "":
 			return "", now.CheckAlive()
 		case now.Text("status", "phase") == "Failed":
@@ -102,7 +111,7 @@ func (c *Cluster) statePending(state string) string {
 	case state != Provisioned && !c.Initialized():
 		return "the control plane of cluster " + c.GetName() + diagnose.WhyUninitialized(&c.Cluster)
 	case state == Available && slices.ContainsFunc(c.Machines, diagnose.LacksNetwork):
-		return "a CNI in cluster " + c.GetName() + " to make its nodes ready; if it has none, give one as CLUSTER_RESOURCES"
+		return "a CNI in cluster " + c.GetName() + " to make its nodes ready; if it has none, give it one as an add-on or as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
 	}

@@ -75,6 +75,21 @@ func Pack(artifactType string, files fileset.Set, annotations map[string]string)
 	return packed, err
 }
 
+// PackChart makes the artifact that Helm would push for a chart's metadata and archive.
+func PackChart(metadata, archive []byte) (*Packed, error) {
+	config := Blob{content.NewDescriptorFromBytes("application/vnd.cncf.helm.config.v1+json", metadata), metadata}
+	layer := Blob{content.NewDescriptorFromBytes("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive), archive}
+	data, err := json.Marshal(ocispec.Manifest{
+		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest,
+		Config: config.Descriptor, Layers: []ocispec.Descriptor{layer.Descriptor},
+	})
+	return &Packed{
+		Type:     config.Descriptor.MediaType,
+		Manifest: Blob{content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, data), data},
+		Blobs:    map[digest.Digest]Blob{config.Descriptor.Digest: config, layer.Descriptor.Digest: layer},
+	}, err
+}
+
 // Fetch makes an artifact a source for oras.
 func (p *Packed) Fetch(_ context.Context, target ocispec.Descriptor) (io.ReadCloser, error) {
 	blob, ok := p.Blobs[target.Digest]

@@ -26,3 +26,18 @@ func SecretData(secret *manifest.Object) map[string]string {
 	}
 	return entries
 }
+
+// SecretTexts returns a Secret's entries as its users read them. Validation reports one that is not base64.
+func SecretTexts(secret *manifest.Object) map[string]string {
+	entries := map[string]string{}
+	encoded, _ := secret.Object["data"].(map[string]any)
+	for key := range encoded {
+		decoded, _ := base64.StdEncoding.DecodeString(secret.Text("data", key))
+		entries[key] = string(decoded)
+	}
+	plain, _ := secret.Object["stringData"].(map[string]any)
+	for key := range plain {
+		entries[key] = secret.Text("stringData", key)
+	}
+	return entries
+}

@@ -24,6 +24,7 @@ const (
 	TestsDir           = "tests/"
 	LibDir             = "lib/"
 	AdaptersDir        = "adapters/"
+	ResourcesDir       = "resources/"
 	TKGDir             = "tkg/"
 	TKGPlans           = TKGDir + "plans/"
 	ClusterOverlays    = "overlays/cluster/"
@@ -84,7 +85,7 @@ func IsRead(name string) bool {
 
 // IsYtt reports whether a file is in one of the folders that go to ytt.
 func IsYtt(name string) bool {
-	return isUnder(name, PlansDir, LibDir, AdaptersDir, ClusterOverlays, ComponentsOverlays)
+	return isUnder(name, PlansDir, LibDir, AdaptersDir, ResourcesDir, ClusterOverlays, ComponentsOverlays)
 }
 
 func isUnder(name string, dirs ...string) bool {
@@ -105,6 +106,9 @@ func matches(pattern, name string) bool {
 	ok, _ := path.Match(pattern, name) // the patterns are this package's own
 	return ok
 }
+
+// HasResources reports whether a bundle has objects for workload clusters.
+func HasResources(files fileset.Set) bool { return len(files.Under(ResourcesDir)) > 0 }
 
 // HasOverlays reports whether a bundle has overlays for clusters or for components.
 func HasOverlays(files fileset.Set) bool {

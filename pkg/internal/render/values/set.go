@@ -93,8 +93,19 @@ func (s *Set) Given(name string) (Value, bool) {
 	return Value{}, false
 }
 
-// Lookup returns a variable that a plan declares. Names in the environment are exact.
+// Lookup returns a variable that a plan declares. Names in the environment are exact. The user's ClusterResources go after
+// the BOM's, and are stored without them.
 func (s *Set) Lookup(name string) (Value, bool) {
+	value, isSet := s.lookup(name)
+	if shared := s.defaults[ClusterResources]; name == ClusterResources && shared != nil && value.Text != "" {
+		if !strings.Contains(value.Text, strings.TrimSpace(shared.Text)) {
+			value.Text = strings.TrimSuffix(shared.Text, "\n") + "\n---\n" + value.Text
+		}
+	}
+	return value, isSet
+}
+
+func (s *Set) lookup(name string) (Value, bool) {
 	given, isGiven := s.Given(name)
 	value := s.FromEnvironment(name)
 	if value == nil {
@@ -108,6 +119,7 @@ func (s *Set) Lookup(name string) (Value, bool) {
 	s.used[strings.ToUpper(name)] = value
 	s.mu.Unlock()
 	switch {
+	case given.Source == FromBOM && name == ClusterResources:
 	case isGiven && given.Text != value.Text && given.Source == FromBOM:
 		s.notify.Warnf("%s from the environment overrides the value in the BOM", name)
 	case isGiven && given.Text != value.Text && given.Source != Default:

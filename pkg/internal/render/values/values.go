@@ -8,6 +8,7 @@ const (
 	Infrastructure     = "INFRASTRUCTURE_PROVIDER"
 	Plan               = "CLUSTER_PLAN"
 	KubernetesVersion  = "KUBERNETES_VERSION"
+	ClusterResources   = "CLUSTER_RESOURCES"
 	KubernetesRelease  = "KUBERNETES_RELEASE"
 	ControlPlaneCount  = "CONTROL_PLANE_MACHINE_COUNT"
 	WorkerCount        = "WORKER_MACHINE_COUNT"

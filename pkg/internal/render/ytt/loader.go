@@ -29,6 +29,8 @@ type loader struct {
 	loaded map[*files.File]bool
 	// shared holds the exports of the files in lcm's own library. They are frozen, so one run serves every load.
 	shared map[*files.File]starlark.StringDict
+	// lacksOwnLibrary says that a load has failed because the job is without lcm's own library.
+	lacksOwnLibrary bool
 }
 
 func newLoader(p *pass, values *datavalues.Envelope, libraries *defaults) *loader {
@@ -106,6 +108,7 @@ func (l *loader) Load(thread *starlark.Thread, module string) (starlark.StringDi
 		}
 		library, err := from.Current.FindAccessibleLibrary(name)
 		if err != nil {
+			l.lacksOwnLibrary = name == ownLibraryName
 			return nil, err
 		}
 		from.Current, from.Root, module = library, library, file

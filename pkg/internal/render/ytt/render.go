@@ -75,8 +75,10 @@ func (p *pass) runFiles(l *loader, base *defaults) ([]*yamlmeta.DocumentSet, err
 			if base.sources[found.RelativePath()] || file.IsForOutput() != forOutput || !forOutput && !isUnloaded {
 				continue
 			}
+			l.lacksOwnLibrary = false
 			_, output, err := l.run(workspace.LibraryExecutionContext{Current: found.Library, Root: p.root}, file)
-			if err != nil {
+			// A bundle's passes share its lib/, and only those that load lcm's own library are given it.
+			if err != nil && (forOutput || !l.lacksOwnLibrary) {
 				return nil, err
 			}
 			if forOutput && output != nil {

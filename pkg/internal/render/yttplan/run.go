@@ -27,15 +27,42 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 		untouched, objects = objects, nil
 	}
 	if len(objects) > 0 || p.Mentions(ytt.ManifestFile) {
-		contents := make([]map[string]any, len(objects))
-		for i, object := range objects {
-			contents[i] = object.Object
-		}
-		job.Manifest, err = json.Marshal(contents)
+		job.Manifest, err = asJSON(objects)
 		if err != nil {
 			return nil, remarks, err
 		}
 	}
+	result, remarks, err = p.run(ctx, job)
+	if isPlan {
+		p.attribute(result)
+	} else {
+		p.trace(objects, result)
+	}
+	return slices.Concat(untouched, result), remarks, err
+}
+
+// RunBeside renders the pass by itself. It can read some objects as the manifest, and cannot change them.
+func (p *Pass) RunBeside(ctx context.Context, objects []*manifest.Object) ([]*manifest.Object, Remarks, error) {
+	job := p.job
+	if p.Mentions(ytt.ManifestFile) {
+		data, err := asJSON(objects)
+		if err != nil {
+			return nil, Remarks{}, err
+		}
+		job.Files = append(slices.Clip(job.Files), ytt.File{Name: ytt.ManifestFile, Data: data, Mark: ytt.Data})
+	}
+	return p.run(ctx, job)
+}
+
+func asJSON(objects []*manifest.Object) ([]byte, error) {
+	contents := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		contents[i] = object.Object
+	}
+	return json.Marshal(contents)
+}
+
+func (p *Pass) run(ctx context.Context, job ytt.Job) (result []*manifest.Object, remarks Remarks, err error) {
 	// Bind has run the schema's validations.
 	job.SkipValidation = p.hasSchema
 	output, err := p.runner.Run(ctx, job)
@@ -48,15 +75,10 @@ func (p *Pass) Run(ctx context.Context, objects []*manifest.Object) (result []*m
 	for _, name := range output.Read {
 		p.read.Store(name, true)
 	}
-	if isPlan {
-		p.attribute(result)
-	} else {
-		p.trace(objects, result)
-	}
 	for i, warning := range remarks.Warnings {
 		remarks.Warnings[i] = p.Name + ": " + p.runner.WithoutSecrets(warning)
 	}
-	return slices.Concat(untouched, result), remarks, nil
+	return result, remarks, nil
 }
 
 // Decode reads ytt's output.

@@ -76,6 +76,12 @@ func (s *Source) Defaults(ctx context.Context, runner *ytt.Runner) (map[string]a
 // IsOff reports whether a default asks for nothing.
 func IsOff(value any) bool { return value == false || isEmpty(value) }
 
+// IsFalse reports whether a value is what a boolean variable reads as false.
+func IsFalse(value values.Value) bool {
+	converted, err := convert(value, &property{Type: "boolean"})
+	return err == nil && converted == false
+}
+
 // describe asks ytt for the schema, once.
 func (s *Source) describe(ctx context.Context, runner *ytt.Runner) (*schema, error) {
 	s.once.Do(func() {

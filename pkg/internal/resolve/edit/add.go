@@ -21,7 +21,7 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 			return err
 		}
 		if old := before.Get(entry.Name); old != nil {
-			entry.PublicKey, entry.Values = cmp.Or(entry.PublicKey, old.PublicKey), old.Values
+			entry.PublicKey, entry.Values, entry.PlanValues = cmp.Or(entry.PublicKey, old.PublicKey), old.Values, old.PlanValues
 		}
 		added, err = resolve.NewProvider(fetcher, entry, ".")
 		if err != nil {

@@ -16,6 +16,11 @@ func isEntry(name string) func(*yaml.Node) bool {
 	return func(node *yaml.Node) bool { return yamldoc.Text(node, "name") == name }
 }
 
+// ownEntries returns the entries that say where a bundle is.
+func (f *File) ownEntries() []bom.Entry {
+	return slices.DeleteFunc(slices.Clone(f.BOM.Spec.Providers), bom.Entry.OnlyAddsValues)
+}
+
 // Put writes an entry over the one of its name, or else adds it last.
 func (f *File) Put(entry bom.Entry) {
 	list := child(f.spec(), "providers", yaml.SequenceNode)
@@ -25,6 +30,7 @@ func (f *File) Put(entry bom.Entry) {
 		list.Content = append(list.Content, &yaml.Node{Kind: yaml.MappingNode})
 	}
 	node := unshare(list, list.Content[index])
+	onlyAddedValues := yamldoc.Field(node, "source") == nil
 	for _, field := range [][2]string{
 		{"name", entry.Name}, {"version", entry.Version}, {"source", entry.Source}, {"digest", entry.Digest}, {"files", entry.Files},
 		{"publicKey", entry.PublicKey}, {"components", entry.Components},
@@ -32,9 +38,12 @@ func (f *File) Put(entry bom.Entry) {
 		set(node, field[0], field[1])
 	}
 	// The values of an included entry move into the file with it. Those that are there stay as they were written.
-	if entry.Values != "" && yamldoc.Field(node, "values") == nil {
-		if given, err := yamldoc.One(entry.Name, []byte(entry.Values)); err == nil {
-			node.Content = append(node.Content, scalar("values"), given)
+	for _, field := range [][2]string{{"values", string(entry.Values)}, {"planValues", string(entry.PlanValues)}} {
+		if onlyAddedValues {
+			yamldoc.Delete(node, field[0])
+		}
+		if given, err := yamldoc.One(entry.Name, []byte(field[1])); field[1] != "" && err == nil && yamldoc.Field(node, field[0]) == nil {
+			node.Content = append(node.Content, scalar(field[0]), given)
 		}
 	}
 	if entry.Base == nil || *entry.Base == (bom.Base{}) {

@@ -44,7 +44,7 @@ func (e Editor) Lock(ctx context.Context, update bool) (changed []*resolve.Provi
 
 func lockEntries(ctx context.Context, file *File, resolved *resolve.BOM, update bool) (changed []*resolve.Provider, err error) {
 	own := map[string]bom.Entry{}
-	for _, entry := range file.BOM.Spec.Providers {
+	for _, entry := range file.ownEntries() {
 		own[entry.Name] = entry
 	}
 	entries, errs := syncx.Each(syncx.Network, resolved.Providers, func(provider *resolve.Provider) (bom.Entry, error) {

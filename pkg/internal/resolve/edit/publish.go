@@ -22,7 +22,7 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 	}
 	named := slices.DeleteFunc(slices.Clone(file.BOM.Spec.Include), func(include string) bool { return include == source.BuiltinBOM })
 	edited := false
-	for _, entry := range file.BOM.Spec.Providers {
+	for _, entry := range file.ownEntries() {
 		named = append(named, entry.Source)
 		if entry.Base != nil && entry.Base.Source != "" {
 			named = append(named, entry.Base.Source)

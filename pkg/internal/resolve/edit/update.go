@@ -45,7 +45,7 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 
 // asWritten keeps the paths that the file's own entry has.
 func asWritten(file *File, entry bom.Entry) bom.Entry {
-	for _, written := range file.BOM.Spec.Providers {
+	for _, written := range file.ownEntries() {
 		if written.Name != entry.Name {
 			continue
 		}
