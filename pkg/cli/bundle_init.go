@@ -11,7 +11,7 @@ import (
 
 func (a *app) bundleInit() *cobra.Command {
 	var identity lcm.BundleSource
-	var manifest string
+	var manifests []string
 	cmd := &cobra.Command{
 		Use:   "init DIR",
 		Short: "Write a small, working bundle to start from",
@@ -31,7 +31,7 @@ With --addon, write an overlay bundle that puts a manifest into each cluster.`,
 			var name string
 			switch {
 			case cmd.Flags().Changed("addon"):
-				name, err = initAddon(cmd, client, args[0], identity, manifest)
+				name, err = initAddon(cmd, client, args[0], identity, manifests)
 			case identity.Source != "":
 				name, err = client.InitBundleFrom(cmd.Context(), args[0], identity)
 			default:
@@ -45,19 +45,23 @@ With --addon, write an overlay bundle that puts a manifest into each cluster.`,
 	}
 	identityFlags(cmd, &identity)
 	cmd.Flags().StringVar(&identity.Source, "from", "", "the `RELEASE` to sit on: its address, a folder, oci://REF or NAME[:VERSION]")
-	cmd.Flags().StringVar(&manifest, "addon", "", "the `FILE` with the add-on's manifest, or - for standard input")
+	cmd.Flags().StringArrayVar(&manifests, "addon", nil, "a `FILE` with the add-on's manifest, or - for standard input; can be repeated")
 	cmd.MarkFlagsMutuallyExclusive("from", "addon")
 	return cmd
 }
 
-func initAddon(cmd *cobra.Command, client *lcm.Client, dir string, identity lcm.BundleSource, file string) (string, error) {
-	read := fileset.ReadFile
-	if file == "-" {
-		read = func(name string) ([]byte, error) { return fileset.ReadAll(name, cmd.InOrStdin()) }
+func initAddon(cmd *cobra.Command, client *lcm.Client, dir string, identity lcm.BundleSource, files []string) (string, error) {
+	var manifests []lcm.File
+	for _, file := range files {
+		read := fileset.ReadFile
+		if file == "-" {
+			read = func(name string) ([]byte, error) { return fileset.ReadAll(name, cmd.InOrStdin()) }
+		}
+		data, err := read(file)
+		if err != nil {
+			return "", err
+		}
+		manifests = append(manifests, lcm.File{Name: file, Content: data})
 	}
-	data, err := read(file)
-	if err != nil {
-		return "", err
-	}
-	return client.InitAddon(cmd.Context(), dir, identity.Name, identity.Version, lcm.File{Name: file, Content: data})
+	return client.InitAddon(cmd.Context(), dir, identity.Name, identity.Version, manifests...)
 }

@@ -3,6 +3,7 @@ package lcm
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -42,17 +43,29 @@ func bundleName(dir, name string, kind label.Type) (string, error) {
 	return name, nil
 }
 
-// InitAddon is InitBundle for an overlay bundle that puts the objects of a manifest into each cluster.
-func (c *Client) InitAddon(ctx context.Context, dir, name, version string, manifest File) (string, error) {
+// InitAddon is InitBundle for an overlay bundle that puts the objects of some manifests into each cluster.
+func (c *Client) InitAddon(ctx context.Context, dir, name, version string, manifests ...File) (string, error) {
 	name, err := bundleName(dir, name, label.Overlay)
 	if err != nil {
 		return "", err
 	}
-	files, err := scaffold.Addon(name, cmp.Or(version, "v0.1.0"), manifest.Name, manifest.Content)
-	if err != nil {
-		return "", err
+	var texts [][]byte
+	isPrivate := false
+	for _, manifest := range manifests {
+		text, hasSecret, err := scaffold.AddonManifest(manifest.Name, manifest.Content)
+		if err != nil {
+			return "", err
+		}
+		texts, isPrivate = append(texts, text), isPrivate || hasSecret
 	}
-	return name, files.WriteTo(ctx, dir)
+	files, err := scaffold.Addon(name, cmp.Or(version, "v0.1.0"), texts)
+	if err == nil {
+		err = files.WriteTo(ctx, dir)
+	}
+	if err == nil && isPrivate {
+		err = os.Chmod(filepath.Join(dir, scaffold.AddonFile), 0o600)
+	}
+	return name, err
 }
 
 // InitBundleFrom writes a bundle that has a release as its pinned base, and a schema of that release's variables.

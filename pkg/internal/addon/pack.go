@@ -103,6 +103,24 @@ func (a Addon) parts() ([][]byte, error) {
 	return parts, err
 }
 
+// IntoConfigMaps turns the Secrets among some objects that carry an add-on into ConfigMaps.
+func (a Addon) IntoConfigMaps(objects []*manifest.Object) {
+	for _, object := range objects {
+		switch {
+		case NameOf(object) != a.Name:
+		case object.GroupKind() == kinds.Secret:
+			object.SetKind(kinds.ConfigMap.Kind)
+			object.Object["data"] = object.Object["stringData"]
+			delete(object.Object, "stringData")
+			delete(object.Object, "type")
+		default:
+			for _, resource := range object.Maps("spec", "resources") {
+				resource["kind"] = kinds.ConfigMap.Kind
+			}
+		}
+	}
+}
+
 var partName = regexp.MustCompile(`.-addon-.+-part-\d+$`)
 
 // IsPart reports whether an object is one of the Secrets that Pack makes, which only sets of their own namespace read.

@@ -71,16 +71,16 @@ const giveValues = "give values in " + layout.ExampleFile + ", or examples in th
 
 func (t overlayTrial) onPlans(ctx context.Context, before *generate.Generator, own values.Layer) []validate.Finding {
 	if t.isRefusedStandIn(ctx, own) {
-		return t.notRun(layout.ClusterOverlays, "they need values", giveValues)
+		return t.notRun(t.place(), "they need values", giveValues)
 	}
 	targets := t.targets(ctx, own)
 	outcomes, errs := syncx.Each(syncx.Cores(), targets, func(on target) (outcome, error) { return t.onPlan(ctx, before, on, own) })
 	switch {
 	case !slices.Contains(errs, nil):
-		return t.notRun(layout.ClusterOverlays, "no plan of a provider that they are for is in the BOM, is at hand and renders",
+		return t.notRun(t.place(), "no plan of a provider that they are for is in the BOM, is at hand and renders",
 			"run `lcm provider pull`, or give the plan's values in "+layout.ExampleFile)
 	case !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.changed }):
-		finding := t.finding(validate.Warning, layout.ClusterOverlays, "it changes none of the plans that it was run on")
+		finding := t.finding(validate.Warning, t.place(), "it changes none of the plans that it was run on")
 		finding.Fix = "correct what it matches, or give values in " + layout.ExampleFile + " with which it acts"
 		return []validate.Finding{finding}
 	}
@@ -101,7 +101,7 @@ func (t overlayTrial) gather(targets []target, outcomes []outcome) (findings []v
 		}
 	}
 	for _, problem := range problems {
-		finding := t.finding(validate.Warning, layout.ClusterOverlays, "on %s: %s", message.List(plans[problem]), problem)
+		finding := t.finding(validate.Warning, t.place(), "on %s: %s", message.List(plans[problem]), problem)
 		switch {
 		case strings.Contains(problem, standInText):
 			finding.Level, finding.Fix = validate.Note, "lcm made that value up; "+giveValues
@@ -193,4 +193,12 @@ func tryOwnOverlays(ctx context.Context, g *generate.Generator, inspection *rend
 		Level: validate.Error, Rule: ruleOverlay, Object: "plan " + main.Name, Place: layout.ClusterOverlays,
 		Message: message.ForCommandLine(err), Fix: "make the overlay fit the plan",
 	}}
+}
+
+// place returns the folder whose files run on a plan.
+func (t overlayTrial) place() string {
+	if len(t.overlay.Files.Under(layout.ClusterOverlays)) == 0 {
+		return layout.ResourcesDir
+	}
+	return layout.ClusterOverlays
 }

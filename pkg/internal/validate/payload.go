@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -55,5 +56,5 @@ func checkPayload(key string, data []byte, parsed *yamldoc.Reuser) error {
 			}
 		}
 	}
-	return err
+	return cmp.Or(err, yamldoc.CheckSlips(key, roots))
 }

@@ -97,10 +97,12 @@ func (s *Set) Given(name string) (Value, bool) {
 // the BOM's, and are stored without them.
 func (s *Set) Lookup(name string) (Value, bool) {
 	value, isSet := s.lookup(name)
-	if shared := s.defaults[ClusterResources]; name == ClusterResources && shared != nil && value.Text != "" {
-		if !strings.Contains(value.Text, strings.TrimSpace(shared.Text)) {
-			value.Text = strings.TrimSuffix(shared.Text, "\n") + "\n---\n" + value.Text
-		}
+	switch shared := s.defaults[ClusterResources]; {
+	case name != ClusterResources || shared == nil || strings.Contains(value.Text, strings.TrimSpace(shared.Text)):
+	case value.Text == "":
+		s.notify.Warnf("%s is empty, so the cluster does not get the BOM's either", name)
+	default:
+		value.Text = strings.TrimSuffix(shared.Text, "\n") + "\n---\n" + value.Text
 	}
 	return value, isSet
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
 	"github.com/capi-lcm/lcm/pkg/internal/render/ytt"
@@ -20,6 +21,7 @@ import (
 var (
 	libReference = regexp.MustCompile(`\b(load|data\.read)\(\s*["']/?lib/([^"']+)["']`)
 	overlayLine  = regexp.MustCompile(`(?m)^\s*#@overlay/`)
+	manifestLine = regexp.MustCompile(`(?m)^\{?apiVersion:`)
 	schemaLine   = regexp.MustCompile(`(?m)^#@data/values-schema`)
 )
 
@@ -134,6 +136,11 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 		return err
 	}
 	data, err := fileset.DecodeSource(name, raw)
+	if err == nil && strings.HasPrefix(name, layout.ResourcesDir) {
+		if err := checkResource(files, name, mark, data); err != nil {
+			return err
+		}
+	}
 	if mark == ytt.Data {
 		// ytt would skip such a file without a word, and the user would get a cluster without the overlay.
 		if HoldsOverlay(data) && path.Ext(name) != ".md" {
@@ -163,6 +170,19 @@ func (s *Source) add(files fileset.Set, name string, mark ytt.Mark) error {
 	}
 	s.files = append(s.files, ytt.File{Name: name, Data: data, Mark: mark})
 	return nil
+}
+
+// checkResource refuses a manifest among an add-on's files of which ytt would drop a part, or all.
+func checkResource(files fileset.Set, name string, mark ytt.Mark, data []byte) error {
+	switch {
+	case mark == ytt.Data && manifestLine.Match(data) && path.Ext(name) != ".md" && !isRead(files, name):
+		return fmt.Errorf("%s holds a manifest, but its name does not end in .yaml; rename or remove it", name)
+	// A template may repeat a key in the branches of a condition.
+	case mark != ytt.YAMLTemplate || bytes.Contains(data, []byte("#@")):
+		return nil
+	}
+	roots, _ := yamldoc.Parse(name, 0, data) // ytt reports what does not parse
+	return yamldoc.CheckSlips(name, roots)
 }
 
 // isJSONObject reports whether a file holds a Kubernetes object in JSON.

@@ -11,6 +11,6 @@
 #@   machine["image"] = {"id": data.values.AZURE_IMAGE_ID}
 #@ end
 #@ if not machines:
-#@   refuse(objects, ["AZURE_IMAGE_ID"], None, "the manifest has no templates of machines, and AKS chooses its own image")
+#@   refuse(objects, ["AZURE_IMAGE_ID"], None, "the manifest has no templates of machines: they are in a separate ClusterClass, or AKS chooses its own image")
 #@ end
 #@ manifest.replace(objects)
