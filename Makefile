@@ -2,10 +2,10 @@
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
 
-VERSION ?= v0.1.0
+VERSION ?= v0.2.0
 # A build that is no release also names its commit.
 COMMIT = $(shell git rev-parse --short HEAD 2>/dev/null)
-LDFLAGS = -s -w -X github.com/capi-lcm/lcm/pkg/cli.version=$(VERSION)$(if $(COMMIT),+$(COMMIT))
+LDFLAGS = -s -w -X github.com/capi-lcm/lcm/pkg/internal/version.linked=$(VERSION)$(if $(COMMIT),+$(COMMIT))
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 20s

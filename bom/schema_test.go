@@ -26,6 +26,9 @@ func compile(t *testing.T, file string) *jsonschema.Schema {
 }
 
 func sameFields(t *testing.T, schema *jsonschema.Schema, goType reflect.Type) {
+	if schema.Ref != nil {
+		schema = schema.Ref
+	}
 	switch goType.Kind() {
 	case reflect.Pointer:
 		sameFields(t, schema, goType.Elem())
@@ -39,7 +42,9 @@ func sameFields(t *testing.T, schema *jsonschema.Schema, goType reflect.Type) {
 		var names []string
 		for field := range goType.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			names = append(names, name)
+			if name != "-" {
+				names = append(names, name)
+			}
 			if schema.Properties[name] != nil {
 				sameFields(t, schema.Properties[name], field.Type)
 			}

@@ -37,6 +37,12 @@ if [ ! -x "$tools/helm/bin/helm" ]; then
 fi
 ln -sf ../helm/bin/helm "$tools/bin/"
 
+# For the vendor's pipeline in the recipes.
+if [ ! -x "$tools/actionlint/bin/actionlint" ]; then
+  micromamba create -qy -p "$tools/actionlint" -c conda-forge actionlint
+fi
+ln -sf ../actionlint/bin/actionlint "$tools/bin/"
+
 # The peers, Cluster API's controllers, Flux and the stacks' parsers are in modules of their own, so that they add nothing to lcm's dependencies.
 go -C "$root/test/peers" build -o "$tools/bin/" tool
 go -C "$root/test/controllers" build -o "$tools/bin/" ./...

@@ -18,7 +18,7 @@ for platform in "$@"; do
   binary=lcm_${version}_${os}_$arch$suffix
   echo "Building $binary" >&2
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C "$root" build -trimpath -o "$dist/$binary" \
-    -ldflags "-s -w -X github.com/capi-lcm/lcm/pkg/cli.version=$version" ./cmd/lcm
+    -ldflags "-s -w -X github.com/capi-lcm/lcm/pkg/internal/version.linked=$version" ./cmd/lcm
   cp "$dist/$binary" "$dist/tanzu/global/lcm/$version/tanzu-lcm-${os}_$arch$suffix"
   binaries+=("$binary")
 done

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/version"
 )
 
 // The header of a BOM.
@@ -34,8 +35,12 @@ type Metadata struct {
 
 // Spec is a BOM's content.
 type Spec struct {
+	// Requires limits the versions of lcm that may read the BOM.
+	Requires *Requires `json:"requires,omitempty" yaml:"requires,omitempty"`
 	// Include lists other BOMs. A later entry replaces an earlier one of its name.
 	Include []string `json:"include,omitempty" yaml:"include,omitempty"`
+	// IncludeVerify says, by its source, who must have signed an include. A file states that as {source: …, verify: …}.
+	IncludeVerify map[string]*Verify `json:"-" yaml:"-"`
 	// Exclude names included entries to drop.
 	Exclude   []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 	Providers []Entry  `json:"providers,omitempty" yaml:"providers,omitempty"`
@@ -43,8 +48,16 @@ type Spec struct {
 	Values Values `json:"values,omitempty" yaml:"values,omitempty"`
 	// Images names more container images to list and to copy.
 	Images []string `json:"images,omitempty" yaml:"images,omitempty"`
+	// ImageDigests pins container images, by their names.
+	ImageDigests map[string]string `json:"imageDigests,omitempty" yaml:"imageDigests,omitempty"`
 	// KubernetesReleases, if there are any, are the only versions that clusters may have.
 	KubernetesReleases []KubernetesRelease `json:"kubernetesReleases,omitempty" yaml:"kubernetesReleases,omitempty"`
+}
+
+// Requires is what a BOM needs.
+type Requires struct {
+	// LCM is a range of versions, such as ">=0.2".
+	LCM string `json:"lcm" yaml:"lcm"`
 }
 
 // An Entry says where one provider's bundle is.
@@ -53,12 +66,16 @@ type Entry struct {
 	Version string `json:"version" yaml:"version"`
 	// Source is oci://REF, a release's URL, builtin://NAME, or a folder relative to the BOM.
 	Source string `json:"source" yaml:"source"`
-	// Digest pins an image's manifest, or the names and contents of a release's files.
+	// Digest pins an artifact's manifest, or the names and contents of the files of a release or a built-in bundle.
 	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
 	// Files lists the files of a pinned GitHub release, with spaces between them, so that fetching it needs no API.
 	Files string `json:"files,omitempty" yaml:"files,omitempty"`
 	// PublicKey is a path or PEM text. The bundle must be signed with it.
 	PublicKey string `json:"publicKey,omitempty" yaml:"publicKey,omitempty"`
+	// Verify names more signers, of whom any will do.
+	Verify *Verify `json:"verify,omitempty" yaml:"verify,omitempty"`
+	// Included marks an entry that only pins the included one of its name, version and source.
+	Included bool `json:"included,omitempty" yaml:"included,omitempty"`
 	// Base replaces or pins the base that the bundle names.
 	Base *Base `json:"base,omitempty" yaml:"base,omitempty"`
 	// Components names the components file, where a bundle has several.
@@ -78,8 +95,9 @@ func (e Entry) OnlyAddsValues() bool {
 type Base struct {
 	Source string `json:"source,omitempty" yaml:"source,omitempty"`
 	Digest string `json:"digest,omitempty" yaml:"digest,omitempty"`
-	// Files is as in an Entry.
-	Files string `json:"files,omitempty" yaml:"files,omitempty"`
+	// Files and Verify are as in an Entry.
+	Files  string  `json:"files,omitempty" yaml:"files,omitempty"`
+	Verify *Verify `json:"verify,omitempty" yaml:"verify,omitempty"`
 }
 
 // Parse reads a BOM in YAML or JSON. It reports all mistakes at once, each with file and line.
@@ -91,6 +109,9 @@ func Parse(file string, data []byte) (*BOM, error) {
 	if yamldoc.Field(root, "kind") == nil && yamldoc.Field(root, "imageConfig") != nil {
 		return nil, fmt.Errorf("%s is one of Tanzu's BOMs; include it in a BOM of your own, or convert it with `lcm bom import`", file)
 	}
+	if err := version.CheckRequired(file, root); err != nil {
+		return nil, err
+	}
 	if err := yamldoc.CheckHeader(file, root, APIVersion, Kind); err != nil {
 		return nil, err
 	}
@@ -98,10 +119,15 @@ func Parse(file string, data []byte) (*BOM, error) {
 	if entries != nil && len(entries.Content) > label.MaxProviders {
 		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", file, label.MaxProviders)
 	}
+	verify, err := shortenIncludes(file, root)
+	if err != nil {
+		return nil, err
+	}
 	var parsed BOM
 	if err := yamldoc.Decode(file, root, &parsed); err != nil {
 		return nil, err
 	}
+	parsed.Spec.IncludeVerify = verify
 	if err := parsed.check(file, root, entries); err != nil {
 		return nil, err
 	}
@@ -123,11 +149,8 @@ func (b *BOM) check(file string, root, entries *yaml.Node) error {
 		line := root.Line
 		if entries != nil && len(entries.Content) == len(b.Spec.Providers) {
 			line = entries.Content[i].Line
-			// An unset variable in a pipeline must not turn a check off.
-			if yamldoc.Field(entries.Content[i], "publicKey") != nil && entry.PublicKey == "" {
-				err := fmt.Errorf("%s:%d: %s: publicKey is empty; give a key, or remove the field", file, line, entry.Name)
-				problems = append(problems, err)
-			}
+			problems = append(problems, yamldoc.RefuseEmpty(file, entries.Content[i], "publicKey", "verify"),
+				yamldoc.RefuseEmpty(file, yamldoc.Field(entries.Content[i], "base"), "verify"))
 		}
 		if first, repeated := lines[entry.Name]; repeated {
 			problems = append(problems, fmt.Errorf("%s:%d: duplicate provider %s, first listed on line %d", file, line, entry.Name, first))

@@ -79,6 +79,11 @@ func (s Spec) checkDistribution() error {
 			problems = append(problems, fmt.Errorf("images: %q: %w", image, err))
 		}
 	}
+	for _, image := range slices.Sorted(maps.Keys(s.ImageDigests)) {
+		if _, err := reference.ParseNormalizedNamed(image + "@" + s.ImageDigests[image]); err != nil {
+			problems = append(problems, fmt.Errorf("imageDigests: %q: %w", image, err))
+		}
+	}
 	seen := map[[2]string]bool{}
 	for _, release := range s.KubernetesReleases {
 		_, err := label.ParseVersion(release.Version)

@@ -15,6 +15,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	"github.com/capi-lcm/lcm/pkg/internal/version"
 )
 
 // The name and header of provider.yaml.
@@ -36,12 +37,18 @@ type Provider struct {
 type Spec struct {
 	Version     string `json:"version,omitempty" yaml:"version,omitempty"`
 	Description string `json:"description,omitempty" yaml:"description,omitempty"`
+	// Source is the address of the source code, License an SPDX expression, and Homepage that of the provider's manual.
+	Source   string `json:"source,omitempty" yaml:"source,omitempty"`
+	License  string `json:"license,omitempty" yaml:"license,omitempty"`
+	Homepage string `json:"homepage,omitempty" yaml:"homepage,omitempty"`
+	// Plans describes the plans, by their names.
+	Plans map[string]Plan `json:"plans,omitempty" yaml:"plans,omitempty"`
 	// Base is a source whose files show through where the bundle has none of that name.
 	Base *bom.Base `json:"base,omitempty" yaml:"base,omitempty"`
 	// Components names the components file, where the bundle has several.
 	Components  string `json:"components,omitempty" yaml:"components,omitempty"`
 	DefaultPlan string `json:"defaultPlan,omitempty" yaml:"defaultPlan,omitempty"`
-	// Requires maps names of providers to ranges of versions, such as ">=1.11".
+	// Requires maps names of providers, and lcm, to ranges of versions, such as ">=1.11".
 	Requires map[string]string `json:"requires,omitempty" yaml:"requires,omitempty"`
 	// Prerequisites names entries of the BOM that are installed with this provider, and before it.
 	Prerequisites []string `json:"prerequisites,omitempty" yaml:"prerequisites,omitempty"`
@@ -60,6 +67,11 @@ type Spec struct {
 	Kinds map[string]Traits `json:"kinds,omitempty" yaml:"kinds,omitempty"`
 	// Waivers lists the rules of `lcm bundle check` whose findings do not count.
 	Waivers []Waiver `json:"waivers,omitempty" yaml:"waivers,omitempty"`
+}
+
+// A Plan is what a bundle says of one of its plans.
+type Plan struct {
+	Description string `json:"description" yaml:"description"`
 }
 
 // Traits are what a provider does with the objects of one kind.
@@ -137,6 +149,12 @@ func ParseProvider(file string, data []byte) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := version.CheckRequired(file, root); err != nil {
+		return nil, err
+	}
+	if err := yamldoc.RefuseEmpty(file, yamldoc.Field(yamldoc.Field(root, "spec"), "base"), "verify"); err != nil {
+		return nil, err
+	}
 	if err := yamldoc.CheckHeader(file, root, APIVersion, Kind); err != nil {
 		return nil, err
 	}
@@ -168,6 +186,12 @@ func (p *Provider) check() error {
 			problems = append(problems, fmt.Errorf("base.digest %q is not sha256: and 64 hexadecimal digits", base.Digest))
 		}
 	}
+	for _, address := range []string{p.Spec.Source, p.Spec.Homepage} {
+		if address != "" && !source.IsRelease(address) {
+			problems = append(problems, errors.New("source and homepage must be addresses that start with https://"))
+		}
+		problems = append(problems, source.CheckSecretless(address))
+	}
 	roles := []string{"InfraCluster", "InfraMachine", "InfraMachinePool", "BootstrapConfig", "ControlPlane", "None"}
 	for _, kind := range slices.Sorted(maps.Keys(p.Spec.Roles)) {
 		if role := p.Spec.Roles[kind]; !slices.Contains(roles, role) {
@@ -197,7 +221,7 @@ func (p *Provider) check() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Spec.Requires)) {
 		versions := p.Spec.Requires[name]
-		if err := label.Check(name); err != nil {
+		if err := label.Check(name); err != nil && !strings.EqualFold(name, version.Name) {
 			problems = append(problems, fmt.Errorf("requires: %w", err))
 		}
 		if _, err := semver.NewConstraint(versions); err != nil {

@@ -16,7 +16,10 @@ func (a *app) bomCopy() *cobra.Command {
 which then works as --bom. Run the command again to take up an interrupted copy.`,
 		Example: `  # Across an air gap
   lcm bom copy acme.tar --bom bom.yaml --images
-  lcm bom copy oci://inside.example/acme/bom:v3 --bom acme.tar`,
+  lcm bom copy oci://inside.example/acme/bom:v3 --bom acme.tar
+
+  # A month later, only what is new
+  lcm bom copy february.tar --bom bom.yaml --images --since acme.tar`,
 		Args: arguments(1, 1),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) (err error) {
 			if len(options.KubernetesVersions) > 0 && !options.Images {
@@ -31,6 +34,8 @@ which then works as --bom. Run the command again to take up an interrupted copy.
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Images, "images", false, "also carry the container images that \"bom images\" lists")
+	cmd.Flags().StringSliceVar(&options.Platforms, "platform", nil, "carry container images only for these `PLATFORMS`, such as linux/amd64")
+	cmd.Flags().StringVar(&options.Since, "since", "", "leave out of the file the layers that this earlier `COPY` has")
 	given.addValues(cmd)
 	versionsFlag(cmd, &options.KubernetesVersions)
 	return cmd

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-lcm/lcm/pkg/lcm"
@@ -11,8 +8,9 @@ import (
 
 type bomDiffOptions struct {
 	clusterFlags
-	output, fleet string
-	only          []string
+	changes reviewFlags
+	fleet   string
+	only    []string
 }
 
 func (a *app) bomDiff() *cobra.Command {
@@ -20,7 +18,7 @@ func (a *app) bomDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Say what an update from one BOM to another changes",
-		Long:  "List the versions, plans, variables, images, CRDs and CRD versions that BOM B adds, drops or changes.",
+		Long:  `List what "bundle diff" would for each provider whose entry differs, and the BOM's own values, releases and signers.`,
 		Example: `  lcm bom diff oci://registry.example/acme/bom:v3 bom.yaml
 
   # What it changes in real clusters, and which machines it replaces
@@ -30,7 +28,7 @@ func (a *app) bomDiff() *cobra.Command {
 	}
 	fleetFlags(cmd, &o.fleet, &o.only)
 	o.add(a, cmd)
-	outputFlag(cmd, &o.output)
+	o.changes.add(cmd)
 	return cmd
 }
 
@@ -47,23 +45,13 @@ func (o *bomDiffOptions) run(cmd *cobra.Command, client *lcm.Client, args []stri
 	if err != nil {
 		return err
 	}
-	return show(cmd, o.output, changes, func(row func(...string)) {
-		if len(changes) == 0 {
-			row("No changes.")
-			return
-		}
-		row("PROVIDER", "CHANGE", "SUBJECT", "DETAIL")
-		for _, change := range changes {
-			detail := change.From + change.To
-			if change.Change == "changed" {
-				detail = change.From + " -> " + change.To
-			}
-			row(cmp.Or(change.Provider, "-"), change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
-		}
-	})
+	return o.changes.show(cmd, changes)
 }
 
 func (o *bomDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, from, to string) error {
+	if o.changes.output == "markdown" || o.changes.failOn != "none" {
+		return usagef("--fleet goes with neither -o markdown nor --fail-on")
+	}
 	shared, err := o.options(nil)
 	if err != nil {
 		return err
@@ -74,5 +62,9 @@ func (o *bomDiffOptions) runFleet(cmd *cobra.Command, client *lcm.Client, from, 
 	if err != nil {
 		return err
 	}
-	return showFleetDiff(cmd, o.output, diffs)
+	err = showFleetDiff(cmd, o.changes.output, diffs)
+	if err == nil && o.changes.exitCode && anyDiffers(diffs) {
+		return errDiffers
+	}
+	return err
 }

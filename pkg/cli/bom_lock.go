@@ -11,9 +11,9 @@ func (a *app) bomLock() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:   "lock",
-		Short: "Pin every image, release, base and include",
+		Short: "Pin every bundle, base and include",
 		Long: `Write digests into the --bom file, or else into your own BOM, and list the entries that changed.
-An included entry that lacks a pin is copied into the file with one.`,
+Built-in bundles are pinned too, and an included entry that lacks a pin gets one in the file.`,
 		Example: `  lcm bom lock --bom bom.yaml
 
   # Move the pins to what the tags name now
@@ -25,6 +25,7 @@ An included entry that lacks a pin is copied into the file with one.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Update, "update", false, "also move the pins that the file has")
+	cmd.Flags().BoolVar(&options.Images, "images", false, "also pin the container images that \"bom images\" lists")
 	outputFlag(cmd, &output)
 	return cmd
 }

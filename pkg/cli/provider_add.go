@@ -10,6 +10,7 @@ import (
 
 func (a *app) providerAdd() *cobra.Command {
 	var options lcm.AddOptions
+	var signers signerFlags
 	cmd := &cobra.Command{
 		Use:   "add SOURCE",
 		Short: "Add a provider to the BOM, pinned",
@@ -20,7 +21,15 @@ An entry of the same name is replaced.`,
   lcm provider add oci://registry.example/acme/bundle:v1.2.3 --bom bom.yaml`,
 		Args: arguments(1, 1),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, args []string) error {
-			options.Source = args[0]
+			verify, err := signers.verify()
+			if err != nil {
+				return err
+			}
+			options.Source, options.Verify = args[0], verify
+			// Every release of lcm reads this field.
+			if verify != nil && len(verify.Keys) == 1 && len(verify.Identities) == 0 {
+				options.PublicKey, options.Verify = verify.Keys[0], nil
+			}
 			added, err := client.AddProvider(cmd.Context(), options)
 			if err == nil {
 				a.console.print(fmt.Sprintf("Added %s %s to %s.", added.Name, added.Version, added.Origin))
@@ -31,6 +40,6 @@ An entry of the same name is replaced.`,
 	identityFlags(cmd, &options.BundleSource)
 	cmd.Flags().StringVar(&options.Base, "base", "", "put the bundle on this `SOURCE` instead of its own base")
 	cmd.Flags().StringVar(&options.Components, "components", "", "the components `FILE`, where the bundle has several")
-	cmd.Flags().StringVar(&options.PublicKey, "public-key", "", "`PATH` of the key with which the bundle must be signed")
+	signers.add(cmd)
 	return cmd
 }

@@ -31,12 +31,18 @@ func (a *app) providerGet() *cobra.Command {
 				field("Type", p.Type)
 				field("Version", p.Version)
 				field("Description", p.Description)
+				field("Homepage", p.Homepage)
+				field("Source code", p.SourceCode)
+				field("Licence", p.License)
 				field("Source", p.Source)
 				field("Digest", p.Digest)
 				field("Base", p.Base)
 				field("Contract", p.Contract)
 				field("Plans", strings.Join(p.Plans, ", "))
 				field("Default plan", p.DefaultPlan)
+				for _, plan := range p.Plans {
+					field("Plan "+plan, p.PlanDescriptions[plan])
+				}
 			})
 		}),
 	}

@@ -2,28 +2,15 @@
 package cli
 
 import (
-	"cmp"
 	"os"
-	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/config/types"
 	"github.com/vmware-tanzu/tanzu-plugin-runtime/plugin"
 
+	"github.com/capi-lcm/lcm/pkg/internal/version"
 	"github.com/capi-lcm/lcm/pkg/lcm"
 )
-
-// version is set by the linker, in `make build`, `make install` and a release.
-var version string
-
-// currentVersion returns that of the release, else the one that Go derived from the checkout.
-func currentVersion() string {
-	if build, ok := debug.ReadBuildInfo(); ok && version == "" && strings.HasPrefix(build.Main.Version, "v") {
-		return build.Main.Version
-	}
-	return cmp.Or(version, "v0.0.0-dev")
-}
 
 // An app holds what all commands share.
 type app struct {
@@ -39,7 +26,7 @@ func (a *app) root() (*cobra.Command, error) {
 		Description: "Generate and run Cluster API clusters with any provider",
 		Target:      types.TargetGlobal,
 		Group:       plugin.ManageCmdGroup,
-		Version:     currentVersion(),
+		Version:     version.Current(),
 	})
 	if err != nil {
 		return nil, err
@@ -56,7 +43,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 	root.CompletionOptions.HiddenDefaultCmd = underTanzu()
 	root.SetUsageTemplate(usageTemplate())
 	root.SetFlagErrorFunc(explainFlagError)
-	root.Version = currentVersion()
+	root.Version = version.Current()
 	root.SetVersionTemplate("{{.Version}}\n")
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "version" {
@@ -66,7 +53,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.options.BOM, "bom", "",
-		"the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else your bom.yaml, else builtin)")
+		"the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else config.yaml's, else your bom.yaml, else builtin)")
 	flags.StringVar(&a.options.BOMKey, "bom-key", "", "public key `FILE` with which cosign must have signed the BOM (default: LCM_BOM_KEY)")
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
 	root.AddCommand(
@@ -85,7 +72,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 			a.bomImages(), a.bomPush(), a.bomCopy(), a.bomImport()),
 		group("cache", "Inspect and clean the cache", a.cacheList(), a.cacheVerify(), a.cachePrune()),
 		group("bundle", "Build, check and publish a provider's bundle", a.bundleInit(), a.bundleCheck(), a.bundleDocs(),
-			a.bundleTest(), a.bundlePush(), a.bundlePull()),
+			a.bundleTest(), a.bundleDiff(), a.bundlePush(), a.bundlePull(), a.bundleVerify()),
 	)
 	rename(root, a.console.program)
 	return root, nil

@@ -100,6 +100,12 @@ func explain(variable lcm.Variable) (sentences []string) {
 	if variable.Allowed != "" {
 		sentences = append(sentences, "One of: "+variable.Allowed+".")
 	}
+	if variable.Deprecated != "" {
+		sentences = append(sentences, "Deprecated: "+strings.TrimSuffix(variable.Deprecated, ".")+".")
+	}
+	if variable.RenamedFrom != "" {
+		sentences = append(sentences, "It was called "+variable.RenamedFrom+".")
+	}
 	if variable.DefaultWarning != "" && !variable.Required {
 		sentences = append(sentences, "Do not keep the default: "+variable.DefaultWarning+".")
 	}

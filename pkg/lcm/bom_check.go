@@ -11,6 +11,6 @@ import (
 // contract fits core's, its requirements hold, and no CRD has two owners.
 func (c *Client) CheckBOM(ctx context.Context) (*Report, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) (*Report, error) {
-		return publicReport(conformance.CheckBOM(ctx, g))
+		return publicReport(conformance.CheckBOM(ctx, g, conformance.FetchAll))
 	})
 }

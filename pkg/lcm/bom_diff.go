@@ -4,45 +4,53 @@ import (
 	"context"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/review"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
-// A Change is one difference between two BOMs.
+// A Change is one difference between two BOMs, or two versions of a bundle.
 type Change struct {
 	Provider string `json:"provider"`
-	// Subject is provider, version, source, content, contract, plan, variable, image, crd, crd-version,
-	// kubernetes-release or value. Provider is "" for what the BOM says beside its entries.
+	// Subject is provider, version, source, signer, content, contract, requires, right, privilege, webhook, policy, overlay, plan,
+	// variable, variable-rule, image, crd, crd-version, crd-field, kubernetes-release or value. Provider is "" for what the BOM says
+	// beside its entries.
 	Subject string `json:"subject"`
 	// Change is added, dropped or changed.
 	Change string `json:"change"`
 	Name   string `json:"name,omitempty"`
 	From   string `json:"from,omitempty"`
 	To     string `json:"to,omitempty"`
+	// Risk is security for what gives a bundle more power or takes a guard away, breaking for what can fail or change what the users
+	// of the old version have, and else "".
+	Risk string `json:"risk,omitempty"`
 }
 
-// DiffBOMs says what changes from one BOM to another. It does not fetch a provider whose entry is the
-// same in both, unless that names a folder. With a BOMKey, one of the two may be an unsigned file.
+func publicChanges(changes []review.Change, err error) ([]Change, error) {
+	return convertAll(changes, func(change review.Change) Change { return Change(change) }), err
+}
+
+// DiffBOMs says what changes from one BOM to another, with the riskiest change first. It does not fetch a provider whose
+// entry is the same in both. With a BOMKey, one of the two may be an unsigned file.
 func (c *Client) DiffBOMs(ctx context.Context, from, to string) ([]Change, error) {
 	return run(c, noInputs, func(call *call) ([]Change, error) {
 		boms, err := call.loadBoth(ctx, from, to)
 		if err != nil {
 			return nil, err
 		}
-		changes, err := call.generator(boms[0]).Diff(ctx, call.generator(boms[1]))
-		return convertAll(changes, func(change generate.Change) Change { return Change(change) }), err
+		return publicChanges(review.BOMs(ctx, call.generator(boms[0]), call.generator(boms[1])))
 	})
 }
 
 // loadBoth loads two BOMs. If only one of them can be signed, the other is not held to the BOMKey.
 func (c *call) loadBoth(ctx context.Context, from, to string) ([]*resolve.BOM, error) {
 	return syncx.Map(2, []string{from, to}, func(bom string) (*resolve.BOM, error) {
-		key := c.client.options.BOMKey
+		signers := c.client.signersOf(bom)
 		if !resolve.CanBeSigned(bom) && (resolve.CanBeSigned(from) || resolve.CanBeSigned(to)) {
-			key = ""
+			signers = ""
 		}
-		return c.bomLoader().Load(ctx, bom, key)
+		return c.bomLoader().Load(ctx, bom, signers)
 	})
 }
 

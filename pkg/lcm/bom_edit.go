@@ -13,13 +13,16 @@ type AddOptions struct {
 	BundleSource
 	// Base, Components and PublicKey are the entry's fields of those names.
 	Base, Components, PublicKey string
+	// Verify names more signers, and may be nil.
+	Verify *bom.Verify
 }
 
 // AddProvider writes a pinned entry to the BOM file in use, else to the user's BOM, which includes
-// the built-in one. It replaces an entry of the same name, and keeps that entry's public key.
+// the built-in one. It replaces an entry of the same name, and keeps that entry's signers.
 func (c *Client) AddProvider(ctx context.Context, options AddOptions) (Provider, error) {
 	entry := bom.Entry{
 		Name: options.Name, Version: options.Version, Source: options.Source, Components: options.Components, PublicKey: options.PublicKey,
+		Verify: options.Verify,
 	}
 	if options.Base != "" {
 		entry.Base = &bom.Base{Source: options.Base}

@@ -10,7 +10,7 @@ import (
 // BOM, in a new or empty folder. That BOM generates what the TKG BOM does.
 func (c *Client) ImportBOM(ctx context.Context, tkgBOM, dir string) error {
 	return perform(c, noInputs, func(call *call) error {
-		doc, err := call.bomLoader().Read(ctx, tkgBOM, c.options.BOMKey)
+		doc, err := call.bomLoader().Read(ctx, tkgBOM, c.signersOf(tkgBOM))
 		if err != nil {
 			return err
 		}

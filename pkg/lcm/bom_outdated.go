@@ -3,8 +3,10 @@ package lcm
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
@@ -29,15 +31,22 @@ func (c *Client) ListUpdates(ctx context.Context) ([]ProviderUpdate, error) {
 			return g.BOM.Updates(ctx, provider)
 		})
 		updates := []ProviderUpdate{}
+		var copied []string
 		for i, provider := range g.BOM.Providers {
 			if errors.Is(errs[i], resolve.ErrNoUpstream) {
 				errs[i] = nil
 				continue
 			}
+			if errors.Is(errs[i], resolve.ErrInCopy) {
+				errs[i], copied = nil, append(copied, provider.Name)
+			}
 			updates = append(updates, ProviderUpdate{
 				Name: provider.Name, Version: provider.Version, Patch: found[i].Patch, Newest: found[i].Newest, Latest: found[i].Latest,
-				Unknown: errs[i] != nil,
+				Unknown: errs[i] != nil || slices.Contains(copied, provider.Name),
 			})
+		}
+		if len(copied) > 0 {
+			g.Notify.Warnf("%s: %v", message.List(copied), resolve.ErrInCopy)
 		}
 		return updates, errors.Join(errs...)
 	})

@@ -13,9 +13,10 @@ type ResolvedBOM struct {
 	Name      string          `json:"name"`
 	Source    string          `json:"source"`
 	Providers []ResolvedEntry `json:"providers"`
-	// These three are merged from the BOM and its includes.
+	// These are merged from the BOM and its includes.
 	Values             bom.Values              `json:"values,omitempty"`
 	Images             []string                `json:"images,omitempty"`
+	ImageDigests       map[string]string       `json:"imageDigests,omitempty"`
 	KubernetesReleases []bom.KubernetesRelease `json:"kubernetesReleases,omitempty"`
 }
 
@@ -30,7 +31,7 @@ func (c *Client) ShowBOM(ctx context.Context) (*ResolvedBOM, error) {
 	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) (*ResolvedBOM, error) {
 		resolved := &ResolvedBOM{
 			Name: g.BOM.Name, Source: g.BOM.Source, Providers: []ResolvedEntry{},
-			Values: resolve.Masked(g.BOM.Values), Images: g.BOM.Images,
+			Values: resolve.Masked(g.BOM.Values), Images: g.BOM.Images, ImageDigests: g.BOM.ImageDigests,
 		}
 		for _, provider := range g.BOM.Providers {
 			entry := ResolvedEntry{Entry: provider.Entry, Origin: provider.Origin}

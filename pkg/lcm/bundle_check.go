@@ -24,7 +24,7 @@ type CheckOptions struct {
 // The CRDs of core and kubeadm come from the BOM. The error is for what kept it from checking.
 func (c *Client) CheckBundle(ctx context.Context, options CheckOptions) (*Report, error) {
 	return withBOM(ctx, c, options.Values.load, func(call *call, g *generate.Generator) (*Report, error) {
-		bundle, err := options.open(ctx, call.fetcher)
+		bundle, err := options.find(ctx, g.BOM)
 		if err != nil {
 			return nil, err
 		}

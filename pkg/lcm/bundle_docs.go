@@ -17,8 +17,8 @@ type DocsOptions struct {
 
 // BundleDocs describes a bundle's plans and variables.
 func (c *Client) BundleDocs(ctx context.Context, options DocsOptions) ([]byte, error) {
-	return withBOM(ctx, c, noInputs, func(call *call, g *generate.Generator) ([]byte, error) {
-		bundle, err := options.open(ctx, call.fetcher)
+	return withBOM(ctx, c, noInputs, func(_ *call, g *generate.Generator) ([]byte, error) {
+		bundle, err := options.find(ctx, g.BOM)
 		if err != nil {
 			return nil, err
 		}

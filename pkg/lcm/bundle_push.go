@@ -2,8 +2,11 @@ package lcm
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/conformance"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -12,10 +15,21 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
 )
 
+// PushOptions change what PushBundleWith and PushBOMWith refuse.
+type PushOptions struct {
+	// Force publishes what fails its check, and moves the tag of a version.
+	Force bool
+}
+
 // PushBundle publishes a bundle, with its base folded in, to oci://REF and returns oci://REF@DIGEST.
-// The same files always give the same digest. A reference without a tag gets the version. It warns of a
-// bundle that fails its check, and of a tag that moves.
+// The same files always give the same digest. A reference without a tag gets the version. It refuses a
+// bundle that fails its check, and to move the tag of a version.
 func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference string) (string, error) {
+	return c.PushBundleWith(ctx, from, reference, PushOptions{})
+}
+
+// PushBundleWith is PushBundle with options.
+func (c *Client) PushBundleWith(ctx context.Context, from BundleSource, reference string, options PushOptions) (string, error) {
 	return run(c, noInputs, func(call *call) (string, error) {
 		bundle, err := from.open(ctx, call.fetcher)
 		if err != nil {
@@ -30,8 +44,18 @@ func (c *Client) PushBundle(ctx context.Context, from BundleSource, reference st
 		if err != nil {
 			return "", bundle.Wrap(err)
 		}
-		call.warnIfFaulty(ctx, bundle)
-		return call.fetcher.Push(ctx, packed, reference, bundle.Version)
+		if _, err := fetch.Destination(reference, bundle.Version); err != nil {
+			return "", err
+		}
+		var report *validate.Report
+		loaded, err := call.loadBOM(ctx)
+		if err == nil {
+			report, err = conformance.CheckBundle(ctx, call.generator(loaded), bundle, conformance.BundleOptions{Quick: true})
+		}
+		if err := call.admit(bundle.Name, report, err, options); err != nil {
+			return "", err
+		}
+		return call.fetcher.Push(ctx, packed, reference, bundle.Version, options.Force)
 	})
 }
 
@@ -47,18 +71,24 @@ func (c *call) warnIfMistagged(bundle *resolve.Bundle, reference string) {
 	}
 }
 
-// warnIfFaulty warns of a bundle that fails its check.
-func (c *call) warnIfFaulty(ctx context.Context, bundle *resolve.Bundle) {
-	var report *validate.Report
-	loaded, err := c.loadBOM(ctx)
-	if err == nil {
-		report, err = conformance.CheckBundle(ctx, c.generator(loaded), bundle, conformance.BundleOptions{Quick: true})
-	}
+// admit refuses to publish what has failed its check, or could not be checked. With Force it only warns.
+func (c *call) admit(name string, report *validate.Report, err error, options PushOptions) error {
 	switch {
 	case err != nil:
-		c.notify.Warnf("%s could not be checked: %s", bundle.Name, message.ForCommandLine(err))
-	case !report.Passed:
-		c.notify.Warnf("%s fails its check with %s; see them with `lcm bundle check %s`",
-			bundle.Name, message.Count(report.Errors, "error"), bundle.Source)
+		err = fmt.Errorf("%s could not be checked: %w", name, err)
+	case report.Passed:
+		return nil
+	default:
+		report.Warnings = 0
+		report.Findings = slices.DeleteFunc(report.Findings, func(finding validate.Finding) bool { return finding.Level != validate.Error })
+		err = fmt.Errorf("%s fails its check: %w", name, &validate.FailedError{Report: report})
 	}
+	if options.Force {
+		c.notify.Warnf("%s", message.ForCommandLine(err))
+		return nil
+	}
+	return message.WithHint(err, message.Hint{
+		CommandLine: "nothing was published; correct that, or pass --force",
+		API:         "nothing was published; correct that, or set Force",
+	})
 }

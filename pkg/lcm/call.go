@@ -82,7 +82,7 @@ func (c *call) bomLoader() resolve.Loader {
 
 // loadBOM returns the BOM in use, with the program's own bundles.
 func (c *call) loadBOM(ctx context.Context) (*resolve.BOM, error) {
-	loaded, err := c.bomLoader().Load(ctx, c.client.bomSource(), c.client.options.BOMKey)
+	loaded, err := c.bomLoader().Load(ctx, c.client.bomSource(), c.client.signersOf(c.client.bomSource()))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -31,11 +32,11 @@ func Isolate() { ytt.Isolate() }
 
 // Options configure a Client. The zero value behaves as the lcm program does, but prints nothing.
 type Options struct {
-	// BOM is a file, oci://REF or "builtin". The default is LCM_BOM, else bom.yaml in the config
-	// folder, else "builtin".
+	// BOM is a file, oci://REF or "builtin". The default is LCM_BOM, else the one that config.yaml
+	// names, else bom.yaml in the config folder, else "builtin".
 	BOM string
 	// BOMKey is the path or PEM text of a public key with which cosign must have signed the BOM. The
-	// default is LCM_BOM_KEY.
+	// default is LCM_BOM_KEY, else the verify of config.yaml.
 	BOMKey string
 	// CacheDir and ConfigDir default to LCM_CACHE_DIR and LCM_CONFIG_DIR, else to lcm/ in the user's folders.
 	CacheDir, ConfigDir string
@@ -96,6 +97,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, publicError(err, new(message.Notifier))
 	}
+	options.BOM = cmp.Or(options.BOM, settings.BOM)
 	options.Loaders, err = options.allLoaders()
 	if err != nil {
 		return nil, err
@@ -148,4 +150,16 @@ func (c *Client) bomSource() string {
 		return c.userBOM()
 	}
 	return source.BuiltinBOM
+}
+
+// signersOf returns who must have signed a BOM. The signers that config.yaml names beside a BOM also hold for any other that can
+// be signed, so that a file of the user's own can still be chosen.
+func (c *Client) signersOf(bom string) fetch.Signers {
+	if c.options.BOMKey != "" {
+		return fetch.SignersOf(c.options.BOMKey, nil)
+	}
+	if c.config.BOM != "" && bom != c.config.BOM && !resolve.CanBeSigned(bom) {
+		return ""
+	}
+	return fetch.SignersOf("", c.config.Verify)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
-// withPlan is withBOM for a call that only generates, and so can take a template or a folder that no BOM lists.
+// withPlan is withBOM for a call that only generates, and so can take a template or a bundle that no BOM lists.
 func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do func(*call, *generate.Generator) (T, error)) (T, error) {
 	var template File
 	load := func() (inputs generate.Inputs, err error) {
@@ -29,9 +29,9 @@ func withPlan[T any](ctx context.Context, c *Client, options ClusterOptions, do 
 	}
 	return withBOM(ctx, c, load, func(outer *call, g *generate.Generator) (result T, err error) {
 		inner := *outer
-		if source.IsFolderPath(options.Infrastructure) {
+		if isSource(options.Infrastructure) {
 			var name string
-			g, name, err = g.WithFolder(ctx, options.Infrastructure)
+			g, name, err = g.WithBundle(ctx, options.Infrastructure)
 			if err != nil {
 				return result, err
 			}
@@ -63,22 +63,25 @@ func (options ClusterOptions) readTemplate() (File, error) {
 	return options.Values.read(options.From)
 }
 
-// selectionWithFolders is selection for a call that only generates, where an infrastructure provider may be a bundle's
-// folder. It also returns a Generator whose BOM has those bundles.
-func (options ManagementOptions) selectionWithFolders(
+// selectionWithBundles is selection for a call that only generates, where an infrastructure provider may be a bundle's
+// source. It also returns a Generator whose BOM has those bundles.
+func (options ManagementOptions) selectionWithBundles(
 	ctx context.Context, g *generate.Generator, inputs generate.Inputs,
 ) (component.Selection, *generate.Generator, error) {
 	options.Infrastructure = slices.Clone(options.Infrastructure)
 	for i, selector := range options.Infrastructure {
-		if !source.IsFolderPath(selector) {
+		if !isSource(selector) {
 			continue
 		}
-		withFolder, name, err := g.WithFolder(ctx, selector)
+		with, name, err := g.WithBundle(ctx, selector)
 		if err != nil {
 			return component.Selection{}, nil, err
 		}
-		g, options.Infrastructure[i] = withFolder, name
+		g, options.Infrastructure[i] = with, name
 	}
 	selection, err := options.selection(ctx, g, inputs)
 	return selection, g, err
 }
+
+// isSource reports whether what selects a provider is a folder or an address, and not a name.
+func isSource(selector string) bool { return source.IsFolderPath(selector) || !source.IsPath(selector) }

@@ -53,7 +53,7 @@ func (c *Client) GenerateOperatorResources(ctx context.Context, options Manageme
 // ManagementVariables lists the variables of the selected providers and their overlays, without their values.
 func (c *Client) ManagementVariables(ctx context.Context, options ManagementOptions) ([]Variable, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) ([]Variable, error) {
-		selection, g, err := options.selectionWithFolders(ctx, g, call.inputs)
+		selection, g, err := options.selectionWithBundles(ctx, g, call.inputs)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func generateManagement[T any](ctx context.Context, c *Client, options Managemen
 	format func([]*component.Component) ([]*manifest.Object, error), encode func([]*manifest.Object) (T, error),
 ) (T, error) {
 	return withBOM(ctx, c, options.load, func(call *call, g *generate.Generator) (result T, _ error) {
-		selection, g, err := options.selectionWithFolders(ctx, g, call.inputs)
+		selection, g, err := options.selectionWithBundles(ctx, g, call.inputs)
 		if err != nil {
 			return result, err
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -21,6 +23,11 @@ type ProviderDetails struct {
 	Plans       []string `json:"plans"`
 	DefaultPlan string   `json:"defaultPlan,omitempty"`
 	Base        string   `json:"base,omitempty"`
+	// These are what provider.yaml says. SourceCode is its field source.
+	SourceCode       string            `json:"sourceCode,omitempty"`
+	License          string            `json:"license,omitempty"`
+	Homepage         string            `json:"homepage,omitempty"`
+	PlanDescriptions map[string]string `json:"planDescriptions,omitempty"`
 }
 
 // GetProvider describes one provider. Of a bundle that lcm pushed it needs only the manifest, and it
@@ -48,6 +55,13 @@ func (c *Client) GetProvider(ctx context.Context, name string) (*ProviderDetails
 		plan, _ := layout.ChoosePlan(plans, annotations[oci.DefaultPlanAnnotation]) // there may be no default
 		details.Plans, details.DefaultPlan = layout.PlanNames(plans), plan.Name
 		details.Description, details.Contract = annotations[oci.DescriptionAnnotation], annotations[oci.ContractAnnotation]
+		details.SourceCode, details.License = annotations[ocispec.AnnotationSource], annotations[ocispec.AnnotationLicenses]
+		details.Homepage, details.PlanDescriptions = annotations[ocispec.AnnotationURL], map[string]string{}
+		for _, name := range details.Plans {
+			if description := annotations[oci.PlanAnnotation+name]; description != "" {
+				details.PlanDescriptions[name] = description
+			}
+		}
 		return details, nil
 	})
 }

@@ -3,6 +3,7 @@ package lcm
 import (
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
+	"strings"
 )
 
 // A Variable is a name that a plan, an overlay or a provider's components read.
@@ -24,6 +25,9 @@ type Variable struct {
 	Example string `json:"example,omitempty"`
 	// DefaultWarning says why the default should not be kept.
 	DefaultWarning string `json:"defaultWarning,omitempty"`
+	// Deprecated says why it should not be set any more, and RenamedFrom lists its earlier names, with commas.
+	Deprecated  string `json:"deprecated,omitempty"`
+	RenamedFrom string `json:"renamedFrom,omitempty"`
 }
 
 func publicVariable(v values.Variable) Variable {
@@ -34,5 +38,6 @@ func publicVariable(v values.Variable) Variable {
 		Name: v.Name, Type: v.Type, Required: v.Required, Default: v.Default, Description: v.Description,
 		Source: v.Source.String(), DeclaredBy: v.Owner, Feature: v.Owner == values.OwnerLCM || label.TypeOf(v.Owner) == label.Overlay,
 		Allowed: values.ListAllowed(v.Allowed), Example: v.Example, DefaultWarning: v.DefaultWarning,
+		Deprecated: v.Deprecated, RenamedFrom: strings.Join(v.RenamedFrom, ","),
 	}
 }

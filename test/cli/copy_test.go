@@ -186,7 +186,7 @@ func TestImages(t *testing.T) {
 	harness.Contains(t, mirrored, origin.Host+"/hub/library/busybox:1.36", origin.Host+"/example/node:v1.34.0",
 		"--helper-image="+origin.Host+"/example/acme/helper:v2")
 
-	harness.Contains(t, user.LCM("bom", "copy", "some.tar", "--images").Stderr, "give KUBERNETES_VERSION a value")
+	harness.Contains(t, user.LCM("bom", "copy", "some.tar", "--images").Stderr, "since KUBERNETES_VERSION has no value")
 	user.Refused("node:v1.0.0", "bom", "copy", "none.tar", "--images", "--set", "KUBERNETES_VERSION=v1.0.0")
 	user.LCM("bom", "copy", "all.tar", "--images", "--set", "KUBERNETES_VERSION=v1.34.0")
 	origin.Close()

@@ -76,7 +76,7 @@ func TestPins(t *testing.T) {
 	source := "oci://" + registry.Host + "/acme:v1.0.0"
 	push := func(note string) string {
 		user.Write("infrastructure-acme/v1.0.0/cluster-template.yaml", template(note))
-		_, pin, _ := strings.Cut(strings.TrimSpace(user.LCM("bundle", "push", "infrastructure-acme/v1.0.0", source).Stdout), "@")
+		_, pin, _ := strings.Cut(strings.TrimSpace(user.LCM("bundle", "push", "infrastructure-acme/v1.0.0", source, "--force").Stdout), "@")
 		return pin
 	}
 	pinned, unpinned := user.Write("pinned.yaml", bomOf(source, "digest: "+push("old"))), user.Write("unpinned.yaml", bomOf(source))

@@ -88,7 +88,7 @@ func TestCatalogueAndMirrors(t *testing.T) {
 	user.Refused(`did you mean "hetzner"`, "provider", "add", "hetzer:v1.1.8")
 
 	// The pin holds for a copy of the release in a registry or a folder.
-	user.LCM("bundle", "push", project+"v1.1.8", "oci://"+registry.Host+"/hetzner")
+	user.LCM("bundle", "push", project+"v1.1.8", "oci://"+registry.Host+"/hetzner", "--force")
 	user.LCM("bundle", "pull", project+"v1.1.8", "copies/v1.1.8")
 	for _, mirror := range []string{"oci://" + registry.Host + "/hetzner:", user.Path("copies") + "/"} {
 		harness.Check(t, os.RemoveAll(user.Path("cache")))

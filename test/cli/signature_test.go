@@ -38,7 +38,7 @@ func TestSignedBundle(t *testing.T) {
 	user.Refused("not signed with the given public key", append(generate, "--bom", p.bom("wrong.yaml", "publicKey: other.pub"))...)
 	user.Refused("publicKey is empty", append(generate, "--bom", p.bom("empty.yaml", "publicKey: ''"))...)
 	user.Refused("no such file", append(generate, "--bom", p.bom("lost.yaml", "publicKey: lost.pub"))...)
-	user.Refused("only an image in a registry can be signed", append(generate, "--bom", p.Write("folder.yaml",
+	user.Refused("only what is in a registry can be signed", append(generate, "--bom", p.Write("folder.yaml",
 		"{apiVersion: lcm/v1, kind: BOM, spec: {providers: [{name: infrastructure-acme, version: v1.0.0, "+
 			"source: fixtures/infrastructure-acme/v1.0.0, publicKey: vendor.pub}]}}"))...)
 

@@ -20,7 +20,7 @@ func TestOutdatedAndUpdate(t *testing.T) {
 	user.Write("acme/metadata.yaml", metadata)
 	user.Write("own/plans/dev/cluster.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}}")
 	for _, version := range []string{"v1.0.0", "v1.0.2", "v1.1.0", "v1.2.0-rc.1", "v2.0.0"} {
-		user.LCM("bundle", "push", "acme", "oci://"+registry.Host+"/acme", "--name", "infrastructure-acme", "--version", version)
+		user.LCM("bundle", "push", "acme", "oci://"+registry.Host+"/acme", "--name", "infrastructure-acme", "--version", version, "--force")
 		releases.Publish("corp/own/"+version, map[string]string{"metadata.yaml": metadata})
 	}
 	user = user.With("LCM_BOM=" + user.Write("bom.yaml", fmt.Sprintf(`apiVersion: lcm/v1

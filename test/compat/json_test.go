@@ -36,6 +36,8 @@ var jsonOutputs = []jsonOutput{
 	{command: "kubernetes-release list", result: []lcm.KubernetesRelease{}, needsCluster: true},
 	{command: "bom show", result: lcm.ResolvedBOM{}},
 	{command: "bundle check", result: lcm.Report{}, args: "acme"},
+	{command: "bundle diff", result: []lcm.Change{}, needsCluster: true},
+	{command: "bundle verify", result: lcm.Signature{}, needsCluster: true},
 	{command: "bundle test", result: lcm.Report{}, needsCluster: true},
 	{command: "cluster apply", result: lcm.ClusterDiff{}, needsCluster: true},
 	{command: "cluster diff", result: lcm.ClusterDiff{}, needsCluster: true},

@@ -113,6 +113,7 @@ func BenchmarkPeers(b *testing.B) {
 		args, clusterctl := s.generate(provider)
 		race(b, "builtin/"+provider, 41, s.lcm(append(args, "demo", "--bom", s.builtin)...), func() { clusterctl("demo") })
 	}
+	s.signed(b)
 	args, _ := s.generate("gcp")
 	large := s.bom
 	for i := range 1000 {
@@ -126,6 +127,23 @@ func BenchmarkPeers(b *testing.B) {
 	s.plans(b)
 	s.tanzu(b)
 	s.pull(b)
+}
+
+// signed generates from a pinned BOM in the registry, which like each of its bundles is signed without a key.
+func (s *bench) signed(b *testing.B) {
+	authority := newSigstore(b)
+	for _, pushed := range s.pushed {
+		authority.sign(pushed, signing{})
+	}
+	s.Write("config/config.yaml", "trustedRoot: "+s.Write("root.json", authority.root(nil)))
+	file := s.Write("signed.yaml", strings.ReplaceAll(s.bom, ", source:", ", verify: "+vendorVerify+", source:"))
+	bom := strings.TrimSpace(s.LCM("bom", "push", "oci://"+s.registry.Host+"/bom:v1", "--bom", file, "--force").Stdout)
+	authority.sign(bom, signing{})
+	s.Write("config/config.yaml", "trustedRoot: "+s.Path("root.json")+"\nbom: "+bom+"\nverify: "+vendorVerify)
+	for _, provider := range []string{"gcp", "aws"} {
+		args, clusterctl := s.generate(provider)
+		race(b, "signed/"+provider, 41, s.lcm(append(args, "demo", "--bom", bom)...), func() { clusterctl("demo") })
+	}
 }
 
 func (s *bench) components(b *testing.B) {

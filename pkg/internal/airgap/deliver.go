@@ -33,7 +33,10 @@ func (p *CopyPlan) deliver(tag string, send func(fetch.Artifact) error) ([]fetch
 	var done atomic.Int64
 	sendAll := func(group []fetch.Artifact) (struct{}, error) {
 		for _, artifact := range group {
-			if err := send(artifact); err != nil {
+			switch err := send(artifact); {
+			case errors.Is(err, fetch.ErrImmutable), errors.Is(err, fetch.ErrPartial):
+				return struct{}{}, err
+			case err != nil:
 				return struct{}{}, fmt.Errorf("%w\nthe same command takes the copy up where it stopped", err)
 			}
 		}
@@ -77,8 +80,8 @@ func (p *CopyPlan) ToArchive(ctx context.Context, file string) error {
 		return err
 	}
 	artifacts, err := p.deliver(fetch.ArchiveTag, func(artifact fetch.Artifact) error {
-		if err := artifact.CopyTo(ctx, staged); err != nil {
-			return fmt.Errorf("%s: %w", artifact.Name, err)
+		if err := artifact.CopyTo(ctx, sparseStore{Storage: staged, omitted: p.omitted}); err != nil {
+			return artifact.SourceError(err)
 		}
 		return nil
 	})
@@ -86,7 +89,7 @@ func (p *CopyPlan) ToArchive(ctx context.Context, file string) error {
 		return err
 	}
 	err = fileset.ReplaceWith(file, dir, fileset.ModeFor(file, false), func(out *os.File) error {
-		return writeLayout(ctx, out, staged, artifacts)
+		return writeLayout(ctx, out, staged, artifacts, p.omitted)
 	})
 	switch {
 	case isDamaged(err):

@@ -15,8 +15,22 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// ImageRenamer returns a function that points an image at its copy or its mirror, or nil if there is neither.
+// ImageRenamer returns a function that gives an image its pin and points it at its copy or its mirror, or nil if there are none.
 func ImageRenamer(bom *resolve.BOM, settings *config.Config, notifier *message.Notifier) func(string) string {
+	redirect := imageRedirector(bom, settings, notifier)
+	if len(bom.ImageDigests) == 0 {
+		return redirect
+	}
+	return func(image string) string {
+		pin := bom.ImageDigests[image]
+		if redirect != nil {
+			image = redirect(image)
+		}
+		return strings.TrimSuffix(image+"@"+pin, "@")
+	}
+}
+
+func imageRedirector(bom *resolve.BOM, settings *config.Config, notifier *message.Notifier) func(string) string {
 	copies := slices.DeleteFunc(slices.Clone(bom.Copies), func(c *fetch.Copy) bool { return len(c.Images) == 0 })
 	if len(copies) == 0 && len(settings.Mirrors) == 0 {
 		return nil

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
@@ -30,13 +32,25 @@ type CopyPlan struct {
 	// top is the BOM's own artifact. It goes last, so that no one can use half a copy.
 	top []fetch.Artifact
 
+	// omitted holds the layers that an archive leaves out.
+	omitted map[digest.Digest]bool
+
 	mu     sync.Mutex
 	index  fetch.Index
 	groups map[string][]fetch.Artifact
 }
 
+// Options say what a copy holds beside the BOM's bundles.
+type Options struct {
+	Images []string
+	Charts []addon.Chart
+	// Platforms, if there are any, limit the container images that have no pin.
+	Platforms []ocispec.Platform
+}
+
 // Plan resolves a BOM with some container images and charts, and checks pins and signatures. It writes nothing.
-func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, images []string, charts []addon.Chart) (*CopyPlan, error) {
+func Plan(ctx context.Context, resolved *resolve.BOM, options Options) (*CopyPlan, error) {
+	fetcher, images := resolved.Fetcher, options.Images
 	p := &CopyPlan{fetcher: fetcher, groups: map[string][]fetch.Artifact{},
 		index: fetch.Index{Version: fetch.IndexVersion, Sources: map[string]digest.Digest{}, Images: map[string]digest.Digest{}}}
 	gather := p.gatherOriginal
@@ -50,15 +64,25 @@ func Plan(ctx context.Context, fetcher *fetch.Fetcher, resolved *resolve.BOM, im
 	if err != nil {
 		return nil, err
 	}
+	if root := fetcher.UsedRoot(); root != nil {
+		if err := p.addFiles(fetch.RootSource, root); err != nil {
+			return nil, err
+		}
+	}
 	slices.Sort(images)
 	_, errs := syncx.Each(syncx.Network, slices.Compact(images), func(name string) (struct{}, error) {
-		artifacts, err := fetcher.ImageArtifacts(ctx, name, resolved.Copies)
+		pin := digest.Digest(resolved.ImageDigests[name])
+		artifacts, err := fetcher.ImageArtifacts(ctx, name, pin, resolved.Copies)
+		// With fewer platforms an image has another digest.
+		if err == nil && len(options.Platforms) > 0 && pin == "" && !strings.Contains(name, "@") {
+			artifacts, err = onPlatforms(ctx, artifacts, options.Platforms)
+		}
 		if err == nil {
 			p.add(p.index.Images, name, artifacts)
 		}
 		return struct{}{}, err
 	})
-	if err := errors.Join(append(errs, p.addCharts(ctx, resolved.Copies, charts))...); err != nil {
+	if err := errors.Join(append(errs, p.addCharts(ctx, resolved.Copies, options.Charts))...); err != nil {
 		return nil, err
 	}
 	index, err := json.Marshal(p.index)
@@ -88,7 +112,7 @@ func (p *CopyPlan) addCharts(ctx context.Context, copies []*fetch.Copy, charts [
 	}
 	for _, held := range copies {
 		for name := range held.Charts {
-			artifacts, failure := p.fetcher.ImageArtifacts(ctx, name, copies)
+			artifacts, failure := p.fetcher.ImageArtifacts(ctx, name, "", copies)
 			add(name, artifacts, failure)
 		}
 	}
@@ -157,12 +181,15 @@ func (p *CopyPlan) gatherOriginal(ctx context.Context, resolved *resolve.BOM) ([
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	spec := bom.Spec{
+		Providers: entries, Values: resolved.Values, Images: resolved.Images, ImageDigests: resolved.ImageDigests,
+		KubernetesReleases: resolved.Releases,
+	}
+	if len(resolved.Requires) > 0 {
+		spec.Requires = &bom.Requires{LCM: strings.Join(resolved.Requires, ", ")}
+	}
 	// This encoder keeps each value as it was typed.
-	return yaml.Marshal(bom.BOM{
-		APIVersion: bom.APIVersion, Kind: bom.Kind,
-		Metadata: bom.Metadata{Name: resolved.Name},
-		Spec:     bom.Spec{Providers: entries, Values: resolved.Values, Images: resolved.Images, KubernetesReleases: resolved.Releases},
-	})
+	return yaml.Marshal(bom.BOM{APIVersion: bom.APIVersion, Kind: bom.Kind, Metadata: bom.Metadata{Name: resolved.Name}, Spec: spec})
 }
 
 func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) (bom.Entry, error) {
@@ -170,16 +197,14 @@ func (p *CopyPlan) addProvider(ctx context.Context, provider *resolve.Provider) 
 	if err != nil {
 		return entry, err
 	}
+	entry, err = resolve.MapKeys(entry, p.fetcher.ReadKey)
+	if err != nil {
+		return entry, provider.Wrap(err)
+	}
 	// A copy asks no release server, and stays readable by releases of lcm that lack this field.
 	entry.Files = ""
 	if entry.Base != nil {
-		entry.Base = &bom.Base{Source: entry.Base.Source, Digest: entry.Base.Digest}
-	}
-	if entry.PublicKey != "" {
-		entry.PublicKey, err = p.fetcher.ReadKey(entry.PublicKey)
-		if err != nil {
-			return entry, provider.Wrap(err)
-		}
+		entry.Base.Files = ""
 	}
 	bundle, err := provider.Open(ctx)
 	if err != nil {
@@ -230,7 +255,7 @@ func (p *CopyPlan) addSource(ctx context.Context, request fetch.Request) error {
 		return fmt.Errorf("%s: a copy needs the registry itself, which may have signatures that the cache lacks", request.Source)
 	case err != nil:
 		return err
-	case request.Key != "" && len(artifacts) == 1:
+	case request.Signers != "" && len(artifacts) == 1:
 		return fmt.Errorf("%s: only the cache still has its signature, so the copy could not be verified; sign it again", request.Source)
 	}
 	p.add(p.index.Sources, request.Name(), artifacts)

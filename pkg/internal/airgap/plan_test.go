@@ -37,7 +37,7 @@ func copyToArchive(ctx context.Context, from, to string) (*resolve.BOM, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := Plan(ctx, fetcher, original, nil, nil)
+	plan, err := Plan(ctx, original, Options{})
 	if err != nil {
 		return nil, err
 	}

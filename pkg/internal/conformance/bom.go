@@ -50,10 +50,33 @@ func fetchMember(ctx context.Context, g *generate.Generator, provider *resolve.P
 	return m, err
 }
 
-// CheckBOM fetches every provider, and checks that they work together.
-func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, error) {
+// A Scope says which providers of a BOM are fetched and checked.
+type Scope int
+
+const (
+	// FetchAll takes every provider.
+	FetchAll Scope = iota
+	// ForPush leaves out the built-in bundles on their own bases, which lcm's tests have checked. It takes a BOM
+	// without core for a part of others, which supply the providers that it requires.
+	ForPush
+)
+
+// isStock reports whether a provider is a built-in bundle on the base that this names.
+func isStock(ctx context.Context, provider *resolve.Provider) bool {
+	bundle, err := provider.Open(ctx)
+	if err != nil || !bundle.IsBuiltin() {
+		return false
+	}
+	return provider.Base == nil || provider.Base.Source == "" || bundle.Spec.Base != nil && bundle.Spec.Base.Source == provider.Base.Source
+}
+
+// CheckBOM fetches the providers, and checks that they work together.
+func CheckBOM(ctx context.Context, g *generate.Generator, scope Scope) (*validate.Report, error) {
 	bom := g.BOM
 	members, errs := syncx.Each(syncx.Network, bom.Providers, func(provider *resolve.Provider) (member, error) {
+		if scope == ForPush && isStock(ctx, provider) {
+			return member{}, nil
+		}
 		return fetchMember(ctx, g, provider)
 	})
 	var findings []validate.Finding
@@ -75,6 +98,9 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 			add(provider, "resolves", message.ForCommandLine(errs[i]), "correct the entry")
 			continue
 		}
+		if m.bundle == nil {
+			continue
+		}
 		inspections[provider] = m.inspection
 		findings = append(findings, checkMember(ctx, g, m.inspection)...)
 		switch kind := provider.Type(); {
@@ -87,7 +113,9 @@ func CheckBOM(ctx context.Context, g *generate.Generator) (*validate.Report, err
 				"choose another version of one of them")
 		}
 		for _, unmet := range m.bundle.Unmet(bom.VersionOf) {
-			add(provider, "requires", unmet.String(), "add or change the required provider")
+			if scope != ForPush || unmet.Present != "" || bom.Get(label.CoreName) != nil {
+				add(provider, "requires", unmet.String(), "add or change the required provider")
+			}
 		}
 		for _, name := range m.bundle.Spec.Prerequisites {
 			if bom.Get(name) == nil {

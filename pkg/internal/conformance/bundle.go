@@ -6,7 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
@@ -67,6 +71,13 @@ func CheckBundle(ctx context.Context, g *generate.Generator, bundle *resolve.Bun
 		}
 		findings = append(findings, failed...)
 	}
+	if options.Mode != validate.Off && len(inspection.Faults) == 0 {
+		refused, err := checkComponents(ctx, g, inspection, options.Values)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, refused...)
+	}
 	findings = slices.Concat(findings, checkPolicies(ctx, g, bundle), checkAdapters(ctx, g, bundle))
 	report := validate.NewReport(Check(inspection, findings), options.Mode, g.Notify)
 	for _, rule := range Rules() {
@@ -87,8 +98,40 @@ func checkPolicies(ctx context.Context, g *generate.Generator, bundle *resolve.B
 	report(err)
 	for _, policy := range policies {
 		report(policy.Check())
+		report(policy.CheckResources(func(group string) []string { return resourcesOf(ctx, g, bundle, group) }))
 	}
 	return findings
+}
+
+// resourcesOf returns the resources of a group, as far as Kubernetes, core and a bundle define them.
+func resourcesOf(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle, group string) (resources []string) {
+	for _, kind := range kinds.BuiltinKinds(group) {
+		resource, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+		resources = append(resources, resource.Resource)
+	}
+	options := render.CRDOptions{FetchPolicy: resolve.Cached, Set: values.New(nil, nil, nil, g.Notify), Lenient: true}
+	for _, provider := range append(g.BOM.Defaults(), bundle.Provider) {
+		if !provider.IsCached(ctx) {
+			continue
+		}
+		definitions, _ := g.CRDs.Definitions(ctx, provider, options) // what is not at hand cannot be compared
+		for _, definition := range definitions {
+			if resource, _, _ := strings.Cut(definition.Name, "."); definition.Group == group {
+				resources = append(resources, resource)
+			}
+		}
+	}
+	return resources
+}
+
+// checkComponents returns the API server's verdict on a bundle's components.
+func checkComponents(ctx context.Context, g *generate.Generator, inspection *render.Inspection, given values.Layer,
+) ([]validate.Finding, error) {
+	findings, err := g.ComponentErrors(ctx, inspection, given)
+	for i := range findings {
+		findings[i].Rule = ruleComponents
+	}
+	return findings, err
 }
 
 // checkPlans renders and validates each plan that can be read.

@@ -20,12 +20,13 @@ import (
 
 // The rules without a check function. All but the last take values, so the caller of Check applies them.
 const (
-	RuleRender  = "plan-render"
-	RuleValid   = "plan-valid"
-	ruleOverlay = "overlay-run"
-	ruleAdapter = "adapter"
-	ruleTest    = "test"
-	ruleWaiver  = "waiver"
+	RuleRender     = "plan-render"
+	RuleValid      = "plan-valid"
+	ruleComponents = "co-valid"
+	ruleOverlay    = "overlay-run"
+	ruleAdapter    = "adapter"
+	ruleTest       = "test"
+	ruleWaiver     = "waiver"
 )
 
 const waiverFix = "waive only rules that exist"
@@ -44,6 +45,7 @@ type Rule struct {
 // Rules returns every rule.
 func Rules() []Rule {
 	return slices.Concat(releaseRules, fileRules, componentRules, crdRules, rbacRules, roleRules(), templateRules, []Rule{
+		{ID: ruleComponents, Fix: "correct the object, which an API server would refuse"},
 		{ID: RuleRender, Fix: "make every plan render with the given values, or with those of example.yaml"},
 		{ID: RuleValid, Fix: "make every plan's objects fit their CRDs"},
 		{ID: ruleOverlay, Fix: overlayFix},

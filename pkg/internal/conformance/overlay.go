@@ -169,8 +169,11 @@ func (t overlayTrial) onComponents(ctx context.Context, before *generate.Generat
 	}
 	run := func(g *generate.Generator) error {
 		selection := component.Selection{Providers: providers, Set: values.New(nil, nil, own, g.Notify), Placeholders: true}
-		_, err := g.Components.Render(ctx, selection)
-		return err
+		components, err := g.Components.Render(ctx, selection)
+		if err != nil {
+			return err
+		}
+		return g.CheckOverlaid(ctx, selection.Set, components)
 	}
 	if err := run(t.g); err != nil && run(before) == nil {
 		return []validate.Finding{t.finding(validate.Error, layout.ComponentsOverlays, "%s", message.ForCommandLine(err))}

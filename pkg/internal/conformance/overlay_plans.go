@@ -148,6 +148,10 @@ func (t overlayTrial) onPlan(ctx context.Context, before *generate.Generator, on
 		return outcome{}, err
 	}
 	overlaid, found, failure := renderAndValidate(ctx, t.g, request())
+	// A schema may rule plans out.
+	if bad, ok := errors.AsType[*values.BadError](failure); ok && bad.Variable == values.Plan {
+		return outcome{changed: true}, nil
+	}
 	if failure != nil {
 		problem := strings.TrimPrefix(message.ForCommandLine(failure), t.overlay.Bundle.Name+": ")
 		return outcome{changed: true, problems: []string{problem}}, nil

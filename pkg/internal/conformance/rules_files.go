@@ -3,6 +3,7 @@ package conformance
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
@@ -29,6 +31,14 @@ var fileRules = []Rule{
 			if typed, meant := misplaced(name); meant != "" && !told[typed] && !s.Bundle.Own.Has(meant) {
 				told[typed] = true
 				r.add(true, s.Bundle.Name, typed, "lcm does not read this; did you mean %s?", meant)
+			}
+		}
+	}},
+	{ID: "plan-described", Fix: "correct the name under plans", check: func(s *subject, r reporter) {
+		names := layout.PlanNames(s.Plans)
+		for _, name := range slices.Sorted(maps.Keys(s.Bundle.Spec.Plans)) {
+			if !slices.Contains(names, name) {
+				r.add(false, s.Bundle.Name, bundle.ProviderFile, "there is no plan %s%s", name, message.DidYouMean(name, names))
 			}
 		}
 	}},

@@ -28,8 +28,10 @@ type Artifact struct {
 	Root ocispec.Descriptor
 	// Path is the repository below the destination's, or "". Tag is "" for a referrer.
 	Path, Tag string
-	// IsRelease says that users expect the tag to stay where it is.
-	IsRelease bool
+	// IsRelease says that users expect the tag to stay where it is, and KeepsTag that it must.
+	IsRelease, KeepsTag bool
+	// isArchived says that From is a file.
+	isArchived bool
 }
 
 // keepTag returns a tag that keeps a manifest from a registry's garbage collection.
@@ -67,11 +69,12 @@ func (f *Fetcher) CopiedArtifacts(ctx context.Context, from *Copy, manifest dige
 }
 
 // ImageArtifacts returns a container image, for all its platforms and with its signatures: from the
-// first of the copies that holds it, else from its registry.
-func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Copy) (artifacts []Artifact, err error) {
+// first of the copies that holds it, else from its registry. pin may be "".
+func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, pin digest.Digest, copies []*Copy) (artifacts []Artifact, err error) {
 	repository, version := images.Split(name)
 	im := &image{Fetcher: f}
-	if index := slices.IndexFunc(copies, func(c *Copy) bool { return c.manifestOf(name) != "" }); index >= 0 {
+	holdsIt := func(c *Copy) bool { return c.manifestOf(name) != "" && (pin == "" || c.manifestOf(name) == pin) }
+	if index := slices.IndexFunc(copies, holdsIt); index >= 0 {
 		im.location = copies[index].location
 		im.ref.Repository += "/" + imagePath(name)
 		im.ref.Reference = copies[index].manifestOf(name).String()
@@ -81,7 +84,7 @@ func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Cop
 			return nil, fmt.Errorf("image %s: %w", name, err)
 		}
 	}
-	artifacts, err = im.artifacts(ctx, im.ref.Reference)
+	artifacts, err = im.artifacts(ctx, cmp.Or(pin.String(), im.ref.Reference))
 	if err != nil {
 		return nil, fmt.Errorf("image %s: %w", name, err)
 	}
@@ -95,6 +98,15 @@ func (f *Fetcher) ImageArtifacts(ctx context.Context, name string, copies []*Cop
 	return artifacts, nil
 }
 
+// ImageDigest returns what the name of a container image stands for now.
+func (f *Fetcher) ImageDigest(ctx context.Context, name string, copies []*Copy) (digest.Digest, error) {
+	artifacts, err := f.ImageArtifacts(ctx, name, "", copies)
+	if err != nil {
+		return "", err
+	}
+	return artifacts[0].Root.Digest, nil
+}
+
 // artifacts returns a manifest, followed by those attached to it: signatures, attestations and the like.
 func (im *image) artifacts(ctx context.Context, reference string) ([]Artifact, error) {
 	store, err := im.store(ctx)
@@ -106,7 +118,7 @@ func (im *image) artifacts(ctx context.Context, reference string) ([]Artifact, e
 		return nil, im.explain(err)
 	}
 	from := cachedStore{ReadOnlyStorage: store, cache: im.Cache}
-	artifacts := []Artifact{{Name: im.String(), From: from, Root: root, Tag: keepTag(root)}}
+	artifacts := []Artifact{{Name: im.String(), From: from, Root: root, Tag: keepTag(root), isArchived: im.archive != ""}}
 	// No filter on the type: without the referrers API, cosign labels its bundles as empty.
 	referrers, err := registry.Referrers(ctx, store, root, "")
 	if err != nil {

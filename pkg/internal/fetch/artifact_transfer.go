@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
@@ -42,6 +44,17 @@ func isSourceFault(err error) bool {
 	failed, ok := errors.AsType[*oras.CopyError](err)
 	return ok && failed.Origin == oras.CopyErrorOriginSource || isAltered(err)
 }
+
+// SourceError explains a failure to read the artifact.
+func (a Artifact) SourceError(err error) error {
+	if a.isArchived && errors.Is(err, errdef.ErrNotFound) {
+		return fmt.Errorf("%s: %w; if it continues an earlier copy, put that one into the same repository first: %w", a.Name, ErrPartial, err)
+	}
+	return fmt.Errorf("%s: %w", a.Name, err)
+}
+
+// ErrPartial says that an archive is without a layer that its destination lacks too.
+var ErrPartial = errors.New("the archive lacks a layer")
 
 func isAltered(err error) bool { return errors.Is(err, content.ErrMismatchedDigest) }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
@@ -25,7 +26,7 @@ import (
 func (f *Fetcher) ChartArtifacts(ctx context.Context, chart addon.Chart, copies []*Copy) ([]Artifact, error) {
 	name := chart.Reference()
 	if source.Scheme(chart.Repository) == source.OCI || slices.ContainsFunc(copies, func(c *Copy) bool { return c.Charts[name] != "" }) {
-		return f.ImageArtifacts(ctx, name, copies)
+		return f.ImageArtifacts(ctx, name, "", copies)
 	}
 	packed, err := f.packChart(ctx, chart)
 	if err != nil {
@@ -100,6 +101,9 @@ func (f *Fetcher) get(ctx context.Context, address *url.URL, want digest.Digest)
 		}
 		if response.StatusCode != http.StatusOK {
 			response.Body.Close()
+			if response.StatusCode == http.StatusNotFound {
+				return "", nil, fmt.Errorf("%s: %w", address.Redacted(), fs.ErrNotExist)
+			}
 			return "", nil, fmt.Errorf("%s: %s", address.Redacted(), response.Status)
 		}
 		return want, response.Body, nil

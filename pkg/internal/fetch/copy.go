@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/images"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
@@ -42,10 +40,16 @@ type Copy struct {
 	location
 	// Content is the copy's own artifact.
 	Content *Content
+	// isUnsigned says that only the BOM from which the copy was made is signed.
+	isUnsigned bool
 }
 
 // ReadCopy reads content that is a copy.
-func ReadCopy(content *Content, files fileset.Set) (*Copy, error) {
+func ReadCopy(content *Content) (*Copy, error) {
+	files, err := content.Files()
+	if err != nil {
+		return nil, err
+	}
 	found := &Copy{location: content.image.location, Content: content}
 	data, err := files.Read(IndexFile)
 	if err != nil {
@@ -60,12 +64,10 @@ func ReadCopy(content *Content, files fileset.Set) (*Copy, error) {
 	return found, nil
 }
 
-// WithoutBuiltins returns the copy without its built-in BOM and bundles. A signed BOM that names one
-// means what lcm embeds, and no signature covers what the copy holds under that name.
-func (c *Copy) WithoutBuiltins() *Copy {
+// Unsigned returns the copy as the mere carrier of a signed BOM.
+func (c *Copy) Unsigned() *Copy {
 	clone := *c
-	clone.Sources = maps.Clone(c.Sources)
-	maps.DeleteFunc(clone.Sources, func(name string, _ digest.Digest) bool { return source.IsBuiltin(name) })
+	clone.isUnsigned = true
 	return &clone
 }
 
@@ -86,9 +88,6 @@ func (f *Fetcher) openCopied(ctx context.Context, request Request) (*Content, er
 	pin := request.Via.Sources[request.Name()]
 	if ref, err := source.Reference(request.Name(), ""); err == nil && ref.ValidateReferenceAsDigest() == nil {
 		pin = digest.Digest(ref.Reference)
-	}
-	if pin == "" && source.IsBuiltin(request.Source) {
-		return f.openOriginal(ctx, request)
 	}
 	if pin.Validate() != nil {
 		return nil, message.NotFound(fmt.Errorf("the copy %s does not hold %s; copy the BOM again", request.Via, request.Source))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/cache"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/signature"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/transport"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -51,7 +52,13 @@ type Fetcher struct {
 	archives     syncx.Memo[string, *ocilayout.ReadOnlyStore]
 	uploads      syncx.Memo[string, *upload]
 	trusting     syncx.Memo[hostTrust, *Fetcher]
+	roots        syncx.Memo[rootRequest, *signature.Root]
 	done, wanted atomic.Int64
+
+	// sigstore returns the public one's repository.
+	sigstore func() signature.Repository
+	// usedRoot is shared with the Fetchers that are made from this one.
+	usedRoot *atomic.Pointer[[]byte]
 }
 
 type hostTrust struct {
@@ -62,6 +69,7 @@ type hostTrust struct {
 // New returns a Fetcher, which the caller closes.
 func New(options Options) *Fetcher {
 	f := &Fetcher{Options: options, pool: transport.NewPool(options.Config.StallTimeout)}
+	f.sigstore, f.usedRoot = signature.Public, new(atomic.Pointer[[]byte])
 	f.http = f.pool.Client(options.Config)
 	f.registry = &auth.Client{Client: f.http, Cache: auth.NewCache(), Credential: dockerCredentials(options.Notify)}
 	f.registry.SetUserAgent("lcm")
@@ -94,7 +102,7 @@ func (f *Fetcher) Trusting(host string, trust config.TLS) *Fetcher {
 }
 
 func (f *Fetcher) derive(settings *config.Config, strict bool) *Fetcher {
-	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool}
+	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool, sigstore: f.sigstore, usedRoot: f.usedRoot}
 	derived.Config = settings
 	derived.http = f.pool.Client(settings)
 	derived.registry = new(*f.registry)

@@ -14,7 +14,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
-	"github.com/capi-lcm/lcm/providers"
 )
 
 // A Request names content.
@@ -25,11 +24,12 @@ type Request struct {
 	// Digest pins the content.
 	Digest digest.Digest
 	// Names lists the files of a pinned release, with spaces between them. It only saves asking the server for them.
-	Names string
-	// Key is the path or PEM text of a public key with which the content must be signed.
-	Key string
+	Names   string
+	Signers Signers
 	// Via is the copy that serves the source in place of its server.
 	Via *Copy
+	// Carried is the published BOM that may hold a built-in source in place of this lcm.
+	Carried *Content
 	// CachedOnly asks for the content only if it takes no request.
 	CachedOnly bool
 }
@@ -43,6 +43,10 @@ type Content struct {
 	Listed      fileset.Set
 	// Files returns all files, and pulls what the cache lacks.
 	Files func() (fileset.Set, error)
+	// IsEmbedded says that the files are part of this lcm.
+	IsEmbedded bool
+	// Signer says who has signed it, if the request asked for that.
+	Signer string
 	// IsCopy says that `bom copy` wrote it.
 	IsCopy bool
 	// Names is what to keep beside the pin of a release, for Request.Names.
@@ -63,16 +67,19 @@ func (f *Fetcher) Open(ctx context.Context, request Request) (*Content, error) {
 		if err := source.CheckSecretless(request.Source); err != nil {
 			return nil, err
 		}
-		if request.Key != "" && source.Scheme(request.Source) != source.OCI {
+		if request.Signers != "" && source.Scheme(request.Source) != source.OCI {
 			return nil, unsignable(request.Source)
 		}
 		open := f.openOriginal
-		if request.Via != nil {
+		switch {
+		case source.IsBuiltin(request.Source):
+			open = f.openBuiltin
+		case request.Via != nil:
 			open = f.openCopied
 		}
 		content, err := open(ctx, request)
-		if err == nil && request.Key != "" {
-			err = f.Verify(ctx, content, request.Key)
+		if err == nil && request.Signers != "" {
+			content.Signer, err = f.Verify(ctx, content, request.Signers, request.Via)
 		}
 		if err != nil {
 			return nil, err
@@ -182,18 +189,4 @@ func loadFS(ctx context.Context, load func(context.Context, string) (fs.FS, erro
 		return nil, fmt.Errorf("%s: %w", place, err)
 	}
 	return fileset.FromFS(fsys)
-}
-
-func builtin(name string) (fileset.Set, error) {
-	if info, err := fs.Stat(providers.FS, name); err != nil || !info.IsDir() || name == "." {
-		return nil, message.WithHint(message.NotFound(fmt.Errorf("builtin://%s: no such built-in bundle", name)), message.Hint{
-			CommandLine: "see `lcm provider list --bom builtin`",
-			API:         "see ListProviders of the BOM \"builtin\"",
-		})
-	}
-	sub, err := fs.Sub(providers.FS, name)
-	if err != nil {
-		return nil, err
-	}
-	return fileset.FromFS(sub)
 }

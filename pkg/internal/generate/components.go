@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
@@ -51,9 +50,11 @@ func (g *Generator) Select(ctx context.Context, selectors map[label.Type][]strin
 		g.Notify.Warnf("the BOM has no %s, so the management cluster must have that already", strings.Join(absent, " and no "))
 	}
 	// Rendering reports an overlay bundle that cannot be opened.
-	overlays, _ := g.Clusters.OverlayBundles(ctx, resolve.Names(providers), set)
+	overlays, _ := g.Clusters.OverlayBundles(ctx, resolve.Names(providers)...)
 	for _, bundle := range overlays {
-		providers = g.withNeeds(bundle, providers)
+		if render.IsActivatedBy(bundle, set) {
+			providers = g.withNeeds(bundle, providers)
+		}
 	}
 	providers = g.withPrerequisites(ctx, providers)
 	set.SetDefaults(g.BOM.ValuesFor(nil, providers...))
@@ -76,38 +77,6 @@ func (g *Generator) Providers(ctx context.Context, selection component.Selection
 		return nil, err
 	}
 	return components, g.acceptComponents(ctx, selection.Set, components, mode)
-}
-
-// acceptComponents checks what the user put into components. The rest is the vendors', and may use
-// fields of a newer Kubernetes than lcm knows. A value that does not fit is a warning, since
-// pipelines generate with placeholders for credentials.
-func (g *Generator) acceptComponents(ctx context.Context, set *values.Set, components []*component.Component, mode validate.Mode) error {
-	if len(components) == 0 {
-		return nil
-	}
-	var touched []*manifest.Object
-	for _, c := range components {
-		for _, object := range c.Objects {
-			if mode != validate.Off && (object.Overlay != "" || len(object.Slots) > 0) {
-				touched = append(touched, object)
-			}
-		}
-	}
-	result, err := g.validator.Manifest(ctx, validate.Request{Objects: touched, CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{
-		Selected: components[len(components)-1].Bundle.Provider, FetchPolicy: resolve.Cached, Set: set, Lenient: true,
-	})})
-	if err != nil {
-		return err
-	}
-	findings := slices.DeleteFunc(result.Findings, func(finding validate.Finding) bool {
-		return finding.Cause == "" || finding.Level != validate.Error
-	})
-	for i, finding := range findings {
-		if finding.FromVariable() {
-			findings[i].Level = validate.Warning
-		}
-	}
-	return validate.NewReport(findings, mode, g.Notify).Enforce(g.Notify)
 }
 
 // withPrerequisites adds what some providers need installed first.

@@ -41,7 +41,7 @@ func (g *Generator) EnforcePolicies(
 		Objects: before,
 		CRDs:    g.CRDs.Searcher(ctx, render.CRDOptions{FetchPolicy: crdPolicy(mode, resolve.Cached), Set: set, Lenient: true}),
 		Policies: func(providers []string) ([]*policy.Policy, error) {
-			return g.policiesFor(ctx, slices.Concat(providers, known), set)
+			return g.policiesFor(ctx, slices.Concat(providers, known))
 		},
 	}
 	earlier, err := g.validator.Manifest(ctx, request)

@@ -79,7 +79,7 @@ func (g *Generator) checkChange(ctx context.Context, change validate.Change, fil
 	options := render.CRDOptions{FetchPolicy: crdPolicy(files.Mode, resolve.Cached), Set: files.Set, Lenient: true}
 	request := validate.Request{
 		Objects: change.New, Old: change.Old, CRDs: g.CRDs.Searcher(ctx, options),
-		Policies: func(providers []string) ([]*policy.Policy, error) { return g.policiesFor(ctx, providers, files.Set) },
+		Policies: func(providers []string) ([]*policy.Policy, error) { return g.policiesFor(ctx, providers) },
 		Traits:   func(providers []string) (contract.Traits, error) { return g.traitsOf(ctx, nil, providers) },
 	}
 	result, err := g.validator.Manifest(ctx, request)

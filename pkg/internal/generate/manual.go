@@ -35,6 +35,7 @@ func (g *Generator) Manual(ctx context.Context, bundle *resolve.Bundle) (manual.
 		}
 		variables = slices.DeleteFunc(variables, func(variable values.Variable) bool { return variable.Owner != bundle.Name })
 		section, at := manual.Section{Plan: plan.Name, Title: "Plan " + plan.Name, Variables: variables}, len(result.Sections)
+		section.Description = bundle.Spec.Plans[plan.Name].Description
 		if plan == main {
 			at = 0
 		}

@@ -6,14 +6,14 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/layout"
-	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 	"github.com/capi-lcm/lcm/pkg/internal/validate/policy"
 )
 
-// policiesFor returns the admission policies of some providers, and of the overlay bundles that the values activate for them.
-func (g *Generator) policiesFor(ctx context.Context, providers []string, set *values.Set) ([]*policy.Policy, error) {
-	overlays, err := g.Clusters.OverlayBundles(ctx, providers, set)
+// policiesFor returns the admission policies of some providers, and of the overlay bundles that are for any of them.
+// No value turns a policy off.
+func (g *Generator) policiesFor(ctx context.Context, providers []string) ([]*policy.Policy, error) {
+	overlays, err := g.Clusters.OverlayBundles(ctx, providers...)
 	if err != nil {
 		return nil, err
 	}

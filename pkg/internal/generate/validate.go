@@ -76,7 +76,11 @@ func (g *Generator) checkRequest(ctx context.Context, cluster Cluster, mode vali
 			Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
 		}),
 		Policies: func(providers []string) ([]*policy.Policy, error) {
-			return g.policiesOf(ctx, cluster.Bundles, providers)
+			overlays, err := g.Clusters.OverlayBundles(ctx, cluster.Request.Provider.Name)
+			if err != nil {
+				return nil, err
+			}
+			return g.policiesOf(ctx, append(overlays, cluster.Bundles[0]), providers)
 		},
 		Traits: func(providers []string) (contract.Traits, error) { return g.traitsOf(ctx, cluster.Bundles, providers) },
 	}

@@ -28,7 +28,7 @@ func (r *Inspector) Charts(ctx context.Context, provider *resolve.Provider, set 
 		return nil, err
 	}
 	bundles = slices.DeleteFunc(append(bundles, own), func(bundle *resolve.Bundle) bool {
-		return bundle.IsBuiltin() && !isActivatedBy(bundle, set) || !namesChart(ctx, bundle)
+		return bundle.IsBuiltin() && !IsActivatedBy(bundle, set) || !namesChart(ctx, bundle)
 	})
 	if len(bundles) == 0 {
 		return nil, nil

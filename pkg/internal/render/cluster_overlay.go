@@ -59,6 +59,9 @@ func (b *build) bindOverlays(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := b.checkInactive(ctx, shared); err != nil {
+		return err
+	}
 	for _, source := range sources {
 		overlay, err := b.bind(ctx, source)
 		if err != nil {
@@ -70,13 +73,34 @@ func (b *build) bindOverlays(ctx context.Context) error {
 	return err
 }
 
+// checkInactive refuses the earlier name of a variable that would turn a bundle on.
+func (b *build) checkInactive(ctx context.Context, bundles []*resolve.Bundle) error {
+	for _, bundle := range bundles {
+		if b.isActive(bundle) || bundle.IsBuiltin() {
+			continue
+		}
+		source, err := b.sources.schemaSource(ctx, bundle, resolve.Local)
+		if err != nil {
+			return err
+		}
+		renamed, err := source.Renamed(ctx, b.runner)
+		if err != nil {
+			return err
+		}
+		b.addProblems(b.Set.CheckNames(slices.DeleteFunc(renamed, func(variable values.Variable) bool {
+			return !slices.Contains(bundle.Spec.ActivatedBy, variable.Name)
+		})))
+	}
+	return nil
+}
+
 // isActive reports whether a bundle's overlays are to run. The defaults of another tool's plan activate none,
 // since they are for that plan's own overlays.
 func (b *build) isActive(bundle *resolve.Bundle) bool {
 	byDefault := b.plan.Definition == "" && slices.ContainsFunc(bundle.Spec.ActivatedBy, func(name string) bool {
 		return !yttplan.IsOff(b.Inherited[name])
 	})
-	return isActivatedBy(bundle, b.Set) || byDefault || b.everyOverlay
+	return IsActivatedBy(bundle, b.Set) || byDefault || b.everyOverlay
 }
 
 func (b *build) policyFor(bundle *resolve.Bundle) resolve.FetchPolicy {
@@ -152,11 +176,10 @@ func (r *ClusterRenderer) Overlay(
 	return objects, nil
 }
 
-// OverlayBundles returns the BOM's overlay bundles that are for any of the providers, and that the values activate.
-func (r *ClusterRenderer) OverlayBundles(ctx context.Context, providers []string, set *values.Set) ([]*resolve.Bundle, error) {
+// OverlayBundles returns the BOM's overlay bundles that are for any of the providers.
+func (r *ClusterRenderer) OverlayBundles(ctx context.Context, providers ...string) ([]*resolve.Bundle, error) {
 	if len(providers) == 0 {
 		providers = []string{label.CoreName}
 	}
-	bundles, err := r.sources.overlayBundles(ctx, providers...)
-	return slices.DeleteFunc(bundles, func(bundle *resolve.Bundle) bool { return !isActivatedBy(bundle, set) }), err
+	return r.sources.overlayBundles(ctx, providers...)
 }

@@ -68,7 +68,7 @@ func (a *assembly) bindOverlays(ctx context.Context, bundles []*resolve.Bundle, 
 		overlays = append(overlays, componentOverlay{source: source, user: overlay, targets: overlay.Providers})
 	}
 	for _, overlay := range overlays {
-		if overlay.owner != nil && !isActivatedBy(overlay.owner, a.Set) {
+		if overlay.owner != nil && !IsActivatedBy(overlay.owner, a.Set) {
 			continue
 		}
 		if words != nil && !overlay.source.Mentions(words...) {

@@ -37,7 +37,7 @@ func (r *Inspector) Images(ctx context.Context, provider *resolve.Provider, set 
 
 // ImagesIn returns the images of a bundle that was inspected with some values.
 func (r *Inspector) ImagesIn(ctx context.Context, inspection *Inspection, given values.Layer) []string {
-	objects := slices.Concat(r.overlaidComponents(ctx, inspection, given), inspection.Resources)
+	objects := slices.Concat(r.OverlaidComponents(ctx, inspection, given), inspection.Resources)
 	unrendered := []string{layout.ClusterOverlays, layout.ResourcesDir}
 	if inspection.ComponentsFile == "" {
 		unrendered = append(unrendered, layout.ComponentsOverlays)
@@ -130,8 +130,8 @@ func unrenderedWarning(provider string, template Template) string {
 	return fmt.Sprintf("of plan %s of %s, only the images that it spells out are listed: %s", template.Plan, provider, why)
 }
 
-// overlaidComponents returns a provider's components as an installation would have them.
-func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspection, given values.Layer) []*manifest.Object {
+// OverlaidComponents returns a provider's components as an installation would have them.
+func (r *Inspector) OverlaidComponents(ctx context.Context, inspection *Inspection, given values.Layer) []*manifest.Object {
 	provider := inspection.Bundle.Provider
 	overlays, err := r.sources.componentOverlays(ctx, []*resolve.Bundle{inspection.Bundle}, resolve.Remote)
 	if inspection.ComponentsFile == "" || err == nil && len(overlays) == 0 {
@@ -141,7 +141,7 @@ func (r *Inspector) overlaidComponents(ctx context.Context, inspection *Inspecti
 		Providers: append(r.bom.Defaults(), provider), Set: values.New(given, nil, nil, r.notify), Placeholders: true,
 	})
 	if err != nil {
-		r.notify.Warnf("listing the images of %s without their component overlays: %s", provider.Name, message.ForCommandLine(err))
+		r.notify.Warnf("%s is read without its component overlays: %s", provider.Name, message.ForCommandLine(err))
 		return inspection.Components
 	}
 	at := slices.IndexFunc(components, func(c *component.Component) bool { return c.Bundle.Provider == provider })

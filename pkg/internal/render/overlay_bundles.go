@@ -56,9 +56,9 @@ func (s *sources) warnIfIdle(bundle *resolve.Bundle) {
 	s.notify.Warnf("%s %s: it has no files in %s or %s", bundle.Name, outcome, layout.ClusterOverlays, layout.ComponentsOverlays)
 }
 
-// isActivatedBy reports whether the values set one of the variables in a bundle's activatedBy, or it lists none. false does not
+// IsActivatedBy reports whether the values set one of the variables in a bundle's activatedBy, or it lists none. false does not
 // turn on a bundle that would install something.
-func isActivatedBy(bundle *resolve.Bundle, set *values.Set) bool {
+func IsActivatedBy(bundle *resolve.Bundle, set *values.Set) bool {
 	installs := layout.HasResources(bundle.Own) || len(bundle.Spec.Prerequisites) > 0
 	isActive := len(bundle.Spec.ActivatedBy) == 0
 	for _, name := range bundle.Spec.ActivatedBy {

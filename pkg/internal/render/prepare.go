@@ -30,6 +30,9 @@ func (r *ClusterRenderer) prepare(ctx context.Context, request Request, everyOve
 		result:       Cluster{Plan: chosen.Name, FetchPolicy: chosen.policy},
 		elsewhere:    map[manifest.Key]bool{},
 	}
+	if chosen.Definition == "" {
+		b.Plan = chosen.Name
+	}
 	options := CRDOptions{Selected: request.Provider, FetchPolicy: resolve.Remote, Set: request.Set}
 	if request.Trial {
 		options.FetchPolicy, options.Lenient = resolve.Cached, true

@@ -95,5 +95,5 @@ func (s *scope) warnOfDefaults() {
 
 // check reports every missing variable and bad value at once.
 func (s *scope) check() error {
-	return errors.Join(append([]error{s.Set.Missing(s.variables), s.Set.CheckKeys()}, s.problems...)...)
+	return errors.Join(append([]error{s.Set.CheckNames(s.variables), s.Set.Missing(s.variables), s.Set.CheckKeys()}, s.problems...)...)
 }

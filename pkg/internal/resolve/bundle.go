@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,9 +81,15 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 		base.Digest = cmp.Or(digest.Digest(p.Base.Digest), base.Digest)
 		base.Names = cmp.Or(p.Base.Files, base.Names)
 	}
+	if p.Base != nil && p.Base.Verify != nil {
+		if base == nil {
+			return nil, errors.New("base.verify is set, but the bundle has no base")
+		}
+		base.Signers = fetch.SignersOf("", p.Base.Verify)
+	}
 	if base != nil {
-		base.Version, base.Via = cmp.Or(p.Version, metadata.Spec.Version), p.via
-		if p.PublicKey != "" && isUnpinned(*base) {
+		base.Version, base.Via, base.Carried = cmp.Or(p.Version, metadata.Spec.Version), p.via, p.carried
+		if content.Signer != "" && isUnpinned(*base) && base.Signers == "" {
 			p.Fetcher.Notify.Warnf("the signature of %s does not cover its base %s, which has no pin; run `lcm bom lock`",
 				p.Name, base.Source)
 		}
@@ -119,9 +126,20 @@ func readProviderFile(files fileset.Set, from string) (*bundle.Provider, *fetch.
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: base: %w", bundle.ProviderFile, err)
 	}
+	verify, err := mapKeys(metadata.Spec.Base.Verify, keysIn(from))
 	return metadata, &fetch.Request{
 		Source: base, Version: metadata.Spec.Version, Digest: digest.Digest(metadata.Spec.Base.Digest), Names: metadata.Spec.Base.Files,
-	}, nil
+		Signers: fetch.SignersOf("", verify),
+	}, err
+}
+
+// IsBuiltin reports whether the bundle's own files are part of lcm. A BOM or a copy may hold others under such a name.
+func (b *Bundle) IsBuiltin() bool { return b.content.IsEmbedded }
+
+// Verify refuses a bundle that none of some signers has signed.
+func (b *Bundle) Verify(ctx context.Context, signers fetch.Signers) error {
+	_, err := b.Fetcher.Verify(ctx, b.content, signers, b.via)
+	return err
 }
 
 // Pin returns the digest of the bundle's own content, or "" for a folder or an embedded bundle.
@@ -145,7 +163,7 @@ func (b *Bundle) Bases(ctx context.Context, policy FetchPolicy) (files fileset.S
 			return nil, nil, b.Wrap(fmt.Errorf("bases are nested more than %d deep, or form a cycle", maxBaseDepth))
 		}
 		request := *base
-		request.CachedOnly, request.Via = policy == Cached, b.via
+		request.CachedOnly, request.Via, request.Carried = policy == Cached, b.via, b.carried
 		var below fileset.Set
 		content, err := b.Fetcher.Open(ctx, request)
 		if err == nil {

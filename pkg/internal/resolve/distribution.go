@@ -12,8 +12,11 @@ import (
 
 // A Distribution is what a BOM says beside its providers, over what its includes say.
 type Distribution struct {
-	Values bom.Values
-	Images []string
+	Values       bom.Values
+	Images       []string
+	ImageDigests map[string]string
+	// Requires lists the ranges of lcm's version that the files ask for.
+	Requires []string
 	// Releases are in the order of their versions, each with a leading v.
 	Releases Releases
 	// Foreign, if not nil, lists the releases of another tool's BOM, which that tool's plans choose by their own rules.
@@ -57,6 +60,11 @@ func (d *Distribution) add(top Distribution) {
 	}
 	d.Values = over(top.Values, d.Values)
 	d.Images = slices.Compact(slices.Sorted(slices.Values(append(d.Images, top.Images...))))
+	d.Requires = slices.Compact(slices.Sorted(slices.Values(append(d.Requires, top.Requires...))))
+	if d.ImageDigests == nil {
+		d.ImageDigests = map[string]string{}
+	}
+	maps.Copy(d.ImageDigests, top.ImageDigests)
 	for _, release := range top.Releases {
 		d.Releases.add(release)
 	}

@@ -39,6 +39,9 @@ func (b *BOM) Find(kind label.Type, selector string) (*Provider, error) {
 	names := Names(b.OfType(kind))
 	full, err := label.Choose(name, names, func() string {
 		noun := strings.TrimSpace(string(kind) + " provider")
+		if !source.IsPath(selector) {
+			return "only generate takes a bundle that the BOM lacks; add it with `lcm provider add`, and give its name here"
+		}
 		text := fmt.Sprintf("unknown %s %q in the BOM %s (it has: %s)", noun, name, b.Source, message.List(names))
 		if source.IsFolderPath(selector) {
 			return text + "; only generate takes a folder that the BOM lacks, so add it with `lcm provider add " + selector + "`"

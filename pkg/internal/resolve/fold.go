@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
 	"github.com/capi-lcm/lcm/pkg/bundle"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
@@ -51,12 +53,18 @@ func (b *Bundle) Folded(ctx context.Context) (fileset.Set, error) {
 func (b *Bundle) Annotations(files fileset.Set) map[string]string {
 	contract, _ := layout.Contract(files, b.Version) // a bundle may have none; `bundle check` judges that
 	annotations := map[string]string{
-		oci.NameAnnotation:        b.Name,
-		oci.VersionAnnotation:     b.Version,
-		oci.DescriptionAnnotation: b.Spec.Description,
-		oci.ContractAnnotation:    contract,
-		oci.PlansAnnotation:       strings.Join(layout.PlanNames(layout.Plans(files, b.Name)), ","),
-		oci.DefaultPlanAnnotation: b.Spec.DefaultPlan,
+		oci.NameAnnotation:         b.Name,
+		oci.VersionAnnotation:      b.Version,
+		oci.DescriptionAnnotation:  b.Spec.Description,
+		oci.ContractAnnotation:     contract,
+		oci.PlansAnnotation:        strings.Join(layout.PlanNames(layout.Plans(files, b.Name)), ","),
+		oci.DefaultPlanAnnotation:  b.Spec.DefaultPlan,
+		ocispec.AnnotationSource:   b.Spec.Source,
+		ocispec.AnnotationLicenses: b.Spec.License,
+		ocispec.AnnotationURL:      b.Spec.Homepage,
+	}
+	for name, plan := range b.Spec.Plans {
+		annotations[oci.PlanAnnotation+name] = plan.Description
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	return annotations

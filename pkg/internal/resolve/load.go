@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
@@ -42,8 +44,12 @@ type BOM struct {
 	// Fetcher can reach all that the BOM names.
 	Fetcher *fetch.Fetcher
 
+	// carried is that of the BOM's own file.
+	carried *fetch.Content
 	// depth is the number of levels of includes below this BOM.
 	depth int
+	// unpinned lists the includes, at any depth, that have neither pin nor signer.
+	unpinned []string
 	// files holds the content of the BOM's own file and of all that it includes.
 	files []bomFile
 }
@@ -53,21 +59,20 @@ type Loader struct {
 	Fetcher *fetch.Fetcher
 	// Convert may be nil.
 	Convert Converter
+	// Repin says which pins of the first file do not count, since they are about to be written anew.
+	Repin Repin
 }
 
 func (loader Loader) start() *loading {
 	return &loading{Loader: loader, loaded: map[fetch.Request]*BOM{}}
 }
 
-// Load reads a BOM and all that it includes. With a public key, the BOM must be signed. It opens no bundle.
-func (loader Loader) Load(ctx context.Context, from, key string) (*BOM, error) {
+// Load reads a BOM and all that it includes. With signers, the BOM must be signed. It opens no bundle.
+func (loader Loader) Load(ctx context.Context, from string, signers fetch.Signers) (*BOM, error) {
 	l := loader.start()
-	resolved, err := l.load(ctx, fetch.Request{Source: from, Key: key}, nil)
+	resolved, err := l.load(ctx, fetch.Request{Source: from, Signers: signers}, nil)
 	if err != nil {
 		return nil, err
-	}
-	if key != "" {
-		l.warnOfUnpinned(resolved)
 	}
 	resolved.Reads, resolved.Copies, resolved.Paths, resolved.Fetcher = l.reads, l.copies, l.paths, l.Fetcher
 	resolved.files = l.files
@@ -80,7 +85,12 @@ func (loader Loader) LoadEdited(ctx context.Context, path string, data []byte) (
 	if err != nil {
 		return nil, err
 	}
-	return loader.start().resolve(ctx, Document{Name: path, Data: data, Dir: filepath.Dir(path)}, []string{key})
+	l := loader.start()
+	resolved, err := l.resolve(ctx, Document{Name: path, Data: data, Dir: filepath.Dir(path)}, []string{key})
+	if err == nil {
+		resolved.Copies, resolved.Fetcher = l.copies, l.Fetcher
+	}
+	return resolved, err
 }
 
 // A loading is the state of one Load.
@@ -92,23 +102,26 @@ type loading struct {
 	copies []*fetch.Copy
 	paths  fileset.Inputs
 	files  []bomFile
-	// unpinned lists the includes that have no pin.
-	unpinned []string
 }
 
 // warnOfUnpinned names the providers and includes of a signed BOM that can change without breaking a signature.
 func (l *loading) warnOfUnpinned(resolved *BOM) {
 	var unpinned []string
 	for _, provider := range resolved.Providers {
-		if provider.PublicKey == "" && isUnpinned(provider.Request()) {
+		if isUnvouched(provider.Request()) {
 			unpinned = append(unpinned, provider.Name)
 		}
 	}
-	unpinned = append(unpinned, l.unpinned...)
+	unpinned = append(unpinned, resolved.unpinned...)
 	if len(unpinned) > 0 {
 		l.Fetcher.Notify.Warnf("the BOM's signature does not cover the content of %s, for want of a pin; "+
 			"its author should run `lcm bom lock`", message.List(unpinned))
 	}
+}
+
+// isUnvouched reports whether a server or another lcm can change what a request stands for, without anyone's signature.
+func isUnvouched(request fetch.Request) bool {
+	return request.Signers == "" && (isUnpinned(request) || isLoose(request))
 }
 
 func (l *loading) load(ctx context.Context, request fetch.Request, chain []string) (*BOM, error) {
@@ -120,7 +133,8 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	if slices.Contains(chain, key) {
 		return nil, fmt.Errorf("includes form a cycle: %s", strings.Join(append(chain, key), " -> "))
 	}
-	cacheKey := fetch.Request{Source: key, Via: request.Via}
+	cacheKey := request
+	cacheKey.Source = key
 	resolved, seen := l.loaded[cacheKey]
 	if len(chain) > maxIncludeDepth || seen && len(chain)+resolved.depth > maxIncludeDepth {
 		return nil, fmt.Errorf("%s: includes are nested deeper than the limit of %d levels", from, maxIncludeDepth)
@@ -139,6 +153,9 @@ func (l *loading) load(ctx context.Context, request fetch.Request, chain []strin
 	if err != nil {
 		return nil, err
 	}
+	if request.Signers != "" {
+		l.warnOfUnpinned(resolved)
+	}
 	l.loaded[cacheKey] = resolved
 	return resolved, nil
 }
@@ -155,7 +172,11 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 	l.files = append(l.files, bomFile{name: doc.Name, spec: parsed.Spec})
 	resolved := &BOM{
 		Name: parsed.Metadata.Name, Source: doc.Name, Text: doc.Data,
-		Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{},
+		Copy: doc.copy, Reference: doc.reference, Included: map[string]bool{}, carried: doc.carried,
+	}
+	repin := KeepPins
+	if len(chain) == 1 {
+		repin = l.Repin
 	}
 	positions := map[string]int{}
 	add := func(provider *Provider) {
@@ -167,9 +188,17 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		resolved.Providers = append(resolved.Providers, provider)
 	}
 	for _, include := range parsed.Spec.Include {
-		included, err := l.include(ctx, doc, include, chain)
+		request, err := doc.includeRequest(include, parsed.Spec.IncludeVerify[include], repin)
+		var included *BOM
+		if err == nil {
+			included, err = l.load(ctx, request, chain)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: include: %w", doc.Name, err)
+		}
+		resolved.unpinned = slices.Compact(append(resolved.unpinned, included.unpinned...))
+		if isUnvouched(request) {
+			resolved.unpinned = append(resolved.unpinned, request.Source)
 		}
 		resolved.depth = max(resolved.depth, included.depth+1)
 		resolved.add(included.Distribution)
@@ -178,10 +207,14 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 			resolved.Included[provider.Name] = !slices.Contains(parsed.Spec.Exclude, provider.Name)
 		}
 	}
-	resolved.add(Distribution{
-		Values: parsed.Spec.Values, Images: parsed.Spec.Images,
+	own := Distribution{
+		Values: parsed.Spec.Values, Images: parsed.Spec.Images, ImageDigests: parsed.Spec.ImageDigests,
 		Releases: parsed.Spec.KubernetesReleases, Foreign: converted.Releases,
-	})
+	}
+	if parsed.Spec.Requires != nil && parsed.Spec.Requires.LCM != "" {
+		own.Requires = []string{parsed.Spec.Requires.LCM}
+	}
+	resolved.add(own)
 	for _, name := range parsed.Spec.Exclude {
 		if at, ok := positions[name]; ok {
 			resolved.Providers[at] = nil
@@ -204,7 +237,19 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", doc.Name, entry.Name, err)
 		}
-		provider.Origin, provider.via = doc.Name, doc.Via
+		if at, isIncluded := positions[entry.Name]; entry.Included {
+			if !isIncluded && repin == KeepPins {
+				return nil, staleError(doc.Name, entry)
+			}
+			if isIncluded {
+				resolved.Providers[at], err = resolved.Providers[at].withPins(doc.Name, provider.Entry, repin)
+			}
+			if err != nil {
+				return nil, err
+			}
+			continue
+		}
+		provider.Origin, provider.via, provider.carried = doc.Name, doc.Via, doc.carried
 		provider.inMemory, provider.Unpinnable = converted.Bundles[entry.Source], converted.Unpinnable
 		add(provider)
 	}
@@ -215,17 +260,19 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 	return resolved, nil
 }
 
-func (l *loading) include(ctx context.Context, doc Document, include string, chain []string) (*BOM, error) {
-	if include != source.BuiltinBOM {
-		located, err := source.Resolve(doc.Dir, include)
-		if err != nil {
-			return nil, err
+func (doc Document) includeRequest(include string, verify *bom.Verify, repin Repin) (request fetch.Request, err error) {
+	request = fetch.Request{Source: include, Via: doc.Via, Carried: doc.carried}
+	switch tagged, pin := source.Unpin(include); {
+	case tagged == source.BuiltinBOM && repin != RenewPins:
+		request.Source, request.Digest = tagged, digest.Digest(pin)
+	case tagged == source.BuiltinBOM || pin != "" && repin == RenewPins:
+		request.Source = tagged
+	default:
+		if request.Source, err = source.Resolve(doc.Dir, include); err != nil {
+			return request, err
 		}
-		include = located
 	}
-	request := fetch.Request{Source: include, Via: doc.Via}
-	if isUnpinned(request) {
-		l.unpinned = append(l.unpinned, include)
-	}
-	return l.load(ctx, request, chain)
+	verify, err = mapKeys(verify, keysIn(doc.Dir))
+	request.Signers = fetch.SignersOf("", verify)
+	return request, err
 }

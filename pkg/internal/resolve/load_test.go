@@ -105,7 +105,7 @@ func TestLoad(t *testing.T) {
 				return filepath.ToSlash(strings.ReplaceAll(text, dir+string(filepath.Separator), ""))
 			}
 			loader := Loader{Fetcher: offlineFetcher(t, func(warning string) { warnings += relative(warning) })}
-			loaded, err := loader.Load(t.Context(), filepath.Join(dir, BOMFile), test.key)
+			loaded, err := loader.Load(t.Context(), filepath.Join(dir, BOMFile), fetch.SignersOf(test.key, nil))
 			if failed(t, err, test.wantErr) {
 				return
 			}

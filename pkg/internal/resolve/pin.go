@@ -50,7 +50,8 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	if err != nil {
 		return entry, p.Wrap(fmt.Errorf("base: %w", err))
 	}
-	entry.Base = &bom.Base{Digest: content.Digest.String(), Files: cmp.Or(content.Names, request.Names)}
+	entry.Base = baseAt(entry.Base, "")
+	entry.Base.Digest, entry.Base.Files = content.Digest.String(), cmp.Or(content.Names, request.Names)
 	// A later lcm may have another base in its built-in bundle; naming this one keeps the entry valid.
 	if replacesBase(p.Entry) || source.Scheme(entry.Source) == source.Builtin {
 		entry.Base.Source = request.Source
@@ -58,16 +59,50 @@ func (p *Provider) Pinned(ctx context.Context) (bom.Entry, error) {
 	return entry, nil
 }
 
-// Unpinned returns the provider without the pins of its remote source and its base.
+// Locked is Pinned, but also pins a source or a base that is built in, unless its BOM carries that.
+func (p *Provider) Locked(ctx context.Context) (bom.Entry, error) {
+	entry, err := p.Pinned(ctx)
+	if err != nil {
+		return entry, err
+	}
+	if request := p.Request(); isLoose(request) {
+		if entry.Digest, err = HashOf(ctx, p.Fetcher, request); err != nil {
+			return entry, err
+		}
+	}
+	bundle, _ := p.Open(ctx) // Pinned has opened it
+	if base := bundle.BaseRequest; base != nil && isLoose(*base) {
+		entry.Base = baseAt(entry.Base, base.Source)
+		entry.Base.Digest, err = HashOf(ctx, p.Fetcher, *base)
+	}
+	return entry, err
+}
+
+// isLoose reports whether another lcm would give other files for a request.
+func isLoose(request fetch.Request) bool {
+	return source.IsBuiltin(request.Source) && !request.IsFixed()
+}
+
+// HashOf returns the pin of a built-in source.
+func HashOf(ctx context.Context, fetcher *fetch.Fetcher, request fetch.Request) (string, error) {
+	files, err := fetcher.Files(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	hash, err := files.Hash()
+	return hash.String(), err
+}
+
+// Unpinned returns the provider without the pins of its source, unless that is a folder, and of its base.
 func (p *Provider) Unpinned() *Provider {
 	entry := p.Entry
-	if source.IsRemote(entry.Source) {
+	if !source.IsPath(entry.Source) {
 		entry.Source, _ = source.Unpin(entry.Source)
 		entry.Digest, entry.Files = "", ""
 	}
 	if entry.Base != nil {
 		tagged, _ := source.Unpin(entry.Base.Source)
-		entry.Base = &bom.Base{Source: tagged}
+		entry.Base = baseAt(entry.Base, tagged)
 	}
 	unpinned := p.Through(p.Fetcher)
 	unpinned.Entry = entry

@@ -31,6 +31,7 @@ type Provider struct {
 	// inMemory, if not nil, returns the files in place of the Fetcher.
 	inMemory func() (fileset.Set, error)
 	via      *fetch.Copy
+	carried  *fetch.Content
 	opened   syncx.Memo[struct{}, *Bundle]
 }
 
@@ -49,13 +50,8 @@ func NewProvider(fetcher *fetch.Fetcher, entry bom.Entry, dir string) (*Provider
 		}
 		entry.Base = &base
 	}
-	if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
-		entry.PublicKey, err = source.Resolve(dir, entry.PublicKey)
-		if err != nil {
-			return nil, fmt.Errorf("publicKey: %w", err)
-		}
-	}
-	return &Provider{Entry: entry, Fetcher: fetcher}, nil
+	entry, err = MapKeys(entry, keysIn(dir))
+	return &Provider{Entry: entry, Fetcher: fetcher}, err
 }
 
 // replacesBase reports whether an entry names a base of its own, and does not just pin its bundle's.
@@ -80,16 +76,14 @@ func (p *Provider) IsCached(ctx context.Context) bool {
 	return err == nil
 }
 
-// IsBuiltin reports whether the provider's own files are part of lcm. A copy may hold others under such a name.
-func (p *Provider) IsBuiltin() bool { return source.IsBuiltin(p.Source) && p.via == nil }
-
 // Type returns what the provider does.
 func (p *Provider) Type() label.Type { return label.TypeOf(p.Name) }
 
 // Request returns what to ask of the fetcher for the provider's own files.
 func (p *Provider) Request() fetch.Request {
 	return fetch.Request{
-		Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Names: p.Files, Key: p.PublicKey, Via: p.via,
+		Source: p.Source, Version: p.Version, Digest: digest.Digest(p.Digest), Names: p.Files,
+		Signers: fetch.SignersOf(p.PublicKey, p.Verify), Via: p.via, Carried: p.carried,
 	}
 }
 
@@ -121,12 +115,14 @@ func (p *Provider) fetch(ctx context.Context) (*fetch.Content, error) {
 
 // Through returns the provider, not yet opened, with another fetcher.
 func (p *Provider) Through(fetcher *fetch.Fetcher) *Provider {
-	return &Provider{Entry: p.Entry, Origin: p.Origin, Unpinnable: p.Unpinnable, Fetcher: fetcher, inMemory: p.inMemory, via: p.via}
+	return &Provider{
+		Entry: p.Entry, Origin: p.Origin, Unpinnable: p.Unpinnable, Fetcher: fetcher, inMemory: p.inMemory, via: p.via, carried: p.carried,
+	}
 }
 
 // SameAs reports whether two entries stand for the same files. Two copies may hold different ones under one name.
 func (p *Provider) SameAs(other *Provider) bool {
-	neitherIsCopied := p.via == nil && other.via == nil
+	neitherIsCopied := p.via == nil && other.via == nil && (p.carried == other.carried || !source.IsBuiltin(p.Source))
 	isPinned := p.Digest != "" && p.Base == nil
 	return reflect.DeepEqual(p.Entry, other.Entry) && (neitherIsCopied || isPinned)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -102,4 +103,24 @@ func isStrayAmongPolicies(name string) bool {
 
 func isYAML(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
+}
+
+// WithBuiltins returns the files of a BOM in a registry: its text, and the built-in sources that none of its includes carries.
+func (b *BOM) WithBuiltins(ctx context.Context, text []byte) (fileset.Set, error) {
+	requests := slices.Clone(b.Reads)
+	for _, provider := range b.Providers {
+		requests = append(requests, provider.Request())
+		if replacesBase(provider.Entry) {
+			requests = append(requests, fetch.Request{Source: provider.Base.Source, Via: provider.via, Carried: provider.carried})
+		}
+	}
+	files := fileset.Set{BOMFile: fileset.Bytes(text)}
+	for _, request := range requests {
+		if source.IsBuiltin(request.Source) && request.Via == nil && request.Carried == b.carried {
+			if err := b.Fetcher.Carry(ctx, request, files); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
 }

@@ -22,6 +22,8 @@ type Document struct {
 	Dir string
 	// Via is the copy that serves its sources, if any, and copy is set too if this is that copy's own file.
 	Via, copy *fetch.Copy
+	// carried is the published BOM that holds its built-in sources, if any.
+	carried *fetch.Content
 	// reference is set for any other BOM from a registry.
 	reference string
 }
@@ -31,9 +33,9 @@ func CanBeSigned(from string) bool {
 	return source.Scheme(from) == source.OCI || source.IsArchive(from)
 }
 
-// Read returns a BOM's file, without resolving it. With a public key, it must be signed.
-func (loader Loader) Read(ctx context.Context, from, key string) (Document, error) {
-	return loader.start().read(ctx, fetch.Request{Source: from, Key: key})
+// Read returns a BOM's file, without resolving it. With signers, it must be signed.
+func (loader Loader) Read(ctx context.Context, from string, signers fetch.Signers) (Document, error) {
+	return loader.start().read(ctx, fetch.Request{Source: from, Signers: signers})
 }
 
 func (l *loading) read(ctx context.Context, request fetch.Request) (Document, error) {
@@ -42,9 +44,9 @@ func (l *loading) read(ctx context.Context, request fetch.Request) (Document, er
 	switch {
 	case source.IsRelease(from):
 		return Document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
-	case request.Key != "" && !CanBeSigned(from):
+	case request.Signers != "" && !CanBeSigned(from):
 		return Document{}, fmt.Errorf("the BOM %s has no signature to check with the key: "+
-			"only one in a registry, or a copy of one, can be signed", from)
+			"only one in a registry, or a copy of one, can be signed; a file can give an include a key of its own, as {source: …, verify: …}", from)
 	case isFile:
 		if info, err := os.Stat(from); err == nil && info.IsDir() {
 			from = filepath.Join(from, BOMFile)
@@ -66,15 +68,15 @@ func (l *loading) read(ctx context.Context, request fetch.Request) (Document, er
 }
 
 func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, error) {
-	key := request.Key
-	request.Key = ""
+	signers := request.Signers
+	request.Signers = ""
 	content, err := l.Fetcher.Open(ctx, request)
 	if err != nil {
 		return Document{}, err
 	}
 	var unsigned error
-	if key != "" {
-		unsigned = l.Fetcher.Verify(ctx, content, key)
+	if signers != "" {
+		_, unsigned = l.Fetcher.Verify(ctx, content, signers, request.Via)
 	}
 	// An unsigned copy is accepted if the BOM that it was made from is signed; anything else fails here.
 	if unsigned != nil && (request.Via != nil || !content.IsCopy) {
@@ -84,20 +86,23 @@ func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, e
 	if err != nil {
 		return Document{}, err
 	}
-	doc := Document{Name: request.Source, Via: request.Via}
+	doc := Document{Name: request.Source, Via: request.Via, carried: request.Carried}
+	if fetch.Carries(files) {
+		doc.carried = content
+	}
 	// The outer copy holds the sources of a nested one, so only the outer index is read.
 	if content.IsCopy && doc.Via == nil {
-		doc.Via, err = fetch.ReadCopy(content, files)
+		doc.Via, err = fetch.ReadCopy(content)
 		if err != nil {
 			return Document{}, err
 		}
-		doc.copy = doc.Via
+		doc.copy, doc.carried = doc.Via, nil
 		l.copies = append(l.copies, doc.Via)
 	} else if source.Scheme(doc.Name) == source.OCI {
 		doc.reference = doc.Name
 	}
 	if unsigned != nil {
-		return l.fetchOrigin(ctx, doc, key, unsigned)
+		return l.fetchOrigin(ctx, doc, signers, unsigned)
 	}
 	name := BOMFile
 	if len(files) == 1 {
@@ -111,11 +116,11 @@ func (l *loading) fetch(ctx context.Context, request fetch.Request) (Document, e
 }
 
 // fetchOrigin reads the signed BOM that an unsigned copy was made from, in place of the copy's own.
-func (l *loading) fetchOrigin(ctx context.Context, copied Document, key string, unsigned error) (Document, error) {
+func (l *loading) fetchOrigin(ctx context.Context, copied Document, signers fetch.Signers, unsigned error) (Document, error) {
 	if source.Scheme(copied.Via.Origin) != source.OCI {
 		return Document{}, unsigned
 	}
-	doc, err := l.fetch(ctx, fetch.Request{Source: copied.Via.Origin, Key: key, Via: copied.Via.WithoutBuiltins()})
+	doc, err := l.fetch(ctx, fetch.Request{Source: copied.Via.Origin, Signers: signers, Via: copied.Via.Unsigned()})
 	if errors.Is(err, fetch.ErrUnsigned) {
 		err = fmt.Errorf("neither this copy nor its original, %s, is signed with the given key: %w", copied.Via.Origin, err)
 	}

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
+	lcmversion "github.com/capi-lcm/lcm/pkg/internal/version"
 )
 
 // A Requirement is a bundle's need of another provider. Present is "" for one that is absent.
@@ -26,6 +28,10 @@ func (r Requirement) String() string {
 func (b *Bundle) Unmet(versionOf func(name string) string) []Requirement {
 	var unmet []Requirement
 	for _, name := range slices.Sorted(maps.Keys(b.Spec.Requires)) {
+		// Reading provider.yaml has judged that one.
+		if strings.EqualFold(name, lcmversion.Name) {
+			continue
+		}
 		wanted, version := b.Spec.Requires[name], versionOf(name)
 		constraint, _ := semver.NewConstraint(wanted) // provider.yaml was checked when it was read
 		constraint.IncludePrerelease = true

@@ -8,7 +8,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
@@ -17,6 +16,9 @@ import (
 
 // ErrNoUpstream says that a provider is a folder or a built-in bundle with no remote base, so that it has no other versions.
 var ErrNoUpstream = errors.New("it comes from no registry and no release, so it has no other versions")
+
+// ErrInCopy says that a provider comes from a copy, and that no mirror stands in for its server.
+var ErrInCopy = errors.New("it comes from a copy, which holds one version; look for newer ones where the copy was made")
 
 // An Update says which newer versions a provider has. Each is "" where there is none.
 type Update struct {
@@ -52,12 +54,16 @@ func (p *Provider) At(ctx context.Context, tag string) (*Provider, error) {
 		return nil, err
 	}
 	moved := p.Through(p.Fetcher.Strict())
+	// A copy holds no other version.
+	if source.IsRemote(moved.Source) || isBase && source.IsBuiltin(moved.Source) {
+		moved.via = nil
+	}
 	moved.Version = label.WithV(tag)
 	switch {
 	case isBase:
-		moved.Base = &bom.Base{Source: place}
+		moved.Base = baseAt(p.Base, place)
 	case p.Base != nil && p.Base.Source == "":
-		moved.Source, moved.Digest, moved.Files, moved.Base = place, "", "", nil
+		moved.Source, moved.Digest, moved.Files, moved.Base = place, "", "", baseAt(p.Base, "")
 	default:
 		moved.Source, moved.Digest, moved.Files = place, "", ""
 	}
@@ -84,6 +90,9 @@ func (p *Provider) Versions(ctx context.Context) ([]*semver.Version, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.via != nil && p.Fetcher.Config.Mirror(place) == place {
+		return nil, p.Wrap(ErrInCopy)
+	}
 	tags, err := p.Fetcher.Tags(ctx, place)
 	return label.Releases(tags), p.Wrap(err)
 }
@@ -100,7 +109,7 @@ func (b *BOM) Updates(ctx context.Context, p *Provider) (update Update, err erro
 		sameMinor := func(other *semver.Version) bool {
 			return other.Major() == version.Major() && other.Minor() == version.Minor()
 		}
-		if version.GreaterThan(current) && !slices.ContainsFunc(candidates, sameMinor) {
+		if label.CompareVersions(version, current) > 0 && !slices.ContainsFunc(candidates, sameMinor) {
 			candidates = append(candidates, version)
 			if sameMinor(current) {
 				update.Patch = version.Original()

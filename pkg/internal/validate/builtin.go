@@ -1,29 +1,28 @@
 package validate
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/validate/builtin"
 )
 
 // oldestServer is the minor version of Kubernetes whose removed APIs count as gone everywhere.
 const oldestServer = 29
 
-// builtin checks one of Kubernetes' own kinds against its Go type. The server's further rules for
-// these are not in a library; those of Secrets and ConfigMaps, which clusters hold, are repeated here.
-func (c *check) builtin() {
+// builtin checks one of Kubernetes' own kinds against its Go type, and by the server's further rules.
+func (c *check) builtin(ctx context.Context) {
 	gvk := c.object.GroupVersionKind()
 	namespaced, _ := kinds.NoCRDs.Namespaced(gvk.GroupKind())
 	validName := apivalidation.NameIsDNSSubdomain
@@ -50,19 +49,14 @@ func (c *check) builtin() {
 	if !c.decode(body, nil, typed) {
 		return
 	}
-	switch typed := typed.(type) {
-	case *corev1.Secret:
-		typed.Annotations = c.object.GetAnnotations()
-		c.reportAll(RuleSchema, checkSecret(typed))
-	case *corev1.ConfigMap:
-		errs := checkEntries(typed.Data, typed.BinaryData, "data", "binaryData")
-		for key := range typed.BinaryData {
-			if _, repeated := typed.Data[key]; repeated {
-				errs = append(errs, field.Invalid(field.NewPath("data").Key(key), key, "duplicate of a key in binaryData"))
-			}
-		}
-		c.reportAll(RuleSchema, errs)
+	if object, ok := typed.(metav1.Object); ok {
+		object.SetName(c.object.GetName())
+		object.SetAnnotations(c.object.GetAnnotations())
 	}
+	// The name and the annotations are for the rules of the other fields, and have been judged.
+	c.reportAll(RuleSchema, slices.DeleteFunc(builtin.Check(ctx, typed.(runtime.Object)), func(err *field.Error) bool {
+		return c.hasFinding(err.Field)
+	}))
 }
 
 func (c *check) unknownBuiltin() {
@@ -74,55 +68,4 @@ func (c *check) unknownBuiltin() {
 		problem := fmt.Sprintf("Kubernetes has no kind %s in %s", gvk.Kind, gvk.GroupVersion())
 		c.report(Error, RuleUnknownKind, "kind", problem).Nearest = message.Nearest(gvk.Kind, known)
 	}
-}
-
-func checkEntries(texts map[string]string, binaries map[string][]byte, textField, binaryField string) field.ErrorList {
-	var errs field.ErrorList
-	size := 0
-	check := func(parent, key string, length int) {
-		size += length
-		for _, problem := range validation.IsConfigMapKey(key) {
-			errs = append(errs, field.Invalid(field.NewPath(parent).Key(key), key, problem))
-		}
-	}
-	for key, value := range texts {
-		check(textField, key, len(value))
-	}
-	for key, value := range binaries {
-		if _, replaced := texts[key]; !replaced {
-			check(binaryField, key, len(value))
-		}
-	}
-	if size > corev1.MaxSecretSize {
-		errs = append(errs, field.TooLong(field.NewPath("data"), "", corev1.MaxSecretSize))
-	}
-	return errs
-}
-
-func checkSecret(secret *corev1.Secret) field.ErrorList {
-	errs := checkEntries(secret.StringData, secret.Data, "stringData", "data")
-	entries := map[string][]byte{}
-	maps.Copy(entries, secret.Data)
-	for key, value := range secret.StringData {
-		entries[key] = []byte(value)
-	}
-	// Each inner list holds keys of which one must be there.
-	for _, keys := range map[corev1.SecretType][][]string{
-		corev1.SecretTypeTLS:              {{corev1.TLSCertKey}, {corev1.TLSPrivateKeyKey}},
-		corev1.SecretTypeBasicAuth:        {{corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey}},
-		corev1.SecretTypeSSHAuth:          {{corev1.SSHAuthPrivateKey}},
-		corev1.SecretTypeDockercfg:        {{corev1.DockerConfigKey}},
-		corev1.SecretTypeDockerConfigJson: {{corev1.DockerConfigJsonKey}},
-	}[secret.Type] {
-		path := field.NewPath("data").Key(keys[0])
-		if !slices.ContainsFunc(keys, func(key string) bool { return entries[key] != nil }) {
-			errs = append(errs, field.Required(path, "a Secret of type "+string(secret.Type)+" needs it"))
-		} else if strings.HasPrefix(keys[0], ".docker") && !json.Valid(entries[keys[0]]) {
-			errs = append(errs, field.Invalid(path, "", "must be JSON"))
-		}
-	}
-	if secret.Type == corev1.SecretTypeServiceAccountToken && secret.Annotations[corev1.ServiceAccountNameKey] == "" {
-		errs = append(errs, field.Required(field.NewPath("metadata", "annotations").Key(corev1.ServiceAccountNameKey), ""))
-	}
-	return errs
 }

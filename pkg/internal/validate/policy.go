@@ -15,6 +15,30 @@ import (
 
 var policyLevels = map[policy.Action]string{policy.Deny: Error, policy.Warn: Warning, policy.Audit: Note, policy.Unchecked: Note}
 
+// Violations returns what some policies say of the creation of some objects.
+func (v *Validator) Violations(ctx context.Context, objects []*manifest.Object, crds kinds.Searcher, policies []*policy.Policy,
+) ([]Finding, error) {
+	if len(policies) == 0 {
+		return nil, nil
+	}
+	checks := make([]*check, len(objects))
+	for i, object := range objects {
+		checks[i] = &check{object: object, stored: object}
+		if !kinds.IsBuiltin(object.GroupKind().Group) {
+			search, err := crds(object.GroupKind())
+			if err != nil {
+				return nil, err
+			}
+			checks[i].definition = search.Definition
+		}
+	}
+	all := newIndex(checks, &v.payloads)
+	for _, c := range checks {
+		c.policies(ctx, policies, all)
+	}
+	return v.Keep(findingsOf(checks)), nil
+}
+
 // policies evaluates admission policies on the object.
 func (c *check) policies(ctx context.Context, policies []*policy.Policy, x *index) {
 	if IsEncrypted(c.object) {

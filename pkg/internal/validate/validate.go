@@ -162,7 +162,7 @@ func (v *Validator) checkEach(ctx context.Context, objects []*manifest.Object, c
 			return c, nil
 		}
 		if kinds.IsBuiltin(object.GroupKind().Group) {
-			c.builtin()
+			c.builtin(ctx)
 			return c, nil
 		}
 		if err := c.custom(ctx, v, crds); err != nil {

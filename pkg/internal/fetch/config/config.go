@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
@@ -21,6 +22,12 @@ import (
 
 // Config is config.yaml.
 type Config struct {
+	// BOM is the one to use where none is named, and Verify says who must have signed it.
+	BOM    string      `yaml:"bom"`
+	Verify *bom.Verify `yaml:"verify"`
+	// TrustedRoot is the path of a Sigstore's trusted_root.json, which replaces that of the public one.
+	TrustedRoot string `yaml:"trustedRoot"`
+
 	Registries []Registry `yaml:"registries"`
 	Mirrors    []Mirror   `yaml:"mirrors"`
 	// StallTimeout ends a transfer on which no byte has moved for so long.
@@ -82,7 +89,7 @@ func Load(dir string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := yamldoc.Decode(file, root, config); err != nil {
+	if err := errors.Join(yamldoc.Decode(file, root, config), yamldoc.RefuseEmpty(file, root, "verify", "trustedRoot")); err != nil {
 		return nil, err
 	}
 	if err := config.complete(dir); err != nil {
@@ -94,6 +101,15 @@ func Load(dir string) (*Config, error) {
 func (c *Config) complete(dir string) error {
 	if c.StallTimeout <= 0 {
 		return errors.New("stallTimeout must be a duration such as 30s")
+	}
+	paths := []*string{&c.BOM, &c.TrustedRoot}
+	for i := 0; c.Verify != nil && i < len(c.Verify.Keys); i++ {
+		paths = append(paths, &c.Verify.Keys[i])
+	}
+	for _, path := range paths {
+		if *path != "" && *path != source.BuiltinBOM && !source.IsPEM(*path) {
+			*path, _ = source.Resolve(dir, *path) // it fails only without a folder
+		}
 	}
 	for i, registry := range c.Registries {
 		if registry.Host == "" || strings.Contains(registry.Host, "/") {

@@ -30,6 +30,8 @@ const (
 	ContractAnnotation    = "lcm.provider.contract"
 	PlansAnnotation       = "lcm.provider.plans"
 	DefaultPlanAnnotation = "lcm.provider.default-plan"
+	// PlanAnnotation is followed by the name of the plan that it describes.
+	PlanAnnotation = "lcm.provider.plan."
 )
 
 // A Blob is content with its descriptor.

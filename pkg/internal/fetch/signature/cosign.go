@@ -1,4 +1,4 @@
-// Package signature checks the signatures that cosign makes with a key, in both of its formats.
+// Package signature checks the signatures that cosign makes, with a key or without, in both of its formats.
 package signature
 
 import (
@@ -6,6 +6,7 @@ import (
 	"crypto"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,9 +21,11 @@ import (
 )
 
 const (
-	legacyAnnotation = "dev.cosignproject.cosign/signature"
-	bundleType       = "application/vnd.dev.sigstore.bundle"
-	statementType    = "application/vnd.in-toto+json"
+	legacyAnnotation      = "dev.cosignproject.cosign/signature"
+	certificateAnnotation = "dev.sigstore.cosign/certificate"
+	logAnnotation         = "dev.sigstore.cosign/bundle"
+	bundleType            = "application/vnd.dev.sigstore.bundle"
+	statementType         = "application/vnd.in-toto+json"
 	// signPredicate tells a signature from an attestation, which may well say that an image is bad.
 	signPredicate = "https://sigstore.dev/cosign/sign/v1"
 	maxLayerSize  = 1 << 20
@@ -38,6 +41,9 @@ type Proof struct {
 	// Layer is a Sigstore bundle or, where Signature is set, the payload that it signs.
 	Layer     []byte `json:"layer"`
 	Signature []byte `json:"signature,omitempty"`
+	// Certificate and LogEntry go with a Signature that was made without a key.
+	Certificate string `json:"certificate,omitempty"`
+	LogEntry    string `json:"logEntry,omitempty"`
 }
 
 // IsSignature reports whether a layer may hold a signature.
@@ -49,7 +55,9 @@ func IsSignature(layer ocispec.Descriptor) bool {
 // NewProof returns the signature in a layer.
 func NewProof(layer ocispec.Descriptor, data []byte) Proof {
 	signed, _ := base64.StdEncoding.DecodeString(layer.Annotations[legacyAnnotation]) // a malformed one will not verify
-	return Proof{Layer: data, Signature: signed}
+	return Proof{
+		Layer: data, Signature: signed, Certificate: layer.Annotations[certificateAnnotation], LogEntry: layer.Annotations[logAnnotation],
+	}
 }
 
 // A Key is a public key.
@@ -59,11 +67,28 @@ type Key struct {
 	verifiers []signature.Verifier
 }
 
-// ParseKey reads a PEM public key.
-func ParseKey(text string) (*Key, error) {
-	public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(text))
+// ParseKeys reads each public key in some PEM text.
+func ParseKeys(text string) (keys []*Key, _ error) {
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
+		key, err := parseKey(block)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	// The decoder passes over a damaged block.
+	if len(keys) == 0 || len(keys) != strings.Count(text, "-----BEGIN ") {
+		return nil, errNoKey
+	}
+	return keys, nil
+}
+
+var errNoKey = errors.New("the public key is not one in PEM, such as cosign.pub")
+
+func parseKey(block *pem.Block) (*Key, error) {
+	public, err := cryptoutils.UnmarshalPEMToPublicKey(pem.EncodeToMemory(block))
 	if err != nil {
-		return nil, errors.New("the public key is not one in PEM, such as cosign.pub")
+		return nil, errNoKey
 	}
 	// cosign hashes by the key's size, and its older releases always with SHA-256.
 	bySize, err := signature.LoadDefaultVerifier(public)
@@ -91,9 +116,13 @@ func (k *Key) Signed(subject digest.Digest, proof Proof) bool {
 }
 
 func checkLegacy(verifier signature.Verifier, subject digest.Digest, proof Proof) bool {
+	return verifier.VerifySignature(bytes.NewReader(proof.Signature), bytes.NewReader(proof.Layer)) == nil && isPayloadOf(subject, proof.Layer)
+}
+
+// isPayloadOf reports whether what the older format signs is the claim to a digest.
+func isPayloadOf(subject digest.Digest, data []byte) bool {
 	var claim payload.SimpleContainerImage
-	return verifier.VerifySignature(bytes.NewReader(proof.Signature), bytes.NewReader(proof.Layer)) == nil &&
-		json.Unmarshal(proof.Layer, &claim) == nil &&
+	return json.Unmarshal(data, &claim) == nil &&
 		claim.Critical.Type == payload.CosignSignatureType && claim.Critical.Image.DockerManifestDigest == subject.String()
 }
 

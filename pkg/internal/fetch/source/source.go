@@ -81,10 +81,11 @@ func IsArchive(source string) bool {
 // IsPEM reports whether a public key is given as its text, and not as a path.
 func IsPEM(key string) bool { return strings.Contains(key, "-----BEGIN ") }
 
-// Unpin splits oci://REPOSITORY:TAG@DIGEST. Any other source comes back whole, with no pin.
+// Unpin splits oci://REPOSITORY:TAG@DIGEST, or builtin@DIGEST. Any other source comes back whole, with no pin.
 func Unpin(source string) (tagged, pin string) {
 	tagged, pin, _ = strings.Cut(source, "@")
-	if Scheme(source) != OCI || !strings.Contains(path.Base(tagged), ":") || !strings.HasPrefix(pin, "sha") {
+	isTagged := tagged == BuiltinBOM || Scheme(source) == OCI && strings.Contains(path.Base(tagged), ":")
+	if !isTagged || !strings.HasPrefix(pin, "sha") {
 		return source, ""
 	}
 	return tagged, pin

@@ -30,3 +30,13 @@ func CheckSlips(file string, roots []*yaml.Node) (err error) {
 	}
 	return err
 }
+
+// RefuseEmpty refuses each of some fields that a map has without a value. An unset variable in a pipeline must not turn a check off.
+func RefuseEmpty(file string, mapping *yaml.Node, fields ...string) error {
+	for _, field := range fields {
+		if node := Field(mapping, field); node != nil && (IsNull(node) || node.Kind == yaml.ScalarNode && node.Value == "") {
+			return fmt.Errorf("%s:%d: %s is empty; give it a value, or remove the field", file, node.Line, field)
+		}
+	}
+	return nil
+}

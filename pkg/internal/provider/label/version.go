@@ -25,6 +25,16 @@ func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
 }
 
+// CompareVersions orders versions as semver does, and then by what follows their plus, as in v1.2.3+acme.2.
+func CompareVersions(a, b *semver.Version) int {
+	if order := a.Compare(b); order != 0 {
+		return order
+	}
+	// The rules for prereleases order numbers by their value.
+	return semver.New(0, 0, 0, strings.TrimSuffix("0."+a.Metadata(), "."), "").Compare(
+		semver.New(0, 0, 0, strings.TrimSuffix("0."+b.Metadata(), "."), ""))
+}
+
 // IsOlder reports whether one version is lower than another. Text that is no version is neither lower nor higher.
 func IsOlder(version, other string) bool {
 	first, firstErr := ParseVersion(version)
@@ -40,6 +50,6 @@ func Releases(tags []string) (versions []*semver.Version) {
 			versions = append(versions, version)
 		}
 	}
-	slices.SortFunc(versions, (*semver.Version).Compare)
+	slices.SortFunc(versions, CompareVersions)
 	return versions
 }

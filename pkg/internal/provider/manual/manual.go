@@ -18,8 +18,8 @@ type Manual struct {
 // A Section is one reader of variables.
 type Section struct {
 	// Plan is "" in the sections of the components and the overlays.
-	Plan, Title string
-	Variables   []values.Variable
+	Plan, Title, Description string
+	Variables                []values.Variable
 }
 
 // Only returns the manual with the section of one plan.

@@ -31,6 +31,9 @@ func (m Manual) Markdown() []byte {
 	}
 	for _, section := range m.Sections {
 		fmt.Fprintf(&page, "\n## %s\n\n", text(section.Title))
+		if section.Description != "" {
+			page.WriteString(text(section.Description) + "\n\n")
+		}
 		if len(section.Variables) == 0 {
 			page.WriteString("It reads no variables.\n")
 			continue
@@ -61,6 +64,12 @@ func row(variable values.Variable) string {
 	}
 	if variable.Example != "" {
 		notes = append(notes, "Example: "+code(variable.Example))
+	}
+	if variable.Deprecated != "" {
+		notes = append(notes, "**Deprecated:** "+text(variable.Deprecated))
+	}
+	for _, old := range variable.RenamedFrom {
+		notes = append(notes, "It was called "+code(old)+".")
 	}
 	if variable.DefaultWarning != "" && !variable.Required {
 		notes = append(notes, "**Replace the default:** "+text(variable.DefaultWarning)+".")

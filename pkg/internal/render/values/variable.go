@@ -29,6 +29,9 @@ type Variable struct {
 	Allowed []string
 	// DefaultWarning says why users should not keep the default.
 	DefaultWarning string
+	// Deprecated says why users should stop setting it, and RenamedFrom lists its earlier names.
+	Deprecated  string
+	RenamedFrom []string
 }
 
 // Merge returns one entry for each name, in order of names. The first declaration describes a

@@ -92,11 +92,14 @@ type Part struct {
 	Place string
 }
 
-// A Note is what a schema says of a variable beyond ytt's own annotations.
+// A Note is what a schema says of a variable beyond what ytt exports.
 type Note struct {
 	// Optional is #@lcm/optional, and DefaultWarning the text of #@lcm/default-warning.
 	Optional       bool
 	DefaultWarning string
+	// Deprecated is the text of #@schema/deprecated, and RenamedFrom holds the names of #@lcm/renamed-from.
+	Deprecated  string
+	RenamedFrom []string
 }
 
 // Invalid is a data value that fails its validation.

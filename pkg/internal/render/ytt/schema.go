@@ -1,6 +1,7 @@
 package ytt
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -24,13 +25,23 @@ func describe(declared *datavalues.Schema, result *Result) (err error) {
 	for _, variable := range variables.Items {
 		var note Note
 		for name, annotation := range template.NewAnnotations(variable) {
-			switch {
+			var texts []string
+			for _, argument := range annotation.Args {
+				if text, isText := starlark.AsString(argument); isText {
+					texts = append(texts, text)
+				}
+			}
+			switch isText := len(texts) == len(annotation.Args); {
 			case name == "lcm/optional" && len(annotation.Args) == 0:
 				note.Optional = true
-			case name == "lcm/default-warning" && len(annotation.Args) == 1 && annotation.Args[0].Type() == "string":
-				note.DefaultWarning, _ = starlark.AsString(annotation.Args[0])
+			case name == "lcm/default-warning" && isText && len(texts) == 1:
+				note.DefaultWarning = texts[0]
+			case name == "lcm/renamed-from" && isText && len(texts) > 0:
+				note.RenamedFrom = texts
+			case name == "schema/deprecated":
+				note.Deprecated = cmp.Or(strings.Join(texts, " "), "a later version will drop it")
 			case strings.HasPrefix(string(name), "lcm/"):
-				return fmt.Errorf(`%s: @%s is neither @lcm/optional nor @lcm/default-warning "TEXT"`,
+				return fmt.Errorf(`%s: @%s is none of @lcm/optional, @lcm/default-warning "TEXT" and @lcm/renamed-from "NAME"`,
 					annotation.Position.AsCompactString(), name)
 			}
 		}

@@ -38,6 +38,8 @@ type Inputs struct {
 	// Fixed holds what lcm itself has decided, such as the cluster's name. Every pass can read
 	// these, whether or not it declares them.
 	Fixed map[string]values.Value
+	// Plan, unless it is "", is the value of CLUSTER_PLAN for a pass that declares it, whoever has chosen that plan.
+	Plan string
 	// Inherited holds what the variables have in this rendering, defaults included. It goes over a schema's own defaults.
 	Inherited map[string]any
 }
@@ -101,6 +103,10 @@ func (p *Pass) convert(described *schema, in Inputs) map[string]any {
 		value, isSet := in.Fixed[name]
 		if !isSet {
 			value, isSet = in.Set.Lookup(name)
+		}
+		if name == values.Plan && in.Plan != "" {
+			chosen, _ := in.Set.Given(name)
+			value, isSet = values.Value{Text: in.Plan, Source: cmp.Or(chosen.Source, values.Place("the default plan"))}, true
 		}
 		fallback := described.defaults[name]
 		if values.IsMachineCount(name) && (fallback == nil || variable.Required) {

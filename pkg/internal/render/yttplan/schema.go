@@ -1,6 +1,7 @@
 package yttplan
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -40,7 +41,7 @@ func (s *schema) variable(name string) values.Variable {
 	declared := s.properties[name]
 	variable := values.Variable{
 		Name: name, Type: cmp.Or(declared.Type, "any"), Description: declared.Description, Example: display(declared.Example),
-		DefaultWarning: s.notes[name].DefaultWarning,
+		DefaultWarning: s.notes[name].DefaultWarning, Deprecated: s.notes[name].Deprecated, RenamedFrom: s.notes[name].RenamedFrom,
 	}
 	for _, allowed := range declared.Enum {
 		variable.Allowed = append(variable.Allowed, display(allowed))
@@ -57,6 +58,24 @@ func (s *Source) Declares(ctx context.Context, runner *ytt.Runner, name string) 
 	}
 	described, err := s.describe(ctx, runner)
 	return err == nil && described.properties[name] != nil, err
+}
+
+// Renamed returns the schema's variables that had other names. The Source may be nil.
+func (s *Source) Renamed(ctx context.Context, runner *ytt.Runner) (renamed []values.Variable, _ error) {
+	if s == nil || !slices.ContainsFunc(s.files, func(file ytt.File) bool { return bytes.Contains(file.Data, []byte("@lcm/renamed-from")) }) {
+		return nil, nil
+	}
+	described, err := s.describe(ctx, runner)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range described.names() {
+		if variable := described.variable(name); len(variable.RenamedFrom) > 0 {
+			variable.Owner = s.Name
+			renamed = append(renamed, variable)
+		}
+	}
+	return renamed, nil
 }
 
 // Defaults returns those of the schema's defaults that are not empty or false.

@@ -10,7 +10,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
-// Add writes a pinned entry, in the place of one of the same name, whose public key it keeps. The
+// Add writes a pinned entry, in the place of one of the same name, whose signers it keeps. The
 // entry's source may also be NAME or NAME:VERSION from clusterctl's catalogue.
 func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provider, err error) {
 	// A pin must be what the server says now, and never a stale answer from the cache.
@@ -21,7 +21,13 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 			return err
 		}
 		if old := before.Get(entry.Name); old != nil {
-			entry.PublicKey, entry.Values, entry.PlanValues = cmp.Or(entry.PublicKey, old.PublicKey), old.Values, old.PlanValues
+			entry.Values, entry.PlanValues = old.Values, old.PlanValues
+			if entry.PublicKey == "" && entry.Verify == nil {
+				entry.PublicKey, entry.Verify = old.PublicKey, old.Verify
+			}
+			if old.Base != nil && old.Base.Verify != nil {
+				entry.Base = &bom.Base{Source: cmp.Or(entry.Base, &bom.Base{}).Source, Verify: old.Base.Verify}
+			}
 		}
 		added, err = resolve.NewProvider(fetcher, entry, ".")
 		if err != nil {
@@ -60,7 +66,7 @@ func (e Editor) Remove(ctx context.Context, name string) (removed *resolve.Provi
 // anywhere, so it gets absolute ones.
 func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
 	rewrite := func(path string) string {
-		if path == "" || !source.IsPath(path) || source.IsPEM(path) || filepath.IsAbs(path) {
+		if path == "" || !source.IsPath(path) || filepath.IsAbs(path) {
 			return path
 		}
 		if absolute {
@@ -69,9 +75,10 @@ func relativeTo(file *File, entry bom.Entry, absolute bool) bom.Entry {
 		}
 		return source.Relative(filepath.Dir(file.Path), path)
 	}
-	entry.Source, entry.PublicKey = rewrite(entry.Source), rewrite(entry.PublicKey)
+	entry, _ = resolve.MapKeys(entry, func(path string) (string, error) { return rewrite(path), nil })
+	entry.Source = rewrite(entry.Source)
 	if entry.Base != nil {
-		entry.Base = &bom.Base{Source: rewrite(entry.Base.Source), Digest: entry.Base.Digest, Files: entry.Base.Files}
+		entry.Base.Source = rewrite(entry.Base.Source)
 	}
 	return entry
 }

@@ -2,8 +2,12 @@ package edit
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
@@ -20,20 +24,40 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := slices.DeleteFunc(slices.Clone(file.BOM.Spec.Include), func(include string) bool { return include == source.BuiltinBOM })
+	var named []string
 	edited := false
+	inline := func(key string) (string, error) {
+		edited = true
+		path, err := source.Resolve(filepath.Dir(resolved.Source), key)
+		if err != nil {
+			return "", err
+		}
+		return resolved.Fetcher.ReadKey(path)
+	}
+	for i, include := range file.BOM.Spec.Include {
+		if tagged, _ := source.Unpin(include); tagged != source.BuiltinBOM {
+			named = append(named, include)
+		}
+		inlined, err := resolve.MapKeys(bom.Entry{Verify: file.BOM.Spec.IncludeVerify[include]}, inline)
+		if err != nil {
+			return nil, err
+		}
+		putVerify(file.include(i), inlined.Verify)
+	}
 	for _, entry := range file.ownEntries() {
+		inlined, err := resolve.MapKeys(entry, inline)
+		if err != nil {
+			return nil, err
+		}
+		node := file.entryNode(entry.Name)
+		set(node, "publicKey", inlined.PublicKey)
+		putVerify(node, inlined.Verify)
 		named = append(named, entry.Source)
 		if entry.Base != nil && entry.Base.Source != "" {
 			named = append(named, entry.Base.Source)
 		}
-		if entry.PublicKey != "" && !source.IsPEM(entry.PublicKey) {
-			entry.PublicKey, err = resolved.Fetcher.ReadKey(resolved.Get(entry.Name).PublicKey)
-			if err != nil {
-				return nil, err
-			}
-			file.Put(entry)
-			edited = true
+		if entry.Base != nil {
+			putVerify(child(node, "base", yaml.MappingNode), inlined.Base.Verify)
 		}
 	}
 	if index := slices.IndexFunc(named, source.IsPath); index >= 0 {

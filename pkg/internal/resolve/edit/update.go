@@ -46,10 +46,13 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 // asWritten keeps the paths that the file's own entry has.
 func asWritten(file *File, entry bom.Entry) bom.Entry {
 	for _, written := range file.ownEntries() {
-		if written.Name != entry.Name {
+		if written.Name != entry.Name || written.Included {
 			continue
 		}
-		entry.PublicKey = written.PublicKey
+		entry.PublicKey, entry.Verify = written.PublicKey, written.Verify
+		if written.Base != nil && entry.Base != nil {
+			entry.Base.Verify = written.Base.Verify
+		}
 		if source.IsPath(written.Source) {
 			entry.Source = written.Source
 		}

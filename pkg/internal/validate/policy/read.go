@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -92,8 +93,8 @@ func assemble(bundle string, objects []*manifest.Object) ([]*Policy, error) {
 			return nil, fmt.Errorf("%s/%s names the policy %q, which the bundle lacks%s",
 				bindingKind, binding.Name, binding.Spec.PolicyName, message.DidYouMean(binding.Spec.PolicyName, names))
 		}
-		if err := checkActions(binding); err != nil {
-			return nil, err
+		if err := errors.Join(checkActions(binding), checkMatch("spec.matchResources", binding.Spec.MatchResources)); err != nil {
+			return nil, fmt.Errorf("%s/%s: %w", bindingKind, binding.Name, err)
 		}
 		setDefaults(binding.Spec.MatchResources)
 		policies[index].bindings = append(policies[index].bindings, binding)
@@ -115,21 +116,11 @@ func newPolicy(bundle string, object *manifest.Object) (*Policy, error) {
 	if err := decode(object, definition); err != nil {
 		return nil, err
 	}
-	if constraints := definition.Spec.MatchConstraints; constraints == nil || len(constraints.ResourceRules) == 0 {
-		return nil, fmt.Errorf("%s: %s has no spec.matchConstraints.resourceRules", object.File, object)
+	if err := checkSpec(definition.Spec); err != nil {
+		return nil, fmt.Errorf("%s: %s: %w", object.File, object, err)
 	}
 	validator := sync.OnceValues(func() (validating.Validator, error) { return compile(definition) })
 	return &Policy{Bundle: bundle, definition: definition, validator: validator}, nil
-}
-
-func checkActions(binding *admissionv1.ValidatingAdmissionPolicyBinding) error {
-	isUnknown := func(action admissionv1.ValidationAction) bool {
-		return action != admissionv1.Deny && action != admissionv1.Warn && action != admissionv1.Audit
-	}
-	if actions := binding.Spec.ValidationActions; len(actions) == 0 || slices.ContainsFunc(actions, isUnknown) {
-		return fmt.Errorf("%s/%s: spec.validationActions must list Deny, Warn or Audit", bindingKind, binding.Name)
-	}
-	return nil
 }
 
 // decode refuses an unknown field, since a misspelt one would turn a rule off.
