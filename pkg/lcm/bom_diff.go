@@ -13,8 +13,8 @@ import (
 // A Change is one difference between two BOMs, or two versions of a bundle.
 type Change struct {
 	Provider string `json:"provider"`
-	// Subject is provider, version, source, signer, content, contract, requires, right, privilege, webhook, policy, overlay, plan,
-	// variable, variable-rule, image, crd, crd-version, crd-field, kubernetes-release or value. Provider is "" for what the BOM says
+	// Subject is provider, version, source, signer, pin, content, contract, requires, right, privilege, webhook, policy, overlay,
+	// plan, variable, variable-rule, image, crd, crd-version, crd-field, kubernetes-release or value. Provider is "" for what the BOM says
 	// beside its entries.
 	Subject string `json:"subject"`
 	// Change is added, dropped or changed.

@@ -52,10 +52,8 @@ func requestIn(loaded *resolve.BOM, from string) fetch.Request {
 	if provider, err := loaded.Find("", from); err == nil {
 		return provider.Request()
 	}
-	wanted, wantedErr := source.Reference(from, "latest")
 	for _, provider := range loaded.Providers {
-		ref, err := source.Reference(provider.Source, "latest")
-		if cmp.Or(wantedErr, err) == nil && ref.Registry == wanted.Registry && ref.Repository == wanted.Repository {
+		if source.SameRepository(from, provider.Source) {
 			return fetch.Request{Source: from, Version: provider.Version, Signers: provider.Request().Signers}
 		}
 	}

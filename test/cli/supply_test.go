@@ -45,6 +45,8 @@ func TestRotatedKeysAndSignedIncludes(t *testing.T) {
 			user.Refused(failure, pull...)
 		}
 	}
+	user.Write("top/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, spec: {base: {source: '"+bundle+"', verify: {keys: [../old.pub]}}}}")
+	user.Refused("not signed with the given public key", "provider", "pull", "--bom", entry("source: top, base: {source: 'SOURCE'}"))
 	base := strings.TrimSpace(user.LCM("bom", "push", "oci://"+registry.Host+"/base:v1", "--bom",
 		entry("source: 'SOURCE', verify: {keys: [old.pub, next.pub]}")).Stdout)
 	harness.Contains(t, user.LCM("bundle", "verify", "acme", "--bom", base).Stdout, "Signed by:", "the key sha256:")
@@ -52,6 +54,9 @@ func TestRotatedKeysAndSignedIncludes(t *testing.T) {
 	user.Refused("is not signed", "provider", "list", "--bom", team)
 	old.Sign(t, base)
 	user.LCM("bom", "lock", "--bom", team)
+	harness.Contains(t, user.LCM("bom", "diff", team, base).Stdout, "security", "dropped  signer")
+	user.Refused("a comment in", "bom", "push", "oci://"+registry.Host+"/team:v1", "--bom",
+		user.Write("noted.yaml", user.Read("bom.yaml")+"\n# Our token: see the wiki\n# ACME_PASSWORD: hunter22\n"))
 	pushed := strings.TrimSpace(user.LCM("bom", "push", "oci://"+registry.Host+"/team:v1", "--bom", team).Stdout)
 	harness.Check(t, os.Remove(user.Path("old.pub")))
 	user.Cold().LCM("provider", "pull", "--bom", pushed)

@@ -75,7 +75,7 @@ func Plan(ctx context.Context, resolved *resolve.BOM, options Options) (*CopyPla
 		artifacts, err := fetcher.ImageArtifacts(ctx, name, pin, resolved.Copies)
 		// With fewer platforms an image has another digest.
 		if err == nil && len(options.Platforms) > 0 && pin == "" && !strings.Contains(name, "@") {
-			artifacts, err = onPlatforms(ctx, artifacts, options.Platforms)
+			artifacts, err = p.onPlatforms(ctx, artifacts, options.Platforms)
 		}
 		if err == nil {
 			p.add(p.index.Images, name, artifacts)

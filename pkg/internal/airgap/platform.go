@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func ParsePlatform(text string) (ocispec.Platform, error) {
 
 // onPlatforms returns a container image with an index of only some platforms. The signatures of the whole index do not hold
 // for that, so they are left out.
-func onPlatforms(ctx context.Context, artifacts []fetch.Artifact, platforms []ocispec.Platform) ([]fetch.Artifact, error) {
+func (p *CopyPlan) onPlatforms(ctx context.Context, artifacts []fetch.Artifact, platforms []ocispec.Platform) ([]fetch.Artifact, error) {
 	image := artifacts[0]
 	data, err := content.FetchAll(ctx, image.From, image.Root)
 	var index ocispec.Index
@@ -39,12 +40,13 @@ func onPlatforms(ctx context.Context, artifacts []fetch.Artifact, platforms []oc
 	}
 	all := len(index.Manifests)
 	index.Manifests = slices.DeleteFunc(index.Manifests, func(child ocispec.Descriptor) bool {
-		return child.Platform != nil && !slices.ContainsFunc(platforms, func(wanted ocispec.Platform) bool {
-			// An arm64 without a variant is v8.
-			fitsVariant := wanted.Variant == "" || wanted.Variant == child.Platform.Variant || wanted.Variant+child.Platform.Variant == "v8"
-			return wanted.OS == child.Platform.OS && wanted.Architecture == child.Platform.Architecture && fitsVariant
-		})
+		return !slices.ContainsFunc(platforms, func(wanted ocispec.Platform) bool { return isFor(child, wanted) })
 	})
+	for _, wanted := range platforms {
+		if len(index.Manifests) > 0 && !slices.ContainsFunc(index.Manifests, func(child ocispec.Descriptor) bool { return isFor(child, wanted) }) {
+			p.fetcher.Notify.Warnf("%s has nothing for %s", image.Name, path.Join(wanted.OS, wanted.Architecture, wanted.Variant))
+		}
+	}
 	switch len(index.Manifests) {
 	case all:
 		return artifacts, nil
@@ -57,6 +59,16 @@ func onPlatforms(ctx context.Context, artifacts []fetch.Artifact, platforms []oc
 	image.Root = content.NewDescriptorFromBytes(image.Root.MediaType, data)
 	image.From = withIndex{ReadOnlyStorage: image.From, root: image.Root, data: data}
 	return []fetch.Artifact{image}, nil
+}
+
+func isFor(child ocispec.Descriptor, wanted ocispec.Platform) bool {
+	own := child.Platform
+	if own == nil {
+		return true
+	}
+	// An arm64 without a variant is v8.
+	fitsVariant := wanted.Variant == "" || wanted.Variant == own.Variant || wanted.Variant+own.Variant == "v8"
+	return wanted.OS == own.OS && wanted.Architecture == own.Architecture && fitsVariant
 }
 
 // withIndex is a store with one more manifest.

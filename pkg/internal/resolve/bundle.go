@@ -76,7 +76,12 @@ func (p *Provider) newBundle(content *fetch.Content) (*Bundle, error) {
 	}
 	switch {
 	case replacesBase(p.Entry):
+		replaced := cmp.Or(base, &fetch.Request{})
 		base = &fetch.Request{Source: p.Base.Source, Digest: digest.Digest(p.Base.Digest), Names: p.Base.Files}
+		// Another version of the bundle's own base needs the same signature.
+		if source.SameRepository(replaced.Source, base.Source) {
+			base.Signers = replaced.Signers
+		}
 	case p.Base != nil && base != nil:
 		base.Digest = cmp.Or(digest.Digest(p.Base.Digest), base.Digest)
 		base.Names = cmp.Or(p.Base.Files, base.Names)

@@ -36,6 +36,8 @@ type BOM struct {
 	// Reads lists the BOMs that went into this one, other than local files, and Copies the copies among them.
 	Reads  []fetch.Request
 	Copies []*fetch.Copy
+	// Signed lists the includes, at any depth, that had to be signed.
+	Signed []fetch.Request
 	// Paths lists the BOM files and archives on this machine that went into this one.
 	Paths fileset.Inputs
 	// Copy is set if Text is that of a copy, and Reference if it is that of any other BOM in a registry.
@@ -199,6 +201,10 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		resolved.unpinned = slices.Compact(append(resolved.unpinned, included.unpinned...))
 		if isUnvouched(request) {
 			resolved.unpinned = append(resolved.unpinned, request.Source)
+		}
+		resolved.Signed = slices.Compact(append(resolved.Signed, included.Signed...))
+		if request.Signers != "" {
+			resolved.Signed = append(resolved.Signed, request)
 		}
 		resolved.depth = max(resolved.depth, included.depth+1)
 		resolved.add(included.Distribution)

@@ -139,3 +139,15 @@ func Reference(source, version string) (registry.Reference, error) {
 
 // Tag returns a version as a tag, in which + is not allowed.
 func Tag(version string) string { return strings.ReplaceAll(version, "+", "_") }
+
+// Repository returns an oci:// source without its tag and digest, and "" for any other.
+func Repository(source string) string {
+	ref, err := Reference(source, "latest")
+	if err != nil {
+		return ""
+	}
+	return "oci://" + ref.Registry + "/" + ref.Repository
+}
+
+// SameRepository reports whether two sources are in one repository of a registry.
+func SameRepository(a, b string) bool { return Repository(a) != "" && Repository(a) == Repository(b) }

@@ -12,6 +12,8 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	lcmbom "github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
 	"github.com/capi-lcm/lcm/pkg/internal/generate"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
@@ -23,8 +25,17 @@ import (
 )
 
 // distributionFacts describes what a BOM says beside its providers.
-func distributionFacts(bom *resolve.BOM) facts {
-	found := facts{}
+func distributionFacts(bom *resolve.BOM) (facts, error) {
+	found := facts{{subject: "provider"}: ""}
+	for _, include := range bom.Signed {
+		signers, err := bom.Fetcher.NameSigners(include.Signers)
+		if err != nil {
+			return nil, err
+		}
+		for _, signer := range signers {
+			found[fact{"signer", signer + " for " + cmp.Or(source.Repository(include.Source), include.Source)}] = ""
+		}
+	}
 	found.addValues("", bom.Values)
 	for _, image := range bom.Images {
 		found[fact{"image", image}] = ""
@@ -49,7 +60,7 @@ func distributionFacts(bom *resolve.BOM) facts {
 			found.addValues(" of "+name+" at "+title, given)
 		}
 	}
-	return found
+	return found, nil
 }
 
 // addValues describes each value by its text, a long one by its size and hash, and a secret one as hidden.
@@ -74,7 +85,7 @@ type description struct {
 	crds  map[string]*manifest.Object
 }
 
-const required, served = "required", "served"
+const required, served, scope = "required", "served", "(its scope)"
 
 func describe(ctx context.Context, g *generate.Generator, name string) (description, error) {
 	provider := g.BOM.Get(name)
@@ -136,18 +147,28 @@ func (f facts) addBundle(inspection *render.Inspection) error {
 		data, _ := inspection.Files.Read(name) // the hash has read it
 		f[fact{"overlay", name}] = fmt.Sprintf("%.19s", digest.FromBytes(data))
 	}
-	signers, signersErr := bundle.Fetcher.NameSigners(bundle.Request().Signers)
-	for _, signer := range signers {
-		f[fact{"signer", signer}] = ""
+	if len(bundle.Spec.AppliesTo)+len(bundle.Spec.ActivatedBy) > 0 {
+		f[fact{"overlay", scope}] = fmt.Sprintf("appliesTo %s, activatedBy %s", bundle.Spec.AppliesTo, bundle.Spec.ActivatedBy)
 	}
-	return errors.Join(err, signersErr)
+	return errors.Join(err, f.addTrust("", bundle.Request(), bundle), f.addTrust(" for the base", *cmp.Or(bundle.BaseRequest, &fetch.Request{}), bundle))
+}
+
+func (f facts) addTrust(suffix string, request fetch.Request, bundle *resolve.Bundle) error {
+	if _, pin := source.Unpin(request.Source); request.Digest != "" || pin != "" {
+		f[fact{"pin", strings.TrimSpace(suffix)}] = ""
+	}
+	signers, err := bundle.Fetcher.NameSigners(request.Signers)
+	for _, signer := range signers {
+		f[fact{"signer", signer + suffix}] = ""
+	}
+	return err
 }
 
 func (f facts) addPolicies(ctx context.Context, g *generate.Generator, bundle *resolve.Bundle) error {
 	policies, err := g.Policies(ctx, bundle)
 	for _, policy := range policies {
 		expressions, rest := policy.Rules()
-		f[fact{"policy", policy.Name()}] = fmt.Sprintf("scope %.19s", rest)
+		f[fact{"policy", policy.Name()}] = fmt.Sprintf("scope %.19s", digest.FromString(fmt.Sprint(rest, bundle.Spec.AppliesTo)))
 		for _, expression := range expressions {
 			f[fact{"policy", policy.Name() + ": " + expression}] = ""
 		}

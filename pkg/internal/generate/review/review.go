@@ -4,6 +4,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ type facts map[fact]string
 
 // subjects are in the order of the output, among changes of one risk and provider.
 var subjects = []string{
-	"provider", "version", "source", "signer", "content", "contract", "requires", "right", "privilege", "webhook", "policy", "overlay",
+	"provider", "version", "source", "signer", "pin", "content", "contract", "requires", "right", "privilege", "webhook", "policy", "overlay",
 	"plan", "variable", "variable-rule", "image", "crd", "crd-version", "crd-field", "kubernetes-release", "value",
 }
 
@@ -52,8 +53,9 @@ func BOMs(ctx context.Context, old, next *generate.Generator) ([]Change, error) 
 		}
 		return Provider(ctx, old, next, name)
 	})
-	changes = append(changes, compare("", distributionFacts(old.BOM), distributionFacts(next.BOM)))
-	return riskiestFirst(slices.Concat(changes...)), err
+	before, oldErr := distributionFacts(old.BOM)
+	after, nextErr := distributionFacts(next.BOM)
+	return riskiestFirst(slices.Concat(append(changes, compare("", before, after))...)), errors.Join(err, oldErr, nextErr)
 }
 
 // Provider compares what two BOMs have under one name.
@@ -98,14 +100,14 @@ func compare(provider string, before, after facts) []Change {
 		case !has:
 			change.Change = dropped
 		}
-		change.Risk = riskOf(change, len(before) == 0)
+		change.Risk = riskOf(change, len(before) == 0, len(after) == 0)
 		changes = append(changes, change)
 	}
 	return changes
 }
 
-// riskOf judges a change. What is new as a whole has no users that it could break.
-func riskOf(c Change, isNew bool) string {
+// riskOf judges a change. What is new as a whole has no users that it could break, and what is gone needs no guard.
+func riskOf(c Change, isNew, isGone bool) string {
 	isDropped, isAdded := c.Change == dropped, c.Change == added
 	var grants, breaks bool
 	switch c.Subject {
@@ -118,9 +120,11 @@ func riskOf(c Change, isNew bool) string {
 	case "webhook":
 		grants = true
 	case "signer":
-		grants = !isNew
+		grants = !isNew && !isGone
+	case "pin":
+		grants = isDropped && !isGone
 	case "overlay":
-		grants = strings.HasPrefix(c.Name, layout.ComponentsOverlays)
+		grants, breaks = strings.HasPrefix(c.Name, layout.ComponentsOverlays), c.Name == scope
 	case "policy":
 		grants, breaks = !isAdded, true
 	case "variable":

@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
+	"github.com/capi-lcm/lcm/pkg/internal/fetch"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -37,12 +39,42 @@ func (e Editor) Add(ctx context.Context, given bom.Entry) (added *resolve.Provid
 		if err != nil {
 			return err
 		}
-		file.Put(relativeTo(file, added.Entry, e.Chosen == ""))
+		if old := before.Get(entry.Name); old != nil {
+			e.noteReplaced(old.Entry, added.Entry)
+		}
+		e.warnOfImagePins(before)
+		written := relativeTo(file, added.Entry, e.Chosen == "")
+		if given.PublicKey == "" && given.Verify == nil {
+			written = withWrittenSigners(file, written)
+		}
+		file.Put(written)
 		file.Unexclude(entry.Name)
 		added.Origin = file.Path
 		return nil
 	})
 	return added, err
+}
+
+// noteReplaced says what an entry loses, beside its source and version.
+func (e Editor) noteReplaced(old, now bom.Entry) {
+	var lost []string
+	baseOf := func(entry bom.Entry) string { return cmp.Or(entry.Base, &bom.Base{}).Source }
+	for _, part := range []struct {
+		name   string
+		isLost bool
+	}{
+		{"base", baseOf(old) != "" && baseOf(old) != baseOf(now)},
+		{"components", old.Components != "" && old.Components != now.Components},
+		{"pin", old.Digest != "" && old.Version == now.Version && old.Digest != now.Digest},
+		{"signers", (old.PublicKey != "" || old.Verify != nil) && fetch.SignersOf(old.PublicKey, old.Verify) != fetch.SignersOf(now.PublicKey, now.Verify)},
+	} {
+		if part.isLost {
+			lost = append(lost, part.name)
+		}
+	}
+	if len(lost) > 0 {
+		e.Loader.Fetcher.Notify.Warnf("this replaces the %s that %s %s had", message.List(lost), old.Name, old.Version)
+	}
 }
 
 // Remove takes a provider out of the file. For an included one it writes exclude.

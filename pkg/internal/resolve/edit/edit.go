@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
 
 func (f *File) spec() *yaml.Node { return child(f.document.Content[0], "spec", yaml.MappingNode) }
@@ -88,7 +89,7 @@ func (f *File) Put(entry bom.Entry) {
 	}
 	// The values of an included entry move into the file with it. Those that are there stay as they were written.
 	for _, field := range [][2]string{{"values", string(entry.Values)}, {"planValues", string(entry.PlanValues)}} {
-		if onlyAddedValues {
+		if old := yamldoc.Field(node, field[0]); onlyAddedValues && old != nil && values.Flow(old) != field[1] {
 			yamldoc.Delete(node, field[0])
 		}
 		if given, err := yamldoc.One(entry.Name, []byte(field[1])); field[1] != "" && err == nil && yamldoc.Field(node, field[0]) == nil {

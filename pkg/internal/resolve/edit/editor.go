@@ -80,3 +80,10 @@ func (e Editor) edit(ctx context.Context, mayCreate bool, change func(file *File
 	}
 	return file.Save(data)
 }
+
+// warnOfImagePins says that a new version's container images are not among those that a BOM pins.
+func (e Editor) warnOfImagePins(before *resolve.BOM) {
+	if len(before.ImageDigests) > 0 {
+		e.Loader.Fetcher.Notify.Warnf("new container images have no pins yet; run `lcm bom lock --images`")
+	}
+}

@@ -41,7 +41,7 @@ func (e Editor) Lock(ctx context.Context, options LockOptions) (changed []*resol
 			return err
 		}
 		changed, failure = lockEntries(ctx, file, resolved, options.Update)
-		if failure == nil && (options.Images || options.Update && len(file.BOM.Spec.ImageDigests) > 0) {
+		if failure == nil && (options.Images || len(file.BOM.Spec.ImageDigests) > 0) {
 			failure = e.lockImages(ctx, file, options)
 		}
 		return ctx.Err()

@@ -1,14 +1,18 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-lcm/lcm/pkg/bom"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
+	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
 )
 
@@ -22,6 +26,9 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 	}
 	file, err := Parse(resolved.Source, resolved.Text)
 	if err != nil {
+		return nil, err
+	}
+	if err := file.checkComments(resolved.Source); err != nil {
 		return nil, err
 	}
 	var named []string
@@ -68,4 +75,19 @@ func ForRegistry(resolved *resolve.BOM) ([]byte, error) {
 		return file.Bytes()
 	}
 	return resolved.Text, nil
+}
+
+// checkComments refuses a secret that was commented out, since the file is published with its comments.
+func (f *File) checkComments(name string) (err error) {
+	yamldoc.Walk(f.document, func(node *yaml.Node) {
+		for line := range strings.Lines(node.HeadComment + "\n" + node.LineComment + "\n" + node.FootComment) {
+			layer, _ := values.ParseFile(name, []byte(strings.TrimLeft(line, "# "))) // most comments are no values
+			for _, value := range layer {
+				if value != nil && value.HoldsSecret() && !strings.Contains(value.Key+value.Text, " ") {
+					err = cmp.Or(err, fmt.Errorf("nothing was published: a comment in %s holds a secret in %s; delete it", name, value.Key))
+				}
+			}
+		}
+	})
+	return err
 }

@@ -33,6 +33,7 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 				file.Put(asWritten(file, relativeTo(file, provider.Entry, e.Chosen == "")))
 				provider.Origin = file.Path
 				moved = append(moved, provider)
+				e.warnOfImagePins(before)
 			}
 		}
 		return ctx.Err()
@@ -43,21 +44,33 @@ func (e Editor) Update(ctx context.Context, selectors []string) (moved []*resolv
 	return moved, errors.Join(failures...)
 }
 
-// asWritten keeps the paths that the file's own entry has.
-func asWritten(file *File, entry bom.Entry) bom.Entry {
-	for _, written := range file.ownEntries() {
-		if written.Name != entry.Name || written.Included {
-			continue
+// written returns the file's own entry of a name, unless that only pins an included one.
+func (f *File) written(name string) (bom.Entry, bool) {
+	for _, entry := range f.ownEntries() {
+		if entry.Name == name && !entry.Included {
+			return entry, true
 		}
+	}
+	return bom.Entry{}, false
+}
+
+// withWrittenSigners keeps the signers as the file's own entry spells them.
+func withWrittenSigners(file *File, entry bom.Entry) bom.Entry {
+	if written, isOwn := file.written(entry.Name); isOwn {
 		entry.PublicKey, entry.Verify = written.PublicKey, written.Verify
 		if written.Base != nil && entry.Base != nil {
 			entry.Base.Verify = written.Base.Verify
 		}
-		if source.IsPath(written.Source) {
-			entry.Source = written.Source
-		}
 	}
 	return entry
+}
+
+// asWritten keeps the paths that the file's own entry has.
+func asWritten(file *File, entry bom.Entry) bom.Entry {
+	if written, isOwn := file.written(entry.Name); isOwn && source.IsPath(written.Source) {
+		entry.Source = written.Source
+	}
+	return withWrittenSigners(file, entry)
 }
 
 // update returns a provider at its new version, or nil if it has that already.
