@@ -90,7 +90,9 @@ type CloudConfig struct {
 	Refuses []string `json:"refuses,omitempty" yaml:"refuses,omitempty"`
 	// Ignores lists the fields that have no effect.
 	Ignores []string `json:"ignores,omitempty" yaml:"ignores,omitempty"`
-	// Unless is a path. Neither list holds for an object that has a value there.
+	// MaxBytes, unless it is 0, is the most bootstrap data that the cloud takes.
+	MaxBytes int `json:"maxBytes,omitempty" yaml:"maxBytes,omitempty"`
+	// Unless is a path. None of this holds for an object that has a value there.
 	Unless string `json:"unless,omitempty" yaml:"unless,omitempty"`
 }
 
@@ -125,6 +127,9 @@ func (t Traits) check() error {
 	}
 	if t.CloudConfig == nil {
 		return nil
+	}
+	if t.CloudConfig.MaxBytes < 0 {
+		return errors.New("cloudConfig.maxBytes cannot be negative")
 	}
 	if unless := t.CloudConfig.Unless; unless != "" && !isSpecPath(unless) {
 		return fmt.Errorf("cloudConfig.unless: %q is not a path such as spec.backend.simulated", unless)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -115,4 +116,23 @@ func valueCompletions(variable lcm.Variable) (words []string) {
 func withoutStdin(given lcm.Values) lcm.Values {
 	given.Stdin = strings.NewReader("")
 	return given
+}
+
+// completeVersions has --kubernetes-version offer the BOM's releases, in a command and all below it.
+func (a *app) completeVersions(cmd *cobra.Command) {
+	const flag = "kubernetes-version"
+	if cmd.Flags().Lookup(flag) != nil {
+		complete(cmd, flag, a.completing(func(cmd *cobra.Command, client *lcm.Client) (versions []string) {
+			releases, _ := client.ListKubernetesReleases(cmd.Context())
+			for _, release := range releases {
+				if !slices.Contains(versions, release.Version) {
+					versions = append(versions, release.Version)
+				}
+			}
+			return versions
+		}))
+	}
+	for _, child := range cmd.Commands() {
+		a.completeVersions(child)
+	}
 }

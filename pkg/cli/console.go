@@ -55,11 +55,22 @@ func asCalled(text, program string) string { return strings.ReplaceAll(text, "`l
 
 func (c *console) print(text string) {
 	c.clear()
-	text = asCalled(message.Printable(text), c.program)
+	text = fold(asCalled(message.Printable(text), c.program), c.width())
 	if c.colored {
 		text = colorLevels(text)
 	}
 	fmt.Fprintln(c.out, text)
+}
+
+// width returns that of the terminal, or 0 for a file or a pipe, whose lines stay whole.
+func (c *console) width() int {
+	const narrowest = 20
+	if file, isFile := c.out.(*os.File); isFile && c.isTerminal {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return max(width, narrowest)
+		}
+	}
+	return 0
 }
 
 func (c *console) warn(text string) {
@@ -91,10 +102,8 @@ func (c *console) wait(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	letters := []rune(message.Printable(text))
-	if file, isFile := c.out.(*os.File); isFile {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 && len(letters) >= width {
-			letters = append(letters[:width-2], '…')
-		}
+	if width := c.width(); width > 0 && len(letters) >= width {
+		letters = append(letters[:width-2], '…')
 	}
 	fmt.Fprint(c.out, "\r\x1b[K"+string(letters))
 	c.showing = true

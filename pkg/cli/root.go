@@ -16,6 +16,7 @@ import (
 type app struct {
 	options lcm.Options
 	console *console
+	debug   bool
 	// started says that cobra has accepted the call, so that a later error is a failure.
 	started bool
 }
@@ -56,6 +57,7 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 		"the BOM `SOURCE`: a file, oci://REF or builtin (default: LCM_BOM, else config.yaml's, else your bom.yaml, else builtin)")
 	flags.StringVar(&a.options.BOMKey, "bom-key", "", "public key `FILE` with which cosign must have signed the BOM (default: LCM_BOM_KEY)")
 	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache; contact no registry or release server")
+	flags.BoolVar(&a.debug, "debug", false, "log each request, hit of the cache and pass, with its time")
 	root.AddCommand(
 		group("cluster", "Generate, check and manage workload clusters", a.clusterGenerate(), a.clusterValidate(),
 			a.clusterCreate(), a.clusterDiff(), a.clusterApply(), a.clusterList(), a.clusterGet(), a.clusterValues(), a.clusterWait(),
@@ -75,6 +77,8 @@ pulls and caches them, merges their CRDs and templates, and checks what it print
 			a.bundleTest(), a.bundleDiff(), a.bundlePush(), a.bundlePull(), a.bundleVerify()),
 	)
 	rename(root, a.console.program)
+	a.completeVersions(root)
+	wrapHelp(root)
 	return root, nil
 }
 
@@ -94,6 +98,9 @@ func (a *app) action(do func(cmd *cobra.Command, client *lcm.Client, args []stri
 		options.Warn, options.Step, options.Progress = a.console.warn, a.console.print, a.console.progress
 		if a.console.isTerminal {
 			options.Wait = a.console.wait
+		}
+		if a.debug {
+			options.Debug = func(text string) { a.console.print("Debug: " + text) }
 		}
 		client, err := lcm.New(options)
 		if err != nil {

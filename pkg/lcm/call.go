@@ -38,14 +38,14 @@ func run[T any](c *Client, load loader, do func(*call) (T, error)) (result T, er
 		return result, publicError(err, new(message.Notifier))
 	}
 	notifier := &message.Notifier{
-		OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress, OnWait: c.options.Wait,
+		OnWarning: c.options.Warn, OnStep: c.options.Step, OnProgress: c.options.Progress, OnWait: c.options.Wait, OnDebug: c.options.Debug,
 	}
 	inputs.Flags.WarnOfPairs(notifier)
 	fetcher := fetch.New(fetch.Options{
 		Config: c.config, Cache: c.cache, Notify: notifier, Offline: c.options.Offline, Loaders: c.options.Loaders,
 	})
 	defer fetcher.Close()
-	runner := &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }, Redact: notifier.RedactTemplate}
+	runner := &ytt.Runner{Print: func(line string) { notifier.Stepf("%s", line) }, Redact: notifier.RedactTemplate, Debugf: notifier.Debugf}
 	defer runner.Close()
 	result, err = do(&call{client: c, inputs: inputs, notify: notifier, fetcher: fetcher, runner: runner})
 	return result, publicError(err, notifier)

@@ -60,6 +60,8 @@ type Options struct {
 	Progress func(task string, done, total int)
 	// Wait, if not nil, is told of each change in what an operation waits for. Without it, Step gets a line for each subject.
 	Wait func(message string)
+	// Debug, if not nil, gets a line for each request, hit of the cache and pass, with its time and without secrets.
+	Debug func(message string)
 }
 
 // A Loader returns the bundle or BOM at a source. Operations may call it concurrently.

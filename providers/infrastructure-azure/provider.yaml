@@ -12,7 +12,9 @@ spec:
     AzureMachineTemplate:
       generatedFields: [spec.template.spec.sshPublicKey]
       derivedSecrets: [-azure-json]
+      cloudConfig: {maxBytes: 65535}
     AzureMachinePool:
       generatedFields: [spec.template.sshPublicKey]
+      cloudConfig: {maxBytes: 65535}
     AzureManagedControlPlane:
       generatedFields: [spec.sshPublicKey]

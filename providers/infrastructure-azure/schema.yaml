@@ -171,6 +171,7 @@ FLATCAR_DISABLE_AUTO_UPDATE: false
 #! The Windows plans.
 
 #@schema/desc "An OpenSSH public key for the Windows machines, as plain text and not base64; an empty value gives them no key. Print it with: cat ~/.ssh/id_rsa.pub"
+#@lcm/optional
 AZURE_SSH_PUBLIC_KEY: ""
 
 #@schema/desc "The Windows Server edition of the machinepool-windows plan's image, such as windows-2025. An empty value means windows-2022."

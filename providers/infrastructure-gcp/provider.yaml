@@ -10,3 +10,9 @@ spec:
   defaultPlan: dev
   requires:
     cluster-api: ">=1.11"
+  # The limit of one value of an instance's metadata.
+  kinds:
+    GCPMachine:
+      cloudConfig: {maxBytes: 262144}
+    GCPMachineTemplate:
+      cloudConfig: {maxBytes: 262144}

@@ -60,7 +60,7 @@ WORKER_ZONES:
 CLUSTER_RESOURCES: ""
 
 #@schema/desc "Files to write on every node, each with path and content, and optionally permissions, owner and secret."
-#@schema/validation ("a list without a repeated path", lambda v: len({file["path"]: True for file in v}) == len(v))
+#@schema/validation ("a list without a repeated path", lambda v: len({file["path"]: True for file in v}) == len(v)), max_len=200
 NODE_FILES:
   -
     #@schema/validation ("an absolute path of letters, digits and ._/@+-", lambda v: regexp.match(r"^(/[\w.@+-]+)+$", v))

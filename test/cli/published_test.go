@@ -26,8 +26,8 @@ func publish(t *testing.T) *published {
 	return p
 }
 
-func (p *published) push(folder, repository string) string {
-	return strings.TrimSpace(p.LCM("bundle", "push", folder, "oci://"+p.registry.Host+"/"+repository).Stdout)
+func (p *published) push(folder, repository string, more ...string) string {
+	return strings.TrimSpace(p.LCM(append([]string{"bundle", "push", folder, "oci://" + p.registry.Host + "/" + repository}, more...)...).Stdout)
 }
 
 // bom writes a BOM in which core is pinned and acme is not, with more fields for acme.

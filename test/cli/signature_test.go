@@ -51,7 +51,7 @@ func TestSignedBundle(t *testing.T) {
 
 	// A tag that moves to unsigned content is refused, though the cache has the signed one.
 	p.Write("fixtures/infrastructure-acme/v1.0.0/README.md", "changed")
-	p.push("fixtures/infrastructure-acme/v1.0.0", "acme")
+	p.push("fixtures/infrastructure-acme/v1.0.0", "acme", "--force")
 	user.Refused("is not signed", append(generate, "--bom", p.bom("moved.yaml", "publicKey: vendor.pub"))...)
 }
 

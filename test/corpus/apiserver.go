@@ -26,6 +26,7 @@ func (b *builder) newAPIServer(r release) (*envtest.Environment, error) {
 		BinaryAssetsDirectory:    filepath.Dir(program),
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
 		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlaneStopTimeout:  2 * time.Minute,
 	}
 	// Without these the server wants an address that other hosts can reach.
 	server.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")

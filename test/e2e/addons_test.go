@@ -83,9 +83,6 @@ func TestMachineImageOfARelease(t *testing.T) {
 		{"azure", "default", "/images/linux", 2}, {"azure", "machinepool-windows", "/images/linux", 2}, {"azure", "aks", "", 0},
 	} {
 		args := append(stack{provider: c.provider, plan: c.plan, version: "v1.33"}.args(t), "--skip-rule", "boot")
-		if strings.HasSuffix(c.plan, "windows") {
-			args = append(args, "--set", "AZURE_SSH_PUBLIC_KEY=ssh-ed25519 AAAA")
-		}
 		manifest := user.LCM(args...).Stdout
 		server.accepts(t, manifest)
 		all := strings.Count(manifest, "id: ami-") + strings.Count(manifest, "id: /images/")

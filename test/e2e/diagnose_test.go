@@ -181,8 +181,6 @@ func (s *story) diagnoseTopology() {
 	if mode := harness.Must(os.Stat(s.Path("demo.tar.gz")))(s.t).Mode(); mode != 0o600 {
 		s.t.Errorf("the archive has the mode %v", mode)
 	}
-	// The planted Secret has no namespace, so its add-on fails.
-	s.kubectl("delete", "clusterresourcesets", "--all")
 	s.wantSound()
 
 	s.kubectl("patch", "clusterclass", "in-memory", "--type=merge", "-p", `{"spec": {"patches": [{"name": "broken", "definitions": [{

@@ -129,7 +129,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 		"GCPCluster/plain", "KubeadmControlPlane/plain-control-plane", "Machine/plain-md-0-")
 
 	upgrade := []string{"cluster", "upgrade", "plain", "-n", "one", "--set", "IMAGE_ID=new-image", "--kubernetes-version"}
-	user.Refused("skip a minor version", append(upgrade, "v1.35.0")...)
+	user.Refused("from v1.33.1 to v1.35.0", append(upgrade, "v1.35.0")...)
 	runsVersion(user, "one", "v1.33.1")
 	user.Refused("the workers are unchanged", append(upgrade, "v1.34.0", "--timeout", "1s")...)
 	shows(user, "v1.34.0 v1.33.1", "-n", "one", "get", "kcp,md",

@@ -176,7 +176,7 @@ func (s *story) keepRecord() {
 		s.t.Errorf("of %v, clusterctl moves %v", parts, moved)
 	}
 	record := s.Run("sh", "-c", `get() { kubectl -n "$0" get secret "$1" -o "jsonpath={.data.$2}" | base64 -d; }
-for part in demo-lcm $(get demo-lcm parts); do get "$part" 'record\.v2\.json\.gz'; done | gunzip`, s.namespace).Stdout
+for part in demo-lcm $(get demo-lcm parts); do get "$part" 'record\.v3\.json\.gz'; done | gunzip`, s.namespace).Stdout
 	if !strings.Contains(record, "part-2.txt") || strings.Contains(record, "secrets.env") {
 		s.t.Error("the record does not hold just the files that were read")
 	}

@@ -98,7 +98,8 @@ func (p *planter) guarded() []string {
 		p.give("NODE_HTTPS_PROXY", "me:"+p.secret("the other proxy")+"@proxy.test:3128"),
 		p.give("REGISTRY_MIRROR", "https://me:"+p.secret("the mirror")+"@mirror.test"),
 		p.give("NODE_FILES", string(harness.Must(json.Marshal(files))(p.t))),
-		p.give("CLUSTER_RESOURCES", "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: "+p.secret("a resource")+"}}"),
+		p.give("CLUSTER_RESOURCES", "{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: default}, "+
+			"stringData: {a: "+p.secret("a resource")+"}}"),
 	)
 }
 

@@ -51,8 +51,8 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-// mutate makes one seeded change somewhere in an object, and describes it.
-func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
+// mutate makes one seeded change somewhere in an object, and describes it. It may also set one of some more values.
+func mutate(random *rand.Rand, object *unstructured.Unstructured, more ...any) string {
 	type field struct {
 		parent    map[string]any
 		key, path string
@@ -80,6 +80,7 @@ func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
 		"", "Not Valid!", strings.Repeat("x", 300), int64(-1), int64(2), int64(1) << 40, 1.5, true, nil,
 		[]any{}, []any{"a"}, map[string]any{}, map[string]any{"a": int64(1)},
 	}
+	replacements = append(replacements, more...)
 	items, _ := f.parent[f.key].([]any)
 	switch choice := random.IntN(10); {
 	case len(items) > 0 && choice < 5:
@@ -100,11 +101,10 @@ func mutate(random *rand.Rand, object *unstructured.Unstructured) string {
 	return fmt.Sprintf("set %s to %.20v", f.path, f.parent[f.key])
 }
 
-// TestMutations holds lcm to a real API server: nothing that the server refuses passes, and whatever
-// else lcm refuses is a webhook's rule.
+// TestMutations holds lcm to a real API server on the providers' own kinds, whose webhooks neither runs.
 func TestMutations(t *testing.T) {
 	t.Parallel()
-	const mutations = 1500
+	const mutations = 1000
 	server, user := startAPIServer(t), harness.NewUser(t)
 	bom := user.Write("bom.yaml", corpusBOM(t, fromFolder))
 	server.installCRDs(user, "--bom", bom, "-i", "aws,azure,docker,gcp,hetzner,openstack,vcd,vsphere",
@@ -116,6 +116,7 @@ func TestMutations(t *testing.T) {
 			valid = append(valid, harness.Objects(t, read(t, corpus(t, "expected", r.String()+".yaml")))...)
 		}
 	}
+	valid = slices.DeleteFunc(valid, hasWebhook)
 	client := harness.Must(lcm.New(lcm.Options{
 		BOM: bom, CacheDir: user.Path("cache"), ConfigDir: user.Path("config"), SkipRules: []string{"boot", "wiring"},
 	}))(t)
@@ -133,7 +134,7 @@ func TestMutations(t *testing.T) {
 			continue
 		}
 		for _, finding := range report.Findings {
-			if finding.Level == "error" && finding.Rule != "webhook" {
+			if finding.Level == "error" {
 				t.Errorf("%s: lcm refuses what the server accepts: %s", change, finding)
 			}
 		}

@@ -209,6 +209,10 @@ var inPlace = []string{
 
 func controlPlaneEffect(old, now *manifest.Object) Effect {
 	switch {
+	// Fields move between API versions, and only a cluster can convert them.
+	case old.GetAPIVersion() != now.GetAPIVersion() && !differ(old, now, "spec.version") &&
+		!reflect.DeepEqual(withoutInPlace(old), withoutInPlace(now)):
+		return MayReplace
 	case !reflect.DeepEqual(withoutInPlace(old), withoutInPlace(now)), isNewlySet(old, now, RestartPaths...):
 		return Replace
 	case isNewlySet(old, now, "spec.rollout.before", "spec.rolloutBefore"):

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/opencontainers/go-digest"
 
@@ -60,7 +61,9 @@ func readOnce(limit int64, open opener) ([]byte, error) {
 // cached returns a file that is read from the cache, and downloaded again when it is missing or damaged there.
 func (f *Fetcher) cached(d digest.Digest, size int64, get func() ([]byte, error)) fileset.File {
 	return fileset.File{Size: size, Digest: d, Read: sync.OnceValues(func() ([]byte, error) {
+		start := time.Now()
 		if data, ok := f.Cache.Blob(d); ok {
+			f.Notify.Debugf(start, "cache hit %s: %d bytes", d, len(data))
 			return data, nil
 		}
 		data, err := f.withProgress(get)

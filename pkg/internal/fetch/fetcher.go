@@ -70,7 +70,7 @@ type hostTrust struct {
 func New(options Options) *Fetcher {
 	f := &Fetcher{Options: options, pool: transport.NewPool(options.Config.StallTimeout)}
 	f.sigstore, f.usedRoot = signature.Public, new(atomic.Pointer[[]byte])
-	f.http = f.pool.Client(options.Config)
+	f.http = f.pool.Client(options.Config, options.Notify)
 	f.registry = &auth.Client{Client: f.http, Cache: auth.NewCache(), Credential: dockerCredentials(options.Notify)}
 	f.registry.SetUserAgent("lcm")
 	return f
@@ -104,7 +104,7 @@ func (f *Fetcher) Trusting(host string, trust config.TLS) *Fetcher {
 func (f *Fetcher) derive(settings *config.Config, strict bool) *Fetcher {
 	derived := &Fetcher{Options: f.Options, strict: strict, updating: f.updating, pool: f.pool, sigstore: f.sigstore, usedRoot: f.usedRoot}
 	derived.Config = settings
-	derived.http = f.pool.Client(settings)
+	derived.http = f.pool.Client(settings, f.Notify)
 	derived.registry = new(*f.registry)
 	derived.registry.Client = derived.http
 	return derived

@@ -40,23 +40,23 @@ func (g *Generator) Images(ctx context.Context, given values.Sources, versions [
 			}
 		}
 	}
-	for _, release := range releases {
-		for _, plan := range g.BOM.PlanPatterns() {
-			// Only the entries with values for that plan can differ from the first round.
-			providers := slices.DeleteFunc(slices.Clone(g.BOM.Providers), func(provider *resolve.Provider) bool {
-				return plan != "" && provider.Type() != label.Overlay && len(provider.PlanValues.For(plan)) == 0
-			})
-			lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
-				return g.Inspector.Images(ctx, provider, g.setFor(given, plan, release, provider))
-			})
-			if err := errors.Join(errs...); err != nil {
-				return nil, err
-			}
-			for i, list := range lists {
-				add(providers[i].Name, list)
-				add(values.FromBOM.String(), imagesIn(g.BOM.PlanValuesFor(plan, release, providers[i])))
-			}
+	for _, plan := range g.BOM.PlanPatterns() {
+		// Only the entries with values for that plan can differ from the first round.
+		providers := slices.DeleteFunc(slices.Clone(g.BOM.Providers), func(provider *resolve.Provider) bool {
+			return plan != "" && provider.Type() != label.Overlay && len(provider.PlanValues.For(plan)) == 0
+		})
+		lists, errs := syncx.Each(syncx.Cores(), providers, func(provider *resolve.Provider) ([]string, error) {
+			return g.imagesAtReleases(ctx, provider, given, plan, releases)
+		})
+		if err := errors.Join(errs...); err != nil {
+			return nil, err
 		}
+		for i, list := range lists {
+			add(providers[i].Name, list)
+		}
+	}
+	add(values.FromBOM.String(), g.imagesInValues(releases))
+	for _, release := range releases {
 		if release != nil && slices.Contains(g.BOM.ControlPlanesOf(*release), label.KubeadmControlPlane) {
 			own, err := boot.ImagesOf(release.Version)
 			if err != nil {
@@ -118,11 +118,22 @@ func (g *Generator) releasesMeantBy(version string) (releases []*bom.KubernetesR
 	return releases, err
 }
 
-// imagesIn returns the images in the texts of some values, such as the manifest of a CNI.
-func imagesIn(layer values.Layer) (found []string) {
-	for _, value := range layer {
-		if value != nil && !values.IsSecret(value.Key) {
-			found = append(found, images.Find(manifest.New(map[string]any{"text": value.Text}))...)
+// imagesInValues returns the images in the texts of the BOM's values, such as the manifest of a CNI.
+func (g *Generator) imagesInValues(releases []*bom.KubernetesRelease) (found []string) {
+	isSearched := map[string]bool{}
+	for _, plan := range g.BOM.PlanPatterns() {
+		for _, provider := range g.BOM.Providers {
+			for i, release := range releases {
+				if i > 0 && release.Values[provider.Name]+releases[i-1].Values[provider.Name] == "" {
+					continue
+				}
+				for _, value := range g.BOM.PlanValuesFor(plan, release, provider) {
+					if value != nil && !values.IsSecret(value.Key) && !isSearched[value.Text] {
+						isSearched[value.Text] = true
+						found = append(found, images.Find(manifest.New(map[string]any{"text": value.Text}))...)
+					}
+				}
+			}
 		}
 	}
 	return found

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/generate/batch"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -31,71 +34,88 @@ func (g *Generator) ValidateFiles(ctx context.Context, request FilesRequest) (*v
 	if err := request.Mode.Check(); err != nil {
 		return nil, err
 	}
-	current, err := readManifests(ctx, request.Files, request.Stdin)
+	files, err := batch.Read(ctx, request.Files, request.Against, request.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	old, err := readManifests(ctx, request.Against, request.Stdin)
-	if err != nil {
-		return nil, err
-	}
-	hasError := slices.ContainsFunc(current.gaps, func(gap validate.Finding) bool { return gap.Level == validate.Error })
-	if len(current.applied)+len(current.unlisted) == 0 && !hasError && !request.mayBeEmpty(old, current) {
+	hasError := slices.ContainsFunc(files.Gaps, func(gap validate.Finding) bool { return gap.Level == validate.Error })
+	if files.Count == 0 && !hasError && !request.mayBeEmpty(files) {
 		return nil, fmt.Errorf("there are no objects in %s", message.List(request.Files))
 	}
 	if request.Mode == validate.Off {
 		return validate.NewReport(nil, request.Mode, g.Notify), nil
 	}
-	change := validate.Change{Old: old.applied, New: current.applied, Unlisted: current.unlisted, AllowDelete: request.AllowDelete}
-	removals, err := change.Removals()
+	files.Outline.AllowDelete = request.AllowDelete
+	removals, err := files.Outline.Removals()
 	if err != nil {
 		return nil, err
 	}
+	files.Outline = validate.Change{}
+	findings := slices.Concat(files.Gaps, files.Findings)
 	// What is wrong with the old files must not fail the change that corrects it.
-	for i, gap := range old.gaps {
-		old.gaps[i] = validate.Finding{
+	for _, gap := range files.OldGaps {
+		findings = append(findings, validate.Finding{
 			Level: validate.Note, Rule: validate.RuleUnchecked, Place: gap.Place, Message: "in the old manifest, " + gap.Message,
+		})
+	}
+	results, err := batch.Map(ctx, files, func(change validate.Change) (validate.Result, error) {
+		result, err := g.checkChange(ctx, change, request)
+		if len(findings)+len(result.Findings) > 0 {
+			validate.HideSecrets(slices.Concat(change.Old, change.New, change.Unlisted), g.Notify)
 		}
+		return validate.Result{Findings: result.Findings, Endpoints: result.Endpoints}, err
+	})
+	return validate.NewReport(g.validator.Keep(slices.Concat(findings, merge(results), removals)), request.Mode, g.Notify), err
+}
+
+// merge returns the findings of some batches, and the collisions between them. Batches share objects, whose findings count once.
+func merge(results []validate.Result) (findings []validate.Finding) {
+	known := map[validate.Finding]bool{}
+	add := func(found []validate.Finding) {
+		found = slices.DeleteFunc(found, func(finding validate.Finding) bool { return known[finding] })
+		for _, finding := range found {
+			known[finding] = true
+		}
+		findings = append(findings, found...)
 	}
-	checked, err := g.checkChange(ctx, change, request)
-	findings := g.validator.Keep(slices.Concat(current.gaps, current.findings, old.gaps, checked, removals))
-	if len(findings) > 0 {
-		validate.HideSecrets(slices.Concat(change.Old, change.New, change.Unlisted), g.Notify)
+	var endpoints []validate.Endpoint
+	for _, result := range results {
+		add(result.Findings)
+		endpoints = append(endpoints, result.Endpoints...)
 	}
-	return validate.NewReport(findings, request.Mode, g.Notify), err
+	add(slices.Compact(validate.Collisions(endpoints)))
+	return findings
 }
 
 // mayBeEmpty reports whether files without objects can be meant, as they are once the last cluster is removed. An empty pipe
 // usually means that the command before it failed.
-func (r FilesRequest) mayBeEmpty(old, current *manifests) bool {
+func (r FilesRequest) mayBeEmpty(files *batch.Reader) bool {
 	if slices.Contains(r.Files, "-") && len(r.AllowDelete) == 0 {
 		return false
 	}
-	return len(old.applied) > 0 || len(r.Against) > 0 && current.hasKustomization
+	return files.OldCount > 0 || len(r.Against) > 0 && files.HasKustomization
 }
 
 // checkChange returns the findings on the objects of a change, and its impact on machines.
-func (g *Generator) checkChange(ctx context.Context, change validate.Change, files FilesRequest) ([]validate.Finding, error) {
+func (g *Generator) checkChange(ctx context.Context, change validate.Change, files FilesRequest) (validate.Result, error) {
+	defer g.Notify.Debugf(time.Now(), "validation pass: %d objects", len(change.New)+len(change.Unlisted))
 	options := render.CRDOptions{FetchPolicy: crdPolicy(files.Mode, resolve.Cached), Set: files.Set, Lenient: true}
 	request := validate.Request{
-		Objects: change.New, Old: change.Old, CRDs: g.CRDs.Searcher(ctx, options),
+		Objects: change.New, Old: change.Old, CRDs: g.CRDs.Searcher(ctx, options), Core: g.BOM.VersionOf(label.CoreName),
 		Policies: func(providers []string) ([]*policy.Policy, error) { return g.policiesFor(ctx, providers) },
 		Traits:   func(providers []string) (contract.Traits, error) { return g.traitsOf(ctx, nil, providers) },
 	}
 	result, err := g.validator.Manifest(ctx, request)
-	findings := result.Findings
 	for _, machines := range result.Machines {
-		findings = append(findings, validate.MachineFindings(machines)...)
+		result.Findings = append(result.Findings, validate.MachineFindings(machines)...)
 	}
+	result.Findings = append(result.Findings, change.RemovedInUse()...)
 	if err != nil || len(change.Unlisted) == 0 {
-		return findings, err
+		return result, err
 	}
 	// Unlisted objects may refer to applied ones, but not the other way round, so they need a run of their own.
-	known := map[validate.Finding]bool{}
-	for _, finding := range findings {
-		known[finding] = true
-	}
 	request.Objects, request.Old = slices.Concat(change.New, change.Unlisted), nil
-	result, err = g.validator.Manifest(ctx, request)
-	return append(findings, slices.DeleteFunc(result.Findings, func(finding validate.Finding) bool { return known[finding] })...), err
+	whole, err := g.validator.Manifest(ctx, request)
+	whole.Findings = merge([]validate.Result{{Findings: result.Findings}, {Findings: whole.Findings}})
+	return whole, err
 }

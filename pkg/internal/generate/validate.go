@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/resolve"
@@ -40,6 +42,7 @@ func (g *Generator) prepareChecks(ctx context.Context, set *values.Set) (wait fu
 
 // Validate returns the verdict on a rendered cluster, and what else the checks have learnt.
 func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate.Mode) (*validate.Report, validate.Result, error) {
+	defer g.Notify.Debugf(time.Now(), "validation pass: %s", cluster.Name)
 	var findings []validate.Finding
 	for _, warning := range cluster.Warnings {
 		findings = append(findings, validate.Finding{Level: validate.Warning, Rule: validate.RuleOverlay, Message: warning})
@@ -71,7 +74,7 @@ func (g *Generator) Validate(ctx context.Context, cluster Cluster, mode validate
 
 func (g *Generator) checkRequest(ctx context.Context, cluster Cluster, mode validate.Mode) validate.Request {
 	return validate.Request{
-		Objects: cluster.Objects,
+		Objects: cluster.Objects, Core: g.BOM.VersionOf(label.CoreName),
 		CRDs: g.CRDs.Searcher(ctx, render.CRDOptions{
 			Selected: cluster.Request.Provider, FetchPolicy: crdPolicy(mode, cluster.FetchPolicy), Set: cluster.Request.Set, Lenient: true,
 		}),

@@ -15,6 +15,8 @@ type Notifier struct {
 	OnProgress func(task string, done, total int)
 	// OnWait, if not nil, is told each time that a wait has something else to wait for. Else OnStep gets some of those.
 	OnWait func(message string)
+	// OnDebug gets a line for each request, hit of the cache and pass.
+	OnDebug func(message string)
 
 	mu     sync.Mutex
 	warned map[string]bool

@@ -73,6 +73,10 @@ checks:
     cloud: azure
     matches: ^[a-z].{1,43}$
     message: must start with a letter and have at most 44 characters on Azure
+  - keys: [CLUSTER_NAME]
+    cloud: vsphere
+    matches: ^[^.]*$
+    message: must have no dot on vSphere, where all machines would get its first part as their host name
   - keys: [AZURE_SSH_PUBLIC_KEY_B64]
     cloud: azure
     matches: ^[A-Za-z0-9+/=\s]*$

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/validate/boot"
 )
 
@@ -16,7 +17,7 @@ func (c *check) boot(x *index) {
 	switch spec := c.machineSpec(); {
 	case c.object.GroupKind() == kinds.Cluster:
 		c.bootNetwork(x)
-	case c.kubeadm != nil && c.object.GroupKind().Group == kinds.ControlPlaneGroup:
+	case c.kubeadm != nil && strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
 		c.bootNode(c.object.Text("spec", "version"), true)
 	case spec != nil:
 		if config := x.target(c, spec.With("bootstrap").With("configRef")...); config != nil && config.kubeadm != nil {
@@ -46,6 +47,9 @@ func (c *check) bootNetwork(x *index) {
 	if controlPlane == nil || controlPlane.kubeadm == nil {
 		return
 	}
+	port, _ := c.object.Number("spec.clusterNetwork.apiServerPort")
+	controlPlane.reportBoot(controlPlane.configSpec(), boot.CheckJoin(controlPlane.kubeadm, int32(port)))
+	c.etcdSecrets(x, controlPlane)
 	// Older versions of Cluster API prefer the control plane's own settings.
 	if controlPlane.at(manifest.Path{"spec", "kubeadmConfigSpec", "clusterConfiguration", "networking"}) == nil {
 		at := manifest.Path{"spec", "clusterNetwork"}
@@ -58,9 +62,29 @@ func (c *check) bootNetwork(x *index) {
 	}
 }
 
+// etcdSecrets warns of the certificates for an external etcd that the manifest lacks. Cluster API makes none, and waits for them.
+func (c *check) etcdSecrets(x *index, controlPlane *check) {
+	if !controlPlane.kubeadm.ClusterConfiguration.Etcd.External.IsDefined() || c.at(manifest.Path{"spec", "managedExternalEtcdRef"}) != nil {
+		return
+	}
+	absent := slices.DeleteFunc(EtcdSecrets(c.object), func(name string) bool {
+		return x.find(reference{kind: kinds.Secret.Kind, name: name, namespace: c.object.GetNamespace()}) != nil
+	})
+	if len(absent) > 0 {
+		problem := "no machine would start without the Secrets " + message.List(absent) + ", which are not in the manifest"
+		controlPlane.report(Warning, RuleReference, controlPlane.configSpec().String()+".clusterConfiguration.etcd.external", problem).
+			Fix = "create them, with etcd's CA and the API server's client certificate"
+	}
+}
+
+// EtcdSecrets returns the names of the Secrets that a Cluster needs for an external etcd.
+func EtcdSecrets(cluster *manifest.Object) []string {
+	return []string{cluster.GetName() + "-etcd", cluster.GetName() + "-apiserver-etcd-client"}
+}
+
 func (c *check) reportBoot(at manifest.Path, problems []boot.Problem) {
 	for _, problem := range problems {
-		if problem.Certainty == boot.Unchecked {
+		if problem.Certainty == boot.Unchecked && problem.Field == "" {
 			c.findings = append(c.findings, Finding{Level: Note, Rule: RuleBoot, Message: problem.Message})
 			continue
 		}

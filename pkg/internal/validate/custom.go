@@ -66,17 +66,53 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 		delete(content, "status")
 	}
 
-	errs := slices.DeleteFunc(validation.ValidateCustomResource(nil, content, schema.validator), c.outOfRange)
+	errs := schema.validate(ctx, content, version)
+	// The server calls the mutating webhooks before it validates. They add nothing that fails, so they matter only to an object that does.
+	if hook := webhooks()[gvk.GroupKind()]; hook != nil && len(errs) > 0 {
+		addMissing(content, hook.defaulted(webhookContext(ctx), c.stored))
+		defaulting.PruneNonNullableNullsWithoutDefaults(content, schema.structural)
+		errs = schema.validate(ctx, content, version)
+	}
+	errs = slices.DeleteFunc(errs, c.outOfRange)
 	if malformed != nil {
 		errs = append(errs, malformed)
 	}
-	errs = append(errs, objectmeta.Validate(nil, content, schema.structural, false)...)
-	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, schema.structural, content)...)
-	errs = append(errs, checkReplicas(content, version.ReplicasPath)...)
-	errs = append(errs, schema.rules(ctx, content, len(errs) > 0)...)
+	for _, err := range errs {
+		if err.Type == field.ErrorTypeRequired {
+			c.missing = append(c.missing, err.Field)
+		}
+	}
 	c.reportAll(RuleSchema, errs)
 	c.dropMistyped(errs)
 	return nil
+}
+
+// validate returns the errors in a pruned and defaulted object.
+func (s *compiled) validate(ctx context.Context, content map[string]any, version *kinds.Version) field.ErrorList {
+	errs := slices.Concat(validation.ValidateCustomResource(nil, content, s.validator), objectmeta.Validate(nil, content, s.structural, false),
+		listtype.ValidateListSetsAndMaps(nil, s.structural, content), checkReplicas(content, version.ReplicasPath))
+	return append(errs, s.rules(ctx, content, len(errs) > 0)...)
+}
+
+// addMissing gives some content the fields that only another form of it has.
+func addMissing(content, fuller any) {
+	switch content := content.(type) {
+	case map[string]any:
+		fields, _ := fuller.(map[string]any)
+		for name, value := range fields {
+			if own := content[name]; own == nil || own == "" {
+				content[name] = value
+			} else {
+				addMissing(own, value)
+			}
+		}
+	case []any:
+		if items, _ := fuller.([]any); len(items) == len(content) {
+			for i, item := range items {
+				addMissing(content[i], item)
+			}
+		}
+	}
 }
 
 var rangeError = regexp.MustCompile(`^(Checked|M\w+ boundary|MultipleOf) value must be of type (\w+ with format \w+) in (.+)$`)

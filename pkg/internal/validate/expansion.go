@@ -11,6 +11,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
@@ -62,17 +63,43 @@ func (c *check) expand(ctx context.Context, cluster *clusterv1.Cluster, class *c
 	c.expanded, c.expansion = objects, source
 }
 
+// excuseTemplates excuses what the templates of a ClusterClass lack.
+func (c *check) excuseTemplates(x *index) {
+	if c.object.GroupKind() != kinds.ClusterClass {
+		return
+	}
+	for _, mention := range contract.Mentions(c.object) {
+		template := x.find(reference{kind: mention.Kind.Kind, name: mention.Name, namespace: mention.Namespace})
+		if template != nil {
+			template.excuseMissing()
+		}
+	}
+}
+
+// excuseMissing makes a warning of each required field that one of a provider's own objects lacks. A class leaves such fields to
+// its patches and to the provider's mutating webhook, which lcm cannot run.
+func (c *check) excuseMissing() {
+	if webhooks()[c.object.GroupKind()] != nil {
+		return
+	}
+	for i, finding := range c.findings {
+		if finding.Level == Error && finding.Rule == RuleSchema && slices.Contains(c.missing, finding.Field) {
+			c.findings[i].Level, c.findings[i].Message = Warning, finding.Message+", unless the provider's webhook fills it in"
+		}
+	}
+}
+
 // contractLabels returns the contract labels of a template's CRD. Without any, the current API version is taken to follow the
 // current contract, and every other version v1beta1.
 func (c *check) contractLabels() map[string]string {
 	if c.definition != nil && len(c.definition.Contracts) > 0 {
 		return c.definition.Contracts
 	}
-	version, contract := c.object.GroupVersionKind().Version, "v1beta1"
+	version, follows := c.object.GroupVersionKind().Version, "v1beta1"
 	if version == clusterv1.GroupVersion.Version {
-		contract = version
+		follows = version
 	}
-	return map[string]string{kinds.CoreGroup + "/" + contract: version}
+	return map[string]string{kinds.CoreGroup + "/" + follows: version}
 }
 
 // reportPatch reports a failed expansion on the class, at the patch that the error names.

@@ -1,12 +1,14 @@
 package validate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 
@@ -20,14 +22,22 @@ type machineLabel struct {
 	key, value string
 }
 
-// machineLabels returns the set of labels that each group of machines would have, indexed by every label in the set.
-func (x *index) machineLabels() map[machineLabel][]labels.Set {
-	found := map[machineLabel][]labels.Set{}
-	add := func(cluster *check, set labels.Set) {
+// A machineGroup is some machines with the same labels. count is 0 if their number is not known.
+type machineGroup struct {
+	labels labels.Set
+	count  int
+}
+
+// machineLabels returns the groups of machines, indexed by each of their labels.
+func (x *index) machineLabels() map[machineLabel][]machineGroup {
+	found := map[machineLabel][]machineGroup{}
+	add := func(cluster, owner *check, set labels.Set) {
+		count, _ := owner.object.Number("spec.replicas")
+		group := machineGroup{labels: set, count: int(count)}
 		set[clusterv1.ClusterNameLabel] = cluster.object.GetName()
-		found[machineLabel{cluster: cluster}] = append(found[machineLabel{cluster: cluster}], set)
+		found[machineLabel{cluster: cluster}] = append(found[machineLabel{cluster: cluster}], group)
 		for key, value := range set {
-			found[machineLabel{cluster, key, value}] = append(found[machineLabel{cluster, key, value}], set)
+			found[machineLabel{cluster, key, value}] = append(found[machineLabel{cluster, key, value}], group)
 		}
 	}
 	nameLabels := map[string]string{
@@ -41,15 +51,15 @@ func (x *index) machineLabels() map[machineLabel][]labels.Set {
 				set := controlPlane.labels("spec", "machineTemplate", "metadata", "labels")
 				set[clusterv1.MachineControlPlaneLabel] = ""
 				set[clusterv1.MachineControlPlaneNameLabel] = format.MustFormatValue(controlPlane.object.GetName())
-				add(c, set)
+				add(c, controlPlane, set)
 			}
 		case cluster == nil || c.machineSpec() == nil:
 		case c.object.GroupKind() == kinds.Machine:
-			add(cluster, c.labels("metadata", "labels"))
+			add(cluster, c, c.labels("metadata", "labels"))
 		default:
 			set := c.labels("spec", "template", "metadata", "labels")
 			set[nameLabels[c.object.GetKind()]] = format.MustFormatValue(c.object.GetName())
-			add(cluster, set)
+			add(cluster, c, set)
 		}
 	}
 	return found
@@ -80,10 +90,34 @@ func (c *check) healthCheck(x *index) {
 			groups = fewer
 		}
 	}
-	if !slices.ContainsFunc(groups, func(set labels.Set) bool { return selector.Matches(set) }) {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(group machineGroup) bool { return !selector.Matches(group.labels) })
+	if len(groups) > 0 {
+		c.unhealthyShare(groups)
+	} else {
 		problem := "no unhealthy machine would be replaced, since no machine of the cluster has the labels " + selector.String()
 		const fix = "select by " + clusterv1.MachineDeploymentNameLabel + " or " + clusterv1.MachineControlPlaneLabel +
 			", or add the labels to the machines' template"
 		c.report(Warning, RuleWiring, path.String(), problem).Fix = fix
+	}
+}
+
+// unhealthyShare warns of a limit that is less than one machine. One or two machines are left alone, since a share is often meant
+// for the size to which a small group will grow.
+func (c *check) unhealthyShare(groups []machineGroup) {
+	path := c.at(manifest.Path{"spec", "remediation", "triggerIf", "unhealthyLessThanOrEqualTo"}, manifest.Path{"spec", "maxUnhealthy"})
+	count := 0
+	for _, group := range groups {
+		if group.count == 0 {
+			return
+		}
+		count += group.count
+	}
+	if path == nil || count < 3 {
+		return
+	}
+	share := c.object.Text(path...)
+	if allowed, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.FromString(share)), count, false); err == nil && allowed == 0 && share != "0%" {
+		problem := fmt.Sprintf("no unhealthy machine would be replaced, since %s of %d machines is less than one", share, count)
+		c.report(Warning, RuleWiring, path.String(), problem).Fix = "give a larger share, or a number"
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -35,7 +34,10 @@ type index struct {
 	// first holds the earliest check with each key, since a manifest may have an object twice.
 	first map[manifest.Key]*check
 	// machines returns the labels of the clusters' machines.
-	machines func() map[machineLabel][]labels.Set
+	machines func() map[machineLabel][]machineGroup
+	// selectors holds the first deployment of a cluster with each selector, and claims what the groups take from each pool of addresses.
+	selectors map[machineLabel]*check
+	claims    func() map[*check]claim
 	// payloads holds the objects whose content was checked for a ClusterResourceSet, and parsed reads that content.
 	payloads map[*check]bool
 	parsed   *yamldoc.Reuser
@@ -45,9 +47,9 @@ func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
 	x := &index{
 		checks: checks, byKind: map[schema.GroupKind][]*manifest.Object{},
 		parsed: parsed, byName: map[kindAndName][]*check{}, names: map[string][]string{},
-		first: map[manifest.Key]*check{}, payloads: map[*check]bool{},
+		first: map[manifest.Key]*check{}, payloads: map[*check]bool{}, selectors: map[machineLabel]*check{},
 	}
-	x.machines = sync.OnceValue(x.machineLabels)
+	x.machines, x.claims = sync.OnceValue(x.machineLabels), sync.OnceValue(x.addressClaims)
 	for _, c := range checks {
 		x.byKind[c.object.GroupKind()] = append(x.byKind[c.object.GroupKind()], c.object)
 		kind, name := c.object.GetKind(), c.object.GetName()

@@ -15,10 +15,10 @@ func (x *index) state() contract.State {
 		switch {
 		case IsEncrypted(c.object):
 		case c.origin == nil:
-			state.Objects = append(state.Objects, c.stored)
+			state.Objects = append(state.Objects, c.comparable())
 		case !c.origin.partial:
 			cluster := c.origin.cluster.object.Key()
-			state.Made[cluster] = append(state.Made[cluster], c.stored)
+			state.Made[cluster] = append(state.Made[cluster], c.comparable())
 		}
 	}
 	return state

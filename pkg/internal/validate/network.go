@@ -23,7 +23,7 @@ func (c *check) ranges(path manifest.Path) (ranges []netip.Prefix) {
 	return ranges
 }
 
-// network warns of a Cluster's ranges and addresses that collide.
+// network finds a Cluster's ranges and addresses that do not go together.
 func (c *check) network(x *index) {
 	if c.object.GroupKind() != kinds.Cluster {
 		return
@@ -35,6 +35,15 @@ func (c *check) network(x *index) {
 				"a pod and a service could get one address, since the service range %s overlaps the pod range %s", service, pods[k])).
 				Fix = "use ranges that are apart"
 		}
+	}
+	sharesFamily := func(pod netip.Prefix) bool {
+		return slices.ContainsFunc(services, func(service netip.Prefix) bool {
+			return !service.IsValid() || !pod.IsValid() || service.Addr().Is4() == pod.Addr().Is4()
+		})
+	}
+	if len(pods) > 0 && len(services) > 0 && !slices.ContainsFunc(pods, sharesFamily) {
+		c.report(Error, RuleNetwork, serviceRanges.String(), "no service could reach a pod, since their ranges are of different IP families").
+			Fix = "use one family for both, or both families"
 	}
 	holder := x.endpointHolder(c)
 	if holder == nil {

@@ -45,7 +45,11 @@ func (c *check) references(x *index) {
 	isResourceSet := c.object.GroupKind() == kinds.ClusterResourceSet
 	manifest.Walk(c.object.Object["spec"], func(path manifest.Path, value any) {
 		fields, _ := value.(map[string]any)
-		if fields["kind"] == nil || len(path) == 0 || slices.Contains(path, "patches") {
+		if len(fields) == 0 || len(path) == 0 || slices.Contains(path, "patches") {
+			return
+		}
+		c.contractReference(path, fields)
+		if fields["kind"] == nil {
 			return
 		}
 		target, last := manifest.New(fields), path[len(path)-1]
@@ -61,6 +65,17 @@ func (c *check) references(x *index) {
 			c.payload(found, x.parsed)
 		}
 	})
+}
+
+// contractReference refuses a reference to a provider's object without a kind or a group. The schemas of v1beta1 take one.
+func (c *check) contractReference(path manifest.Path, fields map[string]any) {
+	isContract := slices.Contains([]string{"infrastructureRef", "controlPlaneRef", "configRef"}, path[len(path)-1])
+	if !isContract || c.object.GroupVersionKind().Version != "v1beta1" || webhooks()[c.object.GroupKind()] == nil {
+		return
+	}
+	if target := kinds.Referent(fields); target.Kind == "" || target.Group == "" {
+		c.report(Error, RuleSchema, "spec."+path.String(), "must have a kind, and an apiVersion with a group")
+	}
 }
 
 // duplicate warns of an object that has the key of an earlier one.

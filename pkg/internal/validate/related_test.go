@@ -27,6 +27,7 @@ func TestRelatedObjects(t *testing.T) {
 	const (
 		kubelet   = "spec.joinConfiguration.nodeRegistration.kubeletExtraArgs[typo]"
 		apiServer = "spec.clusterConfiguration.apiServer.extraArgs[typo]"
+		unread    = "spec.clusterConfiguration"
 	)
 	classes := func(namespace, version string) string {
 		return fmt.Sprintf(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: c, namespace: chained},
@@ -41,9 +42,9 @@ func TestRelatedObjects(t *testing.T) {
 		old, new string
 		want     []string
 	}{
-		"a worker":                          {new: config + worker, want: []string{kubelet}},
-		"a worker, then a control plane":    {new: config + worker + controlPlane, want: []string{apiServer, kubelet}},
-		"a control plane, then a worker":    {new: config + controlPlane + worker, want: []string{apiServer, kubelet}},
+		"a worker":                          {new: config + worker, want: []string{unread, kubelet}},
+		"a worker, then a control plane":    {new: config + worker + controlPlane, want: []string{unread, apiServer, kubelet}},
+		"a control plane, then a worker":    {new: config + controlPlane + worker, want: []string{unread, apiServer, kubelet}},
 		"a class that takes the steps":      {old: classes("chained", "v1.32.0"), new: classes("chained", "v1.34.0")},
 		"its namesake in another namespace": {classes("plain", "v1.32.0"), classes("plain", "v1.34.0"), []string{"spec.topology.version"}},
 	} {

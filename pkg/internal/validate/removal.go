@@ -25,14 +25,10 @@ type Change struct {
 	AllowDelete []string
 }
 
-// Removals returns the findings on what a change removes, apart from deletion protection, which Manifest judges. It
-// refuses a name in AllowDelete that fits clusters in several namespaces.
+// Removals returns the findings on what a change removes, apart from deletion protection, which Manifest judges. It reads
+// only the objects' names, annotations and files, and refuses a name in AllowDelete that fits clusters in several namespaces.
 func (c Change) Removals() ([]Finding, error) {
-	removed := manifest.NewIndex(c.Old)
-	for _, object := range c.New {
-		delete(removed, object.Key())
-	}
-	unlisted := manifest.NewIndex(c.Unlisted)
+	removed, unlisted := c.removed(), manifest.NewIndex(c.Unlisted)
 	var clusters []*manifest.Object
 	for _, object := range c.Old {
 		if object.GroupKind() == kinds.Cluster && removed[object.Key()] == object {
@@ -49,7 +45,15 @@ func (c Change) Removals() ([]Finding, error) {
 			findings = append(findings, removedCluster(cluster, unlisted[cluster.Key()], allowed[qualifiedName(cluster)]))
 		}
 	}
-	return slices.Concat(findings, unmatched, c.unlistedFiles(removed), c.removedInUse(removed)), nil
+	return slices.Concat(findings, unmatched, c.unlistedFiles(removed)), nil
+}
+
+func (c Change) removed() manifest.Index {
+	removed := manifest.NewIndex(c.Old)
+	for _, object := range c.New {
+		delete(removed, object.Key())
+	}
+	return removed
 }
 
 // qualifiedName returns NAMESPACE/NAME.
@@ -152,8 +156,9 @@ func (c Change) unlistedFiles(removed manifest.Index) (findings []Finding) {
 	return findings
 }
 
-// removedInUse warns, once, of each removed object that one of the new objects names.
-func (c Change) removedInUse(removed manifest.Index) (findings []Finding) {
+// RemovedInUse warns, once, of each removed object that one of the new objects names.
+func (c Change) RemovedInUse() (findings []Finding) {
+	removed := c.removed()
 	if len(removed) == 0 {
 		return nil
 	}

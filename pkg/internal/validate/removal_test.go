@@ -65,10 +65,12 @@ func TestRemovals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			findings, err := Change{
+			change := Change{
 				Old: objects("old", test.old), New: objects("new", test.new), Unlisted: objects("new", test.unlisted),
 				AllowDelete: strings.Split(test.allow, ","),
-			}.Removals()
+			}
+			findings, err := change.Removals()
+			findings = append(findings, change.RemovedInUse()...)
 			var got []string
 			if err != nil {
 				got = append(got, "refused")

@@ -22,7 +22,7 @@ func (c *check) topology(ctx context.Context, x *index) {
 	if classRef.name == "" {
 		return
 	}
-	cluster := toHub(ctx, c.stored, conversion.ConvertClusterV1Beta1ToHub)
+	cluster, _ := toHub(ctx, c.stored, conversion.ConvertClusterV1Beta1ToHub) // its own check says why it cannot be read
 	if cluster == nil {
 		return
 	}
@@ -31,10 +31,11 @@ func (c *check) topology(ctx context.Context, x *index) {
 		c.refusal(path.Child("version").String(), err.Error())
 	}
 	found := x.find(classRef)
+	c.autoscaledEntries(found)
 	if found == nil {
 		return
 	}
-	class := toHub(ctx, found.stored, conversion.ConvertClusterClassV1Beta1ToHub)
+	class, _ := toHub(ctx, found.stored, conversion.ConvertClusterClassV1Beta1ToHub) // its own check says why it cannot be read
 	if class == nil {
 		return
 	}

@@ -1,22 +1,16 @@
 package validate
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	kcpadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
-	kcpconversion "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
-	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
-	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -32,14 +26,15 @@ func (c *check) update(ctx context.Context, v *Validator, x *index) {
 	if IsEncrypted(c.object) || IsEncrypted(c.old.object) || reflect.DeepEqual(c.stored.Object, c.old.stored.Object) {
 		return
 	}
-	sameVersion := c.object.GetAPIVersion() == c.old.object.GetAPIVersion()
-	if sameVersion && c.definition != nil {
+	if c.object.GetAPIVersion() == c.old.object.GetAPIVersion() && c.definition != nil {
 		c.transitionRules(ctx, v)
 	}
 	c.versionStep(x)
-	c.updateWebhooks(webhookContext(ctx))
+	if hook := webhooks()[c.object.GroupKind()]; hook != nil {
+		hook.admitUpdate(webhookContext(ctx), c)
+	}
 	// The topology controller gives its templates new names itself.
-	if sameVersion && c.origin == nil {
+	if c.comparable().GetAPIVersion() == c.old.comparable().GetAPIVersion() && c.origin == nil {
 		c.immutable()
 	}
 }
@@ -60,7 +55,9 @@ func (c *check) removedClass(x *index) {
 var frozenFields = []string{"data", "stringData", "binaryData", "immutable"}
 
 func (c *check) immutable() {
-	changes := func(name string) bool { return !reflect.DeepEqual(c.stored.Object[name], c.old.stored.Object[name]) }
+	changes := func(name string) bool {
+		return !reflect.DeepEqual(c.comparable().Object[name], c.old.comparable().Object[name])
+	}
 	switch kind := c.object.GroupKind(); {
 	case strings.HasSuffix(kind.Kind, clusterv1.TemplateSuffix) && strings.HasSuffix(kind.Group, kinds.CoreGroup) && changes("spec"):
 		c.report(Error, RuleUpdate, "spec", "the template changes and keeps its name, so it would be refused, or reach no running machine").
@@ -110,42 +107,17 @@ func (c *check) versionStep(x *index) {
 	}
 }
 
-func (c *check) updateWebhooks(ctx context.Context) {
-	switch kind := c.object.GroupKind(); {
-	case kind == kinds.Cluster && c.origin == nil:
-		admitUpdate(ctx, c, conversion.ConvertClusterV1Beta1ToHub, withoutTopology, new(coreadmission.Cluster).ValidateUpdate)
-	case kind == kinds.MachineDeployment:
-		hook := new(coreadmission.MachineDeployment)
-		admitUpdate(ctx, c, conversion.ConvertMachineDeploymentV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
-	case kind == kinds.MachinePool:
-		hook := new(coreadmission.MachinePool)
-		admitUpdate(ctx, c, conversion.ConvertMachinePoolV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
-	case kind == kinds.MachineHealthCheck:
-		hook := new(coreadmission.MachineHealthCheck)
-		admitUpdate(ctx, c, conversion.ConvertMachineHealthCheckV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
-	case kind == kinds.ClusterResourceSet:
-		hook := new(coreadmission.ClusterResourceSet)
-		admitUpdate(ctx, c, conversion.ConvertClusterResourceSetV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
-	case kind.Group == kinds.ControlPlaneGroup && kind.Kind == "KubeadmControlPlane":
-		hook := new(kcpadmission.KubeadmControlPlane)
-		admitUpdate(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateUpdate)
+// align gives an object and its old form, if their API versions differ, forms that can be compared. Only a cluster can convert
+// a provider's own kinds, so those stay as they are.
+func (c *check) align(ctx context.Context, old *check) {
+	hook := webhooks()[c.object.GroupKind()]
+	if old == nil || hook == nil || IsEncrypted(c.object) || c.object.GetAPIVersion() == old.object.GetAPIVersion() {
+		return
+	}
+	if now, before := hook.converted(ctx, c.stored), hook.converted(ctx, old.stored); now != nil && before != nil {
+		c.aligned, old.aligned = now, before
 	}
 }
 
-func admitUpdate[Old, Hub any](ctx context.Context, c *check, convert func(context.Context, *Old, *Hub) error,
-	setDefaults func(context.Context, *Hub) error, validate func(ctx context.Context, from, to *Hub) (admission.Warnings, error),
-) {
-	from, to := toHub(ctx, c.old.stored, convert), toHub(ctx, c.stored, convert)
-	if from == nil || to == nil || errors.Join(setDefaults(ctx, from), setDefaults(ctx, to)) != nil {
-		return
-	}
-	_, err := validate(ctx, from, to)
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
-		for _, cause := range status.ErrStatus.Details.Causes {
-			if !c.hasFinding(cause.Field) {
-				c.report(Error, RuleUpdate, cause.Field, "Cluster API's webhook would refuse this change: "+
-					structuredValue.ReplaceAllString(cause.Message, "$1: ")).Fix = "keep the old value, or make a new object"
-			}
-		}
-	}
-}
+// comparable returns the object as it is compared with its other form.
+func (c *check) comparable() *manifest.Object { return cmp.Or(c.aligned, c.stored) }

@@ -35,6 +35,8 @@ type Request struct {
 	Old       []*manifest.Object
 	Templates contract.TemplateRule
 	CRDs      kinds.Searcher
+	// Core is the version of Cluster API's core, or "".
+	Core string
 	// Policies, if not nil, returns the policies for a manifest with the kinds of some providers.
 	Policies func(providers []string) ([]*policy.Policy, error)
 	// Traits, if not nil, returns what the bundles of some providers say of their kinds.
@@ -46,10 +48,14 @@ type check struct {
 	object *manifest.Object
 	// stored is a copy of the object as the server would store it: pruned and defaulted.
 	stored *manifest.Object
+	// aligned, if not nil, is stored in the API version of the object's other form.
+	aligned *manifest.Object
 	// old is the check of the object that this one updates, or nil.
 	old      *check
 	findings []Finding
-	keys     keyIndex
+	// missing holds the required fields that the object lacks.
+	missing []string
+	keys    keyIndex
 	// definition is nil, and provider is "", for a kind without a CRD.
 	definition *kinds.Definition
 	provider   string
@@ -91,11 +97,15 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 			c.boot(whole)
 			c.features(whole, traits)
 			c.wiring(whole)
+			c.owners(whole)
+			c.supportedVersion(request.Core)
 			c.network(whole)
+			c.addressPool(whole)
 			result.Endpoints = append(result.Endpoints, c.endpoint(whole)...)
 		}
 		if c.origin == nil || c.object.GroupKind() != kinds.Cluster {
 			c.old = old.asWritten(c.object.Key())
+			c.align(webhookContext(ctx), c.old)
 			c.update(ctx, v, whole)
 			c.policies(ctx, policies, whole)
 		}
@@ -129,6 +139,9 @@ func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds k
 		return nil, err
 	}
 	written := newIndex(checks, &v.payloads)
+	for _, c := range checks {
+		c.excuseTemplates(written)
+	}
 	var all []*check
 	for _, c := range checks {
 		c.topology(ctx, written)
@@ -136,6 +149,9 @@ func (v *Validator) load(ctx context.Context, objects []*manifest.Object, crds k
 		made, err := v.checkEach(ctx, c.expanded, crds, c.expansion)
 		if err != nil {
 			return nil, err
+		}
+		for _, object := range made {
+			object.excuseMissing()
 		}
 		// The expanded Cluster comes first, so that references lead to it.
 		all = append(append(all, made...), c)
@@ -168,7 +184,9 @@ func (v *Validator) checkEach(ctx context.Context, objects []*manifest.Object, c
 		if err := c.custom(ctx, v, crds); err != nil {
 			return nil, err
 		}
-		c.webhooks(ctx)
+		if hook := webhooks()[object.GroupKind()]; hook != nil {
+			hook.admit(webhookContext(ctx), c)
+		}
 		return c, nil
 	})
 }

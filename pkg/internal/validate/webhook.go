@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,19 +14,16 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiconversion "k8s.io/apimachinery/pkg/conversion"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	bootstrapadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
-	bootstrapconversion "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
-	kcpadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
-	kcpconversion "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
-	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
-	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
 	"sigs.k8s.io/cluster-api/feature"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // stableFields matches the fields whose webhook rules hold in every version of Cluster API. The BOM's
@@ -43,96 +43,172 @@ func webhookContext(ctx context.Context) context.Context {
 	return admission.NewContextWithRequest(logr.NewContext(ctx, logr.Discard()), admission.Request{})
 }
 
-// webhooks runs the admission code of core and kubeadm on the kinds that have some.
-func (c *check) webhooks(ctx context.Context) {
-	ctx = webhookContext(ctx)
-	switch kind := c.object.GroupKind(); kind.Group + "/" + kind.Kind {
-	case kinds.CoreGroup + "/Cluster":
-		admit(ctx, c, conversion.ConvertClusterV1Beta1ToHub, withoutTopology, new(coreadmission.Cluster).ValidateCreate)
-	case kinds.CoreGroup + "/ClusterClass":
-		admit(ctx, c, conversion.ConvertClusterClassV1Beta1ToHub, nil, new(coreadmission.ClusterClass).ValidateCreate)
-	case kinds.CoreGroup + "/MachineDeployment":
-		hook := new(coreadmission.MachineDeployment)
-		admit(ctx, c, conversion.ConvertMachineDeploymentV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.CoreGroup + "/MachinePool":
-		hook := new(coreadmission.MachinePool)
-		admit(ctx, c, conversion.ConvertMachinePoolV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.CoreGroup + "/MachineSet":
-		hook := new(coreadmission.MachineSet)
-		admit(ctx, c, conversion.ConvertMachineSetV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.CoreGroup + "/Machine":
-		hook := new(coreadmission.Machine)
-		admit(ctx, c, conversion.ConvertMachineV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.CoreGroup + "/MachineHealthCheck":
-		hook := new(coreadmission.MachineHealthCheck)
-		admit(ctx, c, conversion.ConvertMachineHealthCheckV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.AddonsGroup + "/ClusterResourceSet":
-		hook := new(coreadmission.ClusterResourceSet)
-		admit(ctx, c, conversion.ConvertClusterResourceSetV1Beta1ToHub, hook.Default, hook.ValidateCreate)
-	case kinds.ControlPlaneGroup + "/KubeadmControlPlane":
-		hook := new(kcpadmission.KubeadmControlPlane)
-		if hub := admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, hook.Default, hook.ValidateCreate); hub != nil {
-			c.kubeadm = &hub.Spec.KubeadmConfigSpec
+// A webhook is the admission code of one of core's or kubeadm's kinds.
+type webhook interface {
+	// admit judges the creation of a check's object, and admitUpdate the change from its old form.
+	admit(ctx context.Context, c *check)
+	admitUpdate(ctx context.Context, c *check)
+	// defaulted returns an object with all that the mutating webhook adds, in its own API version, or nil.
+	defaulted(ctx context.Context, object *manifest.Object) map[string]any
+	// converted returns an object as the controllers see it, in the current API version, or nil.
+	converted(ctx context.Context, object *manifest.Object) *manifest.Object
+}
+
+// hooks are a webhook's functions for the Go types of v1beta1 and of the current version. All but toHub and create may be nil.
+type hooks[Old, Hub any] struct {
+	toHub       func(context.Context, *Old, *Hub) error
+	fromHub     func(*Hub, *Old, apiconversion.Scope) error
+	setDefaults func(context.Context, *Hub) error
+	// prepare takes out what the webhook would ask a server about.
+	prepare func(*Hub)
+	create  func(context.Context, *Hub) (admission.Warnings, error)
+	update  func(ctx context.Context, from, to *Hub) (admission.Warnings, error)
+	kubeadm func(*Hub) *bootstrapv1.KubeadmConfigSpec
+}
+
+// decode returns an object as the webhook that validates would get it, or nil.
+func (h hooks[Old, Hub]) decode(ctx context.Context, object *manifest.Object) (*Hub, error) {
+	hub, err := toHub(ctx, object, h.toHub)
+	if hub == nil {
+		return nil, err
+	}
+	if err := enableGates(); err != nil || h.setDefaults == nil {
+		return hub, err
+	}
+	return hub, h.setDefaults(ctx, hub)
+}
+
+func (h hooks[Old, Hub]) admit(ctx context.Context, c *check) {
+	hub, err := h.decode(ctx, c.stored)
+	if hub == nil {
+		// A schema takes any text for a duration, for example.
+		if err != nil && c.definition != nil && !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Level == Error }) {
+			c.report(Error, RuleWebhook, "", "Cluster API's webhook could not read the object: "+err.Error())
 		}
-	case kinds.ControlPlaneGroup + "/KubeadmControlPlaneTemplate":
-		admit(ctx, c, kcpconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, nil,
-			new(kcpadmission.KubeadmControlPlaneTemplate).ValidateCreate)
-	case kinds.BootstrapGroup + "/KubeadmConfig":
-		hook := new(bootstrapadmission.KubeadmConfig)
-		if hub := admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigV1Beta1ToHub, nil, hook.ValidateCreate); hub != nil {
-			c.kubeadm = &hub.Spec
+		return
+	}
+	if h.kubeadm != nil {
+		c.kubeadm = h.kubeadm(hub)
+	}
+	if h.prepare != nil {
+		h.prepare(hub)
+	}
+	if err == nil {
+		_, err = h.create(ctx, hub)
+	}
+	// The mutating webhooks copy the cluster's name into a label.
+	if object, _ := any(hub).(metav1.Object); object.GetLabels()[clusterv1.ClusterNameLabel] == c.object.Text("spec", "clusterName") {
+		for _, problem := range validation.IsValidLabelValue(c.object.Text("spec", "clusterName")) {
+			c.refusal("spec.clusterName", problem)
 		}
-	case kinds.BootstrapGroup + "/KubeadmConfigTemplate":
-		hook := new(bootstrapadmission.KubeadmConfigTemplate)
-		if hub := admit(ctx, c, bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, nil, hook.ValidateCreate); hub != nil {
-			c.kubeadm = &hub.Spec.Template.Spec
+	}
+	for _, cause := range causesOf(err) {
+		c.refusal(cause.Field, cause.Message)
+	}
+}
+
+func (h hooks[Old, Hub]) admitUpdate(ctx context.Context, c *check) {
+	from, fromErr := h.decode(ctx, c.old.stored)
+	to, toErr := h.decode(ctx, c.stored)
+	if h.update == nil || from == nil || to == nil || fromErr != nil || toErr != nil {
+		return
+	}
+	if h.prepare != nil {
+		h.prepare(from)
+		h.prepare(to)
+	}
+	_, err := h.update(ctx, from, to)
+	for _, cause := range causesOf(err) {
+		isKnown := func(finding Finding) bool { return finding.Field == cause.Field && finding.Rule != RuleReference }
+		if cause.Field != "" && !slices.ContainsFunc(c.findings, isKnown) {
+			c.report(Error, RuleUpdate, cause.Field, "Cluster API's webhook would refuse this change: "+
+				structuredValue.ReplaceAllString(cause.Message, "$1: ")).Fix = "keep the old value, or make a new object"
 		}
 	}
 }
 
-// toHub returns an object as the Go type of the current API version, which the webhooks take. It
-// is nil for an object that does not convert; the check of its schema says why.
-func toHub[Old, Hub any](ctx context.Context, object *manifest.Object, convert func(context.Context, *Old, *Hub) error) *Hub {
+func (h hooks[Old, Hub]) defaulted(ctx context.Context, object *manifest.Object) map[string]any {
+	hub, err := h.decode(ctx, object)
+	switch {
+	case h.setDefaults == nil || hub == nil || err != nil:
+		return nil
+	case object.GroupVersionKind().Version == clusterv1.GroupVersion.Version:
+		return contentOf(hub)
+	}
+	// The server converts an object back only if the webhook has changed it.
+	var old Old
+	written, _ := toHub(ctx, object, h.toHub) // it has been decoded
+	if reflect.DeepEqual(hub, written) || h.fromHub(hub, &old, nil) != nil {
+		return nil
+	}
+	content := contentOf(&old)
+	// The generated conversion makes an empty text of each that is unset.
+	manifest.Walk(content, func(_ manifest.Path, value any) {
+		fields, _ := value.(map[string]any)
+		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
+	})
+	return content
+}
+
+func (h hooks[Old, Hub]) converted(ctx context.Context, object *manifest.Object) *manifest.Object {
+	hub, err := h.decode(ctx, object)
+	if hub == nil || err != nil {
+		return nil
+	}
+	// The controllers compare configs with the defaults that v1beta1 had, so that those replace no machine.
+	if h.kubeadm != nil {
+		bootstrapadmission.ApplyPreviousKubeadmConfigDefaults(h.kubeadm(hub))
+	}
+	converted := manifest.New(contentOf(hub))
+	converted.SetGroupVersionKind(object.GroupKind().WithVersion(clusterv1.GroupVersion.Version))
+	return converted
+}
+
+// contentOf returns a typed object's metadata and spec.
+func contentOf[T any](typed *T) (content map[string]any) {
+	data, _ := json.Marshal(typed) // it was decoded from JSON
+	_ = kjson.Unmarshal(data, &content)
+	delete(content, "status")
+	return content
+}
+
+// toHub returns an object as the Go type of the current API version, which the webhooks take. It is nil for another version.
+func toHub[Old, Hub any](ctx context.Context, object *manifest.Object, convert func(context.Context, *Old, *Hub) error) (*Hub, error) {
 	var old Old
 	var hub Hub
 	// Through JSON, since the unstructured converter is slow on each type that it first meets.
-	data, _ := json.Marshal(object.Object) // what fails here does not decode below
-	switch object.GroupVersionKind().Version {
-	case clusterv1.GroupVersion.Version:
-		if kjson.Unmarshal(data, &hub) == nil {
-			return &hub
+	data, err := json.Marshal(object.Object)
+	switch version := object.GroupVersionKind().Version; {
+	case err != nil:
+	case version == clusterv1.GroupVersion.Version:
+		err = kjson.Unmarshal(data, &hub)
+	case version == "v1beta1":
+		if err = kjson.Unmarshal(data, &old); err == nil {
+			err = convert(ctx, &old, &hub)
 		}
-	case "v1beta1":
-		if kjson.Unmarshal(data, &old) == nil && convert(ctx, &old, &hub) == nil {
-			return &hub
+	default:
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A conversion leaves the type out and makes a status up, and a webhook would take either for a change.
+	for _, name := range []string{"TypeMeta", "Status"} {
+		if part := reflect.ValueOf(&hub).Elem().FieldByName(name); part.IsValid() {
+			part.SetZero()
 		}
 	}
-	return nil
+	return &hub, nil
 }
 
-// admit runs a webhook, and returns the object as that has seen it, or nil.
-func admit[Old, Hub any](ctx context.Context, c *check, convert func(context.Context, *Old, *Hub) error,
-	setDefaults func(context.Context, *Hub) error, validate func(context.Context, *Hub) (admission.Warnings, error),
-) *Hub {
-	hub := toHub(ctx, c.stored, convert)
-	if hub == nil {
-		return nil
-	}
-	err := enableGates()
-	if err == nil && setDefaults != nil {
-		err = setDefaults(ctx, hub)
-	}
-	if err == nil {
-		_, err = validate(ctx, hub)
-	}
+func causesOf(err error) []metav1.StatusCause {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
-		for _, cause := range status.ErrStatus.Details.Causes {
-			c.refusal(cause.Field, cause.Message)
-		}
-	} else if err != nil {
-		c.refusal("", err.Error())
+		return status.ErrStatus.Details.Causes
 	}
-	return hub
+	if err != nil {
+		return []metav1.StatusCause{{Message: err.Error()}}
+	}
+	return nil
 }
 
 // structuredValue matches a value in a webhook's message that is too large to help, and may hold a secret.
@@ -158,12 +234,4 @@ func (c *check) refusal(fieldPath, message string) {
 		return
 	}
 	c.report(Warning, RuleWebhook, fieldPath, "Cluster API's webhook would refuse this: "+message)
-}
-
-// withoutTopology prepares a Cluster for its webhook, which would ask a server for the class.
-func withoutTopology(_ context.Context, cluster *clusterv1.Cluster) error {
-	if cluster.Spec.Topology.IsDefined() {
-		cluster.Spec.Topology, cluster.Spec.InfrastructureRef.Name = clusterv1.Topology{}, cluster.Name
-	}
-	return nil
 }

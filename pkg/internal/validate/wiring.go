@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 
+	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
@@ -111,5 +112,18 @@ func (c *check) skew(x *index, spec manifest.Path) {
 	case own.Minor < leader.Minor && byKubeadm:
 		c.report(Warning, RuleWiring, path.String(), versions+"; kubeadm joins only the same minor version, so no machine could be added").
 			Fix = "upgrade the workers"
+	}
+}
+
+// supportedVersion warns of a control plane at a version that core is not tested with.
+func (c *check) supportedVersion(core string) {
+	path := c.at(manifest.Path{"spec", "topology", "version"}, manifest.Path{"spec", "version"})
+	isControlPlane := c.object.GroupKind().Group == kinds.ControlPlaneGroup && c.origin == nil
+	if path == nil || !isControlPlane && c.object.GroupKind() != kinds.Cluster {
+		return
+	}
+	if problem := contract.Unsupported(core, c.object.Text(path...)); problem != "" {
+		c.report(Warning, RuleWiring, path.String(), "the cluster may never become ready, since "+problem).
+			Fix = "choose another version of Kubernetes, or of core"
 	}
 }

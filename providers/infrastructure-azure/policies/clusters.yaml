@@ -14,7 +14,7 @@ spec:
       metadata.name: the provider's webhook takes only names of 2 to 44 letters, digits and dashes.
       Fix: choose a shorter name, without dots
   - expression: >-
-      !object.metadata.name.matches('^[0-9]') ||
+      !object.metadata.name.matches('^[0-9]') || !object.spec.?controlPlaneEnabled.orValue(true) ||
       object.spec.?networkSpec.?apiServerLB.?type.orValue('') == 'Internal' ||
       object.spec.?networkSpec.?apiServerLB.?frontendIPs.hasValue()
     message: >-

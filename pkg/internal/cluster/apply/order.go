@@ -96,7 +96,7 @@ func (e *execution) awaitRemainingWorkers(ctx context.Context) error {
 	})
 }
 
-// awaitClass gives core a moment to read a new class. Until it has, the webhook takes any variables.
+// awaitClass gives core a moment to read a class that the run has written. Until it has, the webhook takes any variables.
 func (e *execution) awaitClass(ctx context.Context, cluster *manifest.Object) {
 	key := contract.ReferenceFor(cluster, contract.ClassRole).Key
 	if _, isNew := e.taken[key]; !isNew {

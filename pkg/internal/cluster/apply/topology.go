@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -32,6 +33,11 @@ const (
 	skipVersionCheck = "unsafe.topology." + kinds.CoreGroup + "/disable-update-version-check"
 	// topologyManager is core's field manager. A field that it does not own would stay in a copy when the class drops it.
 	topologyManager = "capi-topology"
+	// settleTime is how long lcm watches groups that it has written to. Core may be at work on an older reading of a group,
+	// and its patch then overwrites lcm's. No status shows that.
+	settleTime = 5 * time.Second
+	// maxSteerings ends the contest where core is right, since the copies differ from the class.
+	maxSteerings = 4
 )
 
 func isNotFromTopology(group *manifest.Object) bool { return !contract.FollowsTopology(group) }
@@ -83,6 +89,10 @@ func (e *execution) steerTopology(ctx context.Context) error {
 		return nil
 	}
 	e.reversible = false
+	// A change of the class alone does not show in the Cluster's status.
+	e.awaitClass(ctx, e.Cluster.Object)
+	var writtenAt time.Time
+	var rounds int
 	return e.Client.Wait(ctx, e.deadline, func(ctx context.Context) (string, error) {
 		now, err := e.Cluster.Reopen(ctx)
 		switch {
@@ -93,17 +103,22 @@ func (e *execution) steerTopology(ctx context.Context) error {
 		case !now.TopologyIsSeen():
 			return now.TopologyPending(), nil
 		}
-		err = e.steerGroups(ctx, now, abandons)
-		if errors.Is(err, kube.ErrChanged) {
+		hasWritten, err := e.steerGroups(ctx, now, abandons)
+		if err == nil && hasWritten {
+			// Core may now take the version forwards again.
+			abandons, writtenAt, rounds = false, time.Now(), rounds+1
+		}
+		isSettling := len(e.copies) > 0 && rounds < maxSteerings && time.Since(writtenAt) < settleTime
+		if errors.Is(err, kube.ErrChanged) || err == nil && isSettling {
 			return "Cluster API to finish its changes to cluster " + e.Name, nil
 		}
 		return "", err
 	})
 }
 
-func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, abandons bool) error {
+func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, abandons bool) (hasWritten bool, _ error) {
 	if err := e.checkCurrent(ctx); err != nil {
-		return err
+		return false, err
 	}
 	for _, group := range slices.DeleteFunc(slices.Clone(now.Groups()), isNotFromTopology) {
 		wanted := group.Copy()
@@ -115,19 +130,20 @@ func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, aban
 			wanted.Put(now.Version(), contract.WorkersVersionPath...)
 		}
 		if err := e.returnToCopies(ctx, now, group, wanted); err != nil {
-			return err
+			return hasWritten, err
 		}
 		if kube.Same(group, wanted) {
 			continue
 		}
 		if err := e.edit(ctx, group, func(latest *manifest.Object) { latest.Object["spec"] = wanted.Object["spec"] }); err != nil {
-			return err
+			return hasWritten, err
 		}
+		hasWritten = true
 	}
 	if !isAbandoning(now.Object) {
-		return nil
+		return hasWritten, nil
 	}
-	return e.edit(ctx, now.Object, func(latest *manifest.Object) {
+	return hasWritten, e.edit(ctx, now.Object, func(latest *manifest.Object) {
 		unstructured.RemoveNestedField(latest.Object, "metadata", "annotations", skipVersionCheck)
 	})
 }

@@ -104,6 +104,7 @@ func New(ctx context.Context, config *rest.Config, namespace string, notifier *m
 	config.UserAgent, config.Timeout = Manager, 2*time.Minute
 	// The server's own priority and fairness limits the rate. Its warnings are mostly about templates' API versions.
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.Wrap(notifier.Logging)
 	dynamicClient, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)

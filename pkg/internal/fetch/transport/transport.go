@@ -16,6 +16,7 @@ import (
 
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/config"
 	"github.com/capi-lcm/lcm/pkg/internal/fileset"
+	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
 // connectionsPerHost bounds parallel pulls from one server.
@@ -35,8 +36,9 @@ func NewPool(stall time.Duration) *Pool {
 
 // Client returns a client that honours the proxy variables and each host's CA file, gives up on a
 // stalled transfer, and backs off when a server is busy.
-func (p *Pool) Client(settings *config.Config) *http.Client {
-	return &http.Client{Transport: &retry.Transport{Base: byHost{p, settings}, Policy: func() retry.Policy { return backoff }}}
+func (p *Pool) Client(settings *config.Config, notifier *message.Notifier) *http.Client {
+	each := notifier.Logging(byHost{p, settings})
+	return &http.Client{Transport: &retry.Transport{Base: each, Policy: func() retry.Policy { return backoff }}}
 }
 
 // byHost sends each request with the settings of its host.

@@ -107,6 +107,11 @@ func (p Pool) addEntry(own, base workers, name string, objects []*manifest.Objec
 		if workerClass(classOf(cluster, objects), own) == nil {
 			return nil, fmt.Errorf("the ClusterClass has no class of workers called %q", entry.Text("class"))
 		}
+		// Core's schema sets this limit.
+		const mostClasses = 100
+		if len(classOf(cluster, objects).Maps("spec", "workers", own.list)) >= mostClasses {
+			return nil, fmt.Errorf("it needs a class of workers of its own, and a ClusterClass has at most %d", mostClasses)
+		}
 		added = append(added, addClass(own, name, cluster, objects)...)
 	}
 	entries, _ := manifest.Path{"spec", "topology", "workers", own.list}.In(cluster.Object).([]any)

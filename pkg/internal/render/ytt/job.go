@@ -46,6 +46,8 @@ const (
 
 // A Job is one pass.
 type Job struct {
+	// Name says whose it is.
+	Name      string
 	Operation Operation
 	Files     []File
 	// Values is a plain YAML map of data values.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // inProcess serialises the passes that run in this process.
@@ -17,6 +18,9 @@ type Runner struct {
 	Print func(line string)
 	// Redact, if not nil, takes secrets out of those lines, and out of errors.
 	Redact func(text string) string
+
+	// Debugf, if not nil, is told of each job.
+	Debugf func(start time.Time, format string, args ...any)
 
 	// engine runs the jobs that need no worker, and all those of a program that did not call Isolate.
 	engine engine
@@ -36,6 +40,9 @@ const smallInput = 64 << 10
 
 // Run runs one job.
 func (r *Runner) Run(ctx context.Context, job Job) (Result, error) {
+	if r.Debugf != nil {
+		defer r.Debugf(time.Now(), "ytt pass: %s %s", [...]string{"render", "check", "describe", "parse"}[job.Operation], job.Name)
+	}
 	result, err := r.dispatch(ctx, job)
 	if err == nil && result.Error != "" {
 		err = errors.New(r.WithoutSecrets(result.Error))

@@ -60,7 +60,7 @@ func newSource(name string) *Source {
 }
 
 func (s *Source) newJob(operation ytt.Operation) ytt.Job {
-	return ytt.Job{Operation: operation, Files: s.files, IsBuiltin: s.IsBuiltin}
+	return ytt.Job{Name: s.Name, Operation: operation, Files: s.files, IsBuiltin: s.IsBuiltin}
 }
 
 // IsWithin reports whether every file of the pass is among files.

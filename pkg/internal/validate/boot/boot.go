@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/blang/semver/v4"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -71,6 +70,10 @@ func Check(node Node) []Problem {
 		c.clusterConfiguration()
 		c.volumes()
 		c.registration("initConfiguration.nodeRegistration", node.Config.InitConfiguration.NodeRegistration)
+		c.etcdDisk()
+		c.adminConfig()
+	} else {
+		c.unreadByWorkers()
 	}
 	c.joinConfiguration()
 	c.doubtIfEdited()
@@ -87,24 +90,18 @@ func (c *checker) report(certainty Certainty, field, message, fix string) *Probl
 	return &c.problems[len(c.problems)-1]
 }
 
-// isFilledLater reports whether a value has a placeholder, which cloud-init or a script fills on the node.
-func isFilledLater(value string) bool {
-	return strings.Contains(value, "{{") || strings.Contains(value, "{%") || strings.Contains(value, "$")
-}
+// placeholder matches what cloud-init, a script or a provider's controller fills in later, such as {{ x }}, $X or [[[ .X ]]].
+var placeholder = regexp.MustCompile(`\{\{|\{%|\$|\[\[.+\]\]|\(\(.+\)\)|<<.+>>|<%.+%>|%%\w+%%|@@\w+@@|__[A-Z][A-Z0-9_]*__`)
 
-var editsConfig = regexp.MustCompile(`(?s)\b(sed|yq|envsubst|perl|python3?|awk)\b.*(\bkubeadm(-join-config)?\.ya?ml|/run/kubeadm\b)`)
+func isFilledLater(value string) bool { return placeholder.MatchString(value) }
 
 // doubtIfEdited makes no problem certain in a config that the node's own commands rewrite.
 func (c *checker) doubtIfEdited() {
-	if len(c.problems) == 0 {
+	if len(c.problems) == 0 || !slices.ContainsFunc(c.scripts(), editsConfig) {
 		return
 	}
-	edited := slices.ContainsFunc(c.Config.PreKubeadmCommands, editsConfig.MatchString) ||
-		slices.ContainsFunc(c.Config.Files, func(file bootstrapv1.File) bool {
-			return strings.HasPrefix(file.Content, "#!") && slices.ContainsFunc(strings.Split(file.Content, "\n"), editsConfig.MatchString)
-		})
 	for i := range c.problems {
-		if problem := &c.problems[i]; edited && problem.Certainty == Certain {
+		if problem := &c.problems[i]; problem.Certainty == Certain {
 			problem.Certainty, problem.Message = Likely, problem.Message+", unless a command of the node rewrites it"
 		}
 	}

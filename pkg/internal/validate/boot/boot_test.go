@@ -19,6 +19,15 @@ func describe(problems []Problem) string {
 	return strings.Join(lines, "; ")
 }
 
+func parseConfig(t *testing.T, text string) *bootstrapv1.KubeadmConfigSpec {
+	t.Helper()
+	config := new(bootstrapv1.KubeadmConfigSpec)
+	if err := yaml.UnmarshalStrict([]byte(text), config); err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
 func TestCheck(t *testing.T) {
 	api := func(name, value string) string {
 		return fmt.Sprintf("clusterConfiguration: {apiServer: {extraArgs: [{name: %q, value: %q}]}}", name, value)
@@ -26,6 +35,11 @@ func TestCheck(t *testing.T) {
 	kubelet := func(name, value string) string {
 		return fmt.Sprintf("joinConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: %q, value: %q}]}}", name, value)
 	}
+	etcdDisk := func(filesystem, folder string) string {
+		return fmt.Sprintf("diskSetup: {filesystems: [{device: /dev/sdb, filesystem: %s, label: etcd}]}\nmounts: [[LABEL=etcd, %s]]",
+			filesystem, folder)
+	}
+	const kubeVIP = "files: [{path: /etc/kubernetes/manifests/kube-vip.yaml, content: 'kube-vip reads /etc/kubernetes/admin.conf'}]"
 	for _, test := range []struct{ version, config, want string }{
 		{"v1.32.0", api("cloud-provider", "external"), ""},
 		{"v1.33.0", api("cloud-provider", "external"), "certain extraArgs[cloud-provider]"},
@@ -57,15 +71,28 @@ func TestCheck(t *testing.T) {
 			"likely sshAuthorizedKeys[0]"},
 		{"", `files: [{path: /a, content: "  a\nb"}, {path: /b, content: "  a\n  b\r\n"}]`, "certain content"},
 		{"", `preKubeadmCommands: ["echo ${#list[@]}", "echo {{ ds.meta_data.hostname }}"]`, "likely preKubeadmCommands[0]"},
+		{"", `preKubeadmCommands: ["echo {{ .endpoint }}"]`, "unchecked preKubeadmCommands[0]"},
+		{"v1.34.0", "initConfiguration: {localAPIEndpoint: {advertiseAddress: '[[[ .NodeIP ]]]'}}", ""},
+		{"v1.34.0", api("authentication-config", "/etc/auth.yaml"), "certain extraArgs[authentication-config]"},
+		{"v1.34.0", api("authentication-config", "/etc/kubernetes/pki/auth.yaml"), ""},
+		{"v1.34.0", api("audit-log-path", "/var/log/audit.log"), ""},
+		{"v1.34.0", kubelet("gone", "") + "\npreKubeadmCommands: ['sed -i /swap/d /etc/fstab; test -f /run/kubeadm/kubeadm.yaml']",
+			"certain kubeletExtraArgs[gone]"},
+		{"", "joinConfiguration: {nodeRegistration: {taints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoSchedule}]}}",
+			"certain taints[1]"},
+		{"", "joinConfiguration: {nodeRegistration: {taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoExecute}]}}", ""},
+		{"", etcdDisk("ext4", "/var/lib/etcd"), "certain mounts[0]"},
+		{"", etcdDisk("xfs", "/var/lib/etcd"), ""},
+		{"", etcdDisk("ext4", "/var/lib/etcddisk"), ""},
+		{"", etcdDisk("ext4", "/var/lib/etcd") + "\npreKubeadmCommands: [rmdir /var/lib/etcd/lost+found]", ""},
+		{"v1.29.0", kubeVIP, "likely content"},
+		{"v1.28.9", kubeVIP, ""},
+		{"v1.29.0", kubeVIP + "\npreKubeadmCommands: [sed -i s/admin.conf/super-admin.conf/ /etc/kubernetes/manifests/kube-vip.yaml]", ""},
 		{"", `{format: ignition, ignition: {containerLinuxConfig: {additionalConfig: "systemd: {units: []}"}}}`, ""},
 		{"", `{format: ignition, ignition: {containerLinuxConfig: {additionalConfig: "systemd: ["}}}`, "certain additionalConfig"},
 	} {
 		t.Run(test.config, func(t *testing.T) {
-			var config bootstrapv1.KubeadmConfigSpec
-			if err := yaml.UnmarshalStrict([]byte(test.config), &config); err != nil {
-				t.Fatal(err)
-			}
-			problems := Check(Node{Config: &config, Version: test.version, ControlPlane: true})
+			problems := Check(Node{Config: parseConfig(t, test.config), Version: test.version, ControlPlane: true})
 			if got := describe(problems); got != test.want {
 				t.Errorf("got %q, want %q: %v", got, test.want, problems)
 			}
@@ -85,5 +112,49 @@ func TestNodeMask(t *testing.T) {
 		if got := describe(CheckNetwork(Network{Pods: []string{test.pods}}, &config)); got != test.want {
 			t.Errorf("%v: got %q", test, got)
 		}
+	}
+}
+
+func TestCheckJoin(t *testing.T) {
+	const first = "initConfiguration: {localAPIEndpoint: {bindPort: 443}}\n"
+	for _, test := range []struct {
+		config string
+		port   int32
+		want   string
+	}{
+		{first, 0, "likely bindPort"},
+		{first, 443, ""},
+		{first + "joinConfiguration: {controlPlane: {localAPIEndpoint: {bindPort: 443}}}", 0, ""},
+		{"joinConfiguration: {patches: {directory: /a}}", 0, "likely directory"},
+		{"initConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: cloud-provider, value: external}]}}", 0, "likely kubeletExtraArgs"},
+	} {
+		if got := describe(CheckJoin(parseConfig(t, test.config), test.port)); got != test.want {
+			t.Errorf("%v: got %q", test, got)
+		}
+	}
+}
+
+func TestEditsConfig(t *testing.T) {
+	for script, want := range map[string]bool{
+		"sed -i s/a/b/ /run/kubeadm/kubeadm.yaml":                                     true,
+		"envsubst < /etc/kubeadm.yml > /tmp/a":                                        true,
+		"mv /tmp/a /etc/kubeadm.yml":                                                  true,
+		"cat >> /run/kubeadm/kubeadm.yaml <<EOF\na\nEOF":                              true,
+		`for f in /run/kubeadm/*.yaml; do sed -i s/a/b/ "$f"; done`:                   true,
+		"sed -i /swap/d /etc/fstab && test -f /run/kubeadm/kubeadm.yaml":              false,
+		"if [ -f /run/kubeadm/kubeadm.yaml ]; then\n sed -i /swap/d /etc/fstab\nfi\n": false,
+		"cp /run/kubeadm/kubeadm.yaml /tmp/copy":                                      false,
+	} {
+		if editsConfig(script) != want {
+			t.Errorf("%q: want %v", script, want)
+		}
+	}
+}
+
+func TestIgnitionGivesItsReason(t *testing.T) {
+	config := parseConfig(t, `{format: ignition, ignition: {containerLinuxConfig: {strict: true, additionalConfig: "systemdd: hunter2"}}}`)
+	problems := Check(Node{Config: config})
+	if len(problems) != 1 || !strings.Contains(problems[0].Message, "key: systemdd") || strings.Contains(problems[0].Message, "hunter2") {
+		t.Errorf("got %v", problems)
 	}
 }

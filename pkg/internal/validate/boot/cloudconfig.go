@@ -24,11 +24,10 @@ type unquoted struct {
 
 var (
 	// plainText matches what YAML reads as it is written.
-	plainText = regexp.MustCompile(`^[\w/$]([\w./@+=$,()-]|:\w| [\w(])*$`)
-	jinjaTag  = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)
-	// brokenJinja matches what Jinja cannot parse: a Go template's field, and the shell's length of a variable.
-	brokenJinja = regexp.MustCompile(`\{\{-? *[.$]|\$\{#`)
-	sshKeyType  = regexp.MustCompile(`(^|\s)(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\S+) AAAA`)
+	plainText  = regexp.MustCompile(`^[\w/$]([\w./@+=$,()-]|:\w| [\w(])*$`)
+	jinjaTag   = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)
+	goField    = regexp.MustCompile(`\{\{-? *[.$]`)
+	sshKeyType = regexp.MustCompile(`(^|\s)(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\S+) AAAA`)
 )
 
 // cloudConfig checks what the controller would write into a node's cloud-config.
@@ -115,11 +114,16 @@ func readBack(data cloudinit.BaseUserData) (config map[string]any, err error) {
 	return config, err
 }
 
-// jinja warns of text that cloud-init cannot render. Some providers run no Jinja, so that is not certain.
+// jinja finds text that cloud-init cannot render: the shell's length of a variable, and a Go template's field. Some providers run no
+// Jinja, and some fill such fields in themselves.
 func (c *checker) jinja(field, text string) {
-	if strings.Contains(text, "{") && brokenJinja.MatchString(text) && !strings.Contains(text, "raw %}") && !strings.Contains(text, "#}") {
-		c.report(Likely, field, "cloud-init reads this as a Jinja template, would fail on it, and would then skip the whole config",
-			"put it between {% raw %} and {% endraw %}, or use the encoding base64 for a file")
+	const fix = "put it between {% raw %} and {% endraw %}, or use the encoding base64 for a file"
+	switch {
+	case !strings.Contains(text, "{"), strings.Contains(text, "raw %}"), strings.Contains(text, "#}"):
+	case strings.Contains(text, "${#"):
+		c.report(Likely, field, "cloud-init reads this as a Jinja template, would fail on it, and would then skip the whole config", fix)
+	case goField.MatchString(text):
+		c.report(Unchecked, field, "unless the provider fills this in, cloud-init fails on it as a Jinja template", fix)
 	}
 }
 

@@ -9,7 +9,10 @@ import (
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/ignition"
 )
 
-var backticked = regexp.MustCompile(" `.*`")
+var (
+	backticked = regexp.MustCompile(" `.*")
+	quotedLine = regexp.MustCompile(`^(\d+:|\^$)`)
+)
 
 // ignition has the controller's code make the node's Ignition config.
 func (c *checker) ignition() {
@@ -32,9 +35,14 @@ func (c *checker) ignition() {
 		_, _, err = ignition.NewNode(input)
 	}
 	if err != nil {
-		// The report quotes content, in backticks and on lines of their own.
-		reason, _, _ := strings.Cut(strings.Replace(err.Error(), "errors:\n ", "errors:", 1), "\n")
-		reason = backticked.ReplaceAllString(reason, "")
+		// The report puts the place first. It quotes content, in backticks and on lines of their own, which may be secret.
+		var reasons []string
+		for line := range strings.Lines(err.Error()) {
+			if line = strings.TrimSpace(line); line != "" && !quotedLine.MatchString(line) {
+				reasons = append(reasons, strings.TrimSuffix(backticked.ReplaceAllString(line, ""), ":"))
+			}
+		}
+		reason := strings.Join(reasons[:min(len(reasons), 3)], ": ")
 		c.report(Certain, field, "the bootstrap controller could not make the node's Ignition config: "+reason,
 			"correct the Container Linux Config, or the file or user that it names")
 	}

@@ -50,7 +50,7 @@ func isEndpoint(value string) bool {
 
 // value checks a field that may be empty.
 func (c *checker) value(want format, field, value string) {
-	replaces := func(command string) bool { return strings.Contains(command, value) && editsConfig.MatchString(command) }
+	replaces := func(command string) bool { return strings.Contains(command, value) && editsConfig(command) }
 	if value != "" && !isFilledLater(value) && !want.fits(value) && !slices.ContainsFunc(c.Config.PreKubeadmCommands, replaces) {
 		shown := strconv.Quote(value)
 		if strings.Contains(value, "@") {
@@ -131,6 +131,7 @@ func (c *checker) registration(field string, options bootstrapv1.NodeRegistratio
 		c.report(Certain, field+".ignorePreflightErrors", "kubeadm would stop, since all does not go with single checks",
 			"keep one or the other")
 	}
+	c.taints(field+".taints", options.Taints)
 	c.flags(kubelet, field+".kubeletExtraArgs", options.KubeletExtraArgs)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,14 +15,26 @@ import (
 var caFolders = []string{"/etc/ssl/certs", "/etc/pki", "/etc/ca-certificates", "/usr/share/ca-certificates",
 	"/usr/local/share/ca-certificates"}
 
-// volumes checks that each pod of the control plane has the config's files that its flags name.
+// inputFlag matches the flags whose file a program reads at its start.
+var inputFlag = regexp.MustCompile(`^(config|.*kubeconfig|(authentication|authorization|encryption-provider)-config|` +
+	`.*(config|policy|auth|ca|cert|key)-?file|kubelet-(client-certificate|client-key|certificate-authority))$`)
+
+// editsPods reports whether a command may add volumes to the pods that kubeadm writes.
+func (c *checker) editsPods() bool {
+	return slices.ContainsFunc(c.scripts(), func(script string) bool {
+		return strings.Contains(script, "manifests/kube-") && !strings.Contains(script, "manifests/kube-vip") || strings.Contains(script, "manifests/etcd")
+	})
+}
+
+// volumes checks that each pod of the control plane has the files that its flags name.
 func (c *checker) volumes() {
 	config := c.Config.ClusterConfiguration
 	certificates := cmp.Or(config.CertificatesDir, "/etc/kubernetes/pki")
 	shared := append([]string{certificates}, caFolders...)
 	c.podVolumes("apiServer", config.APIServer.ExtraArgs, config.APIServer.ExtraVolumes, shared)
-	c.podVolumes("controllerManager", config.ControllerManager.ExtraArgs, config.ControllerManager.ExtraVolumes, shared)
-	c.podVolumes("scheduler", config.Scheduler.ExtraArgs, config.Scheduler.ExtraVolumes, nil)
+	c.podVolumes("controllerManager", config.ControllerManager.ExtraArgs, config.ControllerManager.ExtraVolumes,
+		append(shared, "/etc/kubernetes/controller-manager.conf"))
+	c.podVolumes("scheduler", config.Scheduler.ExtraArgs, config.Scheduler.ExtraVolumes, []string{"/etc/kubernetes/scheduler.conf"})
 	etcd := []string{path.Join(certificates, "etcd"), cmp.Or(config.Etcd.Local.DataDir, "/var/lib/etcd")}
 	c.unmountedFiles("etcd.local", config.Etcd.Local.ExtraArgs, etcd, "put the file into "+etcd[0])
 }
@@ -44,16 +57,19 @@ func (c *checker) unmountedFiles(program string, flags []bootstrapv1.Arg, mounte
 	if c.Config.InitConfiguration.Patches.Directory != "" {
 		return
 	}
-	for i, flag := range flags {
+	for _, flag := range flags {
 		if flag.Value == nil {
 			continue
 		}
 		for _, file := range strings.FieldsFunc(*flag.Value, func(r rune) bool { return strings.ContainsRune(",:=", r) }) {
 			isWritten := slices.ContainsFunc(c.Config.Files, func(written bootstrapv1.File) bool { return written.Path == file })
 			holds := func(folder string) bool { return strings.HasPrefix(file+"/", strings.TrimSuffix(folder, "/")+"/") }
-			if isWritten && !slices.ContainsFunc(mounted, holds) {
-				c.report(Likely, fmt.Sprintf("clusterConfiguration.%s.extraArgs[%d]", program, i),
-					fmt.Sprintf("the pod would lack %s, which is only on the node", file), fix)
+			switch at := fmt.Sprintf("clusterConfiguration.%s.extraArgs[%s]", program, flag.Name); {
+			case slices.ContainsFunc(mounted, holds), isFilledLater(*flag.Value):
+			case inputFlag.MatchString(flag.Name) && path.IsAbs(file) && !c.editsPods():
+				c.report(Certain, at, fmt.Sprintf("the program would exit, since its pod has no volume with %s", file), fix)
+			case isWritten:
+				c.report(Likely, at, fmt.Sprintf("the pod would lack %s, which is only on the node", file), fix)
 			}
 		}
 	}

@@ -1,7 +1,9 @@
-package generate
+package batch
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -9,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestReadManifests(t *testing.T) {
+func TestRead(t *testing.T) {
 	t.Parallel()
 	const object = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
 	const (
@@ -37,23 +39,22 @@ func TestReadManifests(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			read, err := readManifests(t.Context(), []string{"-"}, strings.NewReader(test.stdin))
+			read, err := Read(t.Context(), []string{"-"}, nil, strings.NewReader(test.stdin))
 			if err != nil {
-				read = new(manifests)
+				read = new(Reader)
 			}
-			objects := read.applied
 			var lines []string
-			for _, finding := range slices.Concat(read.gaps, read.findings) {
+			for _, finding := range slices.Concat(read.Gaps, read.Findings) {
 				lines = append(lines, finding.String())
 			}
-			if len(objects) != test.objects || strings.Join(lines, "\n") != test.finding || errorText(err) != test.wantErr {
-				t.Errorf("got %d objects, %q, %v; want %d, %q, %q", len(objects), lines, err, test.objects, test.finding, test.wantErr)
+			if read.Count != test.objects || strings.Join(lines, "\n") != test.finding || fmt.Sprint(err) != cmp.Or(test.wantErr, "<nil>") {
+				t.Errorf("got %d objects, %q, %v; want %d, %q, %q", read.Count, lines, err, test.objects, test.finding, test.wantErr)
 			}
 		})
 	}
 	t.Run("missing file", func(t *testing.T) {
 		t.Parallel()
-		_, err := readManifests(t.Context(), []string{filepath.Join(t.TempDir(), "absent.yaml")}, nil)
+		_, err := Read(t.Context(), []string{filepath.Join(t.TempDir(), "absent.yaml")}, nil, nil)
 		if !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("got %v, want fs.ErrNotExist", err)
 		}
