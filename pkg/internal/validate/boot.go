@@ -18,17 +18,23 @@ func (c *check) boot(x *index) {
 	case c.object.GroupKind() == kinds.Cluster:
 		c.bootNetwork(x)
 	case c.kubeadm != nil && strings.HasSuffix(c.object.GetKind(), "ControlPlane"):
-		c.bootNode(c.object.Text("spec", "version"), true)
+		c.bootNode(boot.Node{Version: c.object.Text("spec", "version"), ControlPlane: true})
 	case spec != nil:
 		if config := x.target(c, spec.With("bootstrap").With("configRef")...); config != nil && config.kubeadm != nil {
-			_, controlPlane := c.object.GetLabels()[clusterv1.MachineControlPlaneLabel]
-			config.bootNode(c.object.Text(spec.With("version")...), controlPlane)
+			node := boot.Node{Version: c.object.Text(spec.With("version")...)}
+			_, node.ControlPlane = c.object.GetLabels()[clusterv1.MachineControlPlaneLabel]
+			if cluster := x.clusterOf(c); cluster != nil {
+				if controlPlane := x.target(cluster, "spec", "controlPlaneRef"); controlPlane != nil {
+					node.Joins = controlPlane.kubeadm
+				}
+			}
+			config.bootNode(node)
 		}
 	}
 }
 
-func (c *check) bootNode(version string, controlPlane bool) {
-	node := boot.Node{Config: c.kubeadm, Version: version, ControlPlane: controlPlane}
+func (c *check) bootNode(node boot.Node) {
+	node.Config = c.kubeadm
 	if slices.Contains(c.booted, node) {
 		return
 	}

@@ -24,7 +24,7 @@ metadata: {name: a}
 spec:
   version: v1.33.1
   replicas: 1
-  kubeadmConfigSpec: {clusterConfiguration: {}}
+  kubeadmConfigSpec: {clusterConfiguration: {apiServer: {certSANs: [b, c]}}}
   machineTemplate: {spec: {infrastructureRef: {apiGroup: acme.example, kind: AcmeMachineTemplate, name: a}}}
 ---
 apiVersion: acme.example/v1
@@ -95,9 +95,9 @@ func TestClustersThatWouldNotComeUp(t *testing.T) {
 			config, "{template: {spec: {clusterConfiguration: {apiServer: {certSANs: [a]}}}}}",
 			"warning boot spec.template.spec.clusterConfiguration",
 		},
+		"a repeat of the control plane": {config, "{template: {spec: {clusterConfiguration: {apiServer: {certSANs: [c]}}}}}", ""},
 		"external etcd": {
-			"{clusterConfiguration: {}}",
-			"{clusterConfiguration: {etcd: {external: {endpoints: ['https://a:2379'], caFile: /a, certFile: /b, keyFile: /c}}}}",
+			"apiServer: {certSANs: [b, c]}", "etcd: {external: {endpoints: ['https://a:2379'], caFile: /a, certFile: /b, keyFile: /c}}",
 			"warning reference spec.kubeadmConfigSpec.clusterConfiguration.etcd.external",
 		},
 	} {

@@ -38,6 +38,8 @@ type Node struct {
 	// Version is that of Kubernetes, or "".
 	Version      string
 	ControlPlane bool
+	// Joins is the config of the control plane that the node joins, or nil.
+	Joins *bootstrapv1.KubeadmConfigSpec
 }
 
 type checker struct {

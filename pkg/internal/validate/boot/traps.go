@@ -2,9 +2,10 @@ package boot
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -35,8 +36,9 @@ func CheckJoin(config *bootstrapv1.KubeadmConfigSpec, clusterPort int32) []Probl
 
 // unreadByWorkers finds the settings in a worker's config that only a control plane reads.
 func (c *checker) unreadByWorkers() {
-	cluster := c.Config.ClusterConfiguration
-	if !reflect.ValueOf(cluster).IsZero() {
+	// Nothing is lost where a worker only repeats the control plane.
+	inEffect := cmp.Or(c.Joins, new(bootstrapv1.KubeadmConfigSpec)).ClusterConfiguration
+	if !isWithin(asFields(c.Config.ClusterConfiguration), asFields(inEffect)) {
 		c.report(Likely, "clusterConfiguration", "nothing reads this, since a worker takes the cluster's configuration from the control plane",
 			"move it to the control plane")
 	}
@@ -44,6 +46,27 @@ func (c *checker) unreadByWorkers() {
 	if len(own.KubeletExtraArgs) > 0 && len(joining.KubeletExtraArgs) == 0 || own.Taints != nil && joining.Taints == nil {
 		c.report(Likely, "initConfiguration", "nothing reads this, since a worker only joins", "move it to joinConfiguration")
 	}
+}
+
+func asFields(config bootstrapv1.ClusterConfiguration) (fields map[string]any) {
+	data, _ := json.Marshal(config) // it was decoded from JSON
+	_ = json.Unmarshal(data, &fields)
+	return fields
+}
+
+// isWithin reports whether whole has each field and item of part.
+func isWithin(part, whole any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		fields, _ := whole.(map[string]any)
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(part)), func(name string) bool { return !isWithin(part[name], fields[name]) })
+	case []any:
+		items, _ := whole.([]any)
+		return !slices.ContainsFunc(part, func(item any) bool {
+			return !slices.ContainsFunc(items, func(other any) bool { return isWithin(item, other) })
+		})
+	}
+	return part == whole
 }
 
 func (c *checker) taints(field string, taints *[]corev1.Taint) {
