@@ -16,7 +16,7 @@ import (
 )
 
 // payload checks what a ClusterResourceSet would apply from a Secret or a ConfigMap.
-func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
+func (c *check) payload(holder *check, parsed *yamldoc.Reuser) []Finding {
 	reporter := &check{object: holder.object}
 	isSecret := holder.object.GroupKind() == kinds.Secret
 	if isSecret && holder.object.Text("type") != addon.SecretType {
@@ -35,7 +35,7 @@ func (c *check) payload(holder *check, parsed *yamldoc.Reuser) {
 			}
 		}
 	}
-	c.findings = append(c.findings, reporter.findings...)
+	return reporter.findings
 }
 
 func checkPayload(key string, data []byte, parsed *yamldoc.Reuser) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/yamldoc"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // Dangling returns the references among objects that lead to none of them.
@@ -43,6 +44,7 @@ func (c *check) references(x *index) {
 		c.follow(x, manifest.Path{"spec", "clusterName"}, reference{kind: kinds.Cluster.Kind, name: name, namespace: namespace})
 	}
 	isResourceSet := c.object.GroupKind() == kinds.ClusterResourceSet
+	var holders []*check
 	manifest.Walk(c.object.Object["spec"], func(path manifest.Path, value any) {
 		fields, _ := value.(map[string]any)
 		if len(fields) == 0 || len(path) == 0 || slices.Contains(path, "patches") {
@@ -62,9 +64,11 @@ func (c *check) references(x *index) {
 		// A bundle's add-on was judged object by object before it was packed.
 		if found != nil && isResourceSet && !x.payloads[found] && !IsEncrypted(found.object) && addon.NameOf(found.object) == "" {
 			x.payloads[found] = true
-			c.payload(found, x.parsed)
+			holders = append(holders, found)
 		}
 	})
+	found, _ := syncx.Map(syncx.Cores(), holders, func(holder *check) ([]Finding, error) { return c.payload(holder, x.parsed), nil })
+	c.findings = append(c.findings, slices.Concat(found...)...)
 }
 
 // contractReference refuses a reference to a provider's object without a kind or a group. The schemas of v1beta1 take one.

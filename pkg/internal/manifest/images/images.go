@@ -107,7 +107,7 @@ func renameText(text string, rename func(string) string) string {
 		return text
 	}
 	inManifest := embeddedImages(text)
-	return token.ReplaceAllStringFunc(text, func(match string) string {
+	renameToken := func(match string) string {
 		parts := token.FindStringSubmatch(match)
 		prefix, word := parts[1], parts[2]
 		switch {
@@ -117,7 +117,26 @@ func renameText(text string, rename func(string) string) string {
 			return prefix + rename(word)
 		}
 		return match
-	})
+	}
+	var renamed strings.Builder
+	for line := range strings.Lines(text) {
+		// The pattern is slow, and few lines can hold a reference.
+		if isImageName(line) || hasTag(line) {
+			line = token.ReplaceAllStringFunc(line, renameToken)
+		}
+		renamed.WriteString(line)
+	}
+	return renamed.String()
+}
+
+// hasTag reports whether a line has a colon or an at sign within a word, unlike the colon that ends a key.
+func hasTag(line string) bool {
+	for i := range len(line) - 1 {
+		if (line[i] == ':' || line[i] == '@') && line[i+1] > ' ' {
+			return true
+		}
+	}
+	return false
 }
 
 // embeddedImages returns the images of the containers in text, if it is a manifest.
