@@ -15,8 +15,8 @@ func (a *app) bomImages() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "images",
 		Short: "List the container images of the BOM's providers",
-		Long: `List the images of controllers, and those in arguments, templates and the manifests inside them.
-A variable that has no value stays in its image as ${NAME}, and is listed under NEEDS.`,
+		Long: `List the container images of controllers, and those in arguments, templates and the manifests inside them.
+A variable that has no value stays in the name as ${NAME}, and is listed under NEEDS.`,
 		Example: `  lcm bom images --kubernetes-version v1.34.0`,
 		Args:    arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {
@@ -44,5 +44,5 @@ A variable that has no value stays in its image as ${NAME}, and is listed under 
 
 func versionsFlag(cmd *cobra.Command, versions *[]string) {
 	cmd.Flags().StringSliceVar(versions, "kubernetes-version", nil,
-		"take kubeadm's images for this `VERSION` (repeatable; default: the BOM's releases)")
+		"take kubeadm's container images for this `VERSION` (repeatable; default: the BOM's releases)")
 }

@@ -18,7 +18,7 @@ func (a *app) bundleCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check SOURCE",
 		Short: "Judge a bundle by the Cluster API contract, and run its tests",
-		Long: `Judge a folder, an image or a release by Cluster API's provider contract and clusterctl's
+		Long: `Judge a bundle by Cluster API's provider contract and clusterctl's
 release rules. With example.yaml or given values, every plan is also rendered and validated.
 An overlay bundle is run on the plans of the BOM's providers. Each tests/NAME/values.yaml must
 give the manifest in expected.yaml beside it, or the error in error.txt.`,

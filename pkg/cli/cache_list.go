@@ -13,7 +13,7 @@ func (a *app) cacheList() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List the images and releases in the cache",
+		Short:   "List the bundles, BOMs and releases in the cache",
 		Example: `  lcm cache list`,
 		Args:    arguments(0, 0),
 		RunE: a.action(func(cmd *cobra.Command, client *lcm.Client, _ []string) error {

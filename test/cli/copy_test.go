@@ -207,7 +207,7 @@ func TestImages(t *testing.T) {
 		harness.Layer{MediaType: "application/octet-stream", Data: []byte("other")})
 	harness.Contains(t, user.LCM("bom", "copy", to, "--bom", "all.tar").Stderr, "node:v1.34.0 moves from")
 	harness.Contains(t, user.LCM(append(generate, "--bom", to, "--kubernetes-version", "v1.35.0")...).Stderr,
-		"does not hold the image registry.example/node:v1.35.0")
+		"does not hold the container image registry.example/node:v1.35.0")
 	harness.Contains(t, user.LCM(append(generate, "--bom", "all.tar", "--kubernetes-version", "v1.34.0")...).Stderr,
 		"nodes cannot pull from all.tar")
 }

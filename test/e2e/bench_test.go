@@ -125,6 +125,7 @@ func BenchmarkPeers(b *testing.B) {
 	s.components(b)
 	s.fleets(b)
 	s.plans(b)
+	s.growth(b)
 	s.tanzu(b)
 	s.pull(b)
 }
@@ -140,6 +141,7 @@ func (s *bench) signed(b *testing.B) {
 	bom := strings.TrimSpace(s.LCM("bom", "push", "oci://"+s.registry.Host+"/bom:v1", "--bom", file, "--force").Stdout)
 	authority.sign(bom, signing{})
 	s.Write("config/config.yaml", "trustedRoot: "+s.Path("root.json")+"\nbom: "+bom+"\nverify: "+vendorVerify)
+	defer s.Write("config/config.yaml", "")
 	for _, provider := range []string{"gcp", "aws"} {
 		args, clusterctl := s.generate(provider)
 		race(b, "signed/"+provider, 41, s.lcm(append(args, "demo", "--bom", bom)...), func() { clusterctl("demo") })
@@ -173,7 +175,33 @@ func (s *bench) fleets(b *testing.B) {
 	})
 	s.peak(b, "memory/1", append(args, "demo")...)
 	s.peak(b, "memory/1000", fleet(1000)...)
-	s.peak(b, "memory/10000", fleet(10_000)...)
+	large := fleet(10_000)
+	s.peak(b, "memory/10000", large...)
+
+	folder := func(size int, version string) string {
+		args := fleet(size)
+		args[slices.Index(args, "--kubernetes-version")+1] = version
+		s.Run(s.binary, args...)
+		return args[len(args)-1]
+	}
+	s.peak(b, "memory/validate", "cluster", "validate", large[len(large)-1])
+	s.peak(b, "memory/against", "cluster", "validate", folder(1000, "v1.34.0"), "--against", folder(1000, "v1.33.1"))
+}
+
+// growth compares jobs with smaller ones of their kind.
+func (s *bench) growth(b *testing.B) {
+	releases := func(count int) func() {
+		bom := fmt.Sprintf("{apiVersion: lcm/v1, kind: BOM, spec: {include: [%q], kubernetesReleases: [%s]}}",
+			s.builtin, lines(count, "{version: v1.33.%d},"))
+		return s.lcm("bom", "images", "--bom", s.Write(fmt.Sprint("releases", count, ".yaml"), bom))
+	}
+	race(b, "releases", 3, releases(100), releases(10))
+	resources := func(count int) func() {
+		object := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d, namespace: a}\ndata:\n" + lines(22, "  key%d: a value of some length\n")
+		file := s.Write(fmt.Sprint("resources", count, ".yaml"), lines(count, object))
+		return s.lcm("cluster", "generate", "demo", "-i", "docker", "--bom", s.builtin, "--set-file", "CLUSTER_RESOURCES="+file)
+	}
+	race(b, "resources", 5, resources(6600), resources(660))
 }
 
 func (s *bench) tanzu(b *testing.B) {

@@ -28,7 +28,7 @@ func TestGuideBuildADistribution(t *testing.T) {
 	registry := dockerRegistry(t)
 	user := builtinUser(t).With("REGISTRY=" + registry)
 	before, after, _ := strings.Cut(scriptOf(t, "build-a-distribution.md"), "lcm bom copy corp.tar")
-	user.Run("sh", "-ec", before)
+	runQuietly(user, before)
 	harness.Contains(t, user.Read("demo.yaml"), "owner: payments", "images/v1-34-3", "version: v1.34.3", "kind: ClusterResourceSet")
 	user.Refused("at most 20 machines", "cluster", "generate", "demo", "--bom", "bom.yaml", "--set", "CORP_OWNER=a", "-w", "21")
 
@@ -45,7 +45,7 @@ func TestGuideBuildADistribution(t *testing.T) {
 		}
 	}
 	user.Write("config/config.yaml", user.Read("config/config.yaml")+mirrors)
-	user.With("LCM_BOM=oci://"+registry+"/corp/bom:v1").Run("sh", "-ec", "lcm bom copy corp.tar"+after)
+	runQuietly(user.With("LCM_BOM=oci://"+registry+"/corp/bom:v1"), "lcm bom copy corp.tar"+after)
 	harness.Contains(t, user.Read("review.txt"), "v1.0.0 -> v1.1.0")
 
 	// The copy must hold each image that kubeadm would pull with the generated config.

@@ -41,8 +41,17 @@ func builtinUser(t testing.TB) *harness.User {
 func follow(t *testing.T, guide string) *harness.User {
 	user := builtinUser(t).With("REGISTRY=" + dockerRegistry(t))
 	harness.Check(t, os.CopyFS(user.Path("release"), os.DirFS(corpus(t, "providers", "infrastructure-gcp", "v1.12.0"))))
-	user.Run("sh", "-ec", scriptOf(t, guide))
+	runQuietly(user, scriptOf(t, guide))
 	return user
+}
+
+// runQuietly runs a guide's commands, of which none may warn.
+func runQuietly(user *harness.User, script string) {
+	user.T.Helper()
+	result := user.Run("sh", "-ec", script)
+	for _, line := range regexp.MustCompile(`(?m)^[Ww]arning.*`).FindAllString(result.Stdout+result.Stderr, -1) {
+		user.T.Errorf("the guide gives %s", line)
+	}
 }
 
 func scriptOf(t *testing.T, guide string) string {

@@ -68,7 +68,7 @@ var componentRules = []Rule{
 			r.on(false, deployments[0], "no container is called manager")
 		}
 	})},
-	{ID: "co-image", Fix: "name images with their registry and a tag or digest", check: onComponents(func(s *subject, r reporter) {
+	{ID: "co-image", Fix: "name container images with their registry and a tag or digest", check: onComponents(func(s *subject, r reporter) {
 		for _, deployment := range ofKind(s.Components, kinds.Deployment) {
 			for _, image := range images.Find(deployment) {
 				if !images.IsQualified(image) && !strings.Contains(image, "${") {

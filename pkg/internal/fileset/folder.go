@@ -19,7 +19,7 @@ func FromFolder(dir string) (Set, error) {
 		root, err = filepath.Abs(root)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("folder %s: %w (the source of an image starts with oci://)", dir, fs.ErrNotExist)
+		return nil, fmt.Errorf("folder %s: %w (a source in a registry starts with oci://)", dir, fs.ErrNotExist)
 	}
 	if err != nil {
 		return nil, err

@@ -127,7 +127,7 @@ func unrenderedWarning(provider string, template Template) string {
 	if missing, ok := errors.AsType[*values.MissingError](template.Err); ok {
 		why = "it needs " + message.List(missing.Names())
 	}
-	return fmt.Sprintf("of plan %s of %s, only the images that it spells out are listed: %s", template.Plan, provider, why)
+	return fmt.Sprintf("of plan %s of %s, only the container images that it spells out are listed: %s", template.Plan, provider, why)
 }
 
 // OverlaidComponents returns a provider's components as an installation would have them.

@@ -61,7 +61,7 @@ func (c *Cluster) deriveAll(tkr *bom) {
 	version := tkr.component("kubernetes").Version
 	c.derive(values.KubernetesVersion, version)
 	if c.text(values.KubernetesVersion) != version {
-		c.notify.Warnf("Kubernetes is %s, but the machines' images are those of TKr %s; choose the version with --tkr",
+		c.notify.Warnf("Kubernetes is %s, but the machine images are those of TKr %s; choose the version with --tkr",
 			c.text(values.KubernetesVersion), tkr.Release.Version)
 	}
 	classVersion := strings.ToUpper(c.provider) + "_CLUSTER_CLASS_VERSION"

@@ -62,11 +62,11 @@ func (j *judge) logsStep() message.Hint {
 }
 
 func (j *judge) providerStep() message.Hint {
-	return j.stepWith("check the image, size, quota and credentials at the provider; %s undoes a bad change", "rollback", "RollbackCluster")
+	return j.stepWith("check the machine image, size, quota and credentials at the provider; %s undoes a bad change", "rollback", "RollbackCluster")
 }
 
 func (j *judge) bootStep() message.Hint {
-	return j.stepWith("read the machine's boot log, and correct its commands, files or image; %s undoes a bad change",
+	return j.stepWith("read the machine's boot log, and correct its commands, files or machine image; %s undoes a bad change",
 		"rollback", "RollbackCluster")
 }
 

@@ -40,7 +40,7 @@ func Choose(entries []ocispec.Descriptor) (ocispec.Descriptor, error) {
 		}
 	}
 	if best == 0 {
-		return chosen, errors.New("the index holds no image, at most attestations")
+		return chosen, errors.New("the index holds no artifact, at most attestations")
 	}
 	return chosen, nil
 }
@@ -104,7 +104,7 @@ func Files(manifest ocispec.Manifest, layers []fileset.File) (fileset.Set, error
 		}
 	}
 	if len(unpacker.files) == 0 {
-		return nil, fmt.Errorf("the image holds no files: it has %s, of which these are neither titled nor tar or tar+gzip: %s",
+		return nil, fmt.Errorf("the artifact holds no files: it has %s, of which these are neither titled nor tar or tar+gzip: %s",
 			message.Count(len(layers), "layer"), message.List(slices.Compact(skipped)))
 	}
 	return unwrap(unpacker.files), nil

@@ -21,7 +21,7 @@ func ImagesOf(version string) (Images, error) {
 	}
 	m := minor(fmt.Sprint(parsed.Minor))
 	if parsed.Major != 1 || !m.isKnown() {
-		return Images{}, fmt.Errorf("lcm has no data on kubeadm's images for Kubernetes %d.%d", parsed.Major, parsed.Minor)
+		return Images{}, fmt.Errorf("lcm has no data on kubeadm's container images for Kubernetes %d.%d", parsed.Major, parsed.Minor)
 	}
 	tag := func(name string) string {
 		value, _ := m.lookup(kubeadm, imageFact, name)
