@@ -19,8 +19,8 @@ linters:
     presets:
       - std-error-handling
     rules:
-      # Real templates still use v1beta1, so the tests' webhooks must serve it.
-      - path: test/controllers/main.go
+      # Real templates still use v1beta1, so the webhooks must take it.
+      - path: test/controllers/main.go|validate/webhook_kinds.go
         text: 'SA1019: .*/v1beta1" is deprecated'
 formatters:
   enable:

@@ -34,7 +34,8 @@ which then works as --bom. Run the command again to take up an interrupted copy.
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Images, "images", false, "also carry the container images that \"bom images\" lists")
-	cmd.Flags().StringSliceVar(&options.Platforms, "platform", nil, "carry container images only for these `PLATFORMS`, such as linux/amd64")
+	cmd.Flags().StringSliceVar(&options.Platforms, "platform", nil,
+		"carry container images only for these `PLATFORMS`, such as linux/amd64")
 	cmd.Flags().StringVar(&options.Since, "since", "", "leave out of the file the layers that this earlier `COPY` has")
 	given.addValues(cmd)
 	versionsFlag(cmd, &options.KubernetesVersions)

@@ -59,7 +59,8 @@ func (o *reviewFlags) show(cmd *cobra.Command, changes []lcm.Change) error {
 			if change.Change == "changed" {
 				detail = change.From + " -> " + change.To
 			}
-			row(cmp.Or(change.Risk, "-"), cmp.Or(change.Provider, "-"), change.Change, change.Subject, strings.Trim(change.Name+": "+detail, ": "))
+			row(cmp.Or(change.Risk, "-"), cmp.Or(change.Provider, "-"), change.Change, change.Subject,
+				strings.Trim(change.Name+": "+detail, ": "))
 		}
 	}
 	if len(changes) == 0 {

@@ -20,7 +20,7 @@ func (c *Client) ListImages(ctx context.Context, given Values) ([]Image, error) 
 	return c.ListImagesFor(ctx, given)
 }
 
-// ListImagesFor is ListImages with kubeadm's container images for some versions of Kubernetes, in the place of those for the BOM's releases.
+// ListImagesFor is ListImages with kubeadm's container images for some versions of Kubernetes, and not for the BOM's releases.
 func (c *Client) ListImagesFor(ctx context.Context, given Values, kubernetesVersions ...string) ([]Image, error) {
 	return withBOM(ctx, c, given.load, func(call *call, g *generate.Generator) ([]Image, error) {
 		found, err := g.Images(ctx, call.inputs.Sources, kubernetesVersions)

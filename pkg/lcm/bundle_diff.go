@@ -41,6 +41,8 @@ func (c *Client) DiffBundles(ctx context.Context, from, to BundleSource) ([]Chan
 			return nil, fmt.Errorf("%s and %s are two providers, and not two versions of one", sides[0].Name, sides[1].Name)
 		}
 		changes, err := review.Provider(ctx, generators[0], generators[1], sides[0].Name)
-		return publicChanges(slices.DeleteFunc(changes, func(change review.Change) bool { return slices.Contains([]string{"source", "pin"}, change.Subject) }), err)
+		return publicChanges(slices.DeleteFunc(changes, func(change review.Change) bool {
+			return slices.Contains([]string{"source", "pin"}, change.Subject)
+		}), err)
 	})
 }

@@ -27,7 +27,8 @@ func publish(t *testing.T) *published {
 }
 
 func (p *published) push(folder, repository string, more ...string) string {
-	return strings.TrimSpace(p.LCM(append([]string{"bundle", "push", folder, "oci://" + p.registry.Host + "/" + repository}, more...)...).Stdout)
+	args := []string{"bundle", "push", folder, "oci://" + p.registry.Host + "/" + repository}
+	return strings.TrimSpace(p.LCM(append(args, more...)...).Stdout)
 }
 
 // bom writes a BOM in which core is pinned and acme is not, with more fields for acme.

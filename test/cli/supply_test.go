@@ -25,7 +25,8 @@ func TestRotatedKeysAndSignedIncludes(t *testing.T) {
 		return user.Write("bom.yaml", "{apiVersion: lcm/v1, kind: BOM, spec: {"+spec+"}}")
 	}
 	entry := func(fields string) string {
-		return write(fmt.Sprintf("providers: [{name: infrastructure-acme, version: v1.0.0, %s}]", strings.ReplaceAll(fields, "SOURCE", bundle)))
+		return write(fmt.Sprintf("providers: [{name: infrastructure-acme, version: v1.0.0, %s}]",
+			strings.ReplaceAll(fields, "SOURCE", bundle)))
 	}
 	user.Write("top/provider.yaml", "{apiVersion: lcm/v1, kind: Provider}")
 	for fields, failure := range map[string]string{
@@ -45,7 +46,8 @@ func TestRotatedKeysAndSignedIncludes(t *testing.T) {
 			user.Refused(failure, pull...)
 		}
 	}
-	user.Write("top/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, spec: {base: {source: '"+bundle+"', verify: {keys: [../old.pub]}}}}")
+	user.Write("top/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, spec: {base: {source: '"+bundle+
+		"', verify: {keys: [../old.pub]}}}}")
 	user.Refused("not signed with the given public key", "provider", "pull", "--bom", entry("source: top, base: {source: 'SOURCE'}"))
 	base := strings.TrimSpace(user.LCM("bom", "push", "oci://"+registry.Host+"/base:v1", "--bom",
 		entry("source: 'SOURCE', verify: {keys: [old.pub, next.pub]}")).Stdout)

@@ -38,7 +38,8 @@ func (s *story) wantInCluster(want string) {
 	s.t.Helper()
 	got := ""
 	for _, name := range []string{"a", "b", "c"} {
-		if s.Try("kubectl", "--kubeconfig", "demo.kubeconfig", "get", "--raw", "/api/v1/namespaces/kube-system/configmaps/"+name).Code == 0 {
+		if s.Try("kubectl", "--kubeconfig", "demo.kubeconfig", "get", "--raw",
+			"/api/v1/namespaces/kube-system/configmaps/"+name).Code == 0 {
 			got += name
 		}
 	}
@@ -53,7 +54,8 @@ func (s *story) followAddon() {
 		text := "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: kube-system}, stringData: {a: s3cret-" + version + "}}"
 		for _, name := range names {
 			text += "\n---\n" +
-				fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: kube-system}, data: {mode: %s}}", name, setting)
+				fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: kube-system}, data: {mode: %s}}", name,
+					setting)
 		}
 		s.Write("net/resources/all.yaml", text)
 		s.Write("net/provider.yaml", "{apiVersion: lcm/v1, kind: Provider, spec: {activatedBy: [WITH_NET]}}")
@@ -85,7 +87,8 @@ func (s *story) followAddon() {
 	publish("v1.2.0", "third", "a")
 	s.Write("net/resources/bad.yaml", "{apiVersion: acme.example/v1, kind: Widget, metadata: {name: w, namespace: default}}")
 	failed := s.Try("lcm", s.on("apply", "--reuse-values", "-y", "--timeout", "20s")...)
-	harness.Contains(s.t, fmt.Sprint(failed.Code, " ", failed.Stderr), "1 Waiting", "timed out waiting for the add-on net, with 0 of 1 applied")
+	harness.Contains(s.t, fmt.Sprint(failed.Code, " ", failed.Stderr), "1 Waiting",
+		"timed out waiting for the add-on net, with 0 of 1 applied")
 	s.wantInCluster("ac")
 	s.Refused("Widget", s.on("wait", "--timeout", "20s")...)
 	s.wantAddons("net v1.2.0 failed")
@@ -110,7 +113,8 @@ func (s *story) followChart() {
 	s.Refused("run `lcm management-cluster apply --addon helm`", calico...)
 	for _, object := range harness.Objects(s.t, s.LCM("management-cluster", "generate", "--set", "ENABLE_CALICO=true").Stdout) {
 		// Without its controller, the provider's webhooks would refuse everything.
-		if object.GetName() == "addon-helm" || strings.HasPrefix(object.GetName(), "helm") && object.GetKind() == "CustomResourceDefinition" {
+		if object.GetName() == "addon-helm" ||
+			strings.HasPrefix(object.GetName(), "helm") && object.GetKind() == "CustomResourceDefinition" {
 			unstructured.RemoveNestedField(object.Object, "spec", "conversion")
 			object.SetNamespace(map[bool]string{true: s.namespace}[object.GetNamespace() != ""])
 			s.Run("kubectl", "create", "-f", s.Write("helm.json", asJSON(s.t, object)))

@@ -61,7 +61,8 @@ func TestBuiltinAddons(t *testing.T) {
 		harness.Contains(t, got, want...)
 		if provider == "openstack" {
 			data := server.accepts(t, payloadsOf(t, manifest))[0].Object["data"].(map[string]any)
-			harness.Contains(t, string(harness.Must(base64.StdEncoding.DecodeString(data["cloud.conf"].(string)))(t)), "use-clouds=true", `cloud="`)
+			harness.Contains(t, string(harness.Must(base64.StdEncoding.DecodeString(data["cloud.conf"].(string)))(t)), "use-clouds=true",
+				`cloud="`)
 		}
 	}
 	user.Refused("managed clusters bring their own", eks.args(t, "ENABLE_CALICO=true")...)
@@ -79,7 +80,8 @@ func TestMachineImageOfARelease(t *testing.T) {
 		provider, plan, image string
 		count                 int
 	}{
-		{"aws", "default", "ami-kubeadm", 2}, {"aws", "machinepool", "ami-kubeadm", 2}, {"aws", "eks", "ami-eks", 1}, {"aws", "flatcar", "", 0},
+		{"aws", "default", "ami-kubeadm", 2}, {"aws", "machinepool", "ami-kubeadm", 2}, {"aws", "eks", "ami-eks", 1},
+		{"aws", "flatcar", "", 0},
 		{"azure", "default", "/images/linux", 2}, {"azure", "machinepool-windows", "/images/linux", 2}, {"azure", "aks", "", 0},
 	} {
 		args := append(stack{provider: c.provider, plan: c.plan, version: "v1.33"}.args(t), "--skip-rule", "boot")

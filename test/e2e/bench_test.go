@@ -197,7 +197,8 @@ func (s *bench) growth(b *testing.B) {
 	}
 	race(b, "releases", 3, releases(100), releases(10))
 	resources := func(count int) func() {
-		object := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d, namespace: a}\ndata:\n" + lines(22, "  key%d: a value of some length\n")
+		object := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d, namespace: a}\ndata:\n" +
+			lines(22, "  key%d: a value of some length\n")
 		file := s.Write(fmt.Sprint("resources", count, ".yaml"), lines(count, object))
 		return s.lcm("cluster", "generate", "demo", "-i", "docker", "--bom", s.builtin, "--set-file", "CLUSTER_RESOURCES="+file)
 	}

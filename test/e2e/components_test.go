@@ -75,7 +75,8 @@ func TestComponentsAgreeWithTheServer(t *testing.T) {
 	}
 	kinds := []string{
 		"Deployment", "Deployment", "Deployment", "CustomResourceDefinition", "CustomResourceDefinition", "CustomResourceDefinition",
-		"Service", "ClusterRole", "Role", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"Service", "ClusterRole", "Role", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration",
+		"ValidatingWebhookConfiguration",
 	}
 	const changes = 400
 	random, hows := rand.New(rand.NewPCG(28, 1)), []string{}

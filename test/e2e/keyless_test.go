@@ -47,7 +47,8 @@ func (s sigstore) root(certificateLogs map[string]*root.TransparencyLog) string 
 	for id, log := range logs {
 		log.ID, log.ValidityPeriodEnd = harness.Must(hex.DecodeString(id))(s.t), time.Time{}
 	}
-	trusted := harness.Must(root.NewTrustedRoot(root.TrustedRootMediaType01, s.FulcioCertificateAuthorities(), certificateLogs, nil, logs))(s.t)
+	authorities := s.FulcioCertificateAuthorities()
+	trusted := harness.Must(root.NewTrustedRoot(root.TrustedRootMediaType01, authorities, certificateLogs, nil, logs))(s.t)
 	return string(harness.Must(trusted.MarshalJSON())(s.t))
 }
 
@@ -78,7 +79,8 @@ func (s sigstore) sign(pushed string, how signing) {
 			`"type":"cosign container image signature"},"optional":null}`, cmp.Or(how.digest, digest))
 		signature, text := encode(sign(payload)), harness.Must(cryptoutils.MarshalCertificateToPEM(certificate))(t)
 		annotations := map[string]string{"dev.cosignproject.cosign/signature": signature, "dev.sigstore.cosign/certificate": string(text)}
-		entry, stamp := promise(fmt.Appendf(nil, `{"apiVersion":"0.0.1","kind":"hashedrekord","spec":{"data":{"hash":{"algorithm":"sha256",`+
+		entry, stamp := promise(fmt.Appendf(nil, `{"apiVersion":"0.0.1","kind":"hashedrekord",`+
+			`"spec":{"data":{"hash":{"algorithm":"sha256",`+
 			`"value":"%x"}},"signature":{"content":%q,"publicKey":{"content":%q}}}}`, sha256.Sum256(payload), signature, encode(text)))
 		if !how.isUnlogged {
 			annotations["dev.sigstore.cosign/bundle"] = asJSON(t, map[string]any{"SignedEntryTimestamp": stamp, "Payload": entry})
@@ -94,7 +96,8 @@ func (s sigstore) sign(pushed string, how signing) {
 	envelope := &dsse.Envelope{PayloadType: payloadType, Payload: encode(statement), Signatures: []dsse.Signature{{Sig: encode(signature)}}}
 	entries := ""
 	if !how.isUnlogged {
-		body := harness.Must(s.GenerateTlogEntry(certificate, envelope, signature, logged, false))(t).TransparencyLogEntry().GetCanonicalizedBody()
+		generated := harness.Must(s.GenerateTlogEntry(certificate, envelope, signature, logged, false))(t)
+		body := generated.TransparencyLogEntry().GetCanonicalizedBody()
 		proof := harness.Must(s.GetInclusionProof(body))(t)
 		_, stamp := promise(body)
 		entries = fmt.Sprintf(`{"logId": {"keyId": %q}, "kindVersion": {"kind": "dsse", "version": "0.0.1"}, "integratedTime": "%d",

@@ -47,7 +47,8 @@ func TestTalosReadsItsPatches(t *testing.T) {
 	t.Parallel()
 	user := stackUser(t)
 	objects := harness.Objects(t, user.LCM(talos.args(t,
-		"NODE_HTTPS_PROXY=http://proxy.test:3128", "REGISTRY_MIRROR=mirror.test/v2/cache", "REGISTRY_CA="+certificate, "NTP_SERVERS=time.test",
+		"NODE_HTTPS_PROXY=http://proxy.test:3128", "REGISTRY_MIRROR=mirror.test/v2/cache", "REGISTRY_CA="+certificate,
+		"NTP_SERVERS=time.test",
 		"ENABLE_AUDIT_LOGGING=true", "APISERVER_EXTRA_ARGS=oidc-ca-file=/var/lib/ca.pem;event-ttl=1h",
 		`NODE_FILES=[{path: /var/lib/ca.pem, content: "on: {{ x }}\r\n", permissions: "644"}]`,
 		"NODE_POOLS=[{name: gpu, labels: {team: 'true'}, taints: ['gpu=1:NoSchedule']}]")...).Stdout)
@@ -57,7 +58,8 @@ func TestTalosReadsItsPatches(t *testing.T) {
 	}
 	plane := harness.At(harness.OfKind(objects, "TalosControlPlane")[0].Object, "spec.controlPlaneConfig.controlplane")
 	harness.Contains(t, readConfig(user, "talos", asJSON(t, plane)), append(onNodes,
-		`"event-ttl":["1h"]`, `"v":["2"]`, `"VolumeMountPath":"/var/lib/ca.pem","VolumeReadOnly":true`, `"omitStages":["RequestReceived"]`)...)
+		`"event-ttl":["1h"]`, `"v":["2"]`, `"VolumeMountPath":"/var/lib/ca.pem","VolumeReadOnly":true`,
+		`"omitStages":["RequestReceived"]`)...)
 	pool := harness.At(harness.OfKind(objects, "TalosConfigTemplate")[1].Object, "spec.template.spec")
 	harness.Contains(t, readConfig(user, "talos", asJSON(t, pool)), append(onNodes,
 		`"labels":{"own":"label","team":"true"}`, `"registerWithTaints":[{"effect":"NoSchedule","key":"gpu","value":"1"}]`)...)
@@ -72,7 +74,8 @@ func TestK3sReadsItsFiles(t *testing.T) {
 	n := nodeOf(t, objects, "KThreesControlPlane", "spec.kthreesConfigSpec", "preK3sCommands")
 	harness.Contains(t, readConfig(user, "registries", n.Read("etc/rancher/k3s/registries.yaml")),
 		`"*":{"endpoint":["https://mirror.test:5000"]`, `"own.example":{"endpoint":["https://own-mirror.example"]`,
-		`"mirror.test:5000":{"auth":{"username":"me","password":"{{p:\"w"`, `"own-mirror.example":{"auth":null,"tls":{"ca_file":"/etc/rancher/`)
+		`"mirror.test:5000":{"auth":{"username":"me","password":"{{p:\"w"`,
+		`"own-mirror.example":{"auth":null,"tls":{"ca_file":"/etc/rancher/`)
 	harness.Check(t, yaml.UnmarshalStrict([]byte(n.Read("etc/rancher/k3s/audit-policy.yaml")), new(auditv1.Policy)))
 
 	n.Write("etc/rancher/k3s/config.yaml", "server: https://api.test:6443\ntls-san:\n- 192.0.2.1\ntoken: not-a-host\n")
@@ -81,7 +84,8 @@ func TestK3sReadsItsFiles(t *testing.T) {
 	// The installer is the next command, and a second run must change nothing.
 	seen := n.run(commands + "\n" + commands + "\nenv").Stdout
 	harness.Contains(t, seen, "HTTPS_PROXY=http://me:a$b'c@proxy.test:3128\n", "10.43.0.0/16,api.test,192.0.2.1,10.1.2.3/24\n")
-	if got := strings.Fields(n.Read("etc/chrony.conf")); strings.Join(got, " ") != "pool own.test server a.test iburst server b.test iburst" {
+	got := strings.Fields(n.Read("etc/chrony.conf"))
+	if strings.Join(got, " ") != "pool own.test server a.test iburst server b.test iburst" {
 		t.Errorf("chrony has %q", got)
 	}
 	harness.Contains(t, n.Read("run/systemctl"), "restart chronyd", "daemon-reload")
@@ -152,7 +156,8 @@ func TestStacksPullFromACopy(t *testing.T) {
 	} {
 		harness.Contains(t, understood, `"docker.io":{`, `["`+endpoint+`"]`)
 	}
-	response := harness.Must(http.Get(endpoint + "/rancher/rke2-runtime/tags/list?ns=docker.io"))(t)
+	response, err := http.Get(endpoint + "/rancher/rke2-runtime/tags/list?ns=docker.io")
+	harness.Check(t, err)
 	defer response.Body.Close()
 	harness.Contains(t, string(harness.Must(io.ReadAll(response.Body))(t)), `"v1"`)
 }

@@ -58,7 +58,8 @@ func TestWebhooks(t *testing.T) {
 					refused++
 				}
 			}
-			if t.Logf("%s of %s: both refuse %d of %d", operation, version, refused, changes); refused < changes/4 || refused > changes*9/10 {
+			t.Logf("%s of %s: both refuse %d of %d", operation, version, refused, changes)
+			if refused < changes/4 || refused > changes*9/10 {
 				t.Error("the changes are too one-sided to show much")
 			}
 		}

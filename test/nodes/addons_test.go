@@ -65,7 +65,8 @@ func TestAddonsInAnAirGap(t *testing.T) {
 	const namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: second}}\n"
 
 	user := release("v1", "provider", "add", publish("net", "v1.0.0", string(harness.Must(os.ReadFile(r.CNI))(t))))
-	user.LCM("cluster", "apply", "demo", "-i", "docker", "-f", r.Values, "--set-file", "REGISTRY_CA="+inside.CA, "--wait", "--timeout", "8m")
+	user.LCM("cluster", "apply", "demo", "-i", "docker", "-f", r.Values, "--set-file", "REGISTRY_CA="+inside.CA, "--wait", "--timeout",
+		"8m")
 	user.LCM("cluster", "wait", "demo", "--for", "available", "--timeout", "4m")
 	harness.Contains(t, inCluster("get", "daemonset/net", "-o", "jsonpath={..image}"), inside.Host+"/inside/bom/lcm.test/net:1")
 	containers := r.containersOf("demo")

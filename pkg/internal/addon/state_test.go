@@ -68,7 +68,8 @@ func TestSetStatus(t *testing.T) {
 		if c.isMissing {
 			payloads[objects[3].Key()] = nil
 		}
-		if got := SetStatus(objects[0], objects[1], objects[2], payloads); got.State != c.want || (got.Reason == "") != (c.want == Applied) {
+		if got := SetStatus(objects[0], objects[1], objects[2], payloads); got.State != c.want ||
+			(got.Reason == "") != (c.want == Applied) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}

@@ -48,7 +48,8 @@ func imageRedirector(bom *resolve.BOM, settings *config.Config, notifier *messag
 		switch {
 		case len(copies) == 0:
 		case copies[0].IsArchive():
-			notifier.Warnf("nodes cannot pull from %s, so container images keep their names; copy it to a registry with `lcm bom copy`", copies[0])
+			notifier.Warnf("nodes cannot pull from %s, so container images keep their names; copy it to a registry with `lcm bom copy`",
+				copies[0])
 		default:
 			notifier.Warnf("the copy %s does not hold the container image %s", copies[0], image)
 		}

@@ -35,7 +35,9 @@ func TestImageRenamer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got, warned := "", false
-			notifier := &message.Notifier{OnWarning: func(text string) { warned = strings.Contains(text, "does not hold the container image") }}
+			notifier := &message.Notifier{OnWarning: func(text string) {
+				warned = strings.Contains(text, "does not hold the container image")
+			}}
 			if rename := ImageRenamer(&resolve.BOM{Copies: test.copies}, &config.Config{Mirrors: test.mirrors}, notifier); rename != nil {
 				got = rename(image)
 			}

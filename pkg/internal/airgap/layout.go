@@ -19,7 +19,9 @@ import (
 )
 
 // writeLayout writes only what the artifacts name, and no times, so the same plan gives the same bytes.
-func writeLayout(ctx context.Context, out io.Writer, staged content.Fetcher, artifacts []fetch.Artifact, omitted map[digest.Digest]bool) error {
+func writeLayout(ctx context.Context, out io.Writer, staged content.Fetcher, artifacts []fetch.Artifact,
+	omitted map[digest.Digest]bool,
+) error {
 	w := layoutWriter{tar: tar.NewWriter(out), staged: staged, written: map[digest.Digest]bool{}}
 	maps.Copy(w.written, omitted)
 	index := ocispec.Index{Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageIndex}

@@ -43,7 +43,8 @@ func (p *CopyPlan) onPlatforms(ctx context.Context, artifacts []fetch.Artifact, 
 		return !slices.ContainsFunc(platforms, func(wanted ocispec.Platform) bool { return isFor(child, wanted) })
 	})
 	for _, wanted := range platforms {
-		if len(index.Manifests) > 0 && !slices.ContainsFunc(index.Manifests, func(child ocispec.Descriptor) bool { return isFor(child, wanted) }) {
+		if len(index.Manifests) > 0 &&
+			!slices.ContainsFunc(index.Manifests, func(child ocispec.Descriptor) bool { return isFor(child, wanted) }) {
 			p.fetcher.Notify.Warnf("%s has nothing for %s", image.Name, path.Join(wanted.OS, wanted.Architecture, wanted.Variant))
 		}
 	}

@@ -68,15 +68,16 @@ var componentRules = []Rule{
 			r.on(false, deployments[0], "no container is called manager")
 		}
 	})},
-	{ID: "co-image", Fix: "name container images with their registry and a tag or digest", check: onComponents(func(s *subject, r reporter) {
-		for _, deployment := range ofKind(s.Components, kinds.Deployment) {
-			for _, image := range images.Find(deployment) {
-				if !images.IsQualified(image) && !strings.Contains(image, "${") {
-					r.on(false, deployment, "image %s is not fully qualified", image)
+	{ID: "co-image", Fix: "name container images with their registry and a tag or digest",
+		check: onComponents(func(s *subject, r reporter) {
+			for _, deployment := range ofKind(s.Components, kinds.Deployment) {
+				for _, image := range images.Find(deployment) {
+					if !images.IsQualified(image) && !strings.Contains(image, "${") {
+						r.on(false, deployment, "image %s is not fully qualified", image)
+					}
 				}
 			}
-		}
-	})},
+		})},
 	{ID: "co-label", Fix: "label every object " + label.ProviderKey + ": NAME", check: onComponents(func(s *subject, r reporter) {
 		others := slices.DeleteFunc(slices.Clone(s.Components), func(object *manifest.Object) bool {
 			return object.GetLabels()[label.ProviderKey] == s.Bundle.Name

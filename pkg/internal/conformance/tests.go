@@ -98,7 +98,7 @@ func (t bundleTest) run(ctx context.Context, update bool) error {
 		if err := t.compareError(text); err == nil || !update {
 			return err
 		}
-		t.g.Notify.Warnf("the test %s now expects this error: %s", path.Base(t.dir), text)
+		t.g.Notify.Warnf("%sthe test %s now expects this error: %s", message.NotePrefix, path.Base(t.dir), text)
 		return t.write(ctx, layout.TestError, []byte(text+"\n"), false)
 	}
 	if err := t.compareObjects(objects); err == nil || !update {

@@ -48,7 +48,8 @@ func isSourceFault(err error) bool {
 // SourceError explains a failure to read the artifact.
 func (a Artifact) SourceError(err error) error {
 	if a.isArchived && errors.Is(err, errdef.ErrNotFound) {
-		return fmt.Errorf("%s: %w; if it continues an earlier copy, put that one into the same repository first: %w", a.Name, ErrPartial, err)
+		return fmt.Errorf("%s: %w; if it continues an earlier copy, put that one into the same repository first: %w", a.Name, ErrPartial,
+			err)
 	}
 	return fmt.Errorf("%s: %w", a.Name, err)
 }

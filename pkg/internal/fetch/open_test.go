@@ -48,8 +48,10 @@ func TestOpen(t *testing.T) {
 		"an unknown scheme":   {request: Request{Source: "other://a"}, wantErr: "unknown scheme other://"},
 		"an unknown built-in": {request: Request{Source: "builtin://acme"}, wantErr: "no such built-in bundle"},
 		"a password":          {request: Request{Source: "oci://me:word@acme.example/a:v1"}, wantErr: "holds a user or password"},
-		"a key for no image":  {request: Request{Source: "acme://a", Signers: SignersOf("cosign.pub", nil)}, wantErr: "only what is in a registry"},
-		"absent from a copy":  {request: Request{Source: image, Via: &Copy{}}, wantErr: "does not hold " + image},
+		"a key for no image": {
+			request: Request{Source: "acme://a", Signers: SignersOf("cosign.pub", nil)}, wantErr: "only what is in a registry",
+		},
+		"absent from a copy": {request: Request{Source: image, Via: &Copy{}}, wantErr: "does not hold " + image},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -86,7 +86,8 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, signers Signers,
 	case err != nil:
 		return "", fmt.Errorf("cannot check the signature: %w", err)
 	case len(artifacts) == 1:
-		return "", fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy it with its signatures", v.image, ErrUnsigned, v.subject)
+		return "", fmt.Errorf("%s: %w: %s is not signed; run `cosign sign`, or copy it with its signatures", v.image, ErrUnsigned,
+			v.subject)
 	}
 	return "", v.refusal()
 }
@@ -142,7 +143,8 @@ func (v *verification) find(ctx context.Context, proofs []signature.Proof, fresh
 func (v *verification) refusal() error {
 	wanted := "with the given public key; check the key with the publisher"
 	if len(v.identities) > 0 {
-		wanted = strings.Join(append([]string{"by anyone that verify names"}, slices.Compact(slices.Sorted(slices.Values(v.faults)))...), "\n  ")
+		faults := slices.Compact(slices.Sorted(slices.Values(v.faults)))
+		wanted = strings.Join(append([]string{"by anyone that verify names"}, faults...), "\n  ")
 	}
 	return fmt.Errorf("%s: %w: %s is not signed %s", v.image, ErrUnsigned, v.subject, wanted)
 }

@@ -26,14 +26,16 @@ func tufFiles(t *testing.T, expires time.Time) map[string][]byte {
 	public, private, _ := ed25519.GenerateKey(nil)
 	key, _ := metadata.KeyFromPublicKey(public)
 	signer, _ := signers.LoadED25519Signer(private)
-	root, targets, snapshot, timestamp := metadata.Root(expires), metadata.Targets(expires), metadata.Snapshot(expires), metadata.Timestamp(expires)
+	root, targets, snapshot, timestamp := metadata.Root(expires), metadata.Targets(expires), metadata.Snapshot(expires),
+		metadata.Timestamp(expires)
 	root.Signed.ConsistentSnapshot = false
 	for role := range root.Signed.Roles {
 		_ = root.Signed.AddKey(key, role)
 	}
 	files := map[string][]byte{}
 	files["/targets/trusted_root.json"], _ = data.TrustedRoot(t, "public-good.json").MarshalJSON()
-	targets.Signed.Targets["trusted_root.json"], _ = metadata.TargetFile().FromBytes("trusted_root.json", files["/targets/trusted_root.json"])
+	targets.Signed.Targets["trusted_root.json"], _ = metadata.TargetFile().FromBytes("trusted_root.json",
+		files["/targets/trusted_root.json"])
 	for name, role := range map[string]interface {
 		Sign(signers.Signer) (*metadata.Signature, error)
 		ToBytes(bool) ([]byte, error)
@@ -65,7 +67,8 @@ func TestPublicRoot(t *testing.T) {
 		defer f.Close()
 		f.sigstore = func() signature.Repository { return repository }
 		_, err := f.trustedRoot(t.Context(), nil, fresh)
-		if (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) || (f.UsedRoot() == nil) != (err != nil) {
+		if (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) ||
+			(f.UsedRoot() == nil) != (err != nil) {
 			t.Errorf("got %v, want %q", err, failure)
 		}
 		if asked := requests.Swap(0) > 0; asked != asks {

@@ -37,7 +37,8 @@ func (g *Generator) redirectKubeadm(objects []*manifest.Object) {
 		wanted, _ := boot.ImagesOf(version) // a version without data has no tags, and no copy has its images
 		to := g.repositoriesFor(wanted)
 		if hasCopy && to.kubernetes == boot.Repository {
-			g.Notify.Warnf("the copy lacks kubeadm's container images for Kubernetes %s, so nodes will pull them from %s", version, boot.Repository)
+			g.Notify.Warnf("the copy lacks kubeadm's container images for Kubernetes %s, so nodes will pull them from %s", version,
+				boot.Repository)
 		}
 		if to != upstream {
 			to.write(object, at, wanted)

@@ -40,7 +40,8 @@ func (g *Generator) keepAddons(cluster Cluster) {
 	isSecret := func(object *manifest.Object) bool { return object.GroupKind() == kinds.Secret }
 	for _, a := range cluster.Addons {
 		if slices.ContainsFunc(a.Objects, isSecret) || len(render.Exposures(a.Objects, cluster.Request.Set.Used())) > 0 {
-			g.Notify.Warnf("the add-on %s holds a secret, so all its objects are left out; supply the Secrets *-addon-%[1]s-part-* too", a.Name)
+			g.Notify.Warnf("the add-on %s holds a secret, so all its objects are left out; supply the Secrets *-addon-%[1]s-part-* too",
+				a.Name)
 		} else {
 			a.IntoConfigMaps(cluster.Objects)
 		}

@@ -47,7 +47,8 @@ type renderedAddon struct {
 func (b *build) addAddons(ctx context.Context, isTrial bool) error {
 	cluster := contract.ClusterIn(b.result.Objects)
 	all, err := syncx.Map(syncx.Cores(), b.resources, func(pass *yttplan.Pass) (r renderedAddon, err error) {
-		bundle := b.result.Bundles[slices.IndexFunc(b.result.Bundles, func(bundle *resolve.Bundle) bool { return bundle.Name == pass.Name })]
+		isOwner := func(bundle *resolve.Bundle) bool { return bundle.Name == pass.Name }
+		bundle := b.result.Bundles[slices.IndexFunc(b.result.Bundles, isOwner)]
 		r.Name, r.Version = label.Short(bundle.Name), bundle.Version
 		if pass, err = b.sources.withLibrary(ctx, pass, b.plan.bundle, b.result.Objects); err != nil {
 			return r, err

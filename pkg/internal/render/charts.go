@@ -44,7 +44,8 @@ func (r *Inspector) Charts(ctx context.Context, provider *resolve.Provider, set 
 	for _, bundle := range bundles {
 		overlaid, err := r.overlayAnyPlan(ctx, bundle, inspection, given)
 		if err != nil {
-			r.notify.Warnf("the charts of %s for %s cannot be listed: %s", bundle.Name, label.Short(provider.Name), message.ForCommandLine(err))
+			r.notify.Warnf("the charts of %s for %s cannot be listed: %s", bundle.Name, label.Short(provider.Name),
+				message.ForCommandLine(err))
 		}
 		objects = append(objects, overlaid...)
 	}

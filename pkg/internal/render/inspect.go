@@ -174,7 +174,9 @@ func (r *Inspector) inspectOverlays(ctx context.Context, inspection *Inspection,
 // exampleFixed returns what lcm gives to every pass of a cluster, for a pass that runs without one.
 func exampleFixed(provider string) map[string]values.Value {
 	fixed := map[string]values.Value{}
-	texts := map[string]string{values.ClusterName: "example", values.Namespace: "default", providerName: provider, providerVersion: "v0.0.0"}
+	texts := map[string]string{
+		values.ClusterName: "example", values.Namespace: "default", providerName: provider, providerVersion: "v0.0.0",
+	}
 	for name, text := range texts {
 		fixed[name] = values.Value{Text: text, Source: values.Default}
 	}

@@ -37,7 +37,8 @@ func (p *Provider) withPins(file string, top bom.Entry, repin Repin) (*Provider,
 	case p.Version == top.Version && isSamePlace(p.Source, top.Source) &&
 		agree(p.Digest, top.Digest) && agree(own.Source, given.Source) && agree(own.Digest, given.Digest):
 		with.Digest, with.Files = cmp.Or(p.Digest, top.Digest), cmp.Or(p.Files, top.Files)
-		own.Source, own.Digest, own.Files = cmp.Or(own.Source, given.Source), cmp.Or(own.Digest, given.Digest), cmp.Or(own.Files, given.Files)
+		own.Source, own.Digest, own.Files = cmp.Or(own.Source, given.Source), cmp.Or(own.Digest, given.Digest),
+			cmp.Or(own.Files, given.Files)
 	case repin == KeepPins:
 		return nil, staleError(file, top)
 	}

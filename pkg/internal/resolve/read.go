@@ -46,7 +46,8 @@ func (l *loading) read(ctx context.Context, request fetch.Request) (Document, er
 		return Document{}, fmt.Errorf("a BOM is a file, oci://REF or %s, not a web address", source.BuiltinBOM)
 	case request.Signers != "" && !CanBeSigned(from):
 		return Document{}, fmt.Errorf("the BOM %s has no signature to check with the key: "+
-			"only one in a registry, or a copy of one, can be signed; a file can give an include a key of its own, as {source: …, verify: …}", from)
+			"only one in a registry, or a copy of one, can be signed; "+
+			"a file can give an include a key of its own, as {source: …, verify: …}", from)
 	case isFile:
 		if info, err := os.Stat(from); err == nil && info.IsDir() {
 			from = filepath.Join(from, BOMFile)

@@ -39,7 +39,9 @@ func (x *index) addressClaims() map[*check]claim {
 			}
 		})
 		for pool, count := range perMachine {
-			claims[pool] = claim{steady: claims[pool].steady + count*int(replicas), surge: max(claims[pool].surge, count*group.surge(int(replicas)))}
+			claims[pool] = claim{
+				steady: claims[pool].steady + count*int(replicas), surge: max(claims[pool].surge, count*group.surge(int(replicas))),
+			}
 		}
 	}
 	return claims
@@ -48,7 +50,8 @@ func (x *index) addressClaims() map[*check]claim {
 // surge returns the number of machines that a rollout adds before it deletes one.
 func (c *check) surge(replicas int) int {
 	path := c.at(manifest.Path{"spec", "rollout", "strategy", "rollingUpdate", "maxSurge"},
-		manifest.Path{"spec", "strategy", "rollingUpdate", "maxSurge"}, manifest.Path{"spec", "rolloutStrategy", "rollingUpdate", "maxSurge"})
+		manifest.Path{"spec", "strategy", "rollingUpdate", "maxSurge"},
+		manifest.Path{"spec", "rolloutStrategy", "rollingUpdate", "maxSurge"})
 	if path == nil {
 		return 1
 	}
@@ -68,8 +71,9 @@ func (c *check) addressPool(x *index) {
 		c.report(Error, RuleNetwork, "spec.addresses", fmt.Sprintf("some machines would never start, since they need %d addresses and "+
 			"the pool has %d", wanted.steady, free)).Fix = "add addresses"
 	case free < wanted.steady+wanted.surge:
-		c.report(Warning, RuleNetwork, "spec.addresses", fmt.Sprintf("a rollout would hang, since it needs %d addresses and the pool has %d",
-			wanted.steady+wanted.surge, free)).Fix = "add addresses, or set maxSurge to 0"
+		c.report(Warning, RuleNetwork, "spec.addresses",
+			fmt.Sprintf("a rollout would hang, since it needs %d addresses and the pool has %d",
+				wanted.steady+wanted.surge, free)).Fix = "add addresses, or set maxSurge to 0"
 	}
 }
 

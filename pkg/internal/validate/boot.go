@@ -70,7 +70,8 @@ func (c *check) bootNetwork(x *index) {
 
 // etcdSecrets warns of the certificates for an external etcd that the manifest lacks. Cluster API makes none, and waits for them.
 func (c *check) etcdSecrets(x *index, controlPlane *check) {
-	if !controlPlane.kubeadm.ClusterConfiguration.Etcd.External.IsDefined() || c.at(manifest.Path{"spec", "managedExternalEtcdRef"}) != nil {
+	if !controlPlane.kubeadm.ClusterConfiguration.Etcd.External.IsDefined() ||
+		c.at(manifest.Path{"spec", "managedExternalEtcdRef"}) != nil {
 		return
 	}
 	absent := slices.DeleteFunc(EtcdSecrets(c.object), func(name string) bool {
@@ -107,7 +108,8 @@ func levelOf(problem boot.Problem) string {
 func APIServerFlags(version string, flags map[string]string) (findings []Finding) {
 	for _, problem := range boot.CheckAPIServer(version, flags) {
 		findings = append(findings, Finding{
-			Level: levelOf(problem), Rule: RuleBoot, Field: problem.Field, Message: problem.Message, Nearest: problem.Nearest, Fix: problem.Fix,
+			Level: levelOf(problem), Rule: RuleBoot, Field: problem.Field, Message: problem.Message, Nearest: problem.Nearest,
+			Fix: problem.Fix,
 		})
 	}
 	return findings

@@ -89,7 +89,8 @@ func (c *check) custom(ctx context.Context, v *Validator, crds kinds.Searcher) e
 
 // validate returns the errors in a pruned and defaulted object.
 func (s *compiled) validate(ctx context.Context, content map[string]any, version *kinds.Version) field.ErrorList {
-	errs := slices.Concat(validation.ValidateCustomResource(nil, content, s.validator), objectmeta.Validate(nil, content, s.structural, false),
+	errs := slices.Concat(validation.ValidateCustomResource(nil, content, s.validator),
+		objectmeta.Validate(nil, content, s.structural, false),
 		listtype.ValidateListSetsAndMaps(nil, s.structural, content), checkReplicas(content, version.ReplicasPath))
 	return append(errs, s.rules(ctx, content, len(errs) > 0)...)
 }

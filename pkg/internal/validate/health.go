@@ -116,7 +116,8 @@ func (c *check) unhealthyShare(groups []machineGroup) {
 		return
 	}
 	share := c.object.Text(path...)
-	if allowed, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.FromString(share)), count, false); err == nil && allowed == 0 && share != "0%" {
+	allowed, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.FromString(share)), count, false)
+	if err == nil && allowed == 0 && share != "0%" {
 		problem := fmt.Sprintf("no unhealthy machine would be replaced, since %s of %d machines is less than one", share, count)
 		c.report(Warning, RuleWiring, path.String(), problem).Fix = "give a larger share, or a number"
 	}

@@ -42,7 +42,8 @@ func (c *check) network(x *index) {
 		})
 	}
 	if len(pods) > 0 && len(services) > 0 && !slices.ContainsFunc(pods, sharesFamily) {
-		c.report(Error, RuleNetwork, serviceRanges.String(), "no service could reach a pod, since their ranges are of different IP families").
+		c.report(Error, RuleNetwork, serviceRanges.String(),
+			"no service could reach a pod, since their ranges are of different IP families").
 			Fix = "use one family for both, or both families"
 	}
 	holder := x.endpointHolder(c)

@@ -28,7 +28,8 @@ func (c *check) owners(x *index) {
 	}
 	key := machineLabel{cluster: cluster, value: fmt.Sprint(selector)}
 	if first := x.selectors[key]; first != nil && first.object.Key() != c.object.Key() {
-		c.report(Warning, RuleWiring, "spec.selector", fmt.Sprintf("%s has the same selector, so each would count the other's machines", first.object)).
+		c.report(Warning, RuleWiring, "spec.selector",
+			fmt.Sprintf("%s has the same selector, so each would count the other's machines", first.object)).
 			Fix = "give each a label of its own, or leave the selector out"
 	} else {
 		x.selectors[key] = c

@@ -85,7 +85,9 @@ type mutator[Hub any] interface {
 func withDefaults[Old, Hub any](hook mutator[Hub], toHub func(context.Context, *Old, *Hub) error,
 	fromHub func(*Hub, *Old, apiconversion.Scope) error,
 ) hooks[Old, Hub] {
-	return hooks[Old, Hub]{toHub: toHub, fromHub: fromHub, setDefaults: hook.Default, create: hook.ValidateCreate, update: hook.ValidateUpdate}
+	return hooks[Old, Hub]{
+		toHub: toHub, fromHub: fromHub, setDefaults: hook.Default, create: hook.ValidateCreate, update: hook.ValidateUpdate,
+	}
 }
 
 // withoutTopology prepares a Cluster for its webhook, which would ask a server for the class.

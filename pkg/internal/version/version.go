@@ -31,7 +31,8 @@ func Current() string {
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, used := range append(build.Deps, &build.Main) {
-			if used.Path == modulePath && used.Replace == nil && strings.HasPrefix(used.Version, "v") && !module.IsPseudoVersion(used.Version) {
+			if used.Path == modulePath && used.Replace == nil && strings.HasPrefix(used.Version, "v") &&
+				!module.IsPseudoVersion(used.Version) {
 				return used.Version
 			}
 		}

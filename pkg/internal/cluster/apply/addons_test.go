@@ -14,7 +14,8 @@ func withAddon(name string, objects ...string) string {
 		documents = append(documents, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s}}", kind, own))
 	}
 	return fmt.Sprintf(`Secret/part-%[1]s0: stringData: {a: %[2]q}; ClusterResourceSet/set-%[1]s0: `+
-		`metadata: {labels: {lcm.cluster.x-k8s.io/addon: %[1]q}}, spec: {strategy: Reconcile, resources: [{kind: Secret, name: part-%[1]s0}]}`,
+		`metadata: {labels: {lcm.cluster.x-k8s.io/addon: %[1]q}}, `+
+		`spec: {strategy: Reconcile, resources: [{kind: Secret, name: part-%[1]s0}]}`,
 		name, strings.Join(documents, "\n---\n"))
 }
 

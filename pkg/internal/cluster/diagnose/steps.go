@@ -62,7 +62,8 @@ func (j *judge) logsStep() message.Hint {
 }
 
 func (j *judge) providerStep() message.Hint {
-	return j.stepWith("check the machine image, size, quota and credentials at the provider; %s undoes a bad change", "rollback", "RollbackCluster")
+	return j.stepWith("check the machine image, size, quota and credentials at the provider; %s undoes a bad change", "rollback",
+		"RollbackCluster")
 }
 
 func (j *judge) bootStep() message.Hint {

@@ -23,7 +23,7 @@ func (p *planner) followAddons() {
 	sets, applied := addon.In(p.Desired), map[manifest.Key]bool{}
 	for _, set := range sets {
 		// Another set may have taken over an object, which only matters if one has left.
-		if set.Name == "" && len(p.History.Delivered) == 0 {
+		if set.Name == "" && len(p.Delivered) == 0 {
 			continue
 		}
 		for _, object := range set.Objects() {
@@ -34,7 +34,7 @@ func (p *planner) followAddons() {
 		}
 	}
 	var forgotten, staying []string
-	for _, left := range p.History.Delivered {
+	for _, left := range p.Delivered {
 		isSetKept := slices.ContainsFunc(p.plan.Kept, func(kept usage.Verdict) bool {
 			return kept.Object.GroupKind() == kinds.ClusterResourceSet && addon.NameOf(kept.Object) == left.Addon
 		})
@@ -52,17 +52,20 @@ func (p *planner) followAddons() {
 		}
 	}
 	if len(forgotten) > 0 {
-		p.warnf("%sno add-on has %s any more; that stays in the cluster, since it may hold data", message.NotePrefix, message.List(forgotten))
+		p.warnf("%sno add-on has %s any more; that stays in the cluster, since it may hold data", message.NotePrefix,
+			message.List(forgotten))
 	}
 	if len(staying) > 0 {
-		p.warnf("no add-on has %s any more, which stays in the cluster; `lcm cluster apply --reuse-values` deletes it", message.List(staying))
+		p.warnf("no add-on has %s any more, which stays in the cluster; `lcm cluster apply --reuse-values` deletes it",
+			message.List(staying))
 	}
 }
 
 // noteReinstalls adds to the impact each Helm release that its provider would uninstall in order to follow a change.
 func (p *planner) noteReinstalls() {
 	for _, step := range p.plan.Steps {
-		if key := step.Object.Key(); key.GroupKind == addon.ChartProxy && step.Action == diff.Update && step.Touches(addon.ReinstallPaths...) {
+		key := step.Object.Key()
+		if key.GroupKind == addon.ChartProxy && step.Action == diff.Update && step.Touches(addon.ReinstallPaths...) {
 			key.GroupKind = addon.ReleaseProxy
 			p.plan.Impact.Removed = append(p.plan.Impact.Removed, key)
 			p.warnf("the Helm provider uninstalls the release of %s, and then installs it again", step.Object)

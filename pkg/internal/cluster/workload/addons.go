@@ -28,7 +28,9 @@ func (c *Cluster) Addons(ctx context.Context) (addons []addon.Status, err error)
 		if err != nil {
 			return nil, err
 		}
-		listed[kind] = slices.DeleteFunc(listed[kind], func(o *manifest.Object) bool { return !addon.Selects(o, c.Object) || o.IsDeleting() })
+		listed[kind] = slices.DeleteFunc(listed[kind], func(o *manifest.Object) bool {
+			return !addon.Selects(o, c.Object) || o.IsDeleting()
+		})
 	}
 	addons, err = c.setStatuses(ctx, listed[kinds.ClusterResourceSet])
 	if err != nil || len(listed[addon.ChartProxy]) == 0 {

@@ -111,7 +111,8 @@ func (c *Cluster) statePending(state string) string {
 	case state != Provisioned && !c.Initialized():
 		return "the control plane of cluster " + c.GetName() + diagnose.WhyUninitialized(&c.Cluster)
 	case state == Available && slices.ContainsFunc(c.Machines, diagnose.LacksNetwork):
-		return "a CNI in cluster " + c.GetName() + " to make its nodes ready; if it has none, give it one as an add-on or as CLUSTER_RESOURCES"
+		return "a CNI in cluster " + c.GetName() +
+			" to make its nodes ready; if it has none, give it one as an add-on or as CLUSTER_RESOURCES"
 	case state == Available:
 		return "cluster " + c.GetName() + " to become available" + available.Why()
 	}

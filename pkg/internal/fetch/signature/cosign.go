@@ -116,7 +116,8 @@ func (k *Key) Signed(subject digest.Digest, proof Proof) bool {
 }
 
 func checkLegacy(verifier signature.Verifier, subject digest.Digest, proof Proof) bool {
-	return verifier.VerifySignature(bytes.NewReader(proof.Signature), bytes.NewReader(proof.Layer)) == nil && isPayloadOf(subject, proof.Layer)
+	return verifier.VerifySignature(bytes.NewReader(proof.Signature), bytes.NewReader(proof.Layer)) == nil &&
+		isPayloadOf(subject, proof.Layer)
 }
 
 // isPayloadOf reports whether what the older format signs is the claim to a digest.

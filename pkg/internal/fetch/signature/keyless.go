@@ -122,7 +122,8 @@ func readLegacy(subject digest.Digest, proof Proof) (*bundle.Bundle, verify.Arti
 			}},
 		},
 		Content: &protobundle.Bundle_MessageSignature{MessageSignature: &protocommon.MessageSignature{
-			MessageDigest: &protocommon.HashOutput{Algorithm: protocommon.HashAlgorithm_SHA2_256, Digest: sum[:]}, Signature: proof.Signature,
+			MessageDigest: &protocommon.HashOutput{Algorithm: protocommon.HashAlgorithm_SHA2_256, Digest: sum[:]},
+			Signature:     proof.Signature,
 		}},
 	})
 	return entity, verify.WithArtifact(bytes.NewReader(proof.Layer)), err

@@ -24,7 +24,8 @@ func TestPublicSigstore(t *testing.T) {
 		t.Fatalf("got %v, %v", signer, err)
 	}
 	for pattern, want := range map[string]bool{
-		`https://github\.com/sigstore/sigstore-js/.*`: true, `https://github\.com/sigstore/`: false, `sigstore-js/.*`: false, `a|https`: false,
+		`https://github\.com/sigstore/sigstore-js/.*`: true, `https://github\.com/sigstore/`: false, `sigstore-js/.*`: false,
+		`a|https`: false,
 	} {
 		if IsAmong(signer, []bom.Identity{{Issuer: signer.Issuer, Subject: pattern}}) != want {
 			t.Errorf("%s: want %t", pattern, want)

@@ -63,7 +63,9 @@ func (p *piece) describe(object *manifest.Object) {
 		p.mentions = append(p.mentions, hashName(cmp.Or(mention.Namespace, anyNamespace), mention.Name), hashName("", mention.Name))
 	}
 	content, _ := json.Marshal(object.Object) // it came from YAML
-	p.summaries = append(p.summaries, summary{outline: outline, content: maphash.Bytes(seed, content), cluster: contract.ClusterName(object)})
+	p.summaries = append(p.summaries, summary{
+		outline: outline, content: maphash.Bytes(seed, content), cluster: contract.ClusterName(object),
+	})
 }
 
 // A holder is the first piece with an object, on one side of the change.
@@ -89,7 +91,9 @@ type graph struct {
 }
 
 func newGraph() graph {
-	return graph{first: map[keyHash][2]holder{}, named: map[nameHash][]keyHash{}, keys: map[*piece][]keyHash{}, parts: map[keyHash][]*piece{}}
+	return graph{
+		first: map[keyHash][2]holder{}, named: map[nameHash][]keyHash{}, keys: map[*piece][]keyHash{}, parts: map[keyHash][]*piece{},
+	}
 }
 
 func sideOf(p *piece) int {

@@ -19,8 +19,8 @@ func TestBatchesAreWhole(t *testing.T) {
 	parts := []string{
 		`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: c%[1]d, namespace: a},
   spec: {topology: {classRef: {name: class, namespace: shared}}}}`,
-		`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md%[1]d, namespace: a}, spec: {clusterName: c%[1]d,
-  template: {spec: {infrastructureRef: {apiGroup: acme.example, kind: AcmeTemplate, name: t%[1]d}}}}}`,
+		`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md%[1]d, namespace: a}, spec: {
+  clusterName: c%[1]d, template: {spec: {infrastructureRef: {apiGroup: acme.example, kind: AcmeTemplate, name: t%[1]d}}}}}`,
 		`{apiVersion: acme.example/v1, kind: AcmeTemplate, metadata: {name: t%[1]d, namespace: a}}`,
 	}
 	for name, fileOf := range map[string]func(cluster, part int) int{
@@ -31,7 +31,9 @@ func TestBatchesAreWhole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			files := map[int]string{-1: "{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: class, namespace: shared}}"}
+			files := map[int]string{
+				-1: "{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: class, namespace: shared}}",
+			}
 			for cluster := range clusters {
 				for part, format := range parts {
 					files[fileOf(cluster, part)] += "---\n" + padding + fmt.Sprintf(format, cluster) + "\n"

@@ -211,7 +211,9 @@ func (p *piece) summarize(text []byte, budget *yamldoc.Budget) error {
 
 func (p *piece) objectsIn(roots []*yaml.Node, duplicate func(*yaml.Node)) ([]*manifest.Object, error) {
 	objects, err := manifest.FromNodes(p.file, slices.DeleteFunc(roots, isEncryptedWhole), duplicate)
-	return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return object.GroupKind().Group == "kustomize.config.k8s.io" }), err
+	return slices.DeleteFunc(objects, func(object *manifest.Object) bool {
+		return object.GroupKind().Group == "kustomize.config.k8s.io"
+	}), err
 }
 
 // addTo parses the piece again, and adds its objects to a change.

@@ -150,7 +150,8 @@ func (f facts) addBundle(inspection *render.Inspection) error {
 	if len(bundle.Spec.AppliesTo)+len(bundle.Spec.ActivatedBy) > 0 {
 		f[fact{"overlay", scope}] = fmt.Sprintf("appliesTo %s, activatedBy %s", bundle.Spec.AppliesTo, bundle.Spec.ActivatedBy)
 	}
-	return errors.Join(err, f.addTrust("", bundle.Request(), bundle), f.addTrust(" for the base", *cmp.Or(bundle.BaseRequest, &fetch.Request{}), bundle))
+	return errors.Join(err, f.addTrust("", bundle.Request(), bundle),
+		f.addTrust(" for the base", *cmp.Or(bundle.BaseRequest, &fetch.Request{}), bundle))
 }
 
 func (f facts) addTrust(suffix string, request fetch.Request, bundle *resolve.Bundle) error {

@@ -30,11 +30,12 @@ func (f facts) addPowers(objects []*manifest.Object) {
 			binding := decode[rbacv1.RoleBinding](object.Object)
 			for _, subject := range binding.Subjects {
 				holder := strings.ReplaceAll(subject.Kind+"/"+subject.Namespace+"/"+subject.Name, "//", "/")
-				f.addItems("right", object.String()+" to "+holder, binding.RoleRef.Kind+"/"+binding.RoleRef.Name)
+				f.addRights(object.String()+" to "+holder, binding.RoleRef.Kind+"/"+binding.RoleRef.Name)
 			}
 		case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
 			for _, hook := range object.Maps("webhooks") {
-				f[fact{"webhook", fmt.Sprint(strings.TrimSuffix(object.GetKind(), "Configuration"), "/", hook["name"])}] = describeWebhook(hook)
+				name := fmt.Sprint(strings.TrimSuffix(object.GetKind(), "Configuration"), "/", hook["name"])
+				f[fact{"webhook", name}] = describeWebhook(hook)
 			}
 		case "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding":
 			data, _ := json.Marshal(object.Object["spec"]) // it came from YAML
@@ -46,7 +47,8 @@ func (f facts) addPowers(objects []*manifest.Object) {
 		case "Pod":
 			f.addPod(object.String(), decode[corev1.PodSpec](object.Object["spec"]))
 		case "CronJob":
-			f.addPod(object.String(), decode[corev1.PodSpec](manifest.Path{"spec", "jobTemplate", "spec", "template", "spec"}.In(object.Object)))
+			f.addPod(object.String(),
+				decode[corev1.PodSpec](manifest.Path{"spec", "jobTemplate", "spec", "template", "spec"}.In(object.Object)))
 		case "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job":
 			f.addPod(object.String(), decode[corev1.PodSpec](manifest.Path{"spec", "template", "spec"}.In(object.Object)))
 		}
@@ -60,8 +62,9 @@ func decode[T any](content any) (typed T) {
 	return typed
 }
 
-// addItems adds to the sorted list that describes a fact.
-func (f facts) addItems(subject, name string, items ...string) {
+// addRights adds to the sorted list that describes a right.
+func (f facts) addRights(name string, items ...string) {
+	const subject = "right"
 	if old := f[fact{subject, name}]; old != "" {
 		items = append(strings.Split(old, ", "), items...)
 	}
@@ -84,15 +87,15 @@ func (f facts) addRole(name string, role rbacv1.ClusterRole) {
 			}
 		}
 		for _, target := range targets {
-			f.addItems("right", name+" on "+target, rule.Verbs...)
+			f.addRights(name+" on "+target, rule.Verbs...)
 		}
 	}
 	for i := 0; role.AggregationRule != nil && i < len(role.AggregationRule.ClusterRoleSelectors); i++ {
-		f.addItems("right", name+" aggregates", cmp.Or(metav1.FormatLabelSelector(&role.AggregationRule.ClusterRoleSelectors[i]), "*"))
+		f.addRights(name+" aggregates", cmp.Or(metav1.FormatLabelSelector(&role.AggregationRule.ClusterRoleSelectors[i]), "*"))
 	}
 	for key := range role.Labels {
 		if strings.Contains(key, "aggregate") {
-			f.addItems("right", name+" is aggregated by", key)
+			f.addRights(name+" is aggregated by", key)
 		}
 	}
 }
@@ -153,7 +156,8 @@ func (f facts) addPod(name string, pod corev1.PodSpec) {
 		profile := cmp.Or(own.SeccompProfile, shared.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeUnconfined})
 		has(holder, *cmp.Or(own.Privileged, new(false)), "is privileged")
 		has(holder, *cmp.Or(own.AllowPrivilegeEscalation, new(true)), "may escalate its privileges")
-		has(holder, !*cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot, new(false)) && *cmp.Or(own.RunAsUser, shared.RunAsUser, new(int64)) == 0,
+		has(holder, !*cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot, new(false)) &&
+			*cmp.Or(own.RunAsUser, shared.RunAsUser, new(int64)) == 0,
 			"may run as root")
 		has(holder, profile.Type == corev1.SeccompProfileTypeUnconfined, "has no seccomp profile")
 		has(holder, !slices.Contains(capabilities.Drop, "ALL"), "keeps the default capabilities")

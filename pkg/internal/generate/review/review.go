@@ -39,7 +39,8 @@ type facts map[fact]string
 
 // subjects are in the order of the output, among changes of one risk and provider.
 var subjects = []string{
-	"provider", "version", "source", "signer", "pin", "content", "contract", "requires", "right", "privilege", "webhook", "policy", "overlay",
+	"provider", "version", "source", "signer", "pin", "content", "contract", "requires", "right", "privilege", "webhook", "policy",
+	"overlay",
 	"plan", "variable", "variable-rule", "image", "crd", "crd-version", "crd-field", "kubernetes-release", "value",
 }
 

@@ -38,7 +38,8 @@ func TestCompare(t *testing.T) {
 		{facts{{"variable", "A"}: "default a"}, facts{{"variable", "A"}: "default b"}, "breaking changed variable A default a default b"},
 		{facts{{"variable", "A"}: required, {"variable-rule", "A"}: "string"}, nil, "breaking dropped variable A required"},
 		{facts{{"crd-version", "a"}: "served, stored"}, facts{{"crd-version", "a"}: served}, "changed crd-version a served, stored served"},
-		{facts{{"crd-version", "a"}: served}, facts{{"crd-version", "a"}: "not served"}, "breaking changed crd-version a served not served"},
+		{facts{{"crd-version", "a"}: served}, facts{{"crd-version", "a"}: "not served"},
+			"breaking changed crd-version a served not served"},
 		{facts{{"plan", "prod"}: "", {"policy", "size"}: ""}, facts{{"plan", "dev"}: ""},
 			"security dropped policy size; breaking dropped plan prod; added plan dev"},
 	} {
@@ -96,7 +97,8 @@ func TestNarrowings(t *testing.T) {
 		{"properties: {a: {}}", "", "dropped crd-field a/v1 spec.a"},
 		{"", "required: [a]", "added crd-field a/v1 spec.a required true"},
 		{"items: {maxLength: 9}", "items: {maxLength: 8}", "changed crd-field a/v1 spec[] maxLength 9 8"},
-		{"additionalProperties: {type: string}", "additionalProperties: {type: integer}", "changed crd-field a/v1 spec.* type string integer"},
+		{"additionalProperties: {type: string}", "additionalProperties: {type: integer}",
+			"changed crd-field a/v1 spec.* type string integer"},
 		{"", "x-kubernetes-validations: [{rule: self.a}]", "added crd-field a/v1 spec rule self.a"},
 	} {
 		got := told(narrowings(parse(t, fmt.Sprintf(crd, c[0]))[0], parse(t, fmt.Sprintf(crd, c[1]))[0]))

@@ -65,5 +65,7 @@ spec:
   # Every cluster gets the add-on. To make it optional, name a variable that turns it on.
   # activatedBy: [ENABLE_IT]
 `, name, version, label.Short(name))
-	return fileset.Set{bundle.ProviderFile: fileset.Bytes(metadata), AddonFile: fileset.Bytes(bytes.Join(manifests, []byte("\n---\n")))}, nil
+	return fileset.Set{
+		bundle.ProviderFile: fileset.Bytes(metadata), AddonFile: fileset.Bytes(bytes.Join(manifests, []byte("\n---\n"))),
+	}, nil
 }

@@ -72,11 +72,19 @@ func TestConfigure(t *testing.T) {
 			"refused files: MachineDeployment/a: RKE2Config/b is not in the manifest",
 		},
 
-		"a patch that sets the list":     {class("", filesAt+", value: []"), file, `"path":"/spec/template/spec/files","value":[{"content":"x`},
+		"a patch that sets the list": {
+			class("", filesAt+", value: []"), file, `"path":"/spec/template/spec/files","value":[{"content":"x`,
+		},
 		"a patch that computes the list": {class("", filesAt+computed), file, `"path":"/spec/template/spec/files/-"`},
-		"a patch that computes all":      {class("", "path: /spec/template/spec"+computed), file, "refused files: ClusterClass/a: its patch p"},
-		"one that may be off":            {class("enabledIf: x, ", "path: /spec/template/spec"+computed), file, "warned lost if the patch p"},
-		"a patch with the same file":     {class("", filesAt+"/-, value: {path: /var/f}"), file, "refused files: ClusterClass/a: its patch p"},
+		"a patch that computes all": {
+			class("", "path: /spec/template/spec"+computed), file, "refused files: ClusterClass/a: its patch p",
+		},
+		"one that may be off": {
+			class("enabledIf: x, ", "path: /spec/template/spec"+computed), file, "warned lost if the patch p",
+		},
+		"a patch with the same file": {
+			class("", filesAt+"/-, value: {path: /var/f}"), file, "refused files: ClusterClass/a: its patch p",
+		},
 
 		"a mirror's path takes the place of /v2": {object("RKE2Config", ""), mirror, `"endpoint":["https://m/cache/v2"]`},
 		"RKE2 writes only one login": {
@@ -91,7 +99,9 @@ func TestConfigure(t *testing.T) {
 		"k3s's file is in base64": {
 			object("KThreesConfig", k3sFile+"encoding: base64, content: bWlycm9yczoge2E6IHt9fQ==}]"), mirror, `mirrors:\n  a: {}\n  '*':`,
 		},
-		"a flag that k3s overrides": {object("KThreesControlPlane", ""), "api_server_flags: {anonymous-auth: 'false'}", "refused api_server"},
+		"a flag that k3s overrides": {
+			object("KThreesControlPlane", ""), "api_server_flags: {anonymous-auth: 'false'}", "refused api_server",
+		},
 
 		"Talos and a file outside /var": {object("TalosConfig", ""), strings.Replace(file, "var", "etc", 1), "only under /var"},
 		"Talos and a flag of its own":   {object("TalosControlPlane", ""), "api_server_flags: {etcd-servers: a}", "the flag etcd-servers"},
@@ -103,7 +113,8 @@ func TestConfigure(t *testing.T) {
 			object("TalosConfig", "strategicPatches: ['kind: TimeSyncConfig']"), "time_servers: [t]", `TimeSyncConfig\nntp:`,
 		},
 		"Talos's taints in a flag": {
-			object("TalosConfig", "configPatches: [{path: /machine/kubelet/extraArgs, value: {register-with-taints: 'a:NoExecute'}}]"), taint,
+			object("TalosConfig", "configPatches: [{path: /machine/kubelet/extraArgs, value: {register-with-taints: 'a:NoExecute'}}]"),
+			taint,
 			"register-with-taints: a:NoExecute,k:NoSchedule",
 		},
 
@@ -121,7 +132,8 @@ func TestConfigure(t *testing.T) {
 			`Pool","spec":{"availabilityZones":["1"]}`,
 		},
 		"the usual names": {
-			pool("AcmePool", "zones: [a], scaling: {minCount: 1, maxCount: 2}", ""), "zones: [b], size: {min: 3, max: 3, autoscaled: false}",
+			pool("AcmePool", "zones: [a], scaling: {minCount: 1, maxCount: 2}", ""),
+			"zones: [b], size: {min: 3, max: 3, autoscaled: false}",
 			`{"scaling":{"maxCount":3,"minCount":1},"zones":["b"]}`,
 		},
 	} {

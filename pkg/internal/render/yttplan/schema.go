@@ -62,7 +62,8 @@ func (s *Source) Declares(ctx context.Context, runner *ytt.Runner, name string) 
 
 // Renamed returns the schema's variables that had other names. The Source may be nil.
 func (s *Source) Renamed(ctx context.Context, runner *ytt.Runner) (renamed []values.Variable, _ error) {
-	if s == nil || !slices.ContainsFunc(s.files, func(file ytt.File) bool { return bytes.Contains(file.Data, []byte("@lcm/renamed-from")) }) {
+	renames := func(file ytt.File) bool { return bytes.Contains(file.Data, []byte("@lcm/renamed-from")) }
+	if s == nil || !slices.ContainsFunc(s.files, renames) {
 		return nil, nil
 	}
 	described, err := s.describe(ctx, runner)

@@ -66,7 +66,8 @@ func (e Editor) noteReplaced(old, now bom.Entry) {
 		{"base", baseOf(old) != "" && baseOf(old) != baseOf(now)},
 		{"components", old.Components != "" && old.Components != now.Components},
 		{"pin", old.Digest != "" && old.Version == now.Version && old.Digest != now.Digest},
-		{"signers", (old.PublicKey != "" || old.Verify != nil) && fetch.SignersOf(old.PublicKey, old.Verify) != fetch.SignersOf(now.PublicKey, now.Verify)},
+		{"signers", (old.PublicKey != "" || old.Verify != nil) &&
+			fetch.SignersOf(old.PublicKey, old.Verify) != fetch.SignersOf(now.PublicKey, now.Verify)},
 	} {
 		if part.isLost {
 			lost = append(lost, part.name)

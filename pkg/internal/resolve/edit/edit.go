@@ -63,7 +63,8 @@ func (f *File) PutPins(entry bom.Entry) {
 // putVerify writes the field verify, unless it is nil or the map has the same.
 func putVerify(node *yaml.Node, verify *bom.Verify) {
 	var present bom.Verify
-	if old := yamldoc.Field(node, "verify"); verify == nil || old != nil && old.Decode(&present) == nil && reflect.DeepEqual(&present, verify) {
+	old := yamldoc.Field(node, "verify")
+	if verify == nil || old != nil && old.Decode(&present) == nil && reflect.DeepEqual(&present, verify) {
 		return
 	}
 	var encoded yaml.Node

@@ -78,7 +78,8 @@ func lockEntries(ctx context.Context, file *File, resolved *resolve.BOM, update 
 		written, isOwn := own[provider.Name]
 		pinned, hasPins := pins[provider.Name]
 		switch {
-		case errs[i] != nil, !hasPins && reflect.DeepEqual(entry, provider.Entry), hasPins && placeOf(pinned) == placeOf(relativeTo(file, entry, false)):
+		case errs[i] != nil, !hasPins && reflect.DeepEqual(entry, provider.Entry),
+			hasPins && placeOf(pinned) == placeOf(relativeTo(file, entry, false)):
 			continue
 		case isOwn:
 			file.Put(withPins(written, entry))

@@ -126,7 +126,8 @@ func TestCheckJoin(t *testing.T) {
 		{first, 443, ""},
 		{first + "joinConfiguration: {controlPlane: {localAPIEndpoint: {bindPort: 443}}}", 0, ""},
 		{"joinConfiguration: {patches: {directory: /a}}", 0, "likely directory"},
-		{"initConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: cloud-provider, value: external}]}}", 0, "likely kubeletExtraArgs"},
+		{"initConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: cloud-provider, value: external}]}}", 0,
+			"likely kubeletExtraArgs"},
 	} {
 		if got := describe(CheckJoin(parseConfig(t, test.config), test.port)); got != test.want {
 			t.Errorf("%v: got %q", test, got)

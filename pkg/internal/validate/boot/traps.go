@@ -19,17 +19,20 @@ func CheckJoin(config *bootstrapv1.KubeadmConfigSpec, clusterPort int32) []Probl
 	first, later := config.InitConfiguration, config.JoinConfiguration
 	disagree := func(setting, field string, own, others string) {
 		if own != others && !isFilledLater(own+others) {
-			c.report(Likely, "joinConfiguration."+field, fmt.Sprintf("the first node has %s %s, and each that joins or replaces it would have %s",
-				setting, own, others), "give initConfiguration and joinConfiguration the same")
+			c.report(Likely, "joinConfiguration."+field,
+				fmt.Sprintf("the first node has %s %s, and each that joins or replaces it would have %s",
+					setting, own, others), "give initConfiguration and joinConfiguration the same")
 		}
 	}
 	const defaultPort = 6443
 	joining := cmp.Or(later.ControlPlane, &bootstrapv1.JoinControlPlane{})
-	disagree("the port", "controlPlane.localAPIEndpoint.bindPort", fmt.Sprint(cmp.Or(first.LocalAPIEndpoint.BindPort, clusterPort, defaultPort)),
+	disagree("the port", "controlPlane.localAPIEndpoint.bindPort",
+		fmt.Sprint(cmp.Or(first.LocalAPIEndpoint.BindPort, clusterPort, defaultPort)),
 		fmt.Sprint(cmp.Or(joining.LocalAPIEndpoint.BindPort, clusterPort, defaultPort)))
 	disagree("the folder of patches", "patches.directory", cmp.Or(first.Patches.Directory, "none"), cmp.Or(later.Patches.Directory, "none"))
 	const flag = "cloud-provider"
-	disagree("the kubelet's "+flag, "nodeRegistration.kubeletExtraArgs", cmp.Or(lastValue(first.NodeRegistration.KubeletExtraArgs, flag), "unset"),
+	disagree("the kubelet's "+flag, "nodeRegistration.kubeletExtraArgs",
+		cmp.Or(lastValue(first.NodeRegistration.KubeletExtraArgs, flag), "unset"),
 		cmp.Or(lastValue(later.NodeRegistration.KubeletExtraArgs, flag), "unset"))
 	return c.problems
 }
@@ -39,7 +42,8 @@ func (c *checker) unreadByWorkers() {
 	// Nothing is lost where a worker only repeats the control plane.
 	inEffect := cmp.Or(c.Joins, new(bootstrapv1.KubeadmConfigSpec)).ClusterConfiguration
 	if !isWithin(asFields(c.Config.ClusterConfiguration), asFields(inEffect)) {
-		c.report(Likely, "clusterConfiguration", "nothing reads this, since a worker takes the cluster's configuration from the control plane",
+		c.report(Likely, "clusterConfiguration",
+			"nothing reads this, since a worker takes the cluster's configuration from the control plane",
 			"move it to the control plane")
 	}
 	own, joining := c.Config.InitConfiguration.NodeRegistration, c.Config.JoinConfiguration.NodeRegistration
@@ -73,7 +77,8 @@ func (c *checker) taints(field string, taints *[]corev1.Taint) {
 	for i := 0; taints != nil && i < len(*taints); i++ {
 		if taint := (*taints)[i]; slices.ContainsFunc((*taints)[:i], func(other corev1.Taint) bool { return taint.MatchTaint(&other) }) {
 			c.report(Certain, fmt.Sprintf("%s[%d]", field, i),
-				fmt.Sprintf("the API server would refuse the node, since it has the taint %s:%s twice", taint.Key, taint.Effect), "keep one")
+				fmt.Sprintf("the API server would refuse the node, since it has the taint %s:%s twice", taint.Key, taint.Effect),
+				"keep one")
 		}
 	}
 }
@@ -86,7 +91,8 @@ func (c *checker) etcdDisk() {
 		return strings.EqualFold(name, "all") || name == "preflight" || strings.HasPrefix(strings.ToLower(name), "diravailable")
 	}
 	first := c.Config.InitConfiguration
-	if etcd.External.IsDefined() || slices.ContainsFunc(slices.Concat(first.NodeRegistration.IgnorePreflightErrors, first.SkipPhases), isSkipped) {
+	skipped := slices.Concat(first.NodeRegistration.IgnorePreflightErrors, first.SkipPhases)
+	if etcd.External.IsDefined() || slices.ContainsFunc(skipped, isSkipped) {
 		return
 	}
 	// Any command that names the folder may empty it.
@@ -120,7 +126,8 @@ func (c *checker) adminConfig() {
 		isStaticPod := path.Dir(file.Path) == "/etc/kubernetes/manifests"
 		if isStaticPod && strings.Contains(file.Content, "kube-vip") && strings.Contains(file.Content, "/etc/kubernetes/admin.conf") {
 			c.report(Likely, fmt.Sprintf("files[%d].content", i), "the first node would never get the endpoint's address, "+
-				"since admin.conf has no rights until kubeadm has reached it", "mount super-admin.conf on the first node until kubeadm has ended")
+				"since admin.conf has no rights until kubeadm has reached it",
+				"mount super-admin.conf on the first node until kubeadm has ended")
 		}
 	}
 }

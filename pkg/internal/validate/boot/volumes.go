@@ -22,7 +22,8 @@ var inputFlag = regexp.MustCompile(`^(config|.*kubeconfig|(authentication|author
 // editsPods reports whether a command may add volumes to the pods that kubeadm writes.
 func (c *checker) editsPods() bool {
 	return slices.ContainsFunc(c.scripts(), func(script string) bool {
-		return strings.Contains(script, "manifests/kube-") && !strings.Contains(script, "manifests/kube-vip") || strings.Contains(script, "manifests/etcd")
+		return strings.Contains(script, "manifests/kube-") && !strings.Contains(script, "manifests/kube-vip") ||
+			strings.Contains(script, "manifests/etcd")
 	})
 }
 

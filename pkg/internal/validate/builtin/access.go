@@ -53,7 +53,8 @@ func (e *errorList) mutatingWebhooks(hooks []admissionv1.MutatingWebhook) {
 	for i, hook := range hooks {
 		oneOf(e, field.NewPath("webhooks").Index(i).Child("reinvocationPolicy"), hook.ReinvocationPolicy, "Never", "IfNeeded")
 		common = append(common, admissionv1.ValidatingWebhook{
-			Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, MatchPolicy: hook.MatchPolicy,
+			Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy,
+			MatchPolicy:       hook.MatchPolicy,
 			NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, SideEffects: hook.SideEffects,
 			TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 		})

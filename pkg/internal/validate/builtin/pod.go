@@ -73,7 +73,8 @@ func (e *errorList) volume(volume corev1.Volume, path *field.Path, seen map[stri
 	case volume.Projected != nil:
 		e.mode(volume.Projected.DefaultMode, path.Child("projected", "defaultMode"))
 		for i, source := range volume.Projected.Sources {
-			if token, at := source.ServiceAccountToken, path.Child("projected", "sources").Index(i).Child("serviceAccountToken"); token != nil {
+			if token := source.ServiceAccountToken; token != nil {
+				at := path.Child("projected", "sources").Index(i).Child("serviceAccountToken")
 				e.require(token.Path != "", at.Child("path"))
 				if token.ExpirationSeconds != nil && *token.ExpirationSeconds < 600 {
 					invalid(e, at.Child("expirationSeconds"), *token.ExpirationSeconds, "may not be less than 10 minutes")
@@ -165,7 +166,8 @@ func (e *errorList) container(container corev1.Container, path *field.Path, seen
 	if security := container.SecurityContext; security != nil {
 		at := path.Child("securityContext")
 		e.identity(at, security.RunAsUser, security.RunAsGroup, security.SeccompProfile)
-		if security.Privileged != nil && *security.Privileged && security.AllowPrivilegeEscalation != nil && !*security.AllowPrivilegeEscalation {
+		if security.Privileged != nil && *security.Privileged && security.AllowPrivilegeEscalation != nil &&
+			!*security.AllowPrivilegeEscalation {
 			invalid(e, at, field.OmitValueType{}, "cannot set allowPrivilegeEscalation to false and privileged to true")
 		}
 	}

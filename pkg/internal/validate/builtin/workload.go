@@ -56,7 +56,8 @@ func (e *errorList) service(spec corev1.ServiceSpec, path *field.Path) {
 	oneOf(e, path.Child("type"), &spec.Type, "ClusterIP", "NodePort", "LoadBalancer", "ExternalName")
 	oneOf(e, path.Child("sessionAffinity"), &spec.SessionAffinity, "ClientIP", "None")
 	e.add(metavalidation.ValidateLabels(spec.Selector, path.Child("selector"))...)
-	e.require(len(spec.Ports) > 0 || spec.ClusterIP == corev1.ClusterIPNone || spec.Type == corev1.ServiceTypeExternalName, path.Child("ports"))
+	e.require(len(spec.Ports) > 0 || spec.ClusterIP == corev1.ClusterIPNone ||
+		spec.Type == corev1.ServiceTypeExternalName, path.Child("ports"))
 	names, taken := map[string]bool{}, map[corev1.ServicePort]bool{}
 	for i, port := range spec.Ports {
 		at := path.Child("ports").Index(i)

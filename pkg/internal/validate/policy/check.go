@@ -54,7 +54,8 @@ func checkMatch(at string, match *admissionv1.MatchResources) error {
 func checkNames(rule admissionv1.Rule, path *field.Path) (errs field.ErrorList) {
 	for _, resource := range rule.Resources {
 		if lower := strings.ToLower(resource); lower != resource {
-			errs = append(errs, field.Invalid(path.Child("resources"), resource, "a resource is a plural in lower case: "+flect.Pluralize(lower)))
+			errs = append(errs, field.Invalid(path.Child("resources"), resource,
+				"a resource is a plural in lower case: "+flect.Pluralize(lower)))
 		}
 	}
 	for _, name := range slices.Concat(rule.APIGroups, rule.APIVersions) {
