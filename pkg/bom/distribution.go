@@ -92,6 +92,10 @@ func (s Spec) checkDistribution() error {
 				err = errors.Join(err, fmt.Errorf("appliesTo: %s is no control plane provider", provider))
 			}
 			listed, byDefault := [2]string{provider, label.WithV(release.Version)}, [2]string{provider}
+			// A suffix may name a provider, which only the resolved BOM can tell.
+			if _, suffix, _ := strings.Cut(release.Version, "+"); len(release.AppliesTo) == 0 {
+				byDefault[1] = strings.TrimRight(strings.ToLower(suffix), ".0123456789")
+			}
 			if seen[listed] {
 				err = errors.Join(err, fmt.Errorf("%s is listed twice", release.Version))
 			}

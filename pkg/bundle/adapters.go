@@ -3,10 +3,10 @@ package bundle
 import (
 	"errors"
 	"fmt"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var (
@@ -22,7 +22,7 @@ func checkAdapters(adapters map[string][]string) (err error) {
 		}
 		for _, kind := range adapters[file] {
 			switch {
-			case !adapterKind.MatchString(kind), strings.HasSuffix(kind, "Template"):
+			case !adapterKind.MatchString(kind), kinds.IsTemplate(kind):
 				err = errors.Join(err, fmt.Errorf("adapters: %q is not a kind such as AcmeConfig, which stands for its template too", kind))
 			case owners[kind] != "":
 				err = errors.Join(err, fmt.Errorf("adapters: both %s and %s are for %s", owners[kind], file, kind))

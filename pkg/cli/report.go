@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/xml"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,10 +28,25 @@ func reportRows(report *lcm.Report, program string, row func(...string)) {
 	if len(report.Findings) > 0 {
 		row("LEVEL", "RULE", "FINDING")
 	}
+	const levelAndGaps, narrowest = len("warning") + 4, 20
+	width, widestRule := outputWidth(), len("RULE")
 	for _, finding := range report.Findings {
-		row(finding.Level, finding.Rule, asCalled(finding.String(), program))
+		widestRule = max(widestRule, len(finding.Rule))
+	}
+	if width > 0 {
+		width = max(width-levelAndGaps-widestRule, narrowest)
+	}
+	wrapped := func(level, rule, text string) {
+
+		for line := range strings.SplitSeq(fold(asCalled(text, program), width), "\n") {
+			row(level, rule, line)
+			level, rule = "", ""
+		}
+	}
+	for _, finding := range report.Findings {
+		wrapped(finding.Level, finding.Rule, finding.String())
 		if finding.Fix != "" {
-			row("", "", "-> "+asCalled(finding.Fix, program))
+			wrapped("", "", "-> "+finding.Fix)
 		}
 	}
 	if report.Passed {

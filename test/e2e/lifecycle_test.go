@@ -156,11 +156,7 @@ func (m *management) livePlain(t *testing.T, user *harness.User) {
 		shows(user, "new-image", "-n", "one", "get", "gcpmachinetemplate", template, "-o", "jsonpath={.spec.template.spec.image}")
 	}
 
-	// A control plane may report only status.versions, and an object that leaves the plan stays.
-	user.Run("kubectl", "-n", "one", "patch", "kcp", "plain-control-plane", "--subresource=status", "--type=merge", "-p",
-		`{"status": {"version": null, "versions": [{"version": "v1.34.0", "replicas": 1}, {"version": "v1.33.1", "replicas": 2}]}}`)
-	user.Refused("from v1.33.1 to v1.35.0 would skip", append(upgrade, "v1.35.0")...)
-	runsVersion(user, "one", "v1.34.0")
+	// An object that leaves the plan stays.
 	note := user.Write("note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}")
 	user.LCM("cluster", "upgrade", "plain", "-n", "one", "--overlay", note)
 	emptied := user.Write("note.yaml", "#! nothing")

@@ -145,6 +145,9 @@ func (w webhookTrial) convert(objects []*unstructured.Unstructured) {
 		live := object(old.GroupVersionKind().Group+"/v1beta2", old.GetKind())
 		harness.Check(w.t, w.Get(w.t.Context(), client.ObjectKeyFromObject(old), live))
 		converted := object(live.GetAPIVersion(), live.GetKind())
+		// Someone who converts by hand may put the flags in any order.
+		flags, _ := harness.At(live.Object, "spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs").([]any)
+		slices.Reverse(flags)
 		converted.Object["metadata"], converted.Object["spec"] = old.Object["metadata"], withoutEmptyMaps(live.Object["spec"])
 		for _, finding := range w.findings(converted, old) {
 			if finding.Level == "error" || finding.Rule == "update" {

@@ -67,7 +67,7 @@ func (a Addon) Pack(cluster *manifest.Object) ([]*manifest.Object, error) {
 	}
 	set := named(kinds.AddonsGroup+"/"+cluster.GroupVersionKind().Version, kinds.ClusterResourceSet.Kind, name)
 	set.SetAnnotations(map[string]string{versionKey: a.Version})
-	set.Object["spec"] = map[string]any{"strategy": "Reconcile", "resources": resources}
+	set.Object["spec"] = map[string]any{"strategy": contract.ReconcileStrategy, "resources": resources}
 	set.Put(cluster.GetName(), "spec", "clusterSelector", "matchLabels", clusterKey)
 	return append(packed, set), nil
 }
@@ -162,16 +162,19 @@ type Packed struct {
 func In(objects []*manifest.Object) (sets []Packed) {
 	index := manifest.NewIndex(objects)
 	for _, set := range objects {
-		if set.GroupKind() != kinds.ClusterResourceSet {
-			continue
+		if set.GroupKind() == kinds.ClusterResourceSet {
+			sets = append(sets, packedFrom(set, index))
 		}
-		packed := Packed{Set: set, Name: NameOf(set)}
-		for _, key := range contract.Payloads(set) {
-			packed.texts = append(packed.texts, texts(index[key])...)
-		}
-		sets = append(sets, packed)
 	}
 	return sets
+}
+
+func packedFrom(set *manifest.Object, payloads manifest.Index) Packed {
+	packed := Packed{Set: set, Name: NameOf(set)}
+	for _, key := range contract.Payloads(set) {
+		packed.texts = append(packed.texts, texts(payloads[key])...)
+	}
+	return packed
 }
 
 // Equal reports whether two sets apply the same text.
@@ -193,11 +196,7 @@ func HoldsData(key manifest.Key) bool {
 
 // SecretsIn returns the values of the Secrets that a set applies from some payloads.
 func SecretsIn(set *manifest.Object, payloads manifest.Index) (secrets []string) {
-	packed := Packed{Set: set}
-	for _, key := range contract.Payloads(set) {
-		packed.texts = append(packed.texts, texts(payloads[key])...)
-	}
-	for _, object := range packed.Objects() {
+	for _, object := range packedFrom(set, payloads).Objects() {
 		if object.GroupKind() == kinds.Secret {
 			secrets = slices.AppendSeq(secrets, maps.Values(kinds.SecretTexts(object)))
 		}

@@ -58,7 +58,7 @@ func SetStatus(cluster, set, binding *manifest.Object, payloads manifest.Index) 
 	for _, key := range contract.Payloads(set) {
 		entry := boundResource(binding, set, key)
 		payload, isRead := payloads[key]
-		isCurrent := payload == nil || set.Text("spec", "strategy") != "Reconcile" ||
+		isCurrent := payload == nil || set.Text("spec", "strategy") != contract.ReconcileStrategy ||
 			entry.Text("hash") == digest.FromBytes(bytes.Join(texts(payload), nil)).String()
 		switch {
 		case entry.Object["applied"] == true && isCurrent:

@@ -156,7 +156,7 @@ func usedRoles(s *subject) map[schema.GroupKind][]role {
 				fields, _ := value.(map[string]any)
 				kind := kinds.Referent(fields)
 				if part := roleAt(object, path); kind.Kind != "" && part != "" {
-					kind.Kind = strings.TrimSuffix(kind.Kind, "Template")
+					kind.Kind = kinds.WithoutTemplate(kind.Kind)
 					used[kind] = append(used[kind], part)
 				}
 			})

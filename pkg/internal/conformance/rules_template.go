@@ -131,7 +131,7 @@ var templateRules = []Rule{
 				manifest.Walk(class.Object["spec"], func(at manifest.Path, value any) {
 					fields, _ := value.(map[string]any)
 					kind := kinds.Referent(fields).Kind
-					if kind != "" && roleAt(class, at) != "" && !strings.HasSuffix(kind, "Template") && !strings.Contains(kind, "${") {
+					if kind != "" && roleAt(class, at) != "" && !kinds.IsTemplate(kind) && !strings.Contains(kind, "${") {
 						r.on(true, class, "spec.%s refers to a %s", at, kind)
 					}
 				})

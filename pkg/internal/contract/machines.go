@@ -256,7 +256,7 @@ func (t transition) referenceEffect(old, now Reference) Effect {
 		return noEffect
 	case now.Rotates && t.rule == Rename:
 		return Replace
-	case hasTemplateKind(now.Key):
+	case kinds.IsTemplate(now.Key.Kind):
 		return noEffect
 	}
 	// It is a pool's own object, and changes in place.

@@ -80,7 +80,7 @@ func appendReference(found []Reference, object *manifest.Object, role string, pa
 		return found
 	}
 	// A pool's bootstrap data is written once for each config.
-	rotates := hasTemplateKind(key) || role == BootstrapRole && object.GroupKind() == kinds.MachinePool
+	rotates := kinds.IsTemplate(key.Kind) || role == BootstrapRole && object.GroupKind() == kinds.MachinePool
 	version := schema.FromAPIVersionAndKind(object.Text(path.With("apiVersion")...), "").Version
 	return append(found, Reference{Role: role, Key: key, Version: version, NamePath: path.With("name"), Rotates: rotates})
 }
@@ -124,13 +124,13 @@ func Nested(template *manifest.Object, objects manifest.Index) (found []Referenc
 	for _, mention := range Mentions(template) {
 		// A field that is just called template holds a machine image's name with many providers.
 		byField := strings.Contains(mention.field, "template") && !slices.Contains([]string{"template", "templatename"}, mention.field)
-		if !byField && !strings.HasSuffix(mention.Kind.Kind, "Template") {
+		if !byField && !kinds.IsTemplate(mention.Kind.Kind) {
 			continue
 		}
 		for _, key := range mention.Among(objects) {
 			// A match is renamed, and a group's templates often share a name, so a field alone cannot name another provider's.
 			isInReach := mention.Kind.Kind != "" || key.Group == template.GroupKind().Group
-			if hasTemplateKind(key) && isInReach && key != template.Key() {
+			if kinds.IsTemplate(key.Kind) && isInReach && key != template.Key() {
 				found = append(found, Reference{Role: nestedRole + mention.Path.String(), Key: key, NamePath: mention.Path, Rotates: true})
 				break
 			}
@@ -212,8 +212,6 @@ func Templates(objects []*manifest.Object) map[manifest.Key]bool {
 	}
 	return templates
 }
-
-func hasTemplateKind(key manifest.Key) bool { return strings.HasSuffix(key.Kind, "Template") }
 
 // IsLocal reports whether the contract lets only objects of the same namespace refer to objects of a kind.
 func IsLocal(kind schema.GroupKind) bool {

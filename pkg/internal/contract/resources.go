@@ -7,11 +7,12 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-const reconcileStrategy = "Reconcile"
+// ReconcileStrategy makes a ClusterResourceSet pass changes on.
+const ReconcileStrategy = "Reconcile"
 
 // AppliedOnce returns the payloads of a ClusterResourceSet that passes no change on. It is nil for any other object.
 func AppliedOnce(set *manifest.Object) []manifest.Key {
-	if set.GroupKind() != kinds.ClusterResourceSet || set.Text("spec", "strategy") == reconcileStrategy {
+	if set.GroupKind() != kinds.ClusterResourceSet || set.Text("spec", "strategy") == ReconcileStrategy {
 		return nil
 	}
 	return Payloads(set)
@@ -34,7 +35,7 @@ func Updater(set *manifest.Object, payload manifest.Key) *manifest.Object {
 	updater.SetName(HashedName(set.GetName()+"-update", []byte(set.GetName()+"/"+payload.String())))
 	updater.SetLabels(set.GetLabels())
 	updater.Object["spec"] = map[string]any{
-		"strategy": reconcileStrategy, "clusterSelector": at(set.Copy(), "spec.clusterSelector"),
+		"strategy": ReconcileStrategy, "clusterSelector": at(set.Copy(), "spec.clusterSelector"),
 		"resources": []any{map[string]any{"kind": payload.Kind, "name": payload.Name}},
 	}
 	return updater

@@ -1,9 +1,12 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
 	"net/url"
 	"slices"
 	"sync"
@@ -115,4 +118,29 @@ func (f *Fetcher) latest(name string, cachedOnly bool, ask func() ([]byte, error
 		data, err = known, nil
 	}
 	return digest.FromBytes(data), data, err
+}
+
+// get downloads a file, through any mirror of its address.
+func (f *Fetcher) get(ctx context.Context, address *url.URL, want digest.Digest) ([]byte, error) {
+	if f.Offline {
+		return nil, notCached(address.Redacted())
+	}
+	return download(fileset.MaxFileSize, func() (digest.Digest, io.ReadCloser, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.Config.Mirror(address.String()), nil)
+		if err != nil {
+			return "", nil, err
+		}
+		response, err := f.http.Do(request)
+		if err != nil {
+			return "", nil, err
+		}
+		if response.StatusCode != http.StatusOK {
+			response.Body.Close()
+			if response.StatusCode == http.StatusNotFound {
+				return "", nil, fmt.Errorf("%s: %w", address.Redacted(), fs.ErrNotExist)
+			}
+			return "", nil, fmt.Errorf("%s: %s", address.Redacted(), response.Status)
+		}
+		return want, response.Body, nil
+	})
 }

@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,7 +15,6 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/oci"
 	"github.com/capi-lcm/lcm/pkg/internal/fetch/source"
-	"github.com/capi-lcm/lcm/pkg/internal/fileset"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 )
 
@@ -83,29 +79,4 @@ func (f *Fetcher) packChart(ctx context.Context, chart addon.Chart) (*oci.Packed
 	}
 	config, _ := json.Marshal(chartVersion{APIVersion: entry.APIVersion, Name: chart.Name, Version: entry.Version}) // it is text
 	return oci.PackChart(config, archive)
-}
-
-// get downloads a file, through any mirror of its address.
-func (f *Fetcher) get(ctx context.Context, address *url.URL, want digest.Digest) ([]byte, error) {
-	if f.Offline {
-		return nil, notCached(address.Redacted())
-	}
-	return download(fileset.MaxFileSize, func() (digest.Digest, io.ReadCloser, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.Config.Mirror(address.String()), nil)
-		if err != nil {
-			return "", nil, err
-		}
-		response, err := f.http.Do(request)
-		if err != nil {
-			return "", nil, err
-		}
-		if response.StatusCode != http.StatusOK {
-			response.Body.Close()
-			if response.StatusCode == http.StatusNotFound {
-				return "", nil, fmt.Errorf("%s: %w", address.Redacted(), fs.ErrNotExist)
-			}
-			return "", nil, fmt.Errorf("%s: %s", address.Redacted(), response.Status)
-		}
-		return want, response.Body, nil
-	})
 }

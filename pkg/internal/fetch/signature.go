@@ -77,12 +77,8 @@ func (f *Fetcher) Verify(ctx context.Context, content *Content, signers Signers,
 	}
 	switch err = cmp.Or(err, unread); {
 	case signer != "":
-		var by *signature.Key
-		if at := slices.IndexFunc(v.keys, func(key *signature.Key) bool { return nameKey(key) == signer }); at >= 0 {
-			by = v.keys[at]
-		}
 		data, _ := json.Marshal(proof) // it is bytes and text
-		return signer, f.stored(f.Cache.Put(v.cacheName(by), data))
+		return signer, f.stored(f.Cache.Put(v.cacheName(v.keyOf(proof)), data))
 	case err != nil:
 		return "", fmt.Errorf("cannot check the signature: %w", err)
 	case len(artifacts) == 1:
@@ -111,11 +107,19 @@ func (v *verification) kept() (proofs []signature.Proof) {
 	return proofs
 }
 
+// keyOf returns the key that has made a proof, or nil.
+func (v *verification) keyOf(proof signature.Proof) *signature.Key {
+	if at := slices.IndexFunc(v.keys, func(key *signature.Key) bool { return key.Signed(v.subject, proof) }); at >= 0 {
+		return v.keys[at]
+	}
+	return nil
+}
+
 // find returns the first valid proof, with its signer, or "". fresh asks for Sigstore's newest root.
 func (v *verification) find(ctx context.Context, proofs []signature.Proof, fresh bool) (string, signature.Proof, error) {
 	for _, proof := range proofs {
-		if at := slices.IndexFunc(v.keys, func(key *signature.Key) bool { return key.Signed(v.subject, proof) }); at >= 0 {
-			return nameKey(v.keys[at]), proof, nil
+		if key := v.keyOf(proof); key != nil {
+			return nameKey(key), proof, nil
 		}
 	}
 	for _, proof := range proofs {

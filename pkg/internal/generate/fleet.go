@@ -41,12 +41,13 @@ func (g *Generator) Fleet(ctx context.Context, fleet *Fleet, options folder.Opti
 	if err := fleetError(fleet.Members, results, errs); err != nil {
 		return nil, err
 	}
-	var endpoints []validate.Endpoint
+	var addresses validate.Addresses
 	clusters := make([]*folder.Cluster, len(results))
 	for i, result := range results {
-		endpoints, clusters[i] = append(endpoints, result.endpoints...), result.file
+		clusters[i] = result.file
+		addresses.Add(result.addresses)
 	}
-	if err := validate.NewReport(g.validator.Keep(validate.Collisions(endpoints)), mode, g.Notify).Enforce(g.Notify); err != nil {
+	if err := validate.NewReport(g.validator.Keep(addresses.Findings()), mode, g.Notify).Enforce(g.Notify); err != nil {
 		return nil, err
 	}
 	run.unread.Warn()
@@ -66,7 +67,7 @@ type generated struct {
 	name, namespace string
 	file            *folder.Cluster
 	sums            []manifest.Sum
-	endpoints       []validate.Endpoint
+	addresses       validate.Addresses
 }
 
 func (r *fleetRun) generate(ctx context.Context, member values.Member) (generated, error) {
@@ -99,7 +100,7 @@ func (r *fleetRun) generate(ctx context.Context, member values.Member) (generate
 	if err != nil {
 		return result, err
 	}
-	result.endpoints, result.sums = checked.Endpoints, manifest.Sums(objects)
+	result.addresses, result.sums = checked.Addresses, manifest.Sums(objects)
 	result.file, err = r.out.Add(ctx, result.namespace, result.name, objects, set.Used().HoldsSecret())
 	return result, err
 }

@@ -58,33 +58,47 @@ func (g *Generator) ValidateFiles(ctx context.Context, request FilesRequest) (*v
 			Level: validate.Note, Rule: validate.RuleUnchecked, Place: gap.Place, Message: "in the old manifest, " + gap.Message,
 		})
 	}
-	results, err := batch.Map(ctx, files, func(change validate.Change) (validate.Result, error) {
+	results, err := batch.Map(ctx, files, func(change validate.Change) (verdict, error) {
 		result, err := g.checkChange(ctx, change, request)
-		if len(findings)+len(result.Findings) > 0 {
+		inUse := change.RemovedInUse()
+		if len(findings)+len(result.Findings)+len(inUse) > 0 {
 			validate.HideSecrets(slices.Concat(change.Old, change.New, change.Unlisted), g.Notify)
 		}
-		return validate.Result{Findings: result.Findings, Endpoints: result.Endpoints}, err
+		return verdict{findings: result.Findings, removedInUse: inUse, addresses: result.Addresses}, err
 	})
 	return validate.NewReport(g.validator.Keep(slices.Concat(findings, merge(results), removals)), request.Mode, g.Notify), err
 }
 
-// merge returns the findings of some batches, and the collisions between them. Batches share objects, whose findings count once.
-func merge(results []validate.Result) (findings []validate.Finding) {
+// A verdict is what stays of a batch.
+type verdict struct {
+	findings, removedInUse []validate.Finding
+	addresses              validate.Addresses
+}
+
+// merge returns the findings of some batches, as if they were one. Batches share objects, whose findings count once.
+func merge(verdicts []verdict) (findings []validate.Finding) {
 	known := map[validate.Finding]bool{}
-	add := func(found []validate.Finding) {
-		found = slices.DeleteFunc(found, func(finding validate.Finding) bool { return known[finding] })
+	var addresses validate.Addresses
+	var removedInUse []validate.Finding
+	for _, v := range verdicts {
+		// A batch has seen only some of the clusters that compete for addresses.
+		for _, partial := range v.addresses.Findings() {
+			known[partial] = true
+		}
+		addresses.Add(v.addresses)
+		found := slices.DeleteFunc(v.findings, func(finding validate.Finding) bool { return known[finding] })
 		for _, finding := range found {
 			known[finding] = true
 		}
 		findings = append(findings, found...)
+		for _, finding := range v.removedInUse {
+			// Each batch names another user of the object.
+			if subject := (validate.Finding{Object: finding.Object, Place: finding.Place}); !known[subject] {
+				known[subject], removedInUse = true, append(removedInUse, finding)
+			}
+		}
 	}
-	var endpoints []validate.Endpoint
-	for _, result := range results {
-		add(result.Findings)
-		endpoints = append(endpoints, result.Endpoints...)
-	}
-	add(slices.Compact(validate.Collisions(endpoints)))
-	return findings
+	return slices.Concat(findings, addresses.Findings(), removedInUse)
 }
 
 // mayBeEmpty reports whether files without objects can be meant, as they are once the last cluster is removed. An empty pipe
@@ -109,13 +123,15 @@ func (g *Generator) checkChange(ctx context.Context, change validate.Change, fil
 	for _, machines := range result.Machines {
 		result.Findings = append(result.Findings, validate.MachineFindings(machines)...)
 	}
-	result.Findings = append(result.Findings, change.RemovedInUse()...)
+
 	if err != nil || len(change.Unlisted) == 0 {
 		return result, err
 	}
 	// Unlisted objects may refer to applied ones, but not the other way round, so they need a run of their own.
 	request.Objects, request.Old = slices.Concat(change.New, change.Unlisted), nil
 	whole, err := g.validator.Manifest(ctx, request)
-	whole.Findings = merge([]validate.Result{{Findings: result.Findings}, {Findings: whole.Findings}})
+	whole.Findings = merge([]verdict{
+		{findings: result.Findings, addresses: result.Addresses}, {findings: whole.Findings, addresses: whole.Addresses},
+	})
 	return whole, err
 }

@@ -49,7 +49,7 @@ func (s *sources) adaptersFor(ctx context.Context, selected *resolve.Bundle, obj
 	}
 	found := nodes.Adapters{nodes.AnyKind: features[nodes.AnyKind]}
 	for _, object := range objects {
-		kind := nodes.KindOf(object.GetKind())
+		kind := kinds.WithoutTemplate(object.GetKind())
 		adapter := ranked[kind]
 		if adapter == nil && found[kind] == nil && isOtherStack(object) {
 			adapter, err = s.providersAdapter(ctx, selected, object.GroupKind(), features[kind] == nil)
@@ -66,7 +66,7 @@ func (s *sources) adaptersFor(ctx context.Context, selected *resolve.Bundle, obj
 
 // isOtherStack reports whether an object may be a bootstrap config or a control plane, and is not kubeadm's.
 func isOtherStack(object *manifest.Object) bool {
-	kind, group := nodes.KindOf(object.GetKind()), object.GroupKind().Group
+	kind, group := kinds.WithoutTemplate(object.GetKind()), object.GroupKind().Group
 	hasRole := group == kinds.BootstrapGroup || group == kinds.ControlPlaneGroup ||
 		strings.HasSuffix(kind, "Config") || strings.HasSuffix(kind, "ControlPlane")
 	return hasRole && !kinds.IsBuiltin(group) && !strings.HasPrefix(kind, "Kubeadm")
@@ -88,8 +88,8 @@ func (s *sources) providersAdapter(ctx context.Context, selected *resolve.Bundle
 		switch {
 		case err != nil && isLikely:
 			return nil, err
-		case err == nil && s.adaptersOf(bundle)[nodes.KindOf(kind.Kind)] != nil:
-			return s.adaptersOf(bundle)[nodes.KindOf(kind.Kind)], nil
+		case err == nil && s.adaptersOf(bundle)[kinds.WithoutTemplate(kind.Kind)] != nil:
+			return s.adaptersOf(bundle)[kinds.WithoutTemplate(kind.Kind)], nil
 		}
 	}
 	return nil, nil

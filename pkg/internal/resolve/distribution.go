@@ -53,7 +53,7 @@ func over(top, base bom.Values) bom.Values {
 	return bom.Values("{" + strings.Join(pairs, ", ") + "}")
 }
 
-// add puts another distribution on top.
+// add puts another distribution on top, except for its releases.
 func (d *Distribution) add(top Distribution) {
 	if top.Foreign != nil {
 		d.Foreign = top.Foreign
@@ -65,9 +65,6 @@ func (d *Distribution) add(top Distribution) {
 		d.ImageDigests = map[string]string{}
 	}
 	maps.Copy(d.ImageDigests, top.ImageDigests)
-	for _, release := range top.Releases {
-		d.Releases.add(release)
-	}
 }
 
 // withValues returns the provider with the values of an entry over its own.

@@ -189,6 +189,7 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		positions[provider.Name] = len(resolved.Providers)
 		resolved.Providers = append(resolved.Providers, provider)
 	}
+	var releases []bom.KubernetesRelease
 	for _, include := range parsed.Spec.Include {
 		request, err := doc.includeRequest(include, parsed.Spec.IncludeVerify[include], repin)
 		var included *BOM
@@ -208,14 +209,14 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 		}
 		resolved.depth = max(resolved.depth, included.depth+1)
 		resolved.add(included.Distribution)
+		releases = append(releases, included.Releases...)
 		for _, provider := range included.Providers {
 			add(provider)
 			resolved.Included[provider.Name] = !slices.Contains(parsed.Spec.Exclude, provider.Name)
 		}
 	}
 	own := Distribution{
-		Values: parsed.Spec.Values, Images: parsed.Spec.Images, ImageDigests: parsed.Spec.ImageDigests,
-		Releases: parsed.Spec.KubernetesReleases, Foreign: converted.Releases,
+		Values: parsed.Spec.Values, Images: parsed.Spec.Images, ImageDigests: parsed.Spec.ImageDigests, Foreign: converted.Releases,
 	}
 	if parsed.Spec.Requires != nil && parsed.Spec.Requires.LCM != "" {
 		own.Requires = []string{parsed.Spec.Requires.LCM}
@@ -262,6 +263,9 @@ func (l *loading) resolve(ctx context.Context, doc Document, chain []string) (*B
 	resolved.Providers = slices.DeleteFunc(resolved.Providers, func(provider *Provider) bool { return provider == nil })
 	if len(resolved.Providers) > label.MaxProviders {
 		return nil, fmt.Errorf("%s: more providers than the limit of %d a BOM", doc.Name, label.MaxProviders)
+	}
+	for _, release := range append(releases, parsed.Spec.KubernetesReleases...) {
+		resolved.addRelease(release)
 	}
 	return resolved, nil
 }

@@ -13,13 +13,14 @@ import (
 // Releases are releases of Kubernetes in the order of their versions, each with a leading v.
 type Releases []bom.KubernetesRelease
 
-// add puts a release on top. One of the same version and for the same providers keeps the values that the later one lacks.
-func (r *Releases) add(release bom.KubernetesRelease) {
-	version := label.WithV(release.Version)
+// addRelease puts a release on top, once the BOM has its providers. One of the same version and for the same providers keeps the
+// values that the later one lacks.
+func (b *BOM) addRelease(release bom.KubernetesRelease) {
+	version, r := label.WithV(release.Version), &b.Releases
 	index := slices.IndexFunc(*r, func(other bom.KubernetesRelease) bool {
 		// A suffix tells a stack's release from the others by itself.
 		goesBySuffix := release.AppliesTo == nil && strings.Contains(version, "+")
-		return other.Version == version && (goesBySuffix || slices.Equal(other.ControlPlanes(), release.ControlPlanes()))
+		return other.Version == version && (goesBySuffix || slices.Equal(b.ControlPlanesOf(other), b.ControlPlanesOf(release)))
 	})
 	if index < 0 {
 		index = len(*r)
@@ -29,9 +30,9 @@ func (r *Releases) add(release bom.KubernetesRelease) {
 	for name := range release.Values {
 		all[index].Values[name] = over(release.Values[name], all[index].Values[name])
 	}
-	isShared := func(name string) bool { return slices.Contains(all[index].ControlPlanes(), name) }
+	isShared := func(name string) bool { return slices.Contains(b.ControlPlanesOf(all[index]), name) }
 	for i := range all {
-		if release.Default && slices.ContainsFunc(all[i].ControlPlanes(), isShared) {
+		if release.Default && slices.ContainsFunc(b.ControlPlanesOf(all[i]), isShared) {
 			all[i].Default = i == index
 		}
 	}

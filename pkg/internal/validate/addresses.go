@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -14,37 +15,70 @@ import (
 
 const ipamGroup = "ipam." + kinds.CoreGroup
 
-// A claim counts the addresses that machines take from a pool, and how many more the largest step of a rollout takes.
+// Addresses are what some clusters take of the network, and so may compete for.
+type Addresses struct {
+	endpoints []endpoint
+	pools     []poolUse
+}
+
+// Add adds those of more clusters. A cluster that comes twice counts once.
+func (a *Addresses) Add(more Addresses) {
+	a.endpoints, a.pools = append(a.endpoints, more.endpoints...), append(a.pools, more.pools...)
+}
+
+// Findings returns the endpoints that collide, and the pools that run out.
+func (a *Addresses) Findings() []Finding {
+	return slices.Concat(slices.Compact(collisions(a.endpoints)), shortages(a.pools))
+}
+
+// A claim counts the addresses that a group's machines take from a pool, and how many more a step of its rollout takes.
 type claim struct{ steady, surge int }
 
-// addressClaims follows each group of machines to the pools that its template names by the IPAM contract.
-func (x *index) addressClaims() map[*check]claim {
-	claims := map[*check]claim{}
-	for _, group := range x.checks {
-		path := group.controlPlaneMachineRef()
-		if spec := group.machineSpec(); spec != nil {
-			path = spec.With("infrastructureRef")
-		} else if group.object.GroupKind().Group != kinds.ControlPlaneGroup {
-			continue
-		}
-		replicas, _ := group.object.Number("spec.replicas")
-		template := x.target(group, path...)
-		if template == nil || replicas == 0 {
-			continue
-		}
-		perMachine := map[*check]int{}
-		manifest.Walk(template.object.Object["spec"], func(at manifest.Path, value any) {
-			if fields, _ := value.(map[string]any); fields["apiGroup"] == ipamGroup {
-				perMachine[x.target(template, slices.Concat(manifest.Path{"spec"}, at)...)]++
+// A poolUse is a pool that lists its addresses, with the claims on it.
+type poolUse struct {
+	key              manifest.Key
+	listed, excluded []span
+	claims           map[manifest.Key]claim
+	// finding has the place of the addresses.
+	finding Finding
+}
+
+// poolUses follows a group of machines to the pools that its template names by the IPAM contract.
+func (c *check) poolUses(x *index) (uses []poolUse) {
+	path := c.controlPlaneMachineRef()
+	if spec := c.machineSpec(); spec != nil {
+		path = spec.With("infrastructureRef")
+	} else if c.object.GroupKind().Group != kinds.ControlPlaneGroup {
+		return nil
+	}
+	replicas, _ := c.object.Number("spec.replicas")
+	template := x.target(c, path...)
+	if template == nil || replicas == 0 {
+		return nil
+	}
+	var pools []*check
+	perMachine := map[*check]int{}
+	manifest.Walk(template.object.Object["spec"], func(at manifest.Path, value any) {
+		if fields, _ := value.(map[string]any); fields["apiGroup"] == ipamGroup {
+			pool := x.target(template, slices.Concat(manifest.Path{"spec"}, at)...)
+			if pool != nil && perMachine[pool] == 0 {
+				pools = append(pools, pool)
 			}
-		})
-		for pool, count := range perMachine {
-			claims[pool] = claim{
-				steady: claims[pool].steady + count*int(replicas), surge: max(claims[pool].surge, count*group.surge(int(replicas))),
-			}
+			perMachine[pool]++
+		}
+	})
+	for _, pool := range pools {
+		use := poolUse{key: pool.object.Key(), finding: pool.finding(Error, RuleNetwork, "spec.addresses", "")}
+		use.claims = map[manifest.Key]claim{
+			c.object.Key(): {steady: perMachine[pool] * int(replicas), surge: perMachine[pool] * c.surge(int(replicas))},
+		}
+		use.excluded, _ = parseSpans(append(pool.texts("spec", "excludedAddresses"), pool.object.Text("spec", "gateway")))
+		if listed, allRead := parseSpans(pool.texts("spec", "addresses")); allRead && len(listed) > 0 {
+			use.listed = listed
+			uses = append(uses, use)
 		}
 	}
-	return claims
+	return uses
 }
 
 // surge returns the number of machines that a rollout adds before it deletes one.
@@ -59,39 +93,51 @@ func (c *check) surge(replicas int) int {
 	return surge
 }
 
-// addressPool checks that a pool which lists its addresses has enough.
-func (c *check) addressPool(x *index) {
-	if c.object.GroupKind().Group != ipamGroup {
-		return
+// shortages returns a finding for each pool that has too few addresses.
+func shortages(uses []poolUse) (findings []Finding) {
+	claims := map[manifest.Key]map[manifest.Key]claim{}
+	var pools []poolUse
+	for _, use := range uses {
+		if claims[use.key] == nil {
+			claims[use.key], pools = map[manifest.Key]claim{}, append(pools, use)
+		}
+		maps.Copy(claims[use.key], use.claims)
 	}
-	wanted := x.claims()[c]
-	switch free, isKnown := c.freeAddresses(wanted.steady + wanted.surge); {
-	case !isKnown:
-	case free < wanted.steady:
-		c.report(Error, RuleNetwork, "spec.addresses", fmt.Sprintf("some machines would never start, since they need %d addresses and "+
-			"the pool has %d", wanted.steady, free)).Fix = "add addresses"
-	case free < wanted.steady+wanted.surge:
-		c.report(Warning, RuleNetwork, "spec.addresses",
-			fmt.Sprintf("a rollout would hang, since it needs %d addresses and the pool has %d",
-				wanted.steady+wanted.surge, free)).Fix = "add addresses, or set maxSurge to 0"
+	for _, pool := range pools {
+		var wanted claim
+		for _, one := range claims[pool.key] {
+			wanted = claim{steady: wanted.steady + one.steady, surge: max(wanted.surge, one.surge)}
+		}
+		finding, most := pool.finding, wanted.steady+wanted.surge
+		switch free := pool.free(most); {
+		case free < wanted.steady:
+			finding.Message = fmt.Sprintf("some machines would never start, since they need %d addresses and the pool has %d",
+				wanted.steady, free)
+			finding.Fix = "add addresses"
+		case free < most:
+			finding.Message = fmt.Sprintf("a rollout would hang, since it needs %d addresses and the pool has %d", most, free)
+			finding.Level, finding.Fix = Warning, "add addresses, or set maxSurge to 0"
+		default:
+			continue
+		}
+		findings = append(findings, finding)
 	}
+	return findings
 }
 
-// freeAddresses counts up to enough of a pool's addresses.
-func (c *check) freeAddresses(enough int) (count int, isKnown bool) {
-	listed, allRead := parseSpans(c.texts("spec", "addresses"))
-	excluded, _ := parseSpans(append(c.texts("spec", "excludedAddresses"), c.object.Text("spec", "gateway")))
+// free counts up to enough of a pool's addresses.
+func (p poolUse) free(enough int) int {
 	seen := map[netip.Addr]bool{}
-	for _, s := range listed {
+	for _, s := range p.listed {
 		for address := s.from; address.IsValid() && address.Compare(s.to) <= 0 && len(seen) < enough; address = address.Next() {
-			if at := slices.IndexFunc(excluded, func(other span) bool { return other.holds(address) }); at >= 0 {
-				address = excluded[at].to
+			if at := slices.IndexFunc(p.excluded, func(other span) bool { return other.holds(address) }); at >= 0 {
+				address = p.excluded[at].to
 			} else {
 				seen[address] = true
 			}
 		}
 	}
-	return len(seen), allRead && len(listed) > 0
+	return len(seen)
 }
 
 type span struct{ from, to netip.Addr }

@@ -10,8 +10,8 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-// An Endpoint is the address of one cluster's API server.
-type Endpoint struct {
+// An endpoint is the address of one cluster's API server.
+type endpoint struct {
 	cluster, address string
 	// finding has the place and the cause of the address.
 	finding Finding
@@ -28,7 +28,7 @@ func (x *index) endpointHolder(cluster *check) *check {
 }
 
 // endpoint returns the endpoint that a Cluster is given, unless that is local to a machine.
-func (c *check) endpoint(x *index) (endpoints []Endpoint) {
+func (c *check) endpoint(x *index) (endpoints []endpoint) {
 	if c.object.GroupKind() != kinds.Cluster {
 		return nil
 	}
@@ -41,14 +41,14 @@ func (c *check) endpoint(x *index) (endpoints []Endpoint) {
 		return nil
 	}
 	port, _ := manifest.Path{"spec", "controlPlaneEndpoint", "port"}.In(holder.stored.Object).(int64)
-	return []Endpoint{{
+	return []endpoint{{
 		cluster: strings.TrimPrefix(c.object.GetNamespace()+"/"+c.object.GetName(), "/"), address: net.JoinHostPort(host, fmt.Sprint(port)),
 		finding: holder.finding(Warning, RuleNetwork, endpointHost.String(), ""),
 	}}
 }
 
-// Collisions returns a finding for each cluster that has the endpoint of an earlier one.
-func Collisions(endpoints []Endpoint) (findings []Finding) {
+// collisions returns a finding for each cluster that has the endpoint of an earlier one.
+func collisions(endpoints []endpoint) (findings []Finding) {
 	first := map[string]string{}
 	for _, endpoint := range endpoints {
 		switch earlier := first[endpoint.address]; earlier {

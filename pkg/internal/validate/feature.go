@@ -81,11 +81,11 @@ func (c *check) bootstrapSize(x *index, kind string, limit int) {
 	const fix = "put the large files into the machine image, or compress them with the encoding gzip+base64"
 	if least > limit {
 		c.report(Error, RuleBoot, path.String(),
-			fmt.Sprintf("no machine would be made, since these have %d bytes and a %s takes at most %d",
+			fmt.Sprintf("no machine would be made, since these have %d bytes and the %s takes at most %d",
 				least, kind, limit)).Fix = fix
 	} else if likely > limit {
 		c.report(Warning, RuleBoot, path.String(),
-			fmt.Sprintf("with these the bootstrap data has about %d bytes, and a %s takes at most %d",
+			fmt.Sprintf("with these the bootstrap data has about %d bytes, and the %s takes at most %d",
 				likely, kind, limit)).Fix = fix
 	}
 }

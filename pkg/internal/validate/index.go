@@ -35,9 +35,8 @@ type index struct {
 	first map[manifest.Key]*check
 	// machines returns the labels of the clusters' machines.
 	machines func() map[machineLabel][]machineGroup
-	// selectors holds the first deployment of a cluster with each selector, and claims what the groups take from each pool of addresses.
+	// selectors holds the first deployment of a cluster with each selector.
 	selectors map[machineLabel]*check
-	claims    func() map[*check]claim
 	// payloads holds the objects whose content was checked for a ClusterResourceSet, and parsed reads that content.
 	payloads map[*check]bool
 	parsed   *yamldoc.Reuser
@@ -49,7 +48,7 @@ func newIndex(checks []*check, parsed *yamldoc.Reuser) *index {
 		parsed: parsed, byName: map[kindAndName][]*check{}, names: map[string][]string{},
 		first: map[manifest.Key]*check{}, payloads: map[*check]bool{}, selectors: map[machineLabel]*check{},
 	}
-	x.machines, x.claims = sync.OnceValue(x.machineLabels), sync.OnceValue(x.addressClaims)
+	x.machines = sync.OnceValue(x.machineLabels)
 	for _, c := range checks {
 		x.byKind[c.object.GroupKind()] = append(x.byKind[c.object.GroupKind()], c.object)
 		kind, name := c.object.GetKind(), c.object.GetName()

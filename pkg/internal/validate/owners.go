@@ -21,15 +21,12 @@ func (c *check) owners(x *index) {
 	if len(selector) == 0 || cluster == nil || c.object.GroupKind() != kinds.MachineDeployment {
 		return
 	}
-	// Core gives each selector the cluster's name, and one with nothing else also the deployment's.
+	// Core gives each selector the cluster's name, and only an empty one the deployment's.
 	delete(selector, contract.ClusterNameLabel)
-	if len(selector) == 0 {
-		return
-	}
 	key := machineLabel{cluster: cluster, value: fmt.Sprint(selector)}
 	if first := x.selectors[key]; first != nil && first.object.Key() != c.object.Key() {
 		c.report(Warning, RuleWiring, "spec.selector",
-			fmt.Sprintf("%s has the same selector, so each would count the other's machines", first.object)).
+			fmt.Sprintf("%s has the same selector, so either could adopt the other's machines", first.object)).
 			Fix = "give each a label of its own, or leave the selector out"
 	} else {
 		x.selectors[key] = c

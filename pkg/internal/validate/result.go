@@ -15,8 +15,8 @@ import (
 type Result struct {
 	// Findings are in the order of the objects.
 	Findings []Finding
-	// Endpoints are for finding Collisions with the clusters of other manifests.
-	Endpoints []Endpoint
+	// Addresses are for judging the clusters together with those of other manifests.
+	Addresses Addresses
 	// Expanded is the manifest with the objects of each topology in the place of its class and templates. Unexpanded names
 	// the Clusters whose topology could not be expanded.
 	Expanded   []*manifest.Object

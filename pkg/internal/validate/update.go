@@ -10,7 +10,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -59,7 +58,7 @@ func (c *check) immutable() {
 		return !reflect.DeepEqual(c.comparable().Object[name], c.old.comparable().Object[name])
 	}
 	switch kind := c.object.GroupKind(); {
-	case strings.HasSuffix(kind.Kind, clusterv1.TemplateSuffix) && strings.HasSuffix(kind.Group, kinds.CoreGroup) && changes("spec"):
+	case kinds.IsTemplate(kind.Kind) && strings.HasSuffix(kind.Group, kinds.CoreGroup) && changes("spec"):
 		c.report(Error, RuleUpdate, "spec", "the template changes and keeps its name, so it would be refused, or reach no running machine").
 			Fix = "give it a new name, as the gitops layout and hashed templates do"
 	case kind == kinds.Secret && changes("type"):

@@ -100,8 +100,7 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 			c.owners(whole)
 			c.supportedVersion(request.Core)
 			c.network(whole)
-			c.addressPool(whole)
-			result.Endpoints = append(result.Endpoints, c.endpoint(whole)...)
+			result.Addresses.Add(Addresses{endpoints: c.endpoint(whole), pools: c.poolUses(whole)})
 		}
 		if c.origin == nil || c.object.GroupKind() != kinds.Cluster {
 			c.old = old.asWritten(c.object.Key())
@@ -110,7 +109,7 @@ func (v *Validator) Manifest(ctx context.Context, request Request) (Result, erro
 			c.policies(ctx, policies, whole)
 		}
 	}
-	result.Findings = v.Keep(slices.Concat(findingsOf(whole.checks), Collisions(result.Endpoints), uncheckedKinds(whole.checks),
+	result.Findings = v.Keep(slices.Concat(findingsOf(whole.checks), result.Addresses.Findings(), uncheckedKinds(whole.checks),
 		removedProtected(old, whole)))
 	result.Expanded, result.Unexpanded = expandedObjects(whole.checks)
 	if request.Old != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"maps"
 	"reflect"
@@ -24,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 // stableFields matches the fields whose webhook rules hold in every version of Cluster API. The BOM's
@@ -160,6 +162,14 @@ func (h hooks[Old, Hub]) converted(ctx context.Context, object *manifest.Object)
 		bootstrapadmission.ApplyPreviousKubeadmConfigDefaults(h.kubeadm(hub))
 	}
 	converted := manifest.New(contentOf(hub))
+	// v1beta1 has flags as a map, so their order in a template's new form is no change.
+	manifest.Walk(converted.Object, func(path manifest.Path, value any) {
+		flags, isList := value.([]any)
+		if isList && kinds.IsTemplate(object.GetKind()) && strings.HasSuffix(strings.ToLower(path[len(path)-1]), "extraargs") {
+			name := func(flag any) string { return fmt.Sprint(manifest.Path{"name"}.In(flag)) }
+			slices.SortStableFunc(flags, func(a, b any) int { return strings.Compare(name(a), name(b)) })
+		}
+	})
 	converted.SetGroupVersionKind(object.GroupKind().WithVersion(clusterv1.GroupVersion.Version))
 	return converted
 }

@@ -47,7 +47,7 @@ func (c *check) machineRef(x *index, path manifest.Path, wantTemplate bool) {
 	}
 	fields, _ := path.In(c.object.Object).(map[string]any)
 	kind := kinds.Referent(fields)
-	stem := strings.TrimSuffix(kind.Kind, clusterv1.TemplateSuffix)
+	stem := kinds.WithoutTemplate(kind.Kind)
 	if kind.Group == kinds.BootstrapGroup || strings.HasSuffix(stem, "Cluster") {
 		problem := fmt.Sprintf("no machine would come up, since a %s does not describe one", kind.Kind)
 		c.report(Error, RuleWiring, path.With("kind").String(), problem).Fix = "name the provider's kind for machines"

@@ -121,7 +121,8 @@ func (e *execution) deleteDelivered(ctx context.Context, client *kube.Client, le
 			return nil, err
 		}
 		// A controller may be writing to it.
-		if err := client.Delete(ctx, live, kube.Real); !errors.Is(err, kube.ErrChanged) || tries == maxReplans {
+		err = client.Delete(ctx, live, kube.Real)
+		if !errors.Is(err, kube.ErrChanged) || tries == maxReplans {
 			return live, err
 		}
 	}

@@ -35,10 +35,9 @@ func (m *Member) noteOrigin(ctx context.Context, client *kube.Client) {
 	defer cancel()
 	secret, err := recordSecret(ctx, client, m.NamespacedName)
 	if secret != nil && secret.GetAnnotations()[originAnnotation] != m.Origin {
-		_, err = client.Write(ctx, kube.Write{Seen: secret, Edit: func(latest *manifest.Object) error {
+		_, err = client.Edit(ctx, secret, func(latest *manifest.Object) {
 			latest.Put(m.Origin, "metadata", "annotations", originAnnotation)
-			return nil
-		}}, kube.Real)
+		})
 	}
 	if err != nil {
 		client.Notify.Warnf("the fleet of cluster %s is not noted until the next run: %v", m.NamespacedName, err)

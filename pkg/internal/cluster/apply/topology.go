@@ -135,7 +135,8 @@ func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, aban
 		if kube.Same(group, wanted) {
 			continue
 		}
-		if err := e.edit(ctx, group, func(latest *manifest.Object) { latest.Object["spec"] = wanted.Object["spec"] }); err != nil {
+		_, err := e.Client.Edit(ctx, group, func(latest *manifest.Object) { latest.Object["spec"] = wanted.Object["spec"] })
+		if err != nil {
 			return hasWritten, err
 		}
 		hasWritten = true
@@ -143,17 +144,10 @@ func (e *execution) steerGroups(ctx context.Context, now *workload.Cluster, aban
 	if !isAbandoning(now.Object) {
 		return hasWritten, nil
 	}
-	return hasWritten, e.edit(ctx, now.Object, func(latest *manifest.Object) {
+	_, err := e.Client.Edit(ctx, now.Object, func(latest *manifest.Object) {
 		unstructured.RemoveNestedField(latest.Object, "metadata", "annotations", skipVersionCheck)
 	})
-}
-
-func (e *execution) edit(ctx context.Context, seen *manifest.Object, change func(*manifest.Object)) error {
-	_, err := e.Client.Write(ctx, kube.Write{Seen: seen, Edit: func(latest *manifest.Object) error {
-		change(latest)
-		return nil
-	}}, kube.Real)
-	return err
+	return hasWritten, err
 }
 
 // returnToCopies makes wanted name the revision's copies for a group, if that keeps a machine, and restores those that are gone.

@@ -65,8 +65,8 @@ func (e *execution) unblockControlPlane(ctx context.Context, blockers []*manifes
 		case !now.TopologyIsSeen() || now.ControlPlane.IsStale():
 		case !now.IsNew(left[0], now.ControlPlane):
 			risksQuorum := now.CheckQuorum(left[0], true) != nil
-			if risksQuorum && contract.MayBeJoining(left[0]) {
-				return fmt.Sprintf("%s to join, or to be %s old", left[0], duration.HumanDuration(contract.JoinTime)), nil
+			if young := slices.IndexFunc(now.Unjoined(), contract.MayBeJoining); risksQuorum && young >= 0 {
+				return fmt.Sprintf("%s to join, or to be %s old", now.Unjoined()[young], duration.HumanDuration(contract.JoinTime)), nil
 			}
 			err := e.deleteBlocker(ctx, now, left[0])
 			if err == nil {

@@ -54,12 +54,7 @@ func (j *judge) whyUnapplied(set *manifest.Object) string {
 		}
 		return ""
 	}
-	missing := manifest.Index{}
-	for _, reference := range j.missing {
-		if reference.user == set {
-			missing[reference.to] = nil
-		}
-	}
+
 	binding := j.index[manifest.Key{GroupKind: addon.Binding, Namespace: set.GetNamespace(), Name: j.cluster().GetName()}]
-	return addon.SetStatus(j.cluster(), set, binding, missing).Reason
+	return addon.SetStatus(j.cluster(), set, binding, j.known).Reason
 }

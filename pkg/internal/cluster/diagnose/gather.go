@@ -24,6 +24,8 @@ type Facts struct {
 	now time.Time
 	// objects has the Cluster first, and no Secret or ConfigMap.
 	objects []*manifest.Object
+	// known has each object that was asked for, and nil for one that does not exist.
+	known   manifest.Index
 	events  []*manifest.Object
 	missing []missing
 	// down has the controllers of the cluster's kinds that do not run.
@@ -44,19 +46,15 @@ type gatherer struct {
 	*Facts
 	client      *kube.Client
 	controllers []management.Controller
-	// known has each object that was asked for, and nil for one that does not exist.
-	known manifest.Index
-	err   error
+	err         error
 }
 
-var (
-	eventKind = schema.GroupKind{Kind: "Event"}
-)
+var eventKind = schema.GroupKind{Kind: "Event"}
 
 // Gather reads the facts of a cluster. They are nil if there is no such cluster.
 func Gather(ctx context.Context, client *kube.Client, namespace, name string) (*Facts, error) {
-	g := &gatherer{client: client, known: manifest.Index{}, Facts: &Facts{
-		now: time.Now(), unconverted: map[schema.GroupKind]string{}, secrets: new(message.Notifier),
+	g := &gatherer{client: client, Facts: &Facts{
+		now: time.Now(), known: manifest.Index{}, unconverted: map[schema.GroupKind]string{}, secrets: new(message.Notifier),
 	}}
 	cluster, err := client.Get(ctx, kube.Any(kinds.Cluster), namespace, name)
 	if cluster == nil {

@@ -21,7 +21,7 @@ func (j *judge) judgeControlPlane(isWaiting bool) (found bool) {
 	switch {
 	case controlPlane == nil:
 		return found
-	case isManaged(controlPlane) && !isSound(controlPlane):
+	case contract.IsManaged(controlPlane) && !isSound(controlPlane):
 		if _, hasError := j.errorOf(controlPlane); isWaiting && !hasError {
 			return true
 		}

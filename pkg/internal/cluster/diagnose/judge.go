@@ -110,7 +110,7 @@ func (j *judge) judgeCluster() {
 
 func (j *judge) judgePauses() {
 	for _, object := range j.objects {
-		if !contract.IsPaused(object) || isTemplate(object) {
+		if !contract.IsPaused(object) || kinds.IsTemplate(object.GetKind()) {
 			continue
 		}
 		evidence := "it is paused, so its controller changes nothing"

@@ -35,7 +35,7 @@ func WhyUninitialized(cluster *contract.Cluster) string {
 
 // LacksNetwork reports whether a machine's conditions pass on its kubelet's reason for having no network.
 func LacksNetwork(machine *manifest.Object) bool {
-	return slices.ContainsFunc(machine.Conditions(), func(c manifest.Condition) bool {
+	return slices.ContainsFunc(conditionsOf(machine), func(c condition) bool {
 		return strings.Contains(c.Message, "NetworkPluginNotReady")
 	})
 }

@@ -124,16 +124,12 @@ func (j *judge) judgeInfrastructure() bool {
 		return false
 	}
 	_, hasError := j.errorOf(infrastructure)
-	if controlPlane != nil && isManaged(controlPlane) && !isSound(controlPlane) && !hasError && len(conditionsOf(infrastructure)) == 0 {
+	if contract.IsManaged(controlPlane) && !isSound(controlPlane) && !hasError && len(conditionsOf(infrastructure)) == 0 {
 		if j.judgeMentions(infrastructure, j.quick) || len(conditionsOf(controlPlane)) > 0 {
 			return j.judgeService(controlPlane)
 		}
 	}
 	return j.judgeService(infrastructure)
-}
-
-func isManaged(controlPlane *manifest.Object) bool {
-	return contract.ReferenceFor(controlPlane, contract.InfrastructureRole).Key.Name == ""
 }
 
 // movedAt returns the last sign of progress of an object: its creation, a condition that came true, or a new machine.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,7 +60,7 @@ func (g *gatherer) followReferences(ctx context.Context) {
 	served := g.client.Kinds()
 	for _, user := range slices.Clone(g.objects) {
 		// A template's references are those of its copies, and core's own are all in the contract.
-		if user.GroupKind().Group == kinds.CoreGroup || isTemplate(user) {
+		if user.GroupKind().Group == kinds.CoreGroup || kinds.IsTemplate(user.GetKind()) {
 			continue
 		}
 		for _, identity := range g.followMentions(ctx, user, user, served) {
@@ -69,8 +68,6 @@ func (g *gatherer) followReferences(ctx context.Context) {
 		}
 	}
 }
-
-func isTemplate(object *manifest.Object) bool { return strings.HasSuffix(object.GetKind(), "Template") }
 
 // followMentions returns the objects that a spec names outside the contract.
 func (g *gatherer) followMentions(ctx context.Context, from, user *manifest.Object, served []schema.GroupKind) (found []*manifest.Object) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/capi-lcm/lcm/pkg/internal/addon"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/diff"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
@@ -42,7 +43,19 @@ func (g *gatherer) learnSecrets(ctx context.Context) {
 			g.hideSecret(object)
 		}
 	}
+	g.hideAddonSecrets()
 	validate.HideSecrets(g.objects, g.secrets)
+}
+
+// hideAddonSecrets learns the Secrets that sets apply, which the server's refusal may quote.
+func (f *Facts) hideAddonSecrets() {
+	for _, set := range f.objects {
+		if set.GroupKind() == kinds.ClusterResourceSet {
+			for _, text := range addon.SecretsIn(set, f.known) {
+				f.hide(text)
+			}
+		}
+	}
 }
 
 func (g *gatherer) learnRecord(ctx context.Context, head *manifest.Object) {
@@ -77,10 +90,14 @@ func (f *Facts) hideSecret(object *manifest.Object) {
 		return
 	}
 	for _, data := range kinds.SecretTexts(object) {
-		for _, text := range append(secret.In(data), data) {
-			if text != f.cluster().GetName() && text != f.cluster().GetNamespace() && !secret.IsEmptyOrSwitch(text) {
-				f.secrets.Hide(text)
-			}
+		f.hide(data)
+	}
+}
+
+func (f *Facts) hide(data string) {
+	for _, text := range append(secret.In(data), data) {
+		if text != f.cluster().GetName() && text != f.cluster().GetNamespace() && !secret.IsEmptyOrSwitch(text) {
+			f.secrets.Hide(text)
 		}
 	}
 }

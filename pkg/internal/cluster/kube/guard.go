@@ -151,3 +151,11 @@ func hasNewOwner(latest, seen *manifest.Object) bool {
 }
 
 func changed(object *manifest.Object) error { return fmt.Errorf("%s %w", object, ErrChanged) }
+
+// Edit is Write with a change that cannot fail.
+func (c *Client) Edit(ctx context.Context, seen *manifest.Object, change func(latest *manifest.Object)) (*manifest.Object, error) {
+	return c.Write(ctx, Write{Seen: seen, Edit: func(latest *manifest.Object) error {
+		change(latest)
+		return nil
+	}}, Real)
+}

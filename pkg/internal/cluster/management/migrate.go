@@ -80,10 +80,7 @@ func (r *run) migrate(ctx context.Context, step Step) error {
 		case dropsStorage(step.live) && len(objects) > 0:
 			return "", fmt.Errorf("someone has created %s since the plan was made, so the apply stopped", listObjects(objects))
 		case dropsStorage(live):
-			_, err = r.Write(ctx, kube.Write{Seen: live, Edit: func(latest *manifest.Object) error {
-				takeStorageVersion(latest, step.Object)
-				return nil
-			}}, kube.Real)
+			_, err = r.Edit(ctx, live, func(latest *manifest.Object) { takeStorageVersion(latest, step.Object) })
 		default:
 			err = r.rewrite(ctx, live, step.Object, objects)
 			if err == nil {
@@ -117,10 +114,7 @@ func (r *run) rewrite(ctx context.Context, live, wanted *manifest.Object, object
 		if !isStored && !moveManagedFields(object.Copy(), wanted, storage) {
 			return struct{}{}, nil
 		}
-		_, err := r.Write(ctx, kube.Write{Seen: object, Edit: func(latest *manifest.Object) error {
-			moveManagedFields(latest, wanted, storage)
-			return nil
-		}}, kube.Real)
+		_, err := r.Edit(ctx, object, func(latest *manifest.Object) { moveManagedFields(latest, wanted, storage) })
 		return struct{}{}, err
 	})
 	if err != nil || !isStored {

@@ -81,10 +81,7 @@ func (r *run) editReaders(ctx context.Context, change Change, edit func(Restart,
 			if live == nil {
 				return "", err
 			}
-			_, err = r.Write(ctx, kube.Write{Seen: live, Edit: func(latest *manifest.Object) error {
-				edit(restart, latest)
-				return nil
-			}}, kube.Real)
+			_, err = r.Edit(ctx, live, func(latest *manifest.Object) { edit(restart, latest) })
 			if isChanged(err) {
 				return live.String() + " to stop changing", nil
 			}

@@ -38,10 +38,7 @@ func edit(ctx context.Context, client *kube.Client, entry state.Entry, change fu
 		case live == nil, entry.UID != "" && entry.UID != live.GetUID():
 			return "", fmt.Errorf("%s %w", describe(entry.Key()), errGone)
 		}
-		result, err = client.Write(ctx, kube.Write{Seen: live, Edit: func(latest *manifest.Object) error {
-			change(latest)
-			return nil
-		}}, kube.Real)
+		result, err = client.Edit(ctx, live, change)
 		if errors.Is(err, kube.ErrChanged) {
 			return live.String() + " to settle", nil
 		}

@@ -19,10 +19,7 @@ func (c *Cluster) SetPaused(ctx context.Context, paused bool, check func(*manife
 		if contract.IsPaused(seen) == paused {
 			return nil
 		}
-		_, err := c.Client.Write(ctx, kube.Write{Seen: seen, Edit: func(latest *manifest.Object) error {
-			contract.SetPaused(latest, paused)
-			return nil
-		}}, kube.Real)
+		_, err := c.Client.Edit(ctx, seen, func(latest *manifest.Object) { contract.SetPaused(latest, paused) })
 		// Controllers fill in a new Cluster's spec.
 		if !errors.Is(err, kube.ErrChanged) || attempt == 5 {
 			return err

@@ -40,8 +40,8 @@ func TestChoose(t *testing.T) {
 		"amd64 before others":      {entries: []ocispec.Descriptor{arm, amd, {}}, want: 1},
 		"the first of equals":      {entries: []ocispec.Descriptor{unknown, {}, arm}, want: 1},
 		"unknown as a last resort": {entries: []ocispec.Descriptor{attestation, unknown}, want: 1},
-		"only attestations":        {entries: []ocispec.Descriptor{attestation}, wantErr: "holds no image"},
-		"empty":                    {wantErr: "holds no image"},
+		"only attestations":        {entries: []ocispec.Descriptor{attestation}, wantErr: "holds no artifact"},
+		"empty":                    {wantErr: "holds no artifact"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -63,6 +63,9 @@ func distributionFacts(bom *resolve.BOM) (facts, error) {
 	return found, nil
 }
 
+// unshown starts the part of a description that is only compared.
+const unshown = "\x00"
+
 // addValues describes each value by its text, a long one by its size and hash, and a secret one as hidden.
 func (f facts) addValues(suffix string, given lcmbom.Values) {
 	for key, value := range resolve.Layer(given) {
@@ -70,7 +73,7 @@ func (f facts) addValues(suffix string, given lcmbom.Values) {
 		switch {
 		case value == nil:
 		case value.HoldsSecret():
-			f[name] = message.Hidden
+			f[name] = message.Hidden + unshown + digest.FromString(value.Text).String()
 		case len(value.Text) > 200 || strings.Contains(value.Text, "\n"):
 			f[name] = fmt.Sprintf("%d bytes, %.19s", len(value.Text), digest.FromString(value.Text))
 		default:
@@ -185,6 +188,12 @@ func (f facts) addVariables(inspection *render.Inspection) {
 			rule += ", one of " + values.ListAllowed(variable.Allowed)
 		}
 		f[fact{"variable-rule", variable.Name}] = rule
+		if variable.Deprecated != "" {
+			f[fact{"deprecation", variable.Name}] = variable.Deprecated
+		}
+		if len(variable.RenamedFrom) > 0 {
+			f[fact{"former-name", variable.Name}] = strings.Join(variable.RenamedFrom, ", ")
+		}
 	}
 	for _, template := range inspection.Templates {
 		for _, variable := range values.Merge(template.Variables) {
@@ -196,17 +205,10 @@ func (f facts) addVariables(inspection *render.Inspection) {
 }
 
 func describeVariable(variable values.Variable) string {
-	text := "default " + cmp.Or(variable.Default, `""`)
 	if variable.Required {
-		text = required
+		return required
 	}
-	if len(variable.RenamedFrom) > 0 {
-		text += ", renamed from " + strings.Join(variable.RenamedFrom, ", ")
-	}
-	if variable.Deprecated != "" {
-		text += ", deprecated"
-	}
-	return text
+	return "default " + cmp.Or(variable.Default, `""`)
 }
 
 func (f facts) addCRD(crd *manifest.Object) {

@@ -40,8 +40,8 @@ type facts map[fact]string
 // subjects are in the order of the output, among changes of one risk and provider.
 var subjects = []string{
 	"provider", "version", "source", "signer", "pin", "content", "contract", "requires", "right", "privilege", "webhook", "policy",
-	"overlay",
-	"plan", "variable", "variable-rule", "image", "crd", "crd-version", "crd-field", "kubernetes-release", "value",
+	"overlay", "plan", "variable", "variable-rule", "deprecation", "former-name", "image",
+	"crd", "crd-version", "crd-field", "kubernetes-release", "value",
 }
 
 // BOMs compares the BOMs of two Generators. It does not fetch a provider whose entry is the same in both.
@@ -92,7 +92,9 @@ func compare(provider string, before, after facts) []Change {
 	for _, key := range slices.Compact(keys) {
 		old, had := before[key]
 		current, has := after[key]
-		change := Change{Provider: provider, Subject: key.subject, Name: key.name, Change: changed, From: old, To: current}
+		change := Change{Provider: provider, Subject: key.subject, Name: key.name, Change: changed}
+		change.From, _, _ = strings.Cut(old, unshown)
+		change.To, _, _ = strings.Cut(current, unshown)
 		switch {
 		case had != has && key.subject == "variable-rule", had == has && old == current:
 			continue
@@ -129,7 +131,7 @@ func riskOf(c Change, isNew, isGone bool) string {
 	case "policy":
 		grants, breaks = !isAdded, true
 	case "variable":
-		breaks = !isAdded && c.From != required || strings.HasPrefix(c.To, required) || isDropped
+		breaks = !isAdded && c.From != required || c.To == required || isDropped
 	case "crd-version":
 		breaks = strings.HasPrefix(c.From, served) && !strings.HasPrefix(c.To, served)
 	case "contract", "requires", "variable-rule":

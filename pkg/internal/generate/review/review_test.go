@@ -34,6 +34,8 @@ func TestCompare(t *testing.T) {
 		{facts{{"version", ""}: "v1"}, facts{{"version", ""}: "v1"}, ""},
 		{facts{{"version", ""}: "v1"}, facts{{"version", ""}: "v2"}, "changed version v1 v2"},
 		{nil, facts{{"provider", ""}: "", {"variable", "A"}: required}, "added provider; added variable A required"},
+		{facts{{"value", "A"}: "x" + unshown + "1"}, facts{{"value", "A"}: "x" + unshown + "2"}, "changed value A x x"},
+		{facts{{"variable", "A"}: required}, facts{{"variable", "A"}: required, {"deprecation", "A"}: "x"}, "added deprecation A x"},
 		{facts{{"variable", "A"}: required}, facts{{"variable", "A"}: "default a"}, "changed variable A required default a"},
 		{facts{{"variable", "A"}: "default a"}, facts{{"variable", "A"}: "default b"}, "breaking changed variable A default a default b"},
 		{facts{{"variable", "A"}: required, {"variable-rule", "A"}: "string"}, nil, "breaking dropped variable A required"},

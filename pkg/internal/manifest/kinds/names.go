@@ -1,6 +1,8 @@
 package kinds
 
 import (
+	"strings"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -35,3 +37,9 @@ var (
 
 // CRD is the kind of a CustomResourceDefinition.
 var CRD = schema.GroupKind{Group: apiextensions.GroupName, Kind: "CustomResourceDefinition"}
+
+// IsTemplate reports whether a kind is the template of another.
+func IsTemplate(kind string) bool { return WithoutTemplate(kind) != kind }
+
+// WithoutTemplate returns the kind that a template makes, or else the kind itself.
+func WithoutTemplate(kind string) string { return strings.TrimSuffix(kind, "Template") }

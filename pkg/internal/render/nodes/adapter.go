@@ -9,7 +9,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/capi-lcm/lcm/pkg/bundle"
@@ -63,9 +62,6 @@ var Builtin = sync.OnceValue(func() Adapters {
 	metadata, _ := bundle.ParseProvider(bundle.ProviderFile, data)
 	return Of(Features, metadata.Spec, files, true)
 })
-
-// KindOf returns the name under which a kind, or its template, has an adapter.
-func KindOf(kind string) string { return strings.TrimSuffix(kind, "Template") }
 
 var driver = sync.OnceValue(func() (files []ytt.File) {
 	entries, _ := embedded.ReadDir("lib")

@@ -105,7 +105,7 @@ func (r Run) Offer(ctx context.Context, group Group, settings json.RawMessage) (
 	}
 	for _, object := range objects {
 		// Only the adapter for any kind goes by a schema, so no other makes a cluster wait for its CRD.
-		if r.Adapters[KindOf(object.GetKind())] == nil {
+		if r.Adapters[kinds.WithoutTemplate(object.GetKind())] == nil {
 			spec, err := r.Find.Field(object.GroupVersionKind(), specPath(object.GetKind()))
 			if err != nil {
 				return Outcome{}, err
@@ -117,7 +117,7 @@ func (r Run) Offer(ctx context.Context, group Group, settings json.RawMessage) (
 }
 
 func specPath(kind string) manifest.Path {
-	if KindOf(kind) != kind {
+	if kinds.IsTemplate(kind) {
 		return manifest.Path{"spec", "template", "spec"}
 	}
 	return manifest.Path{"spec"}

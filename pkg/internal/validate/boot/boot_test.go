@@ -85,6 +85,9 @@ func TestCheck(t *testing.T) {
 		{"", etcdDisk("xfs", "/var/lib/etcd"), ""},
 		{"", etcdDisk("ext4", "/var/lib/etcddisk"), ""},
 		{"", etcdDisk("ext4", "/var/lib/etcd") + "\npreKubeadmCommands: [rmdir /var/lib/etcd/lost+found]", ""},
+		{"v1.34.0", kubelet("max-pods", "N") + "\npreKubeadmCommands: [bash /a]\n" +
+			"files: [{path: /a, encoding: base64, content: c2VkIC1pIHMvTi85LyAvZXRjL2t1YmVhZG0ueW1s}]",
+			"likely kubeletExtraArgs[max-pods]"},
 		{"v1.29.0", kubeVIP, "likely content"},
 		{"v1.28.9", kubeVIP, ""},
 		{"v1.29.0", kubeVIP + "\npreKubeadmCommands: [sed -i s/admin.conf/super-admin.conf/ /etc/kubernetes/manifests/kube-vip.yaml]", ""},

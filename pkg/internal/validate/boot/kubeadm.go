@@ -51,7 +51,7 @@ func isEndpoint(value string) bool {
 // value checks a field that may be empty.
 func (c *checker) value(want format, field, value string) {
 	replaces := func(command string) bool { return strings.Contains(command, value) && editsConfig(command) }
-	if value != "" && !isFilledLater(value) && !want.fits(value) && !slices.ContainsFunc(c.Config.PreKubeadmCommands, replaces) {
+	if value != "" && !isFilledLater(value) && !want.fits(value) && !slices.ContainsFunc(c.scripts(), replaces) {
 		shown := strconv.Quote(value)
 		if strings.Contains(value, "@") {
 			shown = "this" // it may hold a password
