@@ -83,7 +83,11 @@ func (h hooks[Old, Hub]) decode(ctx context.Context, object *manifest.Object) (*
 func (h hooks[Old, Hub]) admit(ctx context.Context, c *check) {
 	hub, err := h.decode(ctx, c.stored)
 	if hub == nil {
-		// A schema takes any text for a duration, for example.
+		// A schema takes any text for a duration, for example. Whether a field takes text at all is for the BOM's CRD to say.
+		mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
+		if isMistyped && mistyped.Type.Kind() == reflect.String {
+			return
+		}
 		if err != nil && c.definition != nil && !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Level == Error }) {
 			c.report(Error, RuleWebhook, "", "Cluster API's webhook could not read the object: "+err.Error())
 		}

@@ -117,7 +117,8 @@ func readTalos(input []byte) error {
 		timeServers = sync.Servers()
 	}
 	return json.NewEncoder(os.Stdout).Encode(map[string]any{
-		"env": node.MachineEnv, "files": node.MachineFiles, "labels": node.MachineNodeLabels, "mirrors": result.RegistryMirrorConfigs(),
+		"env":   node.MachineEnv, //nolint:staticcheck // the provider still writes this field
+		"files": node.MachineFiles, "labels": node.MachineNodeLabels, "mirrors": result.RegistryMirrorConfigs(),
 		"time": timeServers, "roots": result.TrustedRoots().ExtraTrustedRootCertificates(),
 		"kubelet": result.Machine().Kubelet().ExtraConfig(),
 		"flags":   server.ExtraArgs(), "volumes": server.ExtraVolumes(), "audit": server.AuditPolicy(),
