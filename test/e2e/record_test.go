@@ -181,7 +181,13 @@ for part in demo-lcm $(get demo-lcm parts); do get "$part" 'record\.v3\.json\.gz
 		s.t.Error("the record does not hold just the files that were read")
 	}
 
-	s.LCM(s.on("apply", "--reuse-values", "--remove-overlay", "site", "--unset", "LOGIN_PASSWORD", "-y")...)
+	// The parts go with the last revision that needs them.
+	s.LCM(s.on("apply", "--reuse-values", "--remove-overlay", "site", "--unset", "LOGIN_PASSWORD", "-y", "--wait")...)
+	harness.Contains(s.t, s.LCM(s.on("values", "--revision", "1")...).Stdout, `# Overlay: "site"`)
+	for i := range 9 {
+		small := s.Write("small.yaml", fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: small}, data: {turn: '%d'}}", i))
+		s.LCM(s.on("apply", "--reuse-values", "--overlay", small, "-y")...)
+	}
 	if left := s.kubectl("get", "secrets", "-l", "lcm.cluster.x-k8s.io/record=demo", "-o", "name"); left != "secret/demo-lcm\n" {
 		s.t.Errorf("a small record has the parts %s", left)
 	}

@@ -42,6 +42,10 @@ func TestVerdicts(t *testing.T) {
 				// Its class gives the workers an empty list of files, which the server refuses only from the topology controller.
 				user.Refused("should have at least 1 items", args...)
 				user.LCM(append(args, "--skip-rule", "topology")...)
+			case r.provider == "infrastructure-azure" && (r.plan == "aks-clusterclass" || r.plan == "clusterclass-rke2"):
+				// Their classes' templates lack required fields. The recorded server ran no webhook that might fill them in.
+				harness.Contains(t, user.LCM(args...).Stderr, "unless the provider's webhook fills it in")
+				user.Refused("validation failed", append(args, "--validate", "strict")...)
 			case r.accepted:
 				user.LCM(args...)
 			default:

@@ -35,7 +35,7 @@ func (t boundTemplate) lookup(name string) (values.Value, bool) {
 
 // render returns the template's objects, without the fields that an optional variable leaves empty.
 func (t boundTemplate) render(find kinds.Finder, notifier *message.Notifier) ([]*manifest.Object, error) {
-	objects, err := t.Render(envsubst.Inputs{Lookup: t.lookup, Find: find, Notify: notifier})
+	objects, err := t.Render(envsubst.Inputs{Lookup: t.lookup, Find: find, Notify: notifier, IsOptional: t.schema.IsOptional})
 	for _, object := range objects {
 		// From the end, since an item's removal moves those after it.
 		for _, slot := range slices.Backward(object.Slots) {

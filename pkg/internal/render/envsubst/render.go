@@ -26,6 +26,8 @@ type Inputs struct {
 	Notify *message.Notifier
 	// Placeholders says that values may be placeholders, which stay text in every field.
 	Placeholders bool
+	// IsOptional, if set, names the variables whose empty list items the caller removes.
+	IsOptional func(name string) bool
 }
 
 // A slot is one user's value at one place.
@@ -94,7 +96,11 @@ func (f *filler) mark(doc document) (string, error) {
 		if part.expression == nil {
 			continue
 		}
-		err := part.expression.expand(f.Lookup, func(text string) { out.WriteString(text) }, func(value values.Value) {
+		expression := part.expression
+		if strings.HasSuffix(out.String(), "- ") {
+			expression = f.asItem(expression)
+		}
+		err := expression.expand(f.Lookup, func(text string) { out.WriteString(text) }, func(value values.Value) {
 			out.WriteString(markerOf(len(f.slots)))
 			f.slots = append(f.slots, slot{
 				Value: value, line: part.line, indent: part.indent, alone: part.alone, pasted: part.alone && part.indent == 0,
@@ -105,6 +111,17 @@ func (f *filler) mark(doc document) (string, error) {
 		}
 	}
 	return out.String(), nil
+}
+
+// asItem returns the expression of a list item. An optional variable loses a default of "" there, so that the item has a slot.
+func (f *filler) asItem(e *expression) *expression {
+	if f.IsOptional == nil || !e.hasDefault() || !f.IsOptional(e.name) {
+		return e
+	}
+	if text := e.argumentText(); text != "" && text != `""` && text != "''" {
+		return e
+	}
+	return &expression{source: e.source, name: e.name}
 }
 
 // parse parses marked text. A marker that has a line to itself among a map's or a list's entries
