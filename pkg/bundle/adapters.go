@@ -3,10 +3,11 @@ package bundle
 import (
 	"errors"
 	"fmt"
-	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"maps"
 	"regexp"
 	"slices"
+
+	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
 var (

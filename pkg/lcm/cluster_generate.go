@@ -69,6 +69,9 @@ type ManifestOptions struct {
 
 // GenerateManifest is GenerateCluster with a choice of form.
 func (c *Client) GenerateManifest(ctx context.Context, options ManifestOptions) ([]byte, error) {
+	if validate.Mode(options.Validation) != validate.Off {
+		go validate.Prepare() // while the BOM is read and its signature checked
+	}
 	return withPlan(ctx, c, options.ClusterOptions, func(call *call, g *generate.Generator) ([]byte, error) {
 		cluster, err := g.Cluster(ctx, call.inputs, validate.Mode(options.Validation))
 		if err == nil && options.Expand {

@@ -1,9 +1,10 @@
 package lcm
 
 import (
+	"strings"
+
 	"github.com/capi-lcm/lcm/pkg/internal/provider/label"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
-	"strings"
 )
 
 // A Variable is a name that a plan, an overlay or a provider's components read.

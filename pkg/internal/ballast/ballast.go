@@ -11,8 +11,9 @@ const size = 56 << 20
 var weight []byte
 
 func init() {
-	weight = make([]byte, size)
-	useHugePages()
+	// A dependency links the profiler in, which would then sample allocations that nobody reads.
+	runtime.MemProfileRate = 0
+	allocate()
 }
 
 // Drop lets the next collection take the ballast.

@@ -2,4 +2,4 @@
 
 package ballast
 
-func useHugePages() {}
+func allocate() { weight = make([]byte, size) }

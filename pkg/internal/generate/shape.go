@@ -1,12 +1,13 @@
 package generate
 
 import (
+	"slices"
+
 	"github.com/capi-lcm/lcm/pkg/internal/generate/folder"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render"
 	"github.com/capi-lcm/lcm/pkg/internal/validate"
-	"slices"
 )
 
 // Shape returns a cluster's objects as they are to be written. Where the user keeps Secrets apart, it refuses a secret in any

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 	"github.com/capi-lcm/lcm/pkg/internal/secret"
+	"github.com/capi-lcm/lcm/pkg/internal/syncx"
 )
 
 // warnOfExposed names each object other than a Secret that got a secret of the environment. A template
@@ -24,8 +25,11 @@ func (s *scope) warnOfExposed(owner string, objects []*manifest.Object) {
 		if value.Source != values.Environment || !value.HoldsSecret() {
 			continue
 		}
-		for _, object := range objects {
-			if object.GroupKind() == kinds.Secret || !holds(object, value) {
+		exposes, _ := syncx.Map(syncx.Cores(), objects, func(object *manifest.Object) (bool, error) {
+			return object.GroupKind() != kinds.Secret && holds(object, value), nil
+		})
+		for i, object := range objects {
+			if !exposes[i] {
 				continue
 			}
 			// The warning names the plan or the overlay that first put it there.
