@@ -3,12 +3,14 @@ package apply
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/plan"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/state"
 	"github.com/capi-lcm/lcm/pkg/internal/cluster/workload"
 	"github.com/capi-lcm/lcm/pkg/internal/contract"
+	"github.com/capi-lcm/lcm/pkg/internal/manifest"
 	"github.com/capi-lcm/lcm/pkg/internal/message"
 	"github.com/capi-lcm/lcm/pkg/internal/render/values"
 )
@@ -30,6 +32,7 @@ func Rollback(ctx context.Context, cluster *workload.Cluster, number int, allow 
 	if next.Traits == nil {
 		next.Traits = s.Record.Latest().Traits
 	}
+	s.keepProtection(next)
 	history := s.history(Options{})
 	deliverSecrets(history, next)
 	// Reading a value marks it as used, which each stored one was.
@@ -43,10 +46,21 @@ func Rollback(ctx context.Context, cluster *workload.Cluster, number int, allow 
 	if err := c.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if step := c.StepFor(s.key()); step != nil && contract.IsProtected(s.Cluster.Object) && !contract.IsProtected(step.Object) {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("revision %d has no deletion protection, so the cluster loses it", earlier.Note.Number))
-	}
 	return c, nil
+}
+
+// keepProtection carries the cluster's deletion protection into a revision from before it, since only a change of its own ends it.
+func (s subject) keepProtection(next *state.Revision) {
+	value, isSet := s.Record.Latest().Values[values.DeletionProtection]
+	current, cluster := manifest.NewIndex(s.Record.Latest().Objects())[s.key()], manifest.NewIndex(next.Objects())[s.key()]
+	if current == nil || cluster == nil || !contract.IsProtected(current) || contract.IsProtected(cluster) {
+		return
+	}
+	cluster.Put("true", "metadata", "annotations", contract.ProtectionAnnotation)
+	if isSet {
+		next.Values = maps.Collect(maps.All(next.Values))
+		next.Values[values.DeletionProtection] = value
+	}
 }
 
 // wayBack returns the revision that a rollback is to apply.

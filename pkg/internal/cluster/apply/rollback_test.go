@@ -47,9 +47,9 @@ func TestRollback(t *testing.T) {
 			second: inputs{"PLANE": "ntp: two"}, between: func(w *world) { w.edit("Plane/plane", "spec.ntp", "mine") }, want: "conflict",
 		},
 		"a version that runs": {second: inputs{values.KubernetesVersion: "v1.34.0"}, want: "refused"},
-		"protection": {
-			second: inputs{"METADATA": "metadata: {annotations: {lcm.cluster.x-k8s.io/deletion-protection: 'true'}},"},
-			want:   "update demo, warning",
+		"protection stays": {
+			second: inputs{"METADATA": "metadata: {annotations: {lcm.cluster.x-k8s.io/deletion-protection: 'true'}},", "NOTE": "new"},
+			want:   "delete note",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
