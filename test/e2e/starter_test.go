@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,6 +73,10 @@ func TestBuiltinSchemas(t *testing.T) {
 			continue
 		}
 		bare := user.LCM(r.args(t, "--bom", r.bom(user, fromFolder), "--validate", "off")...).Stdout
+		// The server refuses this item of azure's Windows plans, so the bundle leaves it out.
+		if strings.Contains(r.plan, "windows") {
+			bare = regexp.MustCompile(`(?m)^ +sshAuthorizedKeys:\n +- ""\n`).ReplaceAllString(bare, "")
+		}
 		if diff := gocmp.Diff(bare, user.LCM(r.args(t, "--validate", "off")...).Stdout); diff != "" {
 			t.Errorf("%s:\n%.1000s", r, diff)
 		}
