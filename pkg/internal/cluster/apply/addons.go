@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -105,27 +104,28 @@ func (e *execution) deleteFromCluster(ctx context.Context) error {
 
 // deleteDelivered deletes an object if it is still an add-on's, and then returns it.
 func (e *execution) deleteDelivered(ctx context.Context, client *kube.Client, left state.Delivered) (*manifest.Object, error) {
-	for tries := 1; ; tries++ {
+	var deleted *manifest.Object
+	// A controller may be writing to it.
+	err := kube.Replan(func() error {
+		deleted = nil
 		live, err := client.Get(ctx, kube.Any(left.Key().GroupKind), left.Namespace, left.Name)
 		switch {
 		case err != nil || live == nil:
-			return nil, err
+			return err
 		case live.GetAnnotations()[addon.NameKey] == "":
 			e.Client.Notify.Warnf("%s stays in the cluster, since someone else has made it", live)
-			return nil, nil
+			return nil
 		case contract.IsProtected(live):
 			e.Client.Notify.Warnf("%s stays in the cluster, since it is protected", live)
-			return nil, nil
+			return nil
 		}
 		if err := e.checkCurrent(ctx); err != nil {
-			return nil, err
+			return err
 		}
-		// A controller may be writing to it.
-		err = client.Delete(ctx, live, kube.Real)
-		if !errors.Is(err, kube.ErrChanged) || tries == maxReplans {
-			return live, err
-		}
-	}
+		deleted = live
+		return client.Delete(ctx, live, kube.Real)
+	})
+	return deleted, err
 }
 
 func awaitDeleted(ctx context.Context, client *kube.Client, objects []*manifest.Object, deadline time.Time) error {

@@ -165,10 +165,11 @@ func (d *Deletion) Consent(confirm func(question string) bool) error {
 // Run deletes the cluster. Core then removes its parts in the right order, and the garbage collector the rest. With wait,
 // or if the collector cannot do that, Run sees it through.
 func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error {
-	now, err := d.start(ctx)
-	for attempts := 1; errors.Is(err, kube.ErrChanged) && attempts < maxReplans; attempts++ {
+	var now *Deletion
+	err := kube.Replan(func() (err error) {
 		now, err = d.start(ctx)
-	}
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -100,19 +99,17 @@ func (d *MachineDeletion) Run(ctx context.Context, confirm func(question string)
 
 // delete checks again, since another machine may have failed or been deleted during the question.
 func (d *MachineDeletion) delete(ctx context.Context) error {
-	for attempt := 1; ; attempt++ {
+	return kube.Replan(func() error {
 		now, err := d.Cluster.Reopen(ctx)
 		if err != nil || d.in(now) == nil {
 			return err
 		}
 		d.Cluster, d.machine = now, d.in(now)
-		if err = d.check(ctx); err == nil {
-			err = d.Client.Delete(ctx, d.machine, kube.Real)
-		}
-		if !errors.Is(err, kube.ErrChanged) || attempt == maxReplans {
+		if err := d.check(ctx); err != nil {
 			return err
 		}
-	}
+		return d.Client.Delete(ctx, d.machine, kube.Real)
+	})
 }
 
 // in returns the machine as a later reading of the cluster has it, or nil.

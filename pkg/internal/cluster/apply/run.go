@@ -21,8 +21,6 @@ import (
 const (
 	// stepPatience is how long a step waits for a webhook that is down, or whose cache lacks a new object.
 	stepPatience = 20 * time.Second
-	// maxReplans bounds the contest with someone who keeps changing an object.
-	maxReplans = 20
 )
 
 // An execution is a Change on its way.
@@ -174,7 +172,7 @@ func (e *execution) takeStages(ctx context.Context, last plan.Stage) error {
 			isOutdated, err = e.enter(ctx, step.Stage)
 		} else {
 			err = e.take(ctx, step)
-			isOutdated = errors.Is(err, kube.ErrChanged) && replans < maxReplans
+			isOutdated = errors.Is(err, kube.ErrChanged) && replans < kube.MaxReplans
 		}
 		if isOutdated {
 			replans++

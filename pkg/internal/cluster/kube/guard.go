@@ -18,6 +18,14 @@ import (
 // ErrChanged says that an object is not as the plan saw it. The caller plans again, or stops.
 var ErrChanged = errors.New("has changed since lcm read it")
 
+// MaxReplans bounds the contest with someone who keeps changing an object.
+const MaxReplans = 20
+
+// Replan repeats an attempt, which reads before it writes, while that returns ErrChanged.
+func Replan(attempt func() error) error {
+	return repeat(MaxReplans, func(err error) bool { return errors.Is(err, ErrChanged) }, attempt)
+}
+
 // A Write creates or changes one object. It takes effect only on the state that its plan saw:
 //
 //	seen     on the server                    result
@@ -102,7 +110,8 @@ func (c *Client) applyAt(ctx context.Context, w Write, resourceVersion string, m
 }
 
 // Delete is the one way in which lcm deletes. It returns ErrChanged unless the object has the UID and the content
-// that the plan saw, and no new owner. An object that is gone, or on its way, is no error.
+// that the plan saw, and no new owner. An object that is gone, or on its way, is no error. A dry run only asks whether the
+// server would agree, and so takes the object as it now is.
 func (c *Client) Delete(ctx context.Context, seen *manifest.Object, mode Mode) error {
 	return c.delete(ctx, seen, metav1.DeletePropagationBackground, mode)
 }
@@ -120,7 +129,7 @@ func (c *Client) delete(ctx context.Context, seen *manifest.Object, propagation 
 			return err
 		case latest.GetUID() == seen.GetUID() && latest.IsDeleting():
 			return nil
-		case !isUnchanged(latest, seen) || hasNewOwner(latest, seen):
+		case mode == Real && (!isUnchanged(latest, seen) || hasNewOwner(latest, seen)):
 			return changed(seen)
 		}
 		options := metav1.DeleteOptions{

@@ -170,6 +170,18 @@ func TestGuard(t *testing.T) {
 	}
 }
 
+// Controllers fill in a new object while a plan is made.
+func TestDryDeleteTakesAChangedObject(t *testing.T) {
+	for want, meanwhile := range map[string]func(*scene){"ok theirs": (*scene).edit, "ok old": (*scene).adopt} {
+		inScene(t, want, true, func(s *scene) {
+			meanwhile(s)
+			if got := s.outcome(s.delete(DryRun)); got != want {
+				s.t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
 func TestGuardCreatesOnlyWhatIsAbsent(t *testing.T) {
 	for want, meanwhile := range map[string]func(*scene){"ok new": (*scene).nothing, "changed old": (*scene).create} {
 		inScene(t, want, false, func(s *scene) {

@@ -21,7 +21,7 @@ func (c *Cluster) SetPaused(ctx context.Context, paused bool, check func(*manife
 		}
 		_, err := c.Client.Edit(ctx, seen, func(latest *manifest.Object) { contract.SetPaused(latest, paused) })
 		// Controllers fill in a new Cluster's spec.
-		if !errors.Is(err, kube.ErrChanged) || attempt == 5 {
+		if !errors.Is(err, kube.ErrChanged) || attempt == kube.MaxReplans {
 			return err
 		}
 		latest, readErr := c.Client.Live(ctx, seen)
