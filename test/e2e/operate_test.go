@@ -118,8 +118,9 @@ func (s *story) keepQuorum() {
 	s.kubectl("annotate", "machine", plane[0].Name, hold+"=test")
 	s.LCM(s.machine("delete", plane[0].Name, "-y")...)
 	s.Refused("quorum", s.machine("delete", plane[1].Name, "-y")...)
+	waiting := s.launch(nil, s.machine("delete", plane[0].Name, "--wait")...)
 	s.kubectl("annotate", "machine", plane[0].Name, hold+"-")
-	s.LCM(s.machine("delete", plane[0].Name, "--wait")...)
+	s.wantExit(0, waiting.result(runPatience))
 	if now := s.machines(); len(now) != 3 || slices.Contains(now, plane[0].Name) || !slices.Contains(now, plane[1].Name) {
 		s.t.Errorf("the machines were %v, and are %v", plane, now)
 	}
@@ -130,7 +131,7 @@ func (s *story) keepQuorum() {
 	s.Refused("--yes", s.on("resume")...)
 	s.wantField("Cluster", "spec.paused", "true")
 	s.LCM(s.on("resume", "-y")...)
-	s.LCM(s.on("delete", "-y", "--wait")...)
+	s.kubectl("wait", "--for=delete", "cluster/demo", "--timeout=10m")
 }
 
 const appliedOnce = `{apiVersion: v1, kind: Secret, metadata: {name: cloud}, type: addons.cluster.x-k8s.io/resource-set, stringData: {

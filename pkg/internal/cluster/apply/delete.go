@@ -170,6 +170,10 @@ func (d *Deletion) Run(ctx context.Context, wait bool, deadline time.Time) error
 		now, err = d.start(ctx)
 		return err
 	})
+	// A deletion that was under way may have ended, and taken the record along. Any other cluster may have been moved.
+	if errors.Is(err, workload.ErrNotFound) && d.Cluster != nil && d.Cluster.IsDeleting() {
+		return d.deleteLeft(ctx, deadline)
+	}
 	if err != nil {
 		return err
 	}

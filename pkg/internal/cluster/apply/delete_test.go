@@ -116,6 +116,38 @@ func TestDeletionLeaves(t *testing.T) {
 	}
 }
 
+func TestClusterGoesDuringTheQuestion(t *testing.T) {
+	gone := func(w *world) func(string) bool {
+		return func(string) bool {
+			w.edit("Cluster/demo", "metadata.finalizers", "[]")
+			for _, name := range []string{"Cluster/demo", "Secret/demo-lcm"} {
+				if w.find(name) != nil {
+					w.remove(name)
+				}
+			}
+			return true
+		}
+	}
+	t.Run("its deletion had begun", func(t *testing.T) {
+		inWorld(t, func(w *world) {
+			w.apply(furnished)
+			w.edit("Cluster/demo", "metadata.finalizers", "[a]")
+			w.remove("Cluster/demo")
+			w.check(w.delete("demo", true, gone(w)))
+			w.wantNames("")
+			if w.find("Secret/far:login") != nil {
+				w.t.Error("the Secret of the other namespace is left")
+			}
+		})
+	})
+	t.Run("it may have been moved", func(t *testing.T) {
+		inWorld(t, func(w *world) {
+			w.apply(furnished)
+			w.wantError(w.delete("demo", true, gone(w)), "not found")
+		})
+	})
+}
+
 // TestNamedObjectOutlivesItsOwner deletes an add-on whose controller has made it the owner of a ConfigMap that someone else made.
 func TestNamedObjectOutlivesItsOwner(t *testing.T) {
 	for name, drop := range map[string]func(*world){
