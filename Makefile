@@ -11,10 +11,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 20s
 BENCH ?= Peers|Create
 STORY ?= .
-# The race detector needs a C compiler.
-RACE ?= $(if $(shell command -v "$$(go env CC)"),-race)
 
-.PHONY: build install test corpus e2e e2e-nodes fuzz bench lint docs compat facts release tools
+.PHONY: build install test race corpus e2e e2e-nodes fuzz bench lint docs compat facts release tools
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/lcm ./cmd/lcm
@@ -24,8 +22,11 @@ install:
 
 # Needs only Go.
 test:
-	$(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) ./bom/... ./pkg/...
-	go test ./test/...
+	go test ./...
+
+# Needs a C compiler.
+race:
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./bom/... ./pkg/...
 
 # Downloads the releases in test/corpus/releases.yaml.
 corpus: tools build
