@@ -37,7 +37,6 @@ func reportRows(report *lcm.Report, program string, row func(...string)) {
 		width = max(width-levelAndGaps-widestRule, narrowest)
 	}
 	wrapped := func(level, rule, text string) {
-
 		for line := range strings.SplitSeq(fold(asCalled(text, program), width), "\n") {
 			row(level, rule, line)
 			level, rule = "", ""

@@ -60,7 +60,7 @@ func (g *Generator) imagesAtReleases(ctx context.Context, provider *resolve.Prov
 	if err := render(first, middle, last); err != nil || len(found) == len(releases) {
 		return all, err
 	}
-	model := valuesOf(first, provider)
+	model, ofLast := valuesOf(first, provider), valuesOf(last, provider)
 	predict := func(release *bom.KubernetesRelease) []string {
 		return model.rename(found[first], valuesOf(release, provider))
 	}
@@ -70,7 +70,7 @@ func (g *Generator) imagesAtReleases(ctx context.Context, provider *resolve.Prov
 		own := valuesOf(release, provider)
 		// A value counts as tried only if the three differ in it, or if this release has the same.
 		isTried := len(own) == len(model) && !slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(name string) bool {
-			return own[name] != model[name] && (model[name] == "" || model[name] == valuesOf(last, provider)[name])
+			return own[name] != model[name] && (model[name] == "" || model[name] == ofLast[name])
 		})
 		if isRegular && isTried && !tables(own[""]) {
 			all = append(all, predict(release)...)

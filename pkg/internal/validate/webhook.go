@@ -114,9 +114,12 @@ func (h hooks[Old, Hub]) admit(ctx context.Context, c *check) {
 }
 
 func (h hooks[Old, Hub]) admitUpdate(ctx context.Context, c *check) {
+	if h.update == nil {
+		return
+	}
 	from, fromErr := h.decode(ctx, c.old.stored)
 	to, toErr := h.decode(ctx, c.stored)
-	if h.update == nil || from == nil || to == nil || fromErr != nil || toErr != nil {
+	if from == nil || to == nil || fromErr != nil || toErr != nil {
 		return
 	}
 	if h.prepare != nil {
@@ -134,9 +137,12 @@ func (h hooks[Old, Hub]) admitUpdate(ctx context.Context, c *check) {
 }
 
 func (h hooks[Old, Hub]) defaulted(ctx context.Context, object *manifest.Object) map[string]any {
+	if h.setDefaults == nil {
+		return nil
+	}
 	hub, err := h.decode(ctx, object)
 	switch {
-	case h.setDefaults == nil || hub == nil || err != nil:
+	case hub == nil || err != nil:
 		return nil
 	case object.GroupVersionKind().Version == clusterv1.GroupVersion.Version:
 		return contentOf(hub)

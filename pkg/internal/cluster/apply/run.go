@@ -18,10 +18,8 @@ import (
 	"github.com/capi-lcm/lcm/pkg/internal/manifest/kinds"
 )
 
-const (
-	// stepPatience is how long a step waits for a webhook that is down, or whose cache lacks a new object.
-	stepPatience = 20 * time.Second
-)
+// stepPatience is how long a step waits for a webhook that is down, or whose cache lacks a new object.
+const stepPatience = 20 * time.Second
 
 // An execution is a Change on its way.
 type execution struct {

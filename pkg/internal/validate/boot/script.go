@@ -85,3 +85,9 @@ func editsConfig(script string) bool {
 	})
 	return edits || hasEditedVariable && isInVariable
 }
+
+// mentions reports whether a command, a script or a file has some text.
+func (c *checker) mentions(text string) bool {
+	return slices.ContainsFunc(c.Config.Files, func(file bootstrapv1.File) bool { return strings.Contains(file.Content, text) }) ||
+		slices.ContainsFunc(c.scripts(), func(script string) bool { return strings.Contains(script, text) })
+}

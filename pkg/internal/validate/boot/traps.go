@@ -96,16 +96,15 @@ func (c *checker) etcdDisk() {
 		return
 	}
 	// Any command that names the folder may empty it.
-	if slices.ContainsFunc(c.scripts(), func(script string) bool {
+	mayEmpty := func(script string) bool {
 		return strings.Contains(script, folder) || strings.Contains(script, "lost+found")
-	}) {
-		return
 	}
 	for i, mount := range c.Config.Mounts {
 		isExt := func(fs bootstrapv1.Filesystem) bool {
 			return strings.HasPrefix(fs.Filesystem, "ext") && (mount[0] == "LABEL="+fs.Label || strings.HasPrefix(mount[0], fs.Device))
 		}
-		if len(mount) > 1 && path.Clean(mount[1]) == folder && slices.ContainsFunc(c.Config.DiskSetup.Filesystems, isExt) {
+		if len(mount) > 1 && path.Clean(mount[1]) == folder && slices.ContainsFunc(c.Config.DiskSetup.Filesystems, isExt) &&
+			!slices.ContainsFunc(c.scripts(), mayEmpty) {
 			c.report(Certain, fmt.Sprintf("mounts[%d]", i), "kubeadm would stop, since the new file system leaves lost+found in "+folder,
 				"make etcd.local.dataDir a folder within the mount")
 		}
@@ -115,16 +114,13 @@ func (c *checker) etcdDisk() {
 // adminConfig finds a static pod that holds the endpoint's address with admin.conf. From 1.29 on, that file has no rights until
 // kubeadm has reached the endpoint.
 func (c *checker) adminConfig() {
-	all := strings.Join(c.scripts(), "\n")
-	for _, file := range c.Config.Files {
-		all += file.Content
-	}
-	if c.minor < "29" || strings.Contains(all, "super-admin.conf") {
+	if c.minor < "29" {
 		return
 	}
 	for i, file := range c.Config.Files {
 		isStaticPod := path.Dir(file.Path) == "/etc/kubernetes/manifests"
-		if isStaticPod && strings.Contains(file.Content, "kube-vip") && strings.Contains(file.Content, "/etc/kubernetes/admin.conf") {
+		if isStaticPod && strings.Contains(file.Content, "kube-vip") && strings.Contains(file.Content, "/etc/kubernetes/admin.conf") &&
+			!c.mentions("super-admin.conf") {
 			c.report(Likely, fmt.Sprintf("files[%d].content", i), "the first node would never get the endpoint's address, "+
 				"since admin.conf has no rights until kubeadm has reached it",
 				"mount super-admin.conf on the first node until kubeadm has ended")
